@@ -16,6 +16,13 @@ if _TYPE_CHECKING:
     from dxnb.coverage.result import Coverage
     from dxnb.domain import Domain
     from dxnb.errors import Error, Interrupted, Warning
+    from dxnb.generate.attacking import attack
+    from dxnb.generate.constraints import Ball, Blackout, Features, Lighting, Occlusion
+    from dxnb.generate.exploring import Search, explore
+    from dxnb.generate.gains import Gains
+    from dxnb.generate.gauging import gauge
+    from dxnb.generate.reaching import reach
+    from dxnb.generate.suite import Suite
     from dxnb.loading import load
 
 __all__ = [
@@ -25,17 +32,29 @@ __all__ = [
     "SNAC",
     "TKNC",
     "TKNP",
+    "Ball",
+    "Blackout",
     "Coverage",
     "Domain",
     "Error",
+    "Features",
+    "Gains",
     "Interrupted",
+    "Lighting",
     "Monitor",
+    "Occlusion",
     "Profile",
+    "Search",
+    "Suite",
     "Warning",
+    "attack",
     "cover",
+    "explore",
+    "gauge",
     "load",
     "monitor",
     "profile",
+    "reach",
     "zoo",
 ]
 
@@ -43,6 +62,13 @@ _HOMES = {
     **dict.fromkeys(["KMNC", "NBC", "NC", "SNAC", "TKNC", "TKNP"], "coverage.criteria"),
     **dict.fromkeys(["Error", "Interrupted", "Warning"], "errors"),
     **dict.fromkeys(["Monitor", "monitor"], "coverage.monitoring"),
+    **dict.fromkeys(["Ball", "Blackout", "Features", "Lighting", "Occlusion"], "generate.constraints"),
+    **dict.fromkeys(["Search", "explore"], "generate.exploring"),
+    "Gains": "generate.gains",
+    "Suite": "generate.suite",
+    "attack": "generate.attacking",
+    "gauge": "generate.gauging",
+    "reach": "generate.reaching",
     "Coverage": "coverage.result",
     "Domain": "domain",
     "Profile": "coverage.ranges",

@@ -7,6 +7,10 @@ import os
 import reprlib
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from dxnb.errors import Error
 
@@ -21,9 +25,9 @@ def brief(value: object) -> str:
     return " ".join(_short.repr(value).split("\n"))
 
 
-def count(name: str, value: object) -> int:
-    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < 1:
-        raise Error(f"{name}={brief(value)} is not a count. Pass a whole number, 1 or more.")
+def count(name: str, value: object, *, least: int = 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
+        raise Error(f"{name}={brief(value)} is not a count. Pass a whole number, {least} or more.")
     return int(value)
 
 
@@ -37,6 +41,31 @@ def number(name: str, value: object, *, least: float = -math.inf) -> float:
     if float(value) < least:
         raise Error(f"{name}={value} is too small. Pass {least:g} or more.")
     return float(value)
+
+
+def positive(name: str, value: object) -> float:
+    if (checked := number(name, value)) <= 0:
+        raise Error(f"{name}={value} is too small. Pass a number above 0.")
+    return checked
+
+
+def amounts(name: str, value: object) -> NDArray[np.float64]:
+    """One finite number, or an array of them."""
+    try:
+        array = np.asarray(value)
+    except (TypeError, ValueError):
+        array = np.asarray(None)
+    if array.dtype.kind not in "iuf" or not array.size or not np.isfinite(array).all():
+        raise Error(f"{name}={brief(value)} is not a finite number. Pass one, or an array of them.")
+    return array.astype(np.float64)
+
+
+def plain(value: object) -> Any:
+    """Python's own numbers, and nested tuples for an array: what a frozen value can compare and JSON can hold."""
+    listed = value if isinstance(value, list) else np.asarray(value).tolist()
+    if not isinstance(listed, list):
+        return listed
+    return tuple(item if type(item) in (int, float, bool, str) else plain(item) for item in listed)
 
 
 def flag(name: str, value: object) -> bool:

@@ -1,21 +1,48 @@
 """What a real input can be."""
 
 import dataclasses
+from typing import Any
+
+import numpy as np
 
 from dxnb import checks
 from dxnb.errors import Error
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, repr=False)
 class Domain:
-    """Values from `low` to `high`, on a grid of `levels` evenly spaced ones if that is given."""
+    """Values from `low` to `high`, on a grid of `levels` evenly spaced ones if that is given.
 
-    low: float
-    high: float
-    levels: int | None = dataclasses.field(default=None, kw_only=True)
+    Each may be an array that broadcasts to one input: a value for each channel, say, or for each column of a table.
+    In an array of levels, 0 stands for no grid.
+    """
+
+    low: Any
+    high: Any
+    levels: Any = dataclasses.field(default=None, kw_only=True)
 
     def __post_init__(self) -> None:
-        if checks.number("low", self.low) >= checks.number("high", self.high):
-            raise Error(f"low={self.low} is not below high={self.high}. Pass the least value first.")
-        if checks.optional_count("levels", self.levels) == 1:
-            raise Error("levels=1 leaves only one value. Pass 2 or more, such as 256 for 8-bit pixels.")
+        low, high = checks.amounts("low", self.low), checks.amounts("high", self.high)
+        levels = np.zeros(()) if self.levels is None else checks.amounts("levels", self.levels)
+        try:
+            np.broadcast_shapes(low.shape, high.shape, levels.shape)
+        except ValueError:
+            raise Error(
+                f"low, high and levels have the shapes {low.shape}, {high.shape} and {levels.shape}. "
+                "Give each one value, or one for every channel or feature."
+            ) from None
+        if (low > high).any() or (low == high).all():
+            raise Error(
+                f"low={checks.brief(self.low)} is not below high={checks.brief(self.high)}. Pass the least value first."
+            )
+        if not levels.ndim:
+            checks.optional_count("levels", checks.plain(self.levels))
+        if ((levels == 1) | (levels < 0) | (levels % 1 != 0)).any():
+            raise Error(f"levels={checks.brief(self.levels)} is no grid. Pass 2 or more, such as 256 for 8-bit pixels.")
+        object.__setattr__(self, "low", checks.plain(self.low))
+        object.__setattr__(self, "high", checks.plain(self.high))
+        object.__setattr__(self, "levels", None if self.levels is None else checks.plain(levels.astype(np.int64)))
+
+    def __repr__(self) -> str:
+        levels = "" if self.levels is None else f", levels={checks.brief(self.levels)}"
+        return f"Domain({checks.brief(self.low)}, {checks.brief(self.high)}{levels})"

@@ -1,8 +1,10 @@
 """What dxnb raises and warns with."""
 
+import contextlib
 import re
 import sys
 import warnings
+from collections.abc import Iterator
 from typing import Any
 
 _LIBRARIES = ("dxnb", "keras", "tensorflow", "contextlib", "IPython")
@@ -31,9 +33,9 @@ class Interrupted(KeyboardInterrupt):
 
     __module__ = "dxnb"
 
-    def __init__(self, partial: Any) -> None:
-        done = 0 if partial is None else partial.n_inputs
-        super().__init__(f"stopped after {done:,} inputs; this exception's .partial holds the result so far")
+    def __init__(self, partial: Any, done: str | None = None) -> None:
+        done = done or f"{0 if partial is None else partial.n_inputs:,} inputs"
+        super().__init__(f"stopped after {done}; this exception's .partial holds the result so far")
         self.partial = partial
 
 
@@ -54,3 +56,14 @@ def gist(error: BaseException) -> str:
         or type(error).__name__
     )
     return line.rstrip(".") if len(line) <= 300 else line[:300] + "…"
+
+
+@contextlib.contextmanager
+def blaming(name: str, fix: str) -> Iterator[None]:
+    """Around a call of the user's own function, passed as the argument `name`."""
+    try:
+        yield
+    except Error:
+        raise
+    except Exception as error:
+        raise Error(f"{name} failed: {type(error).__name__}: {gist(error)}. {fix}") from error

@@ -1,16 +1,20 @@
 """Open a saved result of any kind."""
 
 import os
+from typing import TypeAlias
 
 from dxnb.coverage.ranges import Profile
 from dxnb.coverage.result import Coverage
 from dxnb.errors import Error
+from dxnb.generate.gains import Gains
+from dxnb.generate.suite import Suite
 from dxnb.store import archive
 
-_KINDS: dict[str, type[Coverage] | type[Profile]] = {"coverage": Coverage, "profile": Profile}
+Result: TypeAlias = Coverage | Profile | Suite | Gains
+_KINDS: dict[str, type[Result]] = {"coverage": Coverage, "profile": Profile, "suite": Suite, "gains": Gains}
 
 
-def load(path: str | os.PathLike[str]) -> Coverage | Profile:
+def load(path: str | os.PathLike[str]) -> Result:
     """Open a file that a result's `save` wrote. It needs no TensorFlow and runs no code from the file."""
     with archive.reading(path) as saved:
         kind = saved.header["kind"]

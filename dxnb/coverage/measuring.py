@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, TypeAlias
 
 from dxnb.coverage.collector import Collector
-from dxnb.coverage.criteria import Choice
+from dxnb.coverage.criteria import Choice, Criterion
 from dxnb.coverage.feeding import feed
 from dxnb.coverage.ranges import Profile
 from dxnb.coverage.request import Request
@@ -14,10 +14,12 @@ from dxnb.errors import Interrupted, warn
 from dxnb.model import fingerprints
 from dxnb.model.batches import Batches
 from dxnb.model.frames import ReadingPlan
+from dxnb.model.layout import Layout
 from dxnb.model.loading import as_model
 from dxnb.model.network import FusedPass, survey_of
 from dxnb.model.runtime import Model, Nest
 from dxnb.model.selection import Selection
+from dxnb.model.survey import Survey
 from dxnb.model.traces import remembered
 
 # Called after each batch with a function that reads the result so far.
@@ -71,13 +73,7 @@ def measure(
         layout, profile = request.resolve(model, survey)
         weights = fingerprints.weights(model)
         request.warn_of_other_weights(weights)
-
-        def compile_pass() -> tuple[Collector, FusedPass]:
-            collector = Collector(layout, request.criteria)
-            plan = ReadingPlan(model, survey, layout, with_extremes=collector.needs_extremes)
-            return collector, FusedPass(model, plan, collector.update)
-
-        collector, run = remembered(model, ("cover", layout, request.criteria, bool(model.jit_compile)), compile_pass)
+        collector, run = collecting_pass(model, survey, layout, request.criteria)
         tally = Tally(collector, profile)
 
         def step(batch: Nest) -> None:
@@ -95,3 +91,14 @@ def measure(
     if n_unsound := result._provenance.n_unsound:
         warn(f"{n_unsound:,} of the inputs made some neuron NaN or infinite. Those values hit nothing.")
     return result
+
+
+def collecting_pass(
+    model: Model, survey: Survey, layout: Layout, criteria: tuple[Criterion, ...]
+) -> tuple[Collector, FusedPass]:
+    def compile_pass() -> tuple[Collector, FusedPass]:
+        collector = Collector(layout, criteria)
+        plan = ReadingPlan(model, survey, layout, with_extremes=collector.needs_extremes)
+        return collector, FusedPass(model, plan, collector.update)
+
+    return remembered(model, ("cover", layout, criteria, bool(model.jit_compile)), compile_pass)

@@ -60,10 +60,10 @@ def left_out(layout: Layout) -> list[str]:
     by_reason = collections.defaultdict(list)
     for key, reason in layout.left_out:
         by_reason[reason].append(key)
-    return [f"Not counted: {_some(keys)} ({reason})." for reason, keys in by_reason.items()]
+    return [f"Not counted: {some(keys)} ({reason})." for reason, keys in by_reason.items()]
 
 
-def _some(keys: Sequence[str]) -> str:
+def some(keys: Sequence[str]) -> str:
     return ", ".join(keys[:5]) + (f" and {len(keys) - 5} more" if len(keys) > 5 else "")
 
 
@@ -93,10 +93,10 @@ def notes(coverage: "Coverage") -> list[str]:
     lowest, highest = coverage._seen
     idle = [group.key for group, span in coverage._layout.spans() if (lowest[span] > highest[span]).all()]
     if idle and made.n_inputs > made.n_unsound:
-        found.append(f"No values came from {_some(idle)}: it did not run, met only padding, or had no row per input.")
+        found.append(f"No values came from {some(idle)}: it did not run, met only padding, or had no row per input.")
     for criterion in coverage.criteria:
         if keys := [group.key for group in coverage._layout.groups if not criterion._can_reach(group)]:
-            found.append(f"Unreachable under {criterion}, not dead: {_some(keys)}, whose one value always scales to 0.")
+            found.append(f"Unreachable under {criterion}, not dead: {some(keys)}, whose one value always scales to 0.")
     return found
 
 

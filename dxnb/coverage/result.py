@@ -73,6 +73,12 @@ class Coverage(Displayable):
         seen = np.repeat(np.array([[np.inf], [-np.inf]], np.float32), layout.size, axis=1)
         return cls(layout, hits, Provenance(profile._weights if profile else ""), profile, seen)
 
+    def _blank(self) -> Self:
+        """The same measurement of no inputs."""
+        blank = self._empty(self._layout, self.criteria, self._profile)
+        blank._provenance = Provenance(self._provenance.weights)
+        return blank
+
     def __getitem__(self, criterion: Key) -> float:
         found = criteria.find(criterion, self.criteria)
         return figure(found, self._count(found), self.n_neurons)
@@ -111,6 +117,9 @@ class Coverage(Displayable):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a `.dxnb` file. An earlier file of that name is replaced only once the new one is whole."""
+        archive.write(path, "coverage", *self._stored())
+
+    def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
         profile_header, arrays = self._profile._stored() if self._profile else (None, {})
         header = {
             "layout": self._layout.to_json(),
@@ -120,7 +129,7 @@ class Coverage(Displayable):
             "profile": profile_header,
         }
         arrays |= {f"hits/{index}": bits for index, bits in enumerate(self._hits.values())}
-        archive.write(path, "coverage", header, {**arrays, "seen": self._seen, "curve": self._curve})
+        return header, {**arrays, "seen": self._seen, "curve": self._curve}
 
     def plot(self, criterion: Key | None = None) -> "Figure":
         """A matplotlib figure: the neurons under one criterion, all the figures, and their growth."""

@@ -52,6 +52,13 @@ class Signals:
     def by_call(self, rows: Tensor) -> Tensor:
         return tf.reshape(rows, [self.frame.n_calls, -1])
 
+    @functools.cached_property
+    def per_input(self) -> Tensor:
+        """(inputs, neurons): the highest over a shared layer's calls, or minus infinity for none."""
+        if self.frame.n_calls == 1:
+            return self.values
+        return tf.reduce_max(tf.reshape(self.values, [self.frame.n_calls, -1, self.layout.size]), 0)
+
     def ranks(self, k: int) -> Array:
         """The rank within its layer of each column of `top(k)`."""
         return np.concatenate([np.arange(min(k, width)) for width in self.layout.widths])

@@ -26,7 +26,9 @@ class Batches:
             self.batch_size = self._declared_batch_size()
         self._max_batches = checks.optional_count("max_batches", max_batches)
         self._is_stream = is_stream(x)
-        chunks = (self._checked(chunk) for chunk in (self._stream(x) if self._is_stream else [x]))
+        chunks = (
+            self._checked(chunk) for chunk, _ in (streamed(x, self._max_batches) if self._is_stream else [(x, None)])
+        )
         self._chunks = (chunk for chunk in chunks if _length(chunk))
         self._first = next(self._chunks, None)
         if self._first is None:
@@ -63,27 +65,8 @@ class Batches:
             self._n_read += _length(piece)
             yield batch, _length(piece)
 
-    def _stream(self, x: Any) -> Iterator[Nest]:
-        if isinstance(x, keras.utils.PyDataset):
-            try:
-                length = x.num_batches
-            except NotImplementedError:
-                length = None
-            endless = length is None
-            items = (x[index] for index in itertools.islice(itertools.count(), length))
-        else:
-            endless = isinstance(x, tf.data.Dataset) and x.cardinality() == tf.data.INFINITE_CARDINALITY
-            items = x
-        if endless and self._max_batches is None:
-            raise Error("x is an endless dataset, and max_batches=None. Pass max_batches=100, say.")
-        try:
-            for item in itertools.islice(items, self._max_batches):
-                yield item[0] if isinstance(item, tuple) else item
-        except tf.errors.OpError as error:
-            raise Error(f"x fails as it is read: {gist(error)}. Mend the dataset.") from None
-
     def _checked(self, chunk: Any) -> Nest:
-        chunk = signature.arranged(self._model, _sliceable(chunk))
+        chunk = signature.arranged(self._model, sliceable(chunk))
         lengths = [part.shape[0] for part in keras.tree.flatten(chunk) if part is not None]
         if len(set(lengths)) > 1:
             raise Error(f"x holds arrays of different lengths, {lengths}. Give each a row for every input.")
@@ -91,8 +74,8 @@ class Batches:
 
     def _prepared(self, piece: Nest, first_row: int) -> tuple[Nest, list[ValueRange | None]]:
         as_column = signature.declared(self._model) is None
-        piece = keras.tree.map_structure(lambda part: _in_memory(part, as_column=as_column), piece)
-        ranges = [_finite_range(part, first_row) for part in keras.tree.flatten(piece)]
+        piece = keras.tree.map_structure(lambda part: in_memory(part, as_column=as_column), piece)
+        ranges = [finite_range(part, first_row) for part in keras.tree.flatten(piece)]
         return signature.conformed(self._model, piece), ranges
 
 
@@ -100,13 +83,34 @@ def is_stream(x: Any) -> bool:
     return isinstance(x, tf.data.Dataset | keras.utils.PyDataset | Iterator)
 
 
-def _sliceable(x: Any) -> Nest:
+def streamed(x: Any, max_batches: int | None) -> Iterator[tuple[Nest, Any]]:
+    """A dataset's batches, each with its labels or None."""
+    if isinstance(x, keras.utils.PyDataset):
+        try:
+            length = x.num_batches
+        except NotImplementedError:
+            length = None
+        endless = length is None
+        items = (x[index] for index in itertools.islice(itertools.count(), length))
+    else:
+        endless = isinstance(x, tf.data.Dataset) and x.cardinality() == tf.data.INFINITE_CARDINALITY
+        items = x
+    if endless and max_batches is None:
+        raise Error("x is an endless dataset, and max_batches=None. Pass max_batches=100, say.")
+    try:
+        for item in itertools.islice(items, max_batches):
+            yield (*item, None)[:2] if isinstance(item, tuple) else (item, None)
+    except tf.errors.OpError as error:
+        raise Error(f"x fails as it is read: {gist(error)}. Mend the dataset.") from None
+
+
+def sliceable(x: Any) -> Nest:
     """Arrays, memory maps, HDF5 datasets and tables are left where they lie."""
     if isinstance(x, Mapping) and x:
-        return {key: None if part is None else _sliceable(part) for key, part in x.items()}
+        return {key: None if part is None else sliceable(part) for key, part in x.items()}
     if isinstance(x, list | tuple):
         if any(getattr(part, "shape", ()) or isinstance(part, Mapping) for part in x):
-            parts = [None if part is None else _sliceable(part) for part in x]
+            parts = [None if part is None else sliceable(part) for part in x]
             return tuple(parts) if isinstance(x, tuple) else parts
         try:
             return np.asarray(x)
@@ -136,7 +140,7 @@ def sliced(chunk: Nest, start: int, size: int) -> Nest:
     return keras.tree.map_structure(rows, chunk)
 
 
-def _in_memory(part: Any, *, as_column: bool) -> Any:
+def in_memory(part: Any, *, as_column: bool) -> Any:
     """`as_column` reads a pandas Series as `predict` does."""
     if part is None or isinstance(part, tf.SparseTensor | tf.RaggedTensor):
         return part
@@ -155,7 +159,7 @@ def _in_memory(part: Any, *, as_column: bool) -> Any:
     return values if values.dtype.isnative else values.astype(values.dtype.newbyteorder("="))
 
 
-def _finite_range(part: Any, first_row: int) -> ValueRange | None:
+def finite_range(part: Any, first_row: int) -> ValueRange | None:
     if not isinstance(part, np.ndarray) or part.dtype.kind in "OSU" or not part.size:
         return None
     low, high = float(part.min()), float(part.max())

@@ -27,7 +27,9 @@ class FrameReader:
     def __init__(self, plan: "ReadingPlan", inputs: Nest) -> None:
         self._plan = plan
         self._inputs = inputs
-        self._outputs = OutputReader(plan.layout.neurons, with_extremes=plan.with_extremes)
+        self._outputs = OutputReader(
+            plan.layout.neurons, with_extremes=plan.with_extremes, with_gradient=plan.with_gradient
+        )
         self._readings: list[list[Reading]] = [[] for _ in plan.layout.groups]
 
     def note(self, call: LayerCall) -> None:
@@ -76,7 +78,10 @@ class FrameReader:
 class ReadingPlan:
     """Which outputs to read. It knows layers by id, so that it keeps no model alive."""
 
-    def __init__(self, model: Model, survey: Survey, layout: Layout, *, with_extremes: bool) -> None:
+    def __init__(
+        self, model: Model, survey: Survey, layout: Layout, *, with_extremes: bool, with_gradient: bool = False
+    ) -> None:
+        self.with_gradient = with_gradient
         self.layout = layout
         self.with_extremes = with_extremes
         self.rows_are_known = survey.rows_are_known

@@ -1,9 +1,13 @@
 """Compile a function once for all batch sizes."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, TypeAlias
 
-from dxnb.model.runtime import tf
+import numpy as np
+
+from dxnb.model.runtime import Array, Tensor, tf
+
+Rows: TypeAlias = dict[str, Tensor]  # Each with a row for every input.
 
 
 class Traced:
@@ -30,3 +34,44 @@ def _kind(part: Any) -> Any:
 
 def _free(part: Any) -> Any:
     return tf.TensorSpec([None] * part.shape.rank, part.dtype) if isinstance(part, tf.Tensor) else part
+
+
+class RowWise:
+    """A function from rows of tensors to rows of tensors, compiled once for any number of rows.
+
+    XLA compiles again for each number that it meets, so under it the rows are padded to one of a few.
+    """
+
+    def __init__(self, function: Callable[..., Rows], *, jit_compile: bool = False) -> None:
+        self._function = function
+        self._jit_compile = jit_compile
+        self._graphs: dict[str, Callable[..., Rows]] = {}
+
+    def __call__(self, rows: Rows, *shared: Tensor) -> Rows:
+        key = repr([(name, part.shape[1:], part.dtype) for name, part in sorted(rows.items())])
+        if key not in self._graphs:
+            self._graphs[key] = self._graph_for(rows, shared)
+        length = next(iter(rows.values())).shape[0]
+        size = _bucket(length) if self._jit_compile else length
+        if size == length:
+            return self._graphs[key](rows, *shared)
+        padded = self._graphs[key](gathered(rows, np.minimum(np.arange(size), length - 1)), *shared)
+        return {name: part[:length] for name, part in padded.items()}
+
+    def _graph_for(self, rows: Rows, shared: tuple[Tensor, ...]) -> Callable[..., Rows]:
+        specs = {name: tf.TensorSpec([None, *part.shape[1:]], part.dtype) for name, part in rows.items()}
+        function = tf.function(self._function, autograph=False, jit_compile=self._jit_compile)
+        try:
+            graph: Callable[..., Rows] = function.get_concrete_function(specs, *shared)
+        except Exception:
+            return self._function  # It looks at values in Python, or has a fault that the call will report.
+        return graph
+
+
+def _bucket(length: int) -> int:
+    return 1 << (length - 1).bit_length()
+
+
+def gathered(rows: Rows, indices: Array) -> Rows:
+    wanted = tf.constant(indices, tf.int64)
+    return {name: tf.gather(part, wanted) for name, part in rows.items()}

@@ -31,9 +31,9 @@ def survey_of(model: Model, sample: Nest) -> Survey:
     return remembered(model, key, lambda: take_survey(model, [sample]))
 
 
-def default_batch_size(survey: Survey) -> int:
-    """256, or less where the activations of so many inputs would take gigabytes."""
-    return max(1, min(256, _VALUES_PER_BATCH // max(1, survey.values_per_input)))
+def default_batch_size(*surveys: Survey, cost: int = 1) -> int:
+    """256, or less where `cost` times the activations of so many inputs would take gigabytes."""
+    return max(1, min(256, _VALUES_PER_BATCH // max(1, cost * sum(survey.values_per_input for survey in surveys))))
 
 
 def choose_layout(

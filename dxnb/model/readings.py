@@ -17,6 +17,7 @@ from dxnb.model.runtime import Tensor, tf
 # Values for each input. A smaller map stays in the cache, where one reduction costs less than several.
 _LARGE_MAP = 2**14
 _VECTOR_WIDTH = 8
+_LEAK = 0.25
 
 
 @dataclasses.dataclass
@@ -30,14 +31,15 @@ class Reading:
 class OutputReader:
     """Reads the outputs of one pass."""
 
-    def __init__(self, neurons: str, *, with_extremes: bool) -> None:
+    def __init__(self, neurons: str, *, with_extremes: bool, with_gradient: bool) -> None:
+        self._with_gradient = with_gradient
         self._neurons = neurons
         self._with_extremes = with_extremes
         # Each channel's least and greatest value, by the id of the feature map.
         self._ends: dict[int, tuple[weakref.ref[Any], Tensor, Tensor]] = {}
 
     def read(self, call: LayerCall, group: NeuronGroup) -> Reading:
-        output = tf.cast(tf.stop_gradient(call.output), tf.float32)
+        output = tf.cast((_leaking if self._with_gradient else tf.stop_gradient)(call.output), tf.float32)
         if output.shape.rank == 1:
             output = output[:, None]
         mask = _spread_over(call.mask(), output)
@@ -49,7 +51,7 @@ class OutputReader:
             low = high = output
             if mask is not None:
                 low, high = tf.where(mask, output, math.inf), tf.where(mask, output, -math.inf)
-            elif output.shape.rank > 2 and group.channel_axis == -1 and _is_large(output):
+            elif output.shape.rank > 2 and group.channel_axis == -1 and _is_large(output) and not self._with_gradient:
                 low, high = self._channel_ends(call, output)
             reading.floor, reading.ceiling = row_extremes(low, high)
         return reading
@@ -66,6 +68,14 @@ class OutputReader:
             low, high = _over_space(tf.reduce_min, output), _over_space(tf.reduce_max, output)
         self._ends[id(call.output)] = weakref.ref(call.output), low, high
         return low, high
+
+
+def _leaking(output: Tensor) -> Tensor:
+    """The same values, but a ReLU that is off still shows the way to switch it on."""
+    if not tf.is_symbolic_tensor(output) or output.op.type not in ("Relu", "Relu6"):
+        return output
+    below = tf.minimum(output.op.inputs[0], 0)
+    return output + _LEAK * (below - tf.stop_gradient(below))
 
 
 def row_extremes(low: Tensor, high: Tensor | None = None) -> tuple[Tensor, Tensor]:

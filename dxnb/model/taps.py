@@ -67,10 +67,10 @@ def stop_listening(model: Model, listener: Listener) -> None:
 
 
 @contextlib.contextmanager
-def private_pass(model: Model, watcher: Pass) -> Iterator[None]:
-    """Watch one of dxnb's own calls. No monitor hears of it: these are not the user's inputs."""
+def private_pass(model: Model, watcher: Pass | None) -> Iterator[None]:
+    """One of dxnb's own calls, watched or not. No monitor hears of it: these are not the user's inputs."""
     outer = dict(vars(_thread))
-    _thread.passes, _thread.entered, _thread.private = [(watcher, _graph())], [], True
+    _thread.passes, _thread.entered, _thread.private = [(watcher, _graph())] if watcher else [], [], True
     _thread.patches = patches = Patches()
     try:
         tap(model, patches)

@@ -3,7 +3,7 @@
 import collections
 import threading
 import weakref
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -87,3 +87,29 @@ def _comparable(value: Any) -> Hashable:
 
 def _differences(old: Settings, new: Settings) -> set[tuple[int, str]]:
     return {key for key, _ in old.items() ^ new.items()}
+
+
+def remembered_by_all(models: Sequence[Model], key: Hashable, make: Callable[[], T]) -> T:
+    """What was traced through several models. It holds their weights, so it goes when any of them does."""
+    stamps = tuple(remembered(model, "stamp", object) for model in models[1:])
+
+    def new_slot() -> _Slot:
+        slot = _Slot()
+        for other in models[1:]:
+            weakref.finalize(other, _empty, weakref.ref(slot))
+        return slot
+
+    slot = remembered(models[0], (key, stamps), new_slot)
+    if slot.value is None:
+        slot.value = make()
+    kept: T = slot.value
+    return kept
+
+
+class _Slot:
+    value: Any = None
+
+
+def _empty(reference: "weakref.ref[_Slot]") -> None:
+    if slot := reference():
+        slot.value = None

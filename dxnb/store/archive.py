@@ -1,6 +1,7 @@
 """A `.dxnb` file: a zip of one JSON header and `.npy` arrays. docs/file-format.md describes it."""
 
 import contextlib
+import copy
 import json
 import math
 import zipfile
@@ -38,6 +39,11 @@ def write(path: object, kind: str, header: Mapping[str, Any], arrays: Mapping[st
                 np.lib.format.write_array(member, np.ascontiguousarray(array), (1, 0), allow_pickle=False)
 
 
+def inside(folder: str, arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+    """Arrays under the names at which `Archive.within(folder)` finds them."""
+    return {f"{folder}/{name}": array for name, array in arrays.items()}
+
+
 class _Refusal(Exception):
     """The file may be sound, but this program cannot take it."""
 
@@ -58,6 +64,12 @@ class Archive:
                 f"is in format {self.header['version']}, and this dxnb reads up to {FORMAT_VERSION}. "
                 "Upgrade dxnb to open it"
             )
+
+    def within(self, folder: str) -> "Archive":
+        """The arrays of a result that is stored inside another."""
+        inner = copy.copy(self)
+        inner._folder += f"{folder}/"
+        return inner
 
     def array(self, name: str, dtype: type[np.generic], shape: tuple[int, ...]) -> NDArray[Any]:
         """The header says what each array must be, and nothing is allocated for one that differs."""

@@ -32,3 +32,29 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
+
+
+@contextlib.contextmanager
+def new_folder(path: Path) -> Iterator[Path]:
+    """A folder whose files appear at `path` once all are written. None of the user's is ever replaced."""
+    target = Path(os.path.realpath(path))
+    draft = target.parent / f".dxnb-{secrets.token_hex(6)}.tmp"
+    try:
+        if target.exists():
+            if not target.is_dir() or any(target.iterdir()):
+                raise Error(f"folder={str(path)!r} exists, and is not an empty folder. Pass a new name, or empty it.")
+            draft = target / draft.name  # It may be a mount point, or the working directory.
+        draft.mkdir(parents=True)
+        yield draft
+        if draft.parent == target:
+            for file in list(draft.iterdir()):
+                file.rename(target / file.name)
+        else:
+            draft.rename(target)
+    except OSError as error:
+        raise Error(
+            f"folder={str(path)!r} cannot be written: {error.strerror or error}. Pass one that you may write to "
+            "and that has room. The result is still in memory."
+        ) from None
+    finally:
+        shutil.rmtree(draft, ignore_errors=True)

@@ -212,7 +212,7 @@ def test_xla_gives_the_same_hits(x):
 
 def test_a_script_that_imports_ipykernel_gets_no_progress_bar_in_its_output(x, monkeypatch, capsys):
     importlib.import_module("ipykernel")
-    monkeypatch.setattr("dxnb.coverage.feeding._QUIET_SECONDS", 0)
+    monkeypatch.setattr("dxnb.progress._QUIET_SECONDS", 0)
     dxnb.cover(mirror(4), x)
     assert capsys.readouterr().out == ""
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)

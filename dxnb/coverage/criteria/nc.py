@@ -54,16 +54,20 @@ class NC(Criterion):
         return {"on": Blank(layout.size, "bool")} if self.scaling == "layer" else {}
 
     def _update(self, state: State, signals: Signals) -> None:
+        if self.scaling == "layer":
+            state["on"].assign(state["on"] | tf.reduce_any(self._above(signals), 0), read_value=False)
+
+    def _above(self, signals: Signals) -> Tensor:
+        """(rows, neurons): which neurons each input drives above the threshold."""
         if self.scaling == "none":
-            return
+            return signals.values > self.threshold
         floor, ceiling = signals.frame.extremes
         # The threshold is scaled, once per layer, and not every value.
         rise = tf.maximum(self.threshold * (ceiling - floor), _MEAN_ROUNDING * tf.abs(floor))
         bars = tf.where(ceiling > floor, floor + rise, math.inf)
         # Layer by layer, since gathering a bar for every neuron costs several times more.
         pairs = zip(signals.by_layer, tf.split(bars, len(signals.by_layer), 1), strict=True)
-        above = tf.concat([values > bar for values, bar in pairs], 1)
-        state["on"].assign(state["on"] | tf.reduce_any(above, 0), read_value=False)
+        return tf.concat([values > bar for values, bar in pairs], 1)
 
     def _reached(self, state: State, layout: Layout) -> Tensor:
         return state["on"].read_value() if self.scaling == "layer" else state["highest"] > self.threshold

@@ -1,0 +1,26 @@
+"""Tell an image from a table's row by its shape."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+_MOST_CHANNELS = 4
+
+
+def row_axis(shape: tuple[int, ...]) -> int | None:
+    """The axis of one input along which an image's rows lie. Its columns follow. None for anything but an image."""
+    if len(shape) == 2:
+        return 0 if min(shape) > 1 else None
+    if len(shape) != 3:
+        return None
+    return 1 if shape[0] <= _MOST_CHANNELS < shape[2] else 0
+
+
+def is_table(shape: tuple[int, ...]) -> bool:
+    return len(shape) == 1
+
+
+def channels_last(image: NDArray[Any]) -> NDArray[Any]:
+    """One image as (rows, columns, channels)."""
+    return np.moveaxis(image, 0, 2) if row_axis(image.shape) == 1 else np.atleast_3d(image)

@@ -1,0 +1,1 @@
+"""Test generation: one batched search loop, and the parts that plug into it."""

@@ -1,0 +1,1 @@
+"""Adversarial attacks, on the same loop as every other search."""

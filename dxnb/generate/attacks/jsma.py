@@ -1,0 +1,19 @@
+"""The Jacobian saliency map attack (Papernot et al.): raise two values at a time."""
+
+import math
+
+from dxnb.generate.movers import Mover
+from dxnb.model.graphs import Rows
+from dxnb.model.runtime import Tensor, tf
+
+
+class SalientPair(Mover):
+    """On probabilities, what the target class gains the others lose, so the most salient pair is the two values
+    with the largest gradient."""
+
+    def _direction(self, rows: Rows) -> Tensor:
+        x, size = rows["x"], math.prod(self.space.shape)
+        has_room = x < self.space.tensor(self.space.high)
+        gains = tf.where(has_room, rows["gradient"] * self.space.tensor(self.step), self.space.tensor(-math.inf))
+        pair = tf.math.top_k(tf.reshape(gains, [-1, size]), min(2, size)).indices
+        return tf.reshape(tf.reduce_sum(tf.one_hot(pair, size, dtype=x.dtype), 1), [-1, *self.space.shape])

@@ -1,0 +1,31 @@
+"""Projected gradient descent (Madry et al.): BIM from a random point of the ball."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from dxnb.generate.constraints import Ball
+from dxnb.generate.movers import Mover
+from dxnb.generate.space import per_row
+from dxnb.model.graphs import Rows
+from dxnb.model.runtime import Array, tf
+
+
+class RandomStart(Mover):
+    """The jump to that point is the first step."""
+
+    constraint: Ball
+
+    def memory(self, seeds: Array, generators: Callable[[], list[np.random.Generator]]) -> dict[str, Array]:
+        offsets = np.stack([self._uniform_in_ball(generator) for generator in generators()])
+        return {"start": (seeds + self.constraint.eps * offsets).astype(seeds.dtype)}
+
+    def _uniform_in_ball(self, generator: np.random.Generator) -> Array:
+        if self.constraint.norm != 2:
+            return generator.uniform(-1, 1, self.space.shape)
+        way = generator.normal(size=self.space.shape)
+        return np.asarray(way / np.linalg.norm(way) * generator.random() ** (1 / way.size))
+
+    def _stepped(self, rows: Rows) -> Rows:
+        start = self.space.clipped(rows["start"])
+        return {"x": tf.where(per_row(rows["age"] == 0, start), start, super()._stepped(rows)["x"])}

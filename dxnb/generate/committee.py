@@ -1,0 +1,143 @@
+"""The models of one search, with their outputs made comparable."""
+
+import dataclasses
+from collections.abc import Callable, Hashable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from dxnb import checks
+from dxnb.errors import Error
+from dxnb.generate import tasks
+from dxnb.generate.members import Member, Probe
+from dxnb.model import endings, internals
+from dxnb.model.frames import Frame, ReadingPlan
+from dxnb.model.runtime import Array, Tensor, tf
+from dxnb.model.traces import remembered_by_all
+
+T = TypeVar("T")
+# In logits. Batch size and device move a logit by far less at each precision.
+_MARGINS = {"bfloat16": 0.5, "float16": 0.1}
+_MARGIN = 0.01
+_REASONS = {"softmax": "a softmax", "sigmoid": "a sigmoid", "linear": "no softmax or sigmoid"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Committee:
+    members: tuple[Member, ...]
+    task: tasks.Task
+    endings: tuple[str, ...]  # What to undo in each model's output.
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(member.name for member in self.members)
+
+    def run(self, x: Tensor, plans: Sequence[ReadingPlan] = ()) -> tuple[Tensor, list[Frame | None]]:
+        """The outputs as (inputs, models, width), and each model's neurons if there are plans to read them."""
+        columns, frames = [], []
+        for index, (member, ending) in enumerate(zip(self.members, self.endings, strict=True)):
+            outputs, frame = member.run(x, plans[index] if plans else None)
+            logits = endings.logits(endings.head(member.model, outputs, member.output), ending)
+            width = logits.shape[1:].num_elements() or self.task.width
+            logits = tf.reshape(tf.cast(logits, tf.float32), [-1, width])
+            columns.append(logits if width == self.task.width else tf.pad(logits, [[0, 0], [1, 0]]))
+            frames.append(frame)
+        return tf.stack(columns, 1), frames
+
+
+def kept(members: Sequence[Member], key: Hashable | None, make: Callable[[], T]) -> T:
+    """Keep a graph for the next search, unless the user's functions are in it: what they refer to may have changed."""
+    if key is None or any(member.preprocess is not None for member in members):
+        return make()
+    return remembered_by_all([member.model for member in members], (key, compiles(members)), make)
+
+
+def compiles(members: Sequence[Member]) -> bool:
+    return all(member.model.jit_compile for member in members)
+
+
+def chosen_margin(margin: float | None, members: Sequence[Member]) -> float:
+    if margin is not None:
+        return checks.number("margin", margin, least=0)
+    layers = [layer for member in members for layer in internals.all_layers(member.model)]
+    return max(_MARGINS.get(layer.compute_dtype, _MARGIN) for layer in layers)
+
+
+def convene(
+    members: tuple[Member, ...], sample: Array, task: str | None, tolerance: float | None, *, needs_gradient: bool
+) -> tuple[Committee, list[str]]:
+    """Also what a reader of the result should know of how the outputs were read."""
+    task = None if task is None else checks.choice("task", task, list(tasks.BY_NAME))
+    tolerance = None if tolerance is None else checks.positive("tolerance", tolerance)
+    probes = [member.probe(sample) for member in members]
+    for member, probe in zip(members, probes, strict=True):
+        if needs_gradient and not probe.has_gradient:
+            raise member.no_gradient("its output does not depend smoothly on its input")
+    ends = [_ending(probe) for probe in probes]
+    notes = []
+    if task is None:
+        task, reason = ("regress", "tolerance= was given") if tolerance else _inferred(members, probes, ends)
+        notes.append(f"The task was taken to be {task!r}: {reason}.")
+    if (task == "regress") != (tolerance is not None):
+        if tolerance is not None:
+            raise Error(f"tolerance={tolerance:g} is for regression, and task={task!r}. Leave one of them out.")
+        raise Error(
+            f"tolerance=None, and regressors need one. {' '.join(notes)} Pass the gap that counts as a failure, "
+            "such as tolerance=0.2, or task='classify' if the outputs are logits.".replace("  ", " ")
+        )
+    widths = [_width(task, member, probe) for member, probe in zip(members, probes, strict=True)]
+    if len(set(widths)) > 1:
+        sizes = ", ".join(f"{member.name!r} {width}" for member, width in zip(members, widths, strict=True))
+        raise Error(
+            f"models= have outputs of different sizes: {sizes}. Pass models of one task, with the same classes "
+            "in the same order."
+        )
+    if tolerance is not None:
+        return Committee(members, tasks.Regress(widths[0], tolerance), ("linear",) * len(members)), notes
+    return Committee(members, tasks.BY_NAME[task](widths[0]), tuple(ends)), notes
+
+
+def _ending(probe: Probe) -> str:
+    """Where the last op does not tell, as after an average of models, the values do."""
+    values = probe.values
+    if probe.ending in ("softmax", "sigmoid"):
+        return probe.ending
+    if ((values >= 0) & (values <= 1 + 1e-3)).all():
+        if values.shape[1] > 1 and np.allclose(values.sum(1), 1, atol=1e-3):
+            return "softmax"
+        if probe.ending == "unknown":
+            return "sigmoid"
+    return "linear"
+
+
+def _inferred(members: Sequence[Member], probes: Sequence[Probe], ends: Sequence[str]) -> tuple[str, str]:
+    guesses = [_guess(*about) for about in zip(members, probes, ends, strict=True)]
+    plain = [(task, reason) for task, reason, is_plain in guesses if is_plain] or [guess[:2] for guess in guesses]
+    if len({task for task, _ in plain}) > 1:
+        reasons = "; ".join(f"{reason} ({task})" for task, reason in plain)
+        raise Error(f"models= do not seem to share a task: {reasons}. Pass models of one task, or say task=.")
+    return plain[0]
+
+
+def _guess(member: Member, probe: Probe, ending: str) -> tuple[str, str, bool]:
+    """A task, the reason, and whether the model makes it plain."""
+    is_single = probe.values.shape[1] == 1
+    if ending != "softmax" and (task := endings.task_of_loss(member.model)):
+        task = "classify" if task == "multilabel" and is_single else task
+        return task, f"that is what the loss of {member.name} is for", True
+    if ending == "softmax" or probe.ending == "sigmoid":
+        task = "classify" if ending == "softmax" or is_single else "multilabel"
+        return task, f"{member.name} ends in {_REASONS[ending]}", True
+    if is_single:
+        return "regress", f"{member.name} has one output and {_REASONS['linear']}", False
+    return "classify", f"{member.name} has {_REASONS['linear']}, so its outputs were read as logits", False
+
+
+def _width(task: str, member: Member, probe: Probe) -> int:
+    if task == "classify" and probe.rank > 1:
+        raise Error(
+            f"model {member.name!r} has a prediction for each pixel or time step, and task='classify' takes one "
+            "for each input. Pool its output, or pass task='regress' with a tolerance."
+        )
+    width: int = probe.values.shape[1]
+    return max(2, width) if task == "classify" else width

@@ -1,0 +1,38 @@
+"""The constraints, and the ways a user names them."""
+
+from dxnb import checks
+from dxnb.errors import Error
+from dxnb.generate.constraints.ball import Ball
+from dxnb.generate.constraints.base import Constraint
+from dxnb.generate.constraints.blackout import Blackout
+from dxnb.generate.constraints.features import Features
+from dxnb.generate.constraints.lighting import Lighting
+from dxnb.generate.constraints.occlusion import Occlusion
+from dxnb.generate.constraints.own import Own
+from dxnb.generate.space import Space
+
+__all__ = ["Ball", "Blackout", "Constraint", "Features", "Lighting", "Occlusion"]
+
+BY_NAME: dict[str, type[Constraint]] = {"none": Constraint}
+BY_NAME |= {cls.__name__.lower(): cls for cls in (Lighting, Occlusion, Blackout, Ball, Features)}
+BALL_SHARE = 0.1  # Of the domain's range, where no eps is given.
+
+
+def chosen(constraint: object, space: Space) -> Constraint:
+    """The `constraint=` argument. A bare name or class stands for its default settings."""
+    for name, cls in BY_NAME.items():
+        if constraint is cls or (isinstance(constraint, str) and constraint.lower() == name):
+            constraint = Ball(BALL_SHARE * float(space.span.max())) if cls is Ball else cls()
+    if constraint is None:
+        return Constraint()
+    # A subclass may have changed either method, and then the shortcuts of its parent do not hold.
+    if isinstance(constraint, Constraint) and type(constraint) in (*BY_NAME.values(), Own):
+        return constraint._fitted(space)
+    if isinstance(constraint, type) or not all(
+        callable(getattr(constraint, n, None)) for n in ("direction", "project")
+    ):
+        raise Error(
+            f"constraint={checks.brief(constraint)} is no constraint. Pass one such as dxnb.Occlusion(), one of "
+            f"{', '.join(map(repr, BY_NAME))}, or an object with direction(gradient, x, seeds) and project(x, seeds)."
+        )
+    return Own(constraint)

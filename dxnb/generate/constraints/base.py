@@ -1,0 +1,91 @@
+"""What every constraint provides."""
+
+import dataclasses
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from dxnb import checks, forms
+from dxnb.errors import Error
+from dxnb.generate.space import Space, unit_rms
+from dxnb.model.graphs import Rows
+from dxnb.model.runtime import Array, Tensor, tf
+
+
+@dataclasses.dataclass(frozen=True)
+class Constraint:
+    """A frozen value. Its underscored methods are the loop's side, and no part of the public API.
+
+    This class itself constrains nothing.
+    """
+
+    _step_share: ClassVar[float] = 10 / 255  # The default step, as a share of the domain's range.
+    _n_draws: ClassVar[int] = 0  # Random numbers that a step needs, for each seed.
+
+    def direction(self, gradient: Tensor, x: Tensor, seeds: Tensor) -> Tensor:
+        """The way to step from `x`, at a root mean square of about 1."""
+        return unit_rms(gradient)
+
+    def project(self, x: Tensor, seeds: Tensor) -> Tensor:
+        """The input near `x` that the constraint allows."""
+        return x
+
+    def _set(self, name: str, value: object) -> None:
+        object.__setattr__(self, name, value)
+
+    def _fitted(self, space: Space) -> Self:
+        """With its defaults settled for these inputs, or a refusal if it does not suit them."""
+        return self
+
+    def _space(self, space: Space) -> Space:
+        return space
+
+    def _default_step(self, space: Space) -> Array:
+        return self._step_share * space.span
+
+    def _direction(self, gradient: Tensor, rows: Rows, space: Space) -> Tensor:
+        return self.direction(space.unblocked(gradient, rows["x"]), rows["x"], rows["seeds"])
+
+    def _moved(self, rows: Rows, move: Tensor, space: Space) -> Tensor:
+        return self._inside(rows["x"] + move, rows["seeds"], space)
+
+    def _inside(self, x: Tensor, seeds: Tensor, space: Space) -> Tensor:
+        return space.clipped(self.project(x, seeds))
+
+    def _rounded(self, x: Tensor, seeds: Tensor, space: Space) -> Tensor:
+        """On the grid and still inside."""
+        return space.rounded(x, seeds)
+
+    def _allows(self, rounded: Tensor, seeds: Tensor, space: Space) -> Tensor:
+        return tf.ones(tf.shape(rounded)[:1], tf.bool)
+
+    def _sweep(self, space: Space) -> Array:
+        """Offsets to try, in this order, on a seed that the gradient has not broken."""
+        return np.empty(0)
+
+    def _to_json(self) -> dict[str, Any] | None:
+        return None if type(self) is Constraint else {"name": type(self).__name__, **dataclasses.asdict(self)}
+
+    def _image_size(self, space: Space) -> tuple[int, int]:
+        if (axis := forms.row_axis(space.shape)) is None:
+            what = "rows of a table" if forms.is_table(space.shape) else "no images"
+            raise Error(
+                f"constraint={self} is for images, and seeds of shape {space.shape} are {what}. "
+                "Pass dxnb.Features or dxnb.Ball."
+            )
+        return space.shape[axis], space.shape[axis + 1]
+
+
+def over_image(mask: Tensor, like: Tensor) -> Tensor:
+    """A (batch, rows, columns) mask, shaped to broadcast over these images."""
+    shape = tuple(like.shape[1:])
+    if len(shape) == 2:
+        return mask
+    return mask[:, None] if forms.row_axis(shape) == 1 else mask[..., None]
+
+
+def image_size(images: Tensor) -> tuple[int, int]:
+    shape = tuple(images.shape[1:])
+    if (axis := forms.row_axis(shape)) is None:
+        raise Error(f"x={checks.brief(images)} is no batch of images. Pass (n, rows, columns, channels).")
+    return shape[axis], shape[axis + 1]

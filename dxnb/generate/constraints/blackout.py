@@ -1,0 +1,67 @@
+"""Darken small patches, like dirt on a lens."""
+
+import dataclasses
+from typing import ClassVar
+
+from dxnb import checks
+from dxnb.errors import Error
+from dxnb.generate.constraints.base import Constraint, image_size, over_image
+from dxnb.generate.space import Space
+from dxnb.model.graphs import Rows
+from dxnb.model.runtime import Tensor, tf
+
+_SHARE_OF_SIDE = 6 / 28
+
+
+@dataclasses.dataclass(frozen=True)
+class Blackout(Constraint):
+    """Each step darkens one square of `size` pixels a side: the best of a few random ones. Nothing gets brighter."""
+
+    size: int | None = None
+    _step_share: ClassVar[float] = 80 / 255
+    _n_draws: ClassVar[int] = 16
+
+    def __post_init__(self) -> None:
+        self._set("size", checks.optional_count("size", self.size))
+
+    def direction(self, gradient: Tensor, x: Tensor, seeds: Tensor) -> Tensor:
+        return self._darkening(gradient, None)
+
+    def project(self, x: Tensor, seeds: Tensor) -> Tensor:
+        return tf.minimum(x, seeds)
+
+    def _direction(self, gradient: Tensor, rows: Rows, space: Space) -> Tensor:
+        room = tf.math.divide_no_nan(rows["x"] - space.tensor(space.low), space.tensor(space.span))
+        return self._darkening(gradient * tf.minimum(room, self._step_share), rows["draws"])
+
+    def _darkening(self, gradient: Tensor, draws: Tensor | None) -> Tensor:
+        """Over the best of the squares that `draws` picks, or of all. Zero where none helps."""
+        n_rows, n_columns = image_size(gradient)
+        size = self._side(n_rows, n_columns)
+        ones = over_image(tf.ones([1, n_rows, n_columns]), gradient)
+        channel_axes = [axis for axis in range(1, len(ones.shape)) if ones.shape[axis] == 1]
+        by_pixel = tf.reduce_sum(tf.cast(-gradient, tf.float32), channel_axes)
+        across = n_columns - size + 1
+        n_places = (n_rows - size + 1) * across
+        gains = tf.reshape(tf.nn.avg_pool2d(by_pixel[..., None], size, 1, "VALID"), [-1, n_places])
+        if draws is not None:
+            places = tf.minimum(tf.cast(draws * n_places, tf.int64), n_places - 1)
+            gains *= tf.reduce_max(tf.one_hot(places, n_places), 1)
+        best = tf.argmax(gains, 1)[:, None]
+
+        def covers(start: Tensor, side: int) -> Tensor:
+            at = tf.range(side, dtype=tf.int64)
+            return (at >= start) & (at < start + size)
+
+        square = covers(best // across, n_rows)[:, :, None] & covers(best % across, n_columns)[:, None]
+        square &= (tf.reduce_max(gains, 1) > 0)[:, None, None]
+        return tf.zeros_like(gradient) - tf.cast(over_image(square, gradient), gradient.dtype)
+
+    def _side(self, n_rows: int, n_columns: int) -> int:
+        shorter = min(n_rows, n_columns)
+        if (self.size or 0) > shorter:
+            raise Error(f"constraint={self} is larger than an image of {n_rows} × {n_columns}. Pass a smaller size.")
+        return self.size or max(1, round(shorter * _SHARE_OF_SIDE))
+
+    def _fitted(self, space: Space) -> "Blackout":
+        return Blackout(self._side(*self._image_size(space)))

@@ -1,0 +1,78 @@
+"""Brighten or darken the whole image."""
+
+import dataclasses
+import math
+
+import numpy as np
+
+from dxnb import checks
+from dxnb.errors import Error
+from dxnb.generate.constraints.base import Constraint
+from dxnb.generate.space import Space, feature_axes
+from dxnb.model.graphs import Rows
+from dxnb.model.runtime import Array, Tensor, tf
+
+_MOST_OFFSETS = 255  # Each way.
+_ROUNDING = 1e-3
+
+
+@dataclasses.dataclass(frozen=True)
+class Lighting(Constraint):
+    """One offset is added to all pixels: at most `limit` either way, by default half of the domain's range.
+
+    There is only one dimension, so where the gradient finds nothing, every offset is tried.
+    """
+
+    limit: float | None = None
+
+    def __post_init__(self) -> None:
+        self._set("limit", None if self.limit is None else checks.positive("limit", self.limit))
+
+    def direction(self, gradient: Tensor, x: Tensor, seeds: Tensor) -> Tensor:
+        return tf.sign(tf.reduce_sum(gradient, feature_axes(x), keepdims=True)) * tf.ones_like(x)
+
+    def project(self, x: Tensor, seeds: Tensor) -> Tensor:
+        return seeds + self._limited(_offset(x, seeds))
+
+    def _limited(self, offset: Tensor) -> Tensor:
+        return tf.minimum(tf.maximum(offset, -(self.limit or math.inf)), self.limit or math.inf)
+
+    def _fitted(self, space: Space) -> "Lighting":
+        self._image_size(space)
+        if self.limit and space.gap.all() and self.limit < (1 - _ROUNDING) * space.gap.min():
+            raise Error(
+                f"limit={self.limit:g} is less than the {space.gap.min():.4g} between the domain's levels, so "
+                "nothing could change. Pass more. It is in raw units, before any preprocess."
+            )
+        return Lighting(self.limit or float(space.span.max()) / 2)
+
+    def _direction(self, gradient: Tensor, rows: Rows, space: Space) -> Tensor:
+        """A pixel that the offset has pushed against a bound no longer follows it."""
+        x, seeds = rows["x"], rows["seeds"]
+        lit = seeds + _offset(x, seeds)
+        return self.direction(tf.where(lit == space.clipped(lit), gradient, tf.zeros_like(x)), x, seeds)
+
+    def _moved(self, rows: Rows, move: Tensor, space: Space) -> Tensor:
+        offset = _offset(rows["x"], rows["seeds"]) + tf.reduce_mean(move, feature_axes(move), keepdims=True)
+        return space.clipped(rows["seeds"] + self._limited(offset))
+
+    def _rounded(self, x: Tensor, seeds: Tensor, space: Space) -> Tensor:
+        """The offset is rounded once. Pixel by pixel, a half would go up here and down there."""
+        if not space.gap.all():
+            return space.rounded(x, seeds)
+        most = space.tensor(np.floor((self.limit or math.inf) / space.gap + _ROUNDING))
+        levels = tf.minimum(tf.maximum(tf.round(_offset(x, seeds) / space.tensor(space.gap)), -most), most)
+        return space.rounded(space.clipped(seeds + levels * space.tensor(space.gap)), seeds)
+
+    def _sweep(self, space: Space) -> Array:
+        limit, gap = min(self.limit or math.inf, float(space.span.max())), float(space.gap.min())
+        stride = max(gap, limit / _MOST_OFFSETS)
+        sizes = stride * np.arange(1, int(limit / stride + _ROUNDING) + 1)
+        return np.stack([sizes, -sizes], 1).ravel()
+
+
+def _offset(x: Tensor, seeds: Tensor) -> Tensor:
+    """Clipping holds some pixels back, so it is the largest change that tells."""
+    axes = feature_axes(x)
+    up, down = tf.reduce_max(x - seeds, axes, keepdims=True), tf.reduce_min(x - seeds, axes, keepdims=True)
+    return tf.where(up > -down, up, down)

@@ -1,0 +1,50 @@
+"""A constraint that the user wrote."""
+
+import dataclasses
+from typing import Any
+
+from dxnb.errors import Error, blaming
+from dxnb.generate.constraints.base import Constraint
+from dxnb.generate.members import ON_TENSORS
+from dxnb.generate.space import Space, per_row, unit_rms
+from dxnb.model.graphs import Rows
+from dxnb.model.runtime import Tensor, tf
+
+
+@dataclasses.dataclass(frozen=True, repr=False, eq=False)
+class Own(Constraint):
+    theirs: Any
+
+    def __repr__(self) -> str:
+        return f"<your {type(self.theirs).__name__}>"
+
+    def direction(self, gradient: Tensor, x: Tensor, seeds: Tensor) -> Tensor:
+        return self._asked("direction", gradient, x, seeds)
+
+    def project(self, x: Tensor, seeds: Tensor) -> Tensor:
+        return self._asked("project", x, seeds)
+
+    def _asked(self, method: str, *tensors: Tensor) -> Tensor:
+        like = tensors[0]
+        with blaming(f"constraint.{method}", ON_TENSORS):
+            answer = tf.cast(getattr(self.theirs, method)(*tensors), like.dtype)
+            whole = answer + tf.zeros_like(like) if method == "direction" else answer
+        if not whole.shape.is_compatible_with(like.shape):
+            raise Error(f"constraint.{method} returned shape {answer.shape}, not {like.shape}. Return a whole batch.")
+        return tf.ensure_shape(whole, like.shape)
+
+    def _direction(self, gradient: Tensor, rows: Rows, space: Space) -> Tensor:
+        return self.direction(unit_rms(gradient), rows["x"], rows["seeds"])
+
+    def _rounded(self, x: Tensor, seeds: Tensor, space: Space) -> Tensor:
+        if not space.gap.any():
+            return x
+        nearest = space.rounded(x, seeds)
+        return tf.where(per_row(self._allows(nearest, seeds, space), x), nearest, space.rounded(x, seeds, inward=True))
+
+    def _allows(self, rounded: Tensor, seeds: Tensor, space: Space) -> Tensor:
+        """Nothing is known of its shape, so each rounded input is shown to it again."""
+        return space.same(self._inside(rounded, seeds, space), rounded)
+
+    def _to_json(self) -> dict[str, Any]:
+        return {"name": "own", "class": type(self.theirs).__name__}

@@ -1,0 +1,58 @@
+"""Infer a domain from the seeds, or hold the seeds against the one that was given."""
+
+import numpy as np
+
+from dxnb import forms
+from dxnb.domain import Domain
+from dxnb.errors import Error
+from dxnb.generate.seeds import Seeds
+from dxnb.generate.space import Space
+
+_PIXELS = (Domain(0, 1, levels=256), Domain(0, 255, levels=256), Domain(-1, 1, levels=256))
+_WIDEST_TABLE = 2048  # A longer row is a waveform, whose samples share one range.
+
+
+def settle(domain: object, seeds: Seeds) -> tuple[Domain, Space, list[str]]:
+    """The domain, laid over the seeds, and what a reader of the result should know about it."""
+    notes = []
+    if domain is None:
+        domain = _inferred(seeds)
+        notes.append(f"No domain was given, so {domain} was inferred from the seeds.")
+    space = Space.of(domain, seeds.shape, seeds.dtype, seeds.feature_names)
+    assert isinstance(domain, Domain)
+    n_off_grid = 0
+    for start, chunk in seeds.chunks():
+        if len(outside := np.argwhere(_is_outside(space, chunk))):
+            raise Error(
+                f"x holds {chunk[tuple(outside[0])]:.6g} in seed {start + outside[0][0]:,}, outside domain={domain}. "
+                f"The seeds run from {seeds.lowest.min():.6g} to {seeds.highest.max():.6g}: scale them, or widen "
+                "the domain. It is in raw units, before any preprocess."
+            )
+        n_off_grid += int(space.is_off_grid(chunk).reshape(len(chunk), -1).any(1).sum())
+    if n_off_grid:
+        notes.append(f"{n_off_grid:,} of the seeds lay between the domain's levels, and were rounded to them first.")
+    return domain, space, notes
+
+
+def _is_outside(space: Space, values: np.ndarray) -> np.ndarray:
+    return (values < space.low - space.slack) | (values > space.high + space.slack)
+
+
+def _inferred(seeds: Seeds) -> Domain:
+    lowest, highest = float(seeds.lowest.min()), float(seeds.highest.max())
+    if forms.row_axis(seeds.shape) is not None:
+        for domain in _PIXELS:
+            space = Space.of(domain, seeds.shape, seeds.dtype)
+            is_inside = domain.low <= lowest and highest <= domain.high
+            if is_inside and not any(space.is_off_grid(chunk).any() for _, chunk in seeds.chunks()):
+                return domain
+        if 0 <= lowest <= highest <= 1:
+            return Domain(0, 1)
+    if seeds.whole.all() and 0 <= lowest <= highest <= 1:
+        return Domain(0, 1, levels=2)
+    by_column = forms.is_table(seeds.shape) and seeds.shape[0] <= _WIDEST_TABLE
+    low, high = (seeds.lowest, seeds.highest) if by_column else (np.array(lowest), np.array(highest))
+    if (low == high).all():
+        raise Error("domain=None, and the seeds are too alike to infer one from. Pass domain=dxnb.Domain(low, high).")
+    is_whole = (seeds.whole if by_column else seeds.whole.all()) & (high > low) & (high - low < 2**53)
+    return Domain(low, high, levels=np.where(is_whole, high - low + 1, 0).astype(np.int64) if is_whole.any() else None)

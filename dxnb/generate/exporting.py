@@ -1,0 +1,83 @@
+"""Write a suite as files that other programs open, with no value changed on the way."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dxnb import forms
+from dxnb.errors import Error, warn
+from dxnb.generate import report
+from dxnb.generate.space import Space
+from dxnb.model.runtime import Array
+from dxnb.store import writers
+from dxnb.store.atomic import new_folder
+
+if TYPE_CHECKING:
+    from dxnb.generate.suite import Suite
+
+_TABLE = "findings.csv"
+_LARGEST_16_BITS = 2**16 - 1
+
+
+def export(suite: "Suite", folder: Path, sample_rate: int | None) -> Path:
+    space = Space.of(suite.domain, suite.inputs.shape[1:], suite.inputs.dtype)
+    is_table = forms.is_table(space.shape) and sample_rate is None
+    with new_folder(folder) as draft:
+        if is_table:
+            names = [_TABLE] * len(suite)
+            columns = suite._feature_names or [f"x{column}" for column in range(space.shape[0])]
+            writers.write_csv(draft / _TABLE, columns, suite.inputs)
+        else:
+            extension, write = _writer(suite, space, sample_rate)
+            digits = len(str(len(suite.outcomes) - 1))
+            names = [f"seed{index:0{digits}}.{extension}" for index in suite.seed_index]
+            for name, finding in zip(names, suite.inputs, strict=True):
+                write(draft / name, finding)
+        _write_index(suite, names, draft / "index.csv")
+    return folder
+
+
+def _writer(suite: "Suite", space: Space, sample_rate: int | None) -> tuple[str, Callable[[Path, Array], None]]:
+    if sample_rate is not None:
+        is_sound = len(space.shape) == 1 or (len(space.shape) == 2 and space.shape[1] <= 2)
+        if not (is_sound and _fits(space, _LARGEST_16_BITS)):
+            raise Error(
+                f"sample_rate={sample_rate} asks for 16-bit WAV files, which cannot hold inputs of shape "
+                f"{space.shape} in {suite.domain}. Search waveforms with levels=65536, or leave sample_rate out."
+            )
+        return "wav", lambda path, x: writers.write_wav(path, _coded(x, space, _LARGEST_16_BITS), sample_rate)
+    if forms.row_axis(space.shape) is not None:
+        n_channels = forms.channels_last(np.empty(space.shape, bool)).shape[2]
+        for largest, most_channels in ((255, 4), (_LARGEST_16_BITS, 1)):
+            if n_channels <= most_channels and _fits(space, largest):
+                return "png", lambda path, x, top=largest: writers.write_png(path, _coded(x, space, top))  # type: ignore[misc]
+        warn(
+            f"A PNG file cannot hold inputs of shape {space.shape} in {suite.domain} exactly, and rounding could undo "
+            "a finding, so they are written as .npy files. For PNG, search in a domain with levels=256."
+        )
+    return "npy", lambda path, x: np.save(path, x, allow_pickle=False)
+
+
+def _fits(space: Space, largest: int) -> bool:
+    """Is every level one of the codes 0 to `largest`, spread from low to high?"""
+    return bool(space.gap.all() and (largest % np.round(space.span / space.gap) == 0).all())
+
+
+def _coded(x: Array, space: Space, largest: int) -> Array:
+    codes: Array = np.round((x - space.low) / space.span * largest)
+    return codes.astype(np.min_scalar_type(largest))
+
+
+def _write_index(suite: "Suite", files: list[str], path: Path) -> None:
+    def told(value: Array) -> Any:
+        if value.dtype.kind == "f":
+            return value[()] if not value.ndim else " ".join(map(str, value))
+        return report.prediction(value, suite._class_names)
+
+    header = ["file", "seed", "label", *(f"{name} says" for name in suite.model_names), "odd one out"]
+    columns: list[Iterable[Any]] = [files, suite.seed_index, map(told, suite.labels)]
+    columns += [map(told, suite.predictions[:, model]) for model in range(len(suite.model_names))]
+    columns += [suite.odd_one_out, suite.steps, *(suite.distance(norm).astype(np.float32) for norm in (2, np.inf))]
+    writers.write_csv(path, [*header, "steps", "l2", "linf"], zip(*columns, strict=True))

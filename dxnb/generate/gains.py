@@ -1,0 +1,88 @@
+"""The result of `dxnb.gauge`: what each set of inputs adds to a test set's coverage, beside its benign control."""
+
+import os
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+from dxnb.coverage import report
+from dxnb.coverage.criteria import TKNP, Criterion
+from dxnb.coverage.result import Coverage
+from dxnb.coverage.showing import Displayable
+from dxnb.model.runtime import Array
+from dxnb.store import archive
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+READING = "Each set's gain over the test set, and beside it the gain from as many benign inputs."
+
+
+class Gains(Displayable):
+    """`dxnb.gauge` makes one, and `dxnb.load` opens one.
+
+    Attributes:
+        base: The Coverage of the test set.
+        added: For each set's name, the Coverage that only it reaches: `gains.added["fgsm"]["nbc"]`.
+        control: For each set's name, the same for as many benign inputs.
+    """
+
+    def __init__(
+        self,
+        base: Coverage,
+        added: Mapping[str, Coverage],
+        control: Mapping[str, Coverage],
+        notes: Sequence[str],
+        *,
+        complete: bool,
+    ) -> None:
+        self.base, self.added, self.control = base, dict(added), dict(control)
+        self.notes, self.complete = list(notes), complete
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a `.dxnb` file. An earlier file of that name is replaced only once the new one is whole."""
+        headers, arrays = [], dict[str, Array]()
+        for index, part in enumerate([self.base, *self.added.values(), *self.control.values()]):
+            header, inner = part._stored()
+            headers.append(header)
+            arrays |= archive.inside(f"coverage/{index}", inner)
+        header = {"sets": list(self.added), "coverages": headers, "notes": self.notes, "complete": self.complete}
+        archive.write(path, "gains", header, arrays)
+
+    def plot(self) -> "Figure":
+        """A matplotlib figure with a panel for each criterion."""
+        from dxnb.notebook.suite_figures import gains_figure
+
+        return gains_figure(self)
+
+    def __repr__(self) -> str:
+        base = self.base
+        names = [criterion.name for criterion in base]
+        heads = [c.name.upper() if names.count(c.name) == 1 else str(c) for c in base]
+        rows = [["", "inputs", *heads]]
+        rows.append(
+            ["test set", f"{base.n_inputs:,}", *(report.shown(c, base._count(c), base.n_neurons) for c in base)]
+        )
+        for name in self.added:
+            for label, part in ((f"+ {name}", self.added[name]), ("  benign control", self.control[name])):
+                rows.append([label, f"{part.n_inputs:,}", *(gain_text(part, criterion) for criterion in base)])
+        lines = [self._title(), "", *report.table(rows), "", f"{READING} In points; TKNP in patterns.", *self.notes]
+        return "\n".join(map(report.printable, lines))
+
+    def _title(self) -> str:
+        return f"What each set adds to the coverage of {self.base._layout.model_name}"
+
+    @classmethod
+    def _restore(cls, saved: archive.Archive, header: dict[str, Any]) -> Self:
+        names = [str(name) for name in header["sets"]]
+        base, *rest = (
+            Coverage._restore(saved.within(f"coverage/{index}"), inner)
+            for index, inner in enumerate(header["coverages"])
+        )
+        added, control = (dict(zip(names, half, strict=True)) for half in (rest[: len(names)], rest[len(names) :]))
+        return cls(base, added, control, [str(note) for note in header["notes"]], complete=bool(header["complete"]))
+
+
+def gain_text(added: Coverage, criterion: Criterion) -> str:
+    text = report.shown(criterion, added._count(criterion), added.n_neurons)
+    text = text if isinstance(criterion, TKNP) else text.removesuffix("%")
+    return text if text == "0" or text.startswith("<") else f"+{text}"

@@ -1,0 +1,145 @@
+"""What a search is after, and the graphs that score inputs against it."""
+
+import dataclasses
+import functools
+from collections.abc import Hashable, Sequence
+from typing import Any, ClassVar
+
+from dxnb.coverage.signals import Signals
+from dxnb.errors import Error, gist
+from dxnb.generate import committee
+from dxnb.generate.members import Member
+from dxnb.generate.space import feature_axes
+from dxnb.model.frames import Frame, ReadingPlan
+from dxnb.model.graphs import Rows, RowWise
+from dxnb.model.runtime import Array, Tensor, tf
+
+AIM = ("labels", "target")  # The rows that say what each seed is after. A target of -1 is still to be chosen.
+
+
+@dataclasses.dataclass(frozen=True)
+class Goal:
+    """The methods from `look` on run inside the graph. `aim` holds the rows in AIM."""
+
+    seeds_can_be_findings: ClassVar[bool] = False
+
+    @property
+    def members(self) -> tuple[Member, ...]:
+        raise NotImplementedError
+
+    @property
+    def key(self) -> Hashable | None:
+        """What its graphs are kept under. None if they hold a function of the user's."""
+        return self
+
+    def blank_labels(self, count: int) -> Array:
+        raise NotImplementedError
+
+    def summary(self, outputs: Array, labels: Array) -> tuple[Array, Array, Array]:
+        """For a suite: each input's predictions, its label and its odd one out."""
+        raise NotImplementedError
+
+    def to_json(self) -> dict[str, Any]:
+        """All that a replay needs."""
+        raise NotImplementedError
+
+    def no_gradient(self) -> Error:
+        return Error("objective= has no gradient. Compute it from the outputs with TensorFlow, and with no argmax.")
+
+    def look(self, x: Tensor, plans: Sequence[ReadingPlan]) -> tuple[Tensor, list[Frame | None]]:
+        """The outputs as (inputs, models, width), and the neurons if there are plans to read them."""
+        raise NotImplementedError
+
+    def aim(self, outputs: Tensor, rows: Rows) -> Rows:
+        """What to aim at from here. The row "fresh" marks the seeds themselves."""
+        raise NotImplementedError
+
+    def terms(self, outputs: Tensor, aim: Rows, lambda1: Tensor) -> list[Tensor]:
+        """Their sum is climbed."""
+        raise NotImplementedError
+
+    def is_met(self, outputs: Tensor, aim: Rows) -> Tensor:
+        """By the margin that makes a finding hold."""
+        raise NotImplementedError
+
+    def is_met_at_once(self, outputs: Tensor, aim: Rows) -> Tensor:
+        """For a seed itself: is there nothing left to search for?"""
+        return self.is_met(outputs, aim)
+
+
+class Examiner:
+    def __init__(self, goal: Goal, plans: Sequence[ReadingPlan]) -> None:
+        self._goal, self._plans = goal, plans
+        self._graphs: dict[str, RowWise] = {}
+
+    def appraise(self, rows: Rows, lambda1: float, lambda2: float) -> Rows:
+        """One pass forward and back: the verdict on each input shown, and the gradient for its next step."""
+        wanted = ("shown", "allowed", "fresh", *AIM, *(["neurons"] if lambda2 else []))
+        weights = tf.constant([lambda1, lambda2], tf.float32)
+        return self._run("steered" if lambda2 else "plain", {name: rows[name] for name in wanted}, weights)
+
+    def judge(self, rows: Rows) -> Rows:
+        return self._run("judging", {name: rows[name] for name in ("shown", "allowed", *AIM)})
+
+    def _run(self, kind: str, rows: Rows, *shared: Tensor) -> Rows:
+        goal, plans = self._goal, self._plans if kind == "steered" else ()
+        if kind not in self._graphs:
+            function = (
+                functools.partial(_judge, goal) if kind == "judging" else functools.partial(_appraise, goal, plans)
+            )
+            key = goal.key and (kind, goal.key, tuple(plan.layout for plan in plans))
+            jit_compile = committee.compiles(goal.members)
+            self._graphs[kind] = committee.kept(goal.members, key, lambda: RowWise(function, jit_compile=jit_compile))
+        try:
+            return self._graphs[kind](rows, *shared)
+        except tf.errors.ResourceExhaustedError:
+            raise Error(f"batch_size={len(rows['shown'])} ran out of memory. Pass a smaller one.") from None
+        except tf.errors.OpError as error:
+            raise Error(f"x fails on its way through the models: {gist(error)}. Narrow the domain.") from None
+
+
+def _judge(goal: Goal, rows: Rows) -> Rows:
+    outputs, _ = goal.look(rows["shown"], ())
+    return {"outputs": outputs, "met": goal.is_met(outputs, rows) & rows["allowed"] & _is_finite(outputs)}
+
+
+def _appraise(goal: Goal, plans: Sequence[ReadingPlan], rows: Rows, weights: Tensor) -> Rows:
+    x, extras = rows["shown"], {}
+    with tf.GradientTape(watch_accessed_variables=False) as tape:
+        tape.watch(x)
+        outputs, frames = goal.look(x, plans)
+        aim = goal.aim(tf.stop_gradient(outputs), rows)
+        terms = goal.terms(outputs, aim, weights[0])
+        if plans:
+            extras["neuron_values"] = _chosen_values(frames, plans, rows["neurons"])
+        terms.append(weights[1] * tf.reduce_sum(extras["neuron_values"], 1) if plans else tf.zeros_like(terms[0]))
+        total = tf.add_n(terms)
+    if (gradient := tape.gradient(total, x)) is None:
+        raise goal.no_gradient()
+    gradient = tf.convert_to_tensor(gradient)
+    has_gradient = _is_finite(gradient) & tf.reduce_any(gradient != 0, feature_axes(x))
+    met = goal.is_met(outputs, aim) & rows["allowed"]
+    return {
+        **aim,
+        **extras,
+        "outputs": outputs,
+        "terms": tf.stack(terms, 1),
+        "gradient": tf.where(tf.math.is_finite(gradient), gradient, tf.zeros_like(gradient)),
+        "has_gradient": has_gradient,
+        "met": tf.where(rows["fresh"], goal.is_met_at_once(outputs, aim), met) & _is_finite(outputs),
+    }
+
+
+def _chosen_values(frames: Sequence[Frame | None], plans: Sequence[ReadingPlan], neurons: Tensor) -> Tensor:
+    """(inputs, models): the value of the neuron that each seed aims at in each model. 0 for none."""
+    columns = []
+    for index, (frame, plan) in enumerate(zip(frames, plans, strict=True)):
+        assert frame is not None
+        values = Signals(frame, plan.layout).per_input
+        is_chosen = tf.range(plan.layout.size, dtype=tf.int64) == neurons[:, index, None]
+        columns.append(tf.reduce_sum(tf.where(is_chosen & tf.math.is_finite(values), values, 0.0), 1))
+    return tf.stack(columns, 1)
+
+
+def _is_finite(rows: Tensor) -> Tensor:
+    return tf.reduce_all(tf.math.is_finite(rows), feature_axes(rows))

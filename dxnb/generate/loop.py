@@ -1,0 +1,218 @@
+"""The one search loop. Seeds that finish leave the batch, and waiting ones take their places.
+
+A state is never changed, only followed by another, which is what makes rewinding and interrupting safe.
+"""
+
+import dataclasses
+from collections.abc import Sequence
+
+import numpy as np
+
+from dxnb.generate import finishing, steering
+from dxnb.generate.goals import AIM, Examiner, Goal
+from dxnb.generate.seeds import Seeds
+from dxnb.generate.tactics import Tactics
+from dxnb.model.graphs import Rows, gathered
+from dxnb.model.runtime import Array, tf
+
+OUTCOMES = ("found", "already_fails", "exhausted", "no_gradient", "unfinished")
+FOUND, ALREADY_FAILS, EXHAUSTED, NO_GRADIENT, UNFINISHED = range(len(OUTCOMES))
+_SWEPT_TOGETHER = 64
+_MOVES, _NEURONS, _STARTS = range(3)  # Streams of random numbers.
+
+
+@dataclasses.dataclass(frozen=True)
+class Ending:
+    """Seeds that left the batch together, with one outcome."""
+
+    outcome: int
+    index: Array
+    steps: Array
+    seeds: Array
+    inputs: Array
+    outputs: Array
+    labels: Array
+    by_sweep: bool = False
+    n_disallowed: int = 0  # Those whose last input left the constraint when it was rounded.
+
+
+@dataclasses.dataclass(frozen=True)
+class State:
+    """The batch as it was last appraised, with those seeds still in it that ended there."""
+
+    tactics: Tactics
+    silence: steering.Silence
+    rows: Rows
+    index: Array  # Of each row's seed.
+    age: Array  # The steps that each has taken.
+    neurons: Array  # (rows, models): the neuron that each aims at, or -1.
+    live: Array
+    n_begun: int
+    endings: tuple[Ending, ...]
+
+    @property
+    def n_ended(self) -> int:
+        return self.n_begun - int(self.live.sum())
+
+    @property
+    def findings(self) -> list[Ending]:
+        return [ending for ending in self.endings if ending.outcome == FOUND]
+
+    def only(self, kept: Array) -> "State":
+        rows = self.rows if kept.all() else gathered(self.rows, np.flatnonzero(kept))
+        hosted = {name: getattr(self, name)[kept] for name in ("index", "age", "neurons", "live")}
+        return dataclasses.replace(self, rows=rows, **hosted)
+
+
+@dataclasses.dataclass
+class Loop:
+    goal: Goal
+    seeds: Seeds
+    trackers: Sequence[steering.Tracker]
+    steps: int
+    batch_size: int
+    seed: int
+    shrinks: bool
+    labels: Array | None = None
+    targets: Array | None = None
+
+    def __post_init__(self) -> None:
+        self._examiner = Examiner(self.goal, [tracker.plan for tracker in self.trackers])
+
+    def start(self, tactics: Tactics) -> State:
+        """The first seeds, appraised and not yet moved."""
+        silence = steering.Silence(tuple(np.zeros(tracker.layout.size) for tracker in self.trackers))
+        none, neurons = np.empty(0, np.int64), np.empty((0, len(self.trackers)), np.int64)
+        return self._appraised(self._refilled(State(tactics, silence, {}, none, none, neurons, none > 0, 0, ())))
+
+    def advanced(self, state: State) -> State:
+        state = state.only(state.live)
+        if len(state.index):
+            moved = state.tactics.mover.advance(self.for_mover(state))
+            state = dataclasses.replace(state, rows=state.rows | moved, age=state.age + 1)
+        return self._appraised(self._refilled(state))
+
+    def changed(self, state: State, tactics: Tactics) -> State:
+        """Under another kind of constraint the iterates go back to their seeds. Otherwise they are brought inside."""
+        is_same_kind = type(tactics.mover.constraint) is type(state.tactics.mover.constraint)
+        needs_placing = tactics.mover.constraint != state.tactics.mover.constraint
+        state = dataclasses.replace(state, tactics=tactics)
+        if not state.live.any():
+            return state
+        state = state.only(state.live)
+        if needs_placing:
+            share = tf.constant(is_same_kind & (state.age > 0), tf.bool)
+            placed = tactics.mover.place({"seeds": state.rows["seeds"], "x": state.rows["x"], "share": share})
+            state = dataclasses.replace(state, rows=state.rows | placed)
+        return self._appraised(state)
+
+    def is_done(self, state: State) -> bool:
+        return state.n_ended == self.seeds.count
+
+    def count_findings(self, state: State) -> None:
+        batches = [ending.inputs for ending in state.findings]
+        for tracker in self.trackers:
+            tracker.follow(batches)
+
+    def for_mover(self, state: State) -> Rows:
+        rows = {name: part for name, part in state.rows.items() if name != "neuron_values"}
+        rows["age"] = tf.constant(state.age)
+        if n_draws := state.tactics.mover.constraint._n_draws:
+            rows["draws"] = tf.constant(self._draws(state, _MOVES, n_draws))
+        return rows
+
+    def _generator(self, stream: int, index: int, age: int) -> np.random.Generator:
+        """By the seed and its step, so that neither the batch nor a rewind changes what is drawn."""
+        return np.random.default_rng([self.seed, stream, index, age])
+
+    def _draws(self, state: State, stream: int, count: int) -> Array:
+        return np.stack([self._generator(stream, *at).random(count) for at in zip(state.index, state.age, strict=True)])
+
+    def _refilled(self, state: State) -> State:
+        start, mover = state.n_begun, state.tactics.mover
+        if not (count := min(self.batch_size - len(state.index), self.seeds.count - start)):
+            return state
+        index = np.arange(start, start + count)
+        seeds = mover.space.admitted(self.seeds.rows(start, count))
+        fresh = {
+            **dict.fromkeys(("seeds", "x", "shown"), seeds),
+            "allowed": np.ones(count, bool),
+            "has_moved": np.zeros(count, bool),
+            "labels": self.goal.blank_labels(count) if self.labels is None else self.labels[index],
+            "target": np.full(count, -1) if self.targets is None else self.targets[index],
+            **mover.memory(seeds, lambda: [self._generator(_STARTS, at, 0) for at in index]),
+        }
+        rows = {name: tf.constant(part) for name, part in fresh.items()}
+        if len(state.index):
+            rows = {name: tf.concat([state.rows[name], part], 0) for name, part in rows.items()}
+        return dataclasses.replace(
+            state,
+            rows=rows,
+            index=np.append(state.index, index),
+            age=np.append(state.age, np.zeros(count, np.int64)),
+            neurons=np.concatenate([state.neurons, np.full((count, len(self.trackers)), -1)]),
+            n_begun=start + count,
+        )
+
+    def _appraised(self, state: State) -> State:
+        tactics, neurons, silence = state.tactics, state.neurons, state.silence
+        if tactics.lambda2:
+            self.count_findings(state)
+            draws = self._draws(state, _NEURONS, len(self.trackers))
+            neurons = steering.chosen_neurons(self.trackers, silence, neurons, draws)
+        asked = {**state.rows, "fresh": tf.constant(state.age == 0), "neurons": tf.constant(neurons)}
+        seen = self._examiner.appraise(asked, tactics.lambda1, tactics.lambda2)
+        state = dataclasses.replace(state, rows=state.rows | seen, neurons=neurons)
+        outcomes = self._outcomes(state)
+        live = outcomes == UNFINISHED
+        if tactics.lambda2:
+            silence = silence.after(neurons, seen["neuron_values"].numpy(), np.where(live, 0, state.age))
+        state = dataclasses.replace(state, live=live, silence=silence)
+        endings = [
+            ending
+            for outcome in np.unique(outcomes[~live])
+            for ending in self._ended(state.only(outcomes == outcome), int(outcome))
+        ]
+        return dataclasses.replace(state, endings=(*state.endings, *endings))
+
+    def _outcomes(self, state: State) -> Array:
+        met, is_fresh = state.rows["met"].numpy(), state.age == 0
+        return np.select(
+            [
+                met & is_fresh,
+                met & state.tactics.mover.stops_at_failure,
+                state.age >= self.steps,
+                ~state.rows["has_gradient"].numpy(),
+            ],
+            [FOUND if self.goal.seeds_can_be_findings else ALREADY_FAILS, FOUND, EXHAUSTED, NO_GRADIENT],
+            UNFINISHED,
+        )
+
+    def _ended(self, group: State, outcome: int) -> list[Ending]:
+        if outcome in (FOUND, ALREADY_FAILS):
+            return [self._ending(group, outcome)]
+        rescued, by_sweep = self._last_resort(group)
+        is_rescued = rescued.rows["met"].numpy()
+        is_still = ~group.rows["has_moved"].numpy()
+        parts = [(rescued, is_rescued, FOUND), (group, ~is_rescued & ~is_still, outcome)]
+        parts.append((group, ~is_rescued & is_still, NO_GRADIENT))
+        return [self._ending(part.only(kept), end, by_sweep) for part, kept, end in parts if kept.any()]
+
+    def _last_resort(self, group: State) -> tuple[State, bool]:
+        """The mover's best input, or the first of the constraint's sweep. The row "met" says where that fails."""
+        mover, rows = group.tactics.mover, group.rows
+        if not mover.stops_at_failure:
+            rows = rows | finishing.judged({**rows, "x": rows["best"]}, mover, self._examiner)
+            return dataclasses.replace(group, rows=rows), False
+        found, offsets = finishing.swept(rows, mover, self._examiner, max(self.batch_size, _SWEPT_TOGETHER))
+        if found.any():
+            rows = rows | finishing.offset_by(rows, offsets, mover, self._examiner)
+        return dataclasses.replace(group, rows=rows), True
+
+    def _ending(self, group: State, outcome: int, by_sweep: bool = False) -> Ending:
+        rows = {name: group.rows[name] for name in ("seeds", "x", "shown", "outputs", "allowed", *AIM)}
+        if outcome == FOUND and self.shrinks and not by_sweep:
+            rows |= finishing.shrunk(rows, group.tactics.mover, self._examiner)
+        arrays = (rows[name].numpy() for name in ("seeds", "shown", "outputs", "labels"))
+        n_disallowed = int((~rows["allowed"].numpy()).sum())
+        return Ending(outcome, group.index, group.age, *arrays, by_sweep and outcome == FOUND, n_disallowed)

@@ -1,0 +1,143 @@
+"""One model as a search runs it: behind its preprocessing, and by one of its outputs."""
+
+import dataclasses
+import weakref
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from dxnb import checks
+from dxnb.errors import Error, blaming, gist
+from dxnb.model import endings, internals, signature, taps, tree
+from dxnb.model.frames import Frame, FrameReader, ReadingPlan
+from dxnb.model.graphs import Rows, RowWise
+from dxnb.model.loading import as_model
+from dxnb.model.network import states_preserved, survey_of
+from dxnb.model.runtime import Array, Model, Nest, Tensor, keras, tf
+from dxnb.model.survey import Survey
+from dxnb.model.traces import remembered
+
+Preprocess: TypeAlias = Callable[[Tensor], Nest]
+ON_TENSORS = "It is given batched tensors: write it with TensorFlow or keras.ops, not NumPy."
+_ENDINGS = ("softmax", "sigmoid", "linear", "unknown")
+
+
+class Probe(NamedTuple):
+    ending: str
+    values: Array  # (a few seeds, width)
+    rank: int  # Of one input's output, not counting axes of length 1.
+    has_gradient: bool
+
+
+@dataclasses.dataclass(frozen=True)
+class Member:
+    """It does not keep its model alive, since the graphs that use it are kept with the model."""
+
+    name: str
+    _model: "weakref.ref[Model]"
+    preprocess: Preprocess | None
+    output: str | int | None
+
+    @property
+    def model(self) -> Model:
+        return self._model()
+
+    def prepared(self, x: Tensor) -> Nest:
+        x = tf.cast(x, tf.float32)
+        if self.preprocess is None:
+            return x
+        with blaming(f"preprocess= for model {self.name!r}", ON_TENSORS), taps.private_pass(self.model, None):
+            return self.preprocess(x)
+
+    def run(self, x: Tensor, plan: ReadingPlan | None = None) -> tuple[Any, Frame | None]:
+        """All of the model's outputs for raw inputs, and its neurons if there is a plan to read them."""
+        inputs = signature.arranged(self.model, self.prepared(x))
+        reader = plan and FrameReader(plan, inputs)
+        with taps.private_pass(self.model, reader):
+            outputs = self.model(inputs, training=False)
+        return outputs, reader.frame() if reader else None
+
+    def survey(self, sample: Array) -> Survey:
+        """Also refuses inputs that the model does not take."""
+        inputs = signature.arranged(self.model, self.prepared(tf.constant(sample)))
+        for slot in keras.tree.flatten(signature.declared(self.model)):
+            if slot is not None and not keras.backend.is_float_dtype(slot.dtype) and self.preprocess is None:
+                raise self.no_gradient(f"its input {slot.name!r} takes {slot.dtype}")
+        if any(getattr(layer, "stateful", False) for layer in internals.all_layers(self.model)):
+            raise Error(
+                f"model {self.name!r} is stateful, so no input would fail on its own. "
+                "Copy its weights into the same layers with stateful=False."
+            )
+        return survey_of(self.model, signature.conformed(self.model, inputs))
+
+    def no_gradient(self, cause: str) -> Error:
+        return Error(
+            f"x has no gradient through model {self.name!r}: {cause}. Tokens, an argmax, rounding and NumPy all cut "
+            "it. Search from what follows them, such as the embeddings, and measure the whole with dxnb.cover."
+        )
+
+    def probe(self, sample: Array) -> Probe:
+        graph = RowWise(self._probe)
+        if self.preprocess is None:
+            graph = remembered(self.model, ("probe", self.output, self.name), lambda: graph)
+        try:
+            with states_preserved(self.model):
+                first, again = (graph({"x": tf.constant(sample)}) for _ in range(2))
+        except Error:
+            raise
+        except Exception as error:
+            raise Error(
+                f"x does not run through model {self.name!r}: {gist(error)}. Pass what model.predict takes."
+            ) from None
+        values = first["values"].numpy()
+        if not np.allclose(values, again["values"], rtol=1e-3, atol=1e-5, equal_nan=True):
+            raise Error(
+                f"model {self.name!r} answers differently each time, so no finding would hold. "
+                "Switch its randomness off at inference: look for training=True in its call."
+            )
+        rank = sum(size > 1 for size in values.shape[1:])
+        return Probe(_ENDINGS[int(first["ending"])], values.reshape(len(values), -1), rank, "gradient" in first)
+
+    def _probe(self, rows: Rows) -> Rows:
+        with tf.GradientTape(watch_accessed_variables=False) as tape:
+            tape.watch(rows["x"])
+            output = endings.head(self.model, self.run(rows["x"])[0], self.output)
+        if not tf.is_tensor(output) or len(output.shape) == 0:
+            raise Error(f"model {self.name!r} has no row of output for each input. Choose another with output=.")
+        try:
+            gradient = tape.gradient(output, rows["x"]) if output.dtype.is_floating else None
+        except LookupError:  # An op on the way has none.
+            gradient = None
+        found = {"values": tf.cast(output, tf.float32), "ending": tf.constant(_ENDINGS.index(endings.ending(output)))}
+        return found if gradient is None else {**found, "gradient": tf.constant(True)}
+
+
+def enlist(models: Any, preprocess: Any, output: Any) -> tuple[tuple[Member, ...], list[Model]]:
+    """The `models=` and `preprocess=` arguments. The caller keeps the models alive."""
+    is_named = isinstance(models, Mapping)
+    given = list(models.values() if is_named else models if isinstance(models, list | tuple) else [models])
+    if not given:
+        raise Error(f"models={checks.brief(models)} is empty. Pass two or more, or one with y=.")
+    live = [as_model(model) for model in given]
+    keys = tree.UniqueKeys()
+    names = [keys.claim(str(name)) for name in (models if is_named else (model.name for model in live))]
+    functions = _for_each(preprocess, names)
+    members = zip(names, live, functions, strict=True)
+    return tuple(Member(name, weakref.ref(model), function, output) for name, model, function in members), live
+
+
+def _for_each(preprocess: Any, names: list[str]) -> list[Preprocess | None]:
+    if isinstance(preprocess, Mapping):
+        by_name = {str(name): function for name, function in preprocess.items()}
+        if unknown := [name for name in by_name if name not in names]:
+            raise Error(f"preprocess= names {unknown[0]!r}, which is no model. {checks.suggest(unknown[0], names)}")
+        functions = [by_name.get(name) for name in names]
+    else:
+        functions = list(preprocess) if isinstance(preprocess, list | tuple) else [preprocess] * len(names)
+    if len(functions) != len(names) or not all(function is None or callable(function) for function in functions):
+        raise Error(
+            f"preprocess={checks.brief(preprocess)} does not match the models {names}. "
+            "Pass one function for all, or a list or dict with a function or None for each."
+        )
+    return functions

@@ -1,0 +1,54 @@
+"""How a batch of iterates takes a step, and what is shown to the models in their place."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from dxnb.generate.constraints import Constraint
+from dxnb.generate.space import Space, feature_axes, per_row
+from dxnb.model.graphs import Rows, RowWise
+from dxnb.model.runtime import Array, Tensor, tf
+
+
+class Mover:
+    """Steps along the constrained gradient. Its graphs hold no model, so a new one is cheap to trace.
+
+    The iterate `x` is continuous. `shown` is its copy on the grid, which is what the models see and the oracle judges.
+    """
+
+    # If not, a seed stays for all of its steps, and the mover keeps its best input in the row "best".
+    stops_at_failure = True
+
+    def __init__(self, space: Space, constraint: Constraint, step: Array) -> None:
+        self.space, self.constraint, self.step = constraint._space(space), constraint, step
+        self.advance = RowWise(self._advance)
+        self.place = RowWise(self._place)
+        self.heading = RowWise(lambda rows: {"direction": self._direction(rows)})
+
+    def memory(self, seeds: Array, generators: Callable[[], list[np.random.Generator]]) -> dict[str, Array]:
+        """Rows of its own, for seeds that join the batch."""
+        return {}
+
+    def _advance(self, rows: Rows) -> Rows:
+        stepped = self._stepped(rows)
+        has_moved = rows["has_moved"] | tf.reduce_any(stepped["x"] != rows["x"], feature_axes(rows["x"]))
+        return {**stepped, **self._settled(stepped["x"], rows["seeds"]), "has_moved": has_moved}
+
+    def _stepped(self, rows: Rows) -> Rows:
+        """The next "x", and the mover's own rows."""
+        return {"x": self.constraint._moved(rows, self.space.tensor(self.step) * self._direction(rows), self.space)}
+
+    def _direction(self, rows: Rows) -> Tensor:
+        # Features of different ranges take steps of different lengths, and weigh in by what such a step would gain.
+        gradient = rows["gradient"] * self.space.tensor(self.step / self.step.max())
+        return self.constraint._direction(gradient, rows, self.space)
+
+    def _place(self, rows: Rows) -> Rows:
+        """The allowed input nearest to a `share` of the way from the seed to `x`."""
+        seeds = rows["seeds"]
+        x = seeds + per_row(tf.cast(rows["share"], seeds.dtype), seeds) * (rows["x"] - seeds)
+        return self._settled(self.constraint._inside(x, seeds, self.space), seeds)
+
+    def _settled(self, x: Tensor, seeds: Tensor) -> Rows:
+        shown = self.constraint._rounded(x, seeds, self.space)
+        return {"x": x, "shown": shown, "allowed": self.constraint._allows(shown, seeds, self.space)}

@@ -1,0 +1,42 @@
+"""Whether an input fails."""
+
+import numpy as np
+
+from dxnb import checks
+from dxnb.errors import Error
+from dxnb.generate.objectives import OwnFunction, ask
+from dxnb.generate.tasks import Regress, Task
+from dxnb.model.runtime import Tensor, tf
+
+_N_NUDGES = 2
+
+
+def chosen(oracle: OwnFunction | None) -> OwnFunction | None:
+    if oracle is not None and not callable(oracle):
+        raise Error(f"oracle={checks.brief(oracle)} is no function. Pass one of (outputs, labels), or leave it out.")
+    return oracle
+
+
+def departs(task: Task, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
+    return tf.reduce_any(task.departs(outputs, labels, margin), 1)
+
+
+def disagree(task: Task, outputs: Tensor, margin: float) -> Tensor:
+    return tf.reduce_any(task.differ(outputs, margin), [1, 2])
+
+
+def stands_alone(task: Task, outputs: Tensor, target: int, margin: float) -> Tensor:
+    """The target differs from each of the others, and they agree."""
+    others = [index for index in range(outputs.shape[1]) if index != target]
+    from_each = tf.reduce_all(tf.gather(task.differ(outputs, margin)[:, target], others, axis=1), 1)
+    return from_each & ~disagree(task, tf.gather(outputs, others, axis=1), 0)
+
+
+def own(oracle: OwnFunction, task: Task, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
+    """A yes or no has no margin, so the answer must also hold with the outputs nudged either way by one."""
+    size = margin * (task.tolerance if isinstance(task, Regress) else 1)
+    nudges = np.random.default_rng(0).uniform(-size, size, (_N_NUDGES if margin else 0, *outputs.shape[1:]))
+    answers = [ask("oracle", oracle, task, outputs + nudge, labels) for nudge in (0.0, *nudges, *-nudges)]
+    if answers[0].dtype != tf.bool:
+        raise Error(f"oracle= returned {answers[0].dtype.name} values. Return True for each input that fails.")
+    return tf.reduce_all(answers, 0)

@@ -1,0 +1,58 @@
+"""Ask models again whether a suite's findings fail."""
+
+from typing import Any
+
+import numpy as np
+
+from dxnb import checks
+from dxnb.errors import Error
+from dxnb.generate import committee, oracles, reaching
+from dxnb.generate.failure import Failure
+from dxnb.generate.goals import Examiner, Goal
+from dxnb.generate.members import Member, enlist
+from dxnb.generate.suite import Suite
+from dxnb.model.network import default_batch_size
+from dxnb.model.runtime import Array, tf
+
+_N_PROBED = 8
+
+
+def replay(suite: Suite, models: Any, preprocess: Any, oracle: Any, batch_size: int | None) -> Array:
+    settings, batch_size = suite._settings, checks.optional_count("batch_size", batch_size)
+    members, _alive = enlist(models, preprocess, settings.get("output"))
+    had = dict(zip(suite.model_names, settings["preprocessed"], strict=True))
+    if preprocess is None and any(had.get(member.name, any(had.values())) for member in members):
+        raise Error(
+            "preprocess=None, but the search had one, and functions are never saved. Pass it again, "
+            "or [None, …] for models that take raw inputs."
+        )
+    if oracles.chosen(oracle) is None and settings.get("oracle") == "own":
+        raise Error("oracle=None, but the search had one of yours, and functions are never saved. Pass it again.")
+    if not len(suite):
+        return np.empty(0, bool)
+    sample = suite.inputs[:_N_PROBED]
+    surveys = [member.survey(sample) for member in members]
+    goal: Goal
+    if settings["method"] == "reach":
+        goal, labels = reaching.restored(settings, members, surveys), suite.labels
+    else:
+        goal = _failure(suite, members, sample, oracle)
+        labels = goal.committee.task.labels(suite.labels, len(suite))
+    examiner, size = Examiner(goal, ()), batch_size or default_batch_size(*surveys)
+    rows = {"shown": suite.inputs, "labels": labels, "allowed": np.ones(len(suite), bool), "target": suite.steps * 0}
+    batches = (
+        {name: tf.constant(part[at : at + size]) for name, part in rows.items()} for at in range(0, len(suite), size)
+    )
+    return np.concatenate([examiner.judge(batch)["met"].numpy() for batch in batches])
+
+
+def _failure(suite: Suite, members: tuple[Member, ...], sample: Array, oracle: Any) -> Failure:
+    task = suite._settings["task"]
+    judges, _ = committee.convene(members, sample, task["name"], task.get("tolerance"), needs_gradient=False)
+    if judges.task.width != task["width"]:
+        raise Error(
+            f"models= have {judges.task.width} outputs, and those that were searched had {task['width']}. "
+            "Pass models of the same task."
+        )
+    by_label = suite._settings["oracle"] == "departs" or len(members) == 1
+    return Failure(judges, margin=0, has_labels=True, by_label=by_label, oracle=oracle)

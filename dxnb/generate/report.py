@@ -1,0 +1,78 @@
+"""A suite in words: its plain-text form, and the phrases that the views share."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dxnb import checks
+from dxnb.coverage.report import plural, printable, shown, table
+from dxnb.generate.loop import OUTCOMES
+from dxnb.model.runtime import Array
+
+if TYPE_CHECKING:
+    from dxnb.generate.suite import Suite
+
+OUTCOME_WORDS = {
+    "found": "gave a finding",
+    "already_fails": "failed as they were",
+    "exhausted": "held out",
+    "no_gradient": "had no gradient",
+    "unfinished": "are unfinished",
+}
+_MOST_VALUES = 3
+
+
+def prediction(value: Array, class_names: Sequence[str] | None) -> str:
+    """A class, the labels that are on, or a regressor's values."""
+    value = np.asarray(value)
+    if value.dtype.kind == "f":
+        more = ", …" if value.size > _MOST_VALUES else ""
+        return ", ".join(f"{number:.3g}" for number in value.ravel()[:_MOST_VALUES]) + more
+    classes = np.flatnonzero(value) if value.dtype == bool else value.ravel()
+    return " + ".join(class_names[at] if class_names else str(at) for at in classes) or "none"
+
+
+def constraint_call(saved: dict[str, Any], show: Any = checks.brief) -> str:
+    settings = [f"{name}={show(value)}" for name, value in saved.items() if name != "name" and value is not None]
+    return f"{saved['name']}({', '.join(settings)})"
+
+
+def method(settings: dict[str, Any]) -> str:
+    if settings["method"] == "explore":
+        how = "your own objective" if settings["objective"] == "own" else f"the {settings['objective']} objective"
+    else:
+        how = "gradient" if settings["method"] == "reach" else settings["method"].upper()
+    constraint = settings["constraint"]
+    under = "no constraint" if not constraint else constraint.get("class") or constraint_call(constraint)
+    changed = f", with {plural(len(settings['changes']), 'change')} on the way" if settings["changes"] else ""
+    return f"By {how}, under {under}, in at most {plural(settings['steps'], 'step')}{changed}."
+
+
+def title(suite: "Suite") -> str:
+    return f"{plural(len(suite), 'finding')} from {plural(len(suite.outcomes), 'seed')}"
+
+
+def outcome_counts(suite: "Suite") -> dict[str, int]:
+    counts = {outcome: int(np.count_nonzero(suite.outcomes == outcome)) for outcome in OUTCOMES}
+    return {outcome: count for outcome, count in counts.items() if count}
+
+
+def remarks(suite: "Suite") -> list[str]:
+    lines = [method(suite._settings)]
+    if len(suite):
+        l2, linf = np.median(suite.distance(2)), np.median(suite.distance("inf"))
+        lines.append(f"Median distance from the seed: L2 {l2:.3g}, L∞ {linf:.3g}.")
+    return [*lines, *suite.notes]
+
+
+def suite_text(suite: "Suite") -> str:
+    outcomes = [[f"{count:,}", outcome] for outcome, count in outcome_counts(suite).items()]
+    is_differential = len(suite.model_names) > 1
+    criterion = next(iter(suite.coverage.values())).criteria[0]
+    rows = [["model", *["odd one out"] * is_differential, f"{criterion} of the findings"]]
+    for name, coverage in suite.coverage.items():
+        odd = f"{np.count_nonzero(suite.odd_one_out == name):,}"
+        rows.append([name, *[odd] * is_differential, shown(criterion, coverage._count(criterion), coverage.n_neurons)])
+    lines = [f"Suite of {title(suite)}", "", *table(outcomes, "><"), "", *table(rows), "", *remarks(suite)]
+    return "\n".join(map(printable, lines))

@@ -1,0 +1,178 @@
+"""A search under way, whichever function began it: set it up, drive it, and read it into a suite."""
+
+import contextlib
+import threading
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from dxnb import checks, progress
+from dxnb.coverage.criteria import NC
+from dxnb.errors import Error, Interrupted
+from dxnb.generate import advice, committee, domains
+from dxnb.generate.goals import Goal
+from dxnb.generate.loop import UNFINISHED, Loop, State
+from dxnb.generate.members import enlist
+from dxnb.generate.seeds import Seeds
+from dxnb.generate.steering import Tracker
+from dxnb.generate.suite import Findings, Suite
+from dxnb.generate.tactics import Tactics
+from dxnb.generate.timeline import Timeline
+from dxnb.model import fingerprints
+from dxnb.model.network import default_batch_size
+from dxnb.model.runtime import Array
+
+_N_PROBED = 8
+_BACKWARD_COST = 4  # A backward pass keeps each activation and its gradient, where a forward pass lets them go.
+
+
+class Setting:
+    """The arguments that every search shares, checked against each other."""
+
+    def __init__(
+        self,
+        models: Any,
+        x: Any,
+        y: Any,
+        *,
+        domain: object,
+        preprocess: Any,
+        output: Any,
+        batch_size: int | None,
+        max_batches: int | None,
+        seed: int,
+        class_names: Sequence[object] | None = None,
+    ) -> None:
+        batch_size = checks.optional_count("batch_size", batch_size)
+        self.seed = checks.count("seed", seed, least=0)
+        if output is not None and (isinstance(output, bool) or not isinstance(output, str | int)):
+            raise Error(f"output={checks.brief(output)} names no output. Pass its name or its position.")
+        self.members, self.models = enlist(models, preprocess, output)
+        self.seeds = Seeds(x, y, max_batches)
+        self.domain, self.space, self.notes = domains.settle(domain, self.seeds)
+        self.sample = self.space.admitted(self.seeds.rows(0, _N_PROBED))
+        self.surveys = [member.survey(self.sample) for member in self.members]
+        self.batch_size = batch_size or default_batch_size(*self.surveys, cost=_BACKWARD_COST)
+        is_listed = isinstance(class_names, Sequence | np.ndarray) and not isinstance(class_names, str)
+        if class_names is not None and not is_listed:
+            raise Error(f"class_names={checks.brief(class_names)} is not a list. Pass a name for each class, in order.")
+        self.class_names = None if class_names is None else [str(name) for name in class_names]
+
+    def check_one_model(self) -> None:
+        if len(self.members) > 1:
+            raise Error(f"model= holds {len(self.members)} models. Pass one, or compare several with dxnb.explore.")
+
+    def convene(self, task: str | None, tolerance: float | None) -> committee.Committee:
+        judges, notes = committee.convene(self.members, self.sample, task, tolerance, needs_gradient=True)
+        self.notes += notes
+        if self.class_names is not None and len(self.class_names) != judges.task.width:
+            raise Error(
+                f"class_names= has {len(self.class_names)} names for {judges.task.width} outputs. Pass one for each."
+            )
+        return judges
+
+
+@contextlib.contextmanager
+def interruptible() -> Iterator[None]:
+    """Around the setting up of a search, when there is nothing to keep yet."""
+    try:
+        yield
+    except KeyboardInterrupt:
+        raise Interrupted(None, "0 findings") from None
+
+
+class Run:
+    def __init__(
+        self,
+        setting: Setting,
+        goal: Goal,
+        tactics: Tactics,
+        settings: dict[str, Any],
+        *,
+        labels: Array | None = None,
+        targets: Array | None = None,
+        criterion: NC | None = None,
+        memory: int = 0,
+    ) -> None:
+        """`settings` go into the suite, and must hold "method", "steps" and "shrink"."""
+        self.setting, self.goal = setting, goal
+        self.lock = threading.RLock()  # With ipykernel 7 a click is handled beside the running cell.
+        self._settings = {**settings, "seed": setting.seed, "batch_size": setting.batch_size, **goal.to_json()}
+        self._settings["preprocessed"] = [member.preprocess is not None for member in setting.members]
+        self.trackers = [
+            Tracker(*about, criterion or NC()) for about in zip(setting.members, setting.surveys, strict=True)
+        ]
+        steps, shrinks = checks.count("steps", settings["steps"]), checks.flag("shrink", settings["shrink"])
+        self._settings["steps"] = steps
+        self.loop = Loop(
+            goal, setting.seeds, self.trackers, steps, setting.batch_size, setting.seed, shrinks, labels, targets
+        )
+        self.timeline = Timeline(self.loop, tactics, memory)
+        self.loop.count_findings(self.timeline.state)
+
+    @property
+    def is_done(self) -> bool:
+        return self.loop.is_done(self.timeline.state)
+
+    @contextlib.contextmanager
+    def working(self) -> Iterator[None]:
+        """Around whatever runs the models."""
+        with self.lock:
+            try:
+                for tracker in self.trackers:
+                    if fingerprints.weights(tracker.member.model) != tracker.weights:
+                        raise Error(
+                            f"The weights of model {tracker.member.name!r} have changed since this search began. "
+                            "Its findings so far are in .suite. Start a new search for the new weights."
+                        )
+                yield
+                self.loop.count_findings(self.timeline.state)
+            except KeyboardInterrupt:
+                partial = self.suite()
+                raise Interrupted(partial, f"{len(partial):,} findings") from None
+
+    def step(self) -> None:
+        if not self.is_done:
+            self.timeline.go_to(self.timeline.position + 1)
+
+    def finish(self) -> Suite:
+        with self.working(), progress.bar("Searching", self.setting.seeds.count, "seeds") as bar:
+            while not self.is_done:
+                self.step()
+                bar.update(self.timeline.state.n_ended - bar.n)
+        return self.suite()
+
+    def suite(self) -> Suite:
+        with self.lock:
+            state, setting, is_done = self.timeline.state, self.setting, self.is_done
+            self.loop.count_findings(state)
+            outcomes = np.full(setting.seeds.count, UNFINISHED, np.uint8)
+            for ending in state.endings:
+                outcomes[ending.index] = ending.outcome
+            settings = {**self._settings, **self.timeline.first_tactics.to_json()}
+            changes = [(at, made) for at, made in self.timeline.changes.items() if at <= self.timeline.position]
+            settings["changes"] = [{"after": at, **made.to_json()} for at, made in changes]
+            return Suite(
+                self._findings(state),
+                outcomes,
+                domain=setting.domain,
+                coverage={tracker.member.name: tracker.result(complete=is_done) for tracker in self.trackers},
+                settings=settings,
+                notes=[*setting.notes, *advice.on(state, outcomes, self.trackers, settings)],
+                class_names=setting.class_names,
+                feature_names=setting.seeds.feature_names,
+            )
+
+    def _findings(self, state: State) -> Findings:
+        """In the order of their seeds."""
+        blank = {name: state.rows[name].numpy()[:0] for name in ("seeds", "outputs", "labels")}
+        blank |= {"inputs": blank["seeds"], "index": state.index[:0], "steps": state.age[:0]}
+        joined = {
+            name: np.concatenate([none, *(getattr(ending, name) for ending in state.findings)])
+            for name, none in blank.items()
+        }
+        order = np.argsort(joined["index"])
+        found = {name: part[order] for name, part in joined.items()}
+        summary = self.goal.summary(found["outputs"], found["labels"])
+        return Findings(found["inputs"], found["seeds"], found["index"], found["steps"], *summary)

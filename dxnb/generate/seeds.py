@@ -1,0 +1,84 @@
+"""The seeds of a search, and their labels."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from dxnb import checks, forms
+from dxnb.errors import Error
+from dxnb.model import batches
+from dxnb.model.runtime import Array, keras, tf
+
+_VALUES_PER_CHUNK = 2**22
+
+
+class Seeds:
+    """An array is left where it lies, and read a few rows at a time. A dataset is read into memory."""
+
+    def __init__(self, x: Any, y: Any, max_batches: int | None) -> None:
+        max_batches = checks.optional_count("max_batches", max_batches)
+        if batches.is_stream(x):
+            x, own_labels = _collected(x, max_batches)
+            y = own_labels if y is None else y
+        elif max_batches is not None:
+            raise Error(f"max_batches={max_batches} is for a dataset. Slice an array instead: x[:100].")
+        self._source = _single(x)
+        self.y = y
+        self.count: int = self._source.shape[0]
+        self.shape: tuple[int, ...] = tuple(self._source.shape[1:])
+        if not self.count or 0 in self.shape:
+            raise Error(f"x={checks.brief(self._source)} holds no seeds. Pass at least one.")
+        if not self.shape:
+            raise Error(f"x={checks.brief(self._source)} has no batch axis. Pass x[None], or x[:, None] for a column.")
+        columns = getattr(self._source, "columns", None)
+        self.feature_names = None if columns is None else [str(name) for name in columns]
+        self._scan()
+
+    def _scan(self) -> None:
+        """Each feature's least and greatest value, and whether it is always a whole number."""
+        self.lowest, self.highest = np.full(self.shape, np.inf), np.full(self.shape, -np.inf)
+        self.whole, fits_float32 = np.ones(self.shape, bool), True
+        for start, chunk in self.chunks():
+            if chunk.dtype.kind in "OSU":
+                raise Error("x holds text, which has no gradient. Search from numbers, and measure text with cover.")
+            batches.finite_range(chunk, start)
+            self.lowest, self.highest = np.minimum(self.lowest, chunk.min(0)), np.maximum(self.highest, chunk.max(0))
+            self.whole &= (chunk % 1 == 0).all(0)
+            if forms.is_table(self.shape):
+                fits_float32 &= bool((chunk.astype(np.float32) == chunk).all())
+        # A frozen column, a timestamp say, must come back exactly as it went in.
+        self.dtype = np.dtype(np.float32 if fits_float32 else np.float64)
+
+    def chunks(self) -> Iterator[tuple[int, Array]]:
+        size = max(1, _VALUES_PER_CHUNK // int(np.prod(self.shape)))
+        return ((start, self.rows(start, size)) for start in range(0, self.count, size))
+
+    def rows(self, start: int, size: int) -> Array:
+        values: Array = batches.in_memory(batches.sliced(self._source, start, size), as_column=False)
+        return values.astype(np.uint8) if values.dtype == bool else values
+
+
+def _single(x: Any) -> Any:
+    x = batches.sliceable(x)
+    parts = keras.tree.flatten(x) if isinstance(x, Mapping | list | tuple) else [x]
+    if len(parts) > 1:
+        raise Error(
+            f"x holds {len(parts)} arrays, and a search changes one. Pass the labels as y=, join single seeds with "
+            "np.stack, or pass one array and a preprocess= that makes all of the model's inputs from it."
+        )
+    if isinstance(parts[0], tf.SparseTensor | tf.RaggedTensor):
+        raise Error(f"x is a {type(parts[0]).__name__}, which has no gradient. Convert it to a dense array.")
+    return parts[0]
+
+
+def _collected(x: Any, max_batches: int | None) -> tuple[Array, Array | None]:
+    items = [(np.asarray(_single(inputs)), labels) for inputs, labels in batches.streamed(x, max_batches)]
+    if not items:
+        raise Error(f"x={checks.brief(x)} holds no seeds. Pass at least one.")
+    has_labels = all(hasattr(labels, "shape") and len(labels.shape) for _, labels in items)
+    try:
+        inputs = np.concatenate([inputs for inputs, _ in items])
+        return inputs, np.concatenate([labels for _, labels in items]) if has_labels else None
+    except ValueError:
+        raise Error("x holds batches of different shapes. Pad or resize the seeds to one shape.") from None

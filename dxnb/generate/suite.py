@@ -1,0 +1,167 @@
+"""The result of a search: plain NumPy data that holds no model."""
+
+import copy
+import math
+import os
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from dxnb import checks
+from dxnb.coverage.result import Coverage
+from dxnb.coverage.showing import Displayable
+from dxnb.domain import Domain
+from dxnb.errors import Error
+from dxnb.generate import exporting, report
+from dxnb.generate.loop import FOUND, OUTCOMES, UNFINISHED
+from dxnb.model.runtime import Array, frozen
+from dxnb.store import archive
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_DTYPES: dict[str, type[np.generic]] = {
+    np.dtype(kind).name: kind for kind in (np.float32, np.float64, np.int64, np.bool_)
+}
+
+
+class Findings(NamedTuple):
+    inputs: Array
+    seeds: Array
+    seed_index: Array
+    steps: Array
+    predictions: Array
+    labels: Array
+    odd_one_out: Array  # By the model's position.
+
+
+class Suite(Displayable):
+    """What a search found. `dxnb.explore`, `dxnb.attack` and `dxnb.reach` make one, and `dxnb.load` opens one.
+
+    Attributes:
+        inputs: The findings, in raw units and on the domain's grid, in the order of their seeds.
+        seeds, seed_index: The seed that each came from, and its place among all the seeds.
+        steps: How many steps each took.
+        predictions: (findings, models): classes, or values for regression.
+        labels: What each should be: the seed's label, else the models' vote on the seed.
+        odd_one_out: For each, the name of the model that is farthest from the others.
+        outcomes: For every seed: "found", "already_fails", "exhausted" or "no_gradient".
+            In a suite that is not `complete`, also "unfinished".
+        coverage: For each model's name, the Coverage of the findings.
+        notes: Whatever a reader should know: what was inferred, and what to try if little was found.
+    """
+
+    def __init__(
+        self,
+        findings: Findings,
+        outcomes: Array,
+        *,
+        domain: Domain,
+        coverage: Mapping[str, Coverage],
+        settings: dict[str, Any],
+        notes: Sequence[str],
+        class_names: list[str] | None,
+        feature_names: list[str] | None,
+    ) -> None:
+        self._findings = found = Findings(*map(frozen, findings))
+        self._outcomes = outcomes
+        self._settings, self._class_names, self._feature_names = settings, class_names, feature_names
+        self.inputs, self.seeds, self.seed_index, self.steps, self.predictions, self.labels = found[:-1]
+        self.model_names = tuple(coverage)
+        self.odd_one_out = frozen(np.array(self.model_names)[found.odd_one_out])
+        self.outcomes = frozen(np.array(OUTCOMES)[outcomes])
+        self.complete = UNFINISHED not in outcomes
+        self.domain = domain
+        self.coverage = dict(coverage)
+        self.notes = list(notes)
+
+    def __len__(self) -> int:
+        return len(self.inputs)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """How the search was run, with every default filled in."""
+        return copy.deepcopy(self._settings)
+
+    def distance(self, norm: float | str = 2) -> Array:
+        """Each finding's distance from its seed, in raw units: `norm` is 2, 1, "inf", or 0 to count changed values."""
+        if not isinstance(norm, int | float | str) or norm not in (0, 1, 2, "inf", math.inf):
+            raise Error(f"norm={checks.brief(norm)} is unknown. Pass 2, 1, 0 or 'inf'.")
+        change = (self.inputs - self.seeds).reshape(len(self), math.prod(self.inputs.shape[1:]))
+        return np.asarray(np.linalg.norm(change.astype(np.float64), float(norm), axis=1))
+
+    def replay(
+        self, models: Any, *, preprocess: Any = None, oracle: Any = None, batch_size: int | None = None
+    ) -> Array:
+        """A bool for each finding: does it still fail on these models?
+
+        They may be other models of the same task, retrained ones say. A single one fails where it departs from
+        `labels`. Functions are never saved, so pass `preprocess` and `oracle` again if the search had them.
+        """
+        from dxnb.generate.replaying import replay
+
+        return replay(self, models, preprocess, oracle, batch_size)
+
+    def export(self, folder: str | os.PathLike[str], *, sample_rate: int | None = None) -> Path:
+        """Write the findings, and an `index.csv` that describes them, into a new or empty folder.
+
+        Images become PNG files, a table one CSV file, and with `sample_rate` sounds become WAV files. What those
+        could not hold exactly, such as an image whose domain has no levels, becomes `.npy` files.
+        """
+        return exporting.export(self, checks.path("folder", folder), checks.optional_count("sample_rate", sample_rate))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a `.dxnb` file. An earlier file of that name is replaced only once the new one is whole."""
+        archive.write(path, "suite", *self._stored())
+
+    def plot(self, most: int = 10) -> "Figure":
+        """A matplotlib figure of the first findings: each seed, the finding and their difference."""
+        from dxnb.notebook.suite_figures import suite_figure
+
+        return suite_figure(self, checks.count("most", most))
+
+    def __repr__(self) -> str:
+        return report.suite_text(self)
+
+    def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        arrays = self._findings._asdict()
+        header: dict[str, Any] = {
+            "arrays": {name: {"dtype": part.dtype.name, "shape": part.shape} for name, part in arrays.items()},
+            "n_seeds": len(self._outcomes),
+            "domain": vars(self.domain),
+            "settings": self._settings,
+            "notes": self.notes,
+            "class_names": self._class_names,
+            "feature_names": self._feature_names,
+            "models": [],
+        }
+        for index, name in enumerate(self.model_names):
+            inner_header, inner = self.coverage[name]._stored()
+            header["models"].append({"name": name, "coverage": inner_header})
+            arrays |= archive.inside(f"coverage/{index}", inner)
+        return header, {**arrays, "outcomes": self._outcomes}
+
+    @classmethod
+    def _restore(cls, saved: archive.Archive, header: dict[str, Any]) -> Self:
+        described = [(name, header["arrays"][name]) for name in Findings._fields]
+        found = Findings(*(saved.array(name, _DTYPES[it["dtype"]], tuple(it["shape"])) for name, it in described))
+        outcomes = saved.array("outcomes", np.uint8, (header["n_seeds"],))
+        if {len(part) for part in found} != {np.count_nonzero(outcomes == FOUND)}:
+            raise ValueError("its findings do not match its outcomes")
+        restored = cls(
+            found,
+            outcomes,
+            domain=Domain(**header["domain"]),
+            coverage={
+                str(model["name"]): Coverage._restore(saved.within(f"coverage/{index}"), model["coverage"])
+                for index, model in enumerate(header["models"])
+            },
+            settings=header["settings"],
+            notes=[str(note) for note in header["notes"]],
+            class_names=header["class_names"],
+            feature_names=header["feature_names"],
+        )
+        repr(restored)  # It reads the settings and the names, so that damage to them shows now.
+        return restored

@@ -1,0 +1,199 @@
+"""What a prediction is, and what it means for two to differ.
+
+`outputs` is always (inputs, models, width): logits, or a regressor's values. One sigmoid is the two logits 0 and z.
+"""
+
+import dataclasses
+from typing import Any, ClassVar
+
+import numpy as np
+
+from dxnb import checks
+from dxnb.errors import Error
+from dxnb.model.runtime import Array, Tensor, tf
+
+_FAR = 1e30
+
+
+@dataclasses.dataclass(frozen=True)
+class Task:
+    name: ClassVar[str]
+    label_dtype: ClassVar[Any]
+    width: int
+
+    def vote(self, outputs: Tensor) -> Tensor:
+        """The label that the models give each input together."""
+        raise NotImplementedError
+
+    def margins(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        """(inputs, models): how firmly each model keeps to the label. Lowering it leads to a failure."""
+        raise NotImplementedError
+
+    def scores(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        """(inputs, models): DeepXplore's f(x)[c]."""
+        return self.margins(outputs, labels)
+
+    def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
+        """(inputs, models): is the model wrong, by at least the margin?"""
+        raise NotImplementedError
+
+    def differ(self, outputs: Tensor, margin: float) -> Tensor:
+        """(inputs, models, models): do the two disagree, by at least the margin?"""
+        raise NotImplementedError
+
+    def predictions(self, outputs: Array) -> Array:
+        raise NotImplementedError
+
+    def shown_labels(self, labels: Array) -> Array:
+        return labels
+
+    def labels(self, y: object, count: int, name: str = "y") -> Array:
+        try:
+            values = np.asarray(y)
+        except (TypeError, ValueError):
+            values = np.asarray(None)
+        if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
+            raise Error(f"{name}={checks.brief(y)} does not hold finite numbers. Pass classes as 0, 1, 2 and so on.")
+        if values.shape[:1] != (count,):
+            raise Error(f"{name}={checks.brief(y)} does not match the {count:,} seeds. Pass a label for each.")
+        return self._read(values.reshape(count, -1), name).astype(self.label_dtype)
+
+    def _read(self, values: Array, name: str) -> Array:
+        if values.shape[1] != self.width:
+            raise Error(f"{name} has {values.shape[1]} values a seed, and the output {self.width}. Pass as many.")
+        return values
+
+    def blank_labels(self, count: int) -> Array:
+        return np.zeros((count, self.width), self.label_dtype)
+
+
+@dataclasses.dataclass(frozen=True)
+class Classify(Task):
+    name: ClassVar[str] = "classify"
+    label_dtype: ClassVar[Any] = np.int64
+
+    def vote(self, outputs: Tensor) -> Tensor:
+        """By majority. Confidence settles a tie."""
+        votes = tf.reduce_sum(tf.one_hot(tf.argmax(outputs, 2), self.width), 1)
+        return tf.argmax(votes + 0.5 * tf.reduce_mean(tf.nn.softmax(outputs), 1), 1)
+
+    def scores(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return tf.reduce_sum(outputs * tf.one_hot(labels, self.width)[:, None], 2)
+
+    def rivals(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        """The logits, with the label's own out of the running."""
+        return outputs - _FAR * tf.one_hot(labels, self.width)[:, None]
+
+    def margins(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return self.scores(outputs, labels) - tf.reduce_max(self.rivals(outputs, labels), 2)
+
+    def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
+        return (tf.argmax(outputs, 2) != labels[:, None]) & (self.margins(outputs, labels) <= -margin)
+
+    def differ(self, outputs: Tensor, margin: float) -> Tensor:
+        classes, best = tf.argmax(outputs, 2), tf.math.top_k(outputs, 2).values
+        firm = best[..., 0] - best[..., 1] >= margin
+        return (classes[:, :, None] != classes[:, None]) & firm[:, :, None] & firm[:, None]
+
+    def predictions(self, outputs: Array) -> Array:
+        return np.asarray(outputs.argmax(2))
+
+    def _read(self, values: Array, name: str) -> Array:
+        if values.shape[1] > 1:
+            return np.asarray(super()._read(values, name).argmax(1))
+        classes = values[:, 0].astype(np.float64)
+        if len(odd := np.flatnonzero((classes % 1 != 0) | (classes < 0) | (classes >= self.width))):
+            raise Error(
+                f"{name} holds {classes[odd[0]]:g} for seed {odd[0]:,}, but the classes are 0 to {self.width - 1}. "
+                "Pass classes or one-hot rows, or task='regress' for a regressor."
+            )
+        return classes
+
+    def blank_labels(self, count: int) -> Array:
+        return np.zeros(count, np.int64)
+
+
+@dataclasses.dataclass(frozen=True)
+class MultiLabel(Task):
+    name: ClassVar[str] = "multilabel"
+    label_dtype: ClassVar[Any] = np.bool_
+
+    def vote(self, outputs: Tensor) -> Tensor:
+        return tf.reduce_sum(tf.sign(outputs), 1) + 0.5 * tf.reduce_mean(tf.tanh(outputs), 1) > 0
+
+    def margins(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return tf.reduce_min(tf.where(labels[:, None], outputs, -outputs), 2)
+
+    def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
+        return tf.reduce_any(((outputs > 0) != labels[:, None]) & (tf.abs(outputs) >= margin), 2)
+
+    def differ(self, outputs: Tensor, margin: float) -> Tensor:
+        on, firm = outputs > 0, tf.abs(outputs) >= margin
+        return tf.reduce_any((on[:, :, None] != on[:, None]) & firm[:, :, None] & firm[:, None], 3)
+
+    def predictions(self, outputs: Array) -> Array:
+        return outputs > 0
+
+    def _read(self, values: Array, name: str) -> Array:
+        if not np.isin(values, (0, 1)).all():
+            raise Error(f"{name} holds values other than 0 and 1. Pass a row of flags for each seed.")
+        return super()._read(values, name)
+
+
+@dataclasses.dataclass(frozen=True)
+class Regress(Task):
+    """Here the margin is a share of the tolerance."""
+
+    name: ClassVar[str] = "regress"
+    label_dtype: ClassVar[Any] = np.float32
+    tolerance: float
+
+    def vote(self, outputs: Tensor) -> Tensor:
+        """The median."""
+        ordered, count = tf.sort(outputs, 1), outputs.shape[1]
+        return (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2
+
+    def margins(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        """Less the gap to the mean of the other models, or a lone model's gap to the label."""
+        count = outputs.shape[1]
+        others = (tf.reduce_sum(outputs, 1, keepdims=True) - outputs) / max(1, count - 1)
+        gaps = outputs - (labels[:, None] if count == 1 else others)
+        return -tf.reduce_max(tf.where(gaps < 0, -gaps, gaps), 2) / self.tolerance  # abs has no gradient at 0.
+
+    def scores(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return tf.reduce_mean(outputs, 2)
+
+    def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
+        return tf.reduce_max(tf.abs(outputs - labels[:, None]), 2) > self.tolerance * (1 + margin)
+
+    def differ(self, outputs: Tensor, margin: float) -> Tensor:
+        return tf.reduce_max(tf.abs(outputs[:, :, None] - outputs[:, None]), 3) > self.tolerance * (1 + margin)
+
+    def predictions(self, outputs: Array) -> Array:
+        return outputs[..., 0] if self.width == 1 else outputs
+
+    def shown_labels(self, labels: Array) -> Array:
+        return labels[:, 0] if self.width == 1 else labels
+
+
+BY_NAME: dict[str, type[Task]] = {cls.name: cls for cls in (Classify, MultiLabel, Regress)}
+
+
+def to_json(task: Task) -> dict[str, Any]:
+    return {"name": task.name, **dataclasses.asdict(task)}
+
+
+def from_json(saved: dict[str, Any]) -> Task:
+    return BY_NAME[saved["name"]](**{name: value for name, value in saved.items() if name != "name"})
+
+
+def odd_ones_out(task: Task, outputs: Array, labels: Array) -> Array:
+    """For each input, the model that is farthest from the others. Distance from the label settles a tie."""
+    said = task.predictions(outputs).reshape(*outputs.shape[:2], 1 if isinstance(task, Classify) else task.width)
+
+    def apart(left: Array, right: Array) -> Array:
+        return np.asarray((np.abs(left - right) if isinstance(task, Regress) else left != right).sum(-1))
+
+    from_others = apart(said[:, :, None], said[:, None]).sum(2)
+    from_label = apart(said, labels.reshape(len(said), 1, said.shape[2]))
+    return np.asarray(np.where(from_others == from_others.max(1, keepdims=True), from_label, -1).argmax(1))

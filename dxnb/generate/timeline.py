@@ -1,0 +1,66 @@
+"""The states of a search by the number of steps taken, so that it can go back and forth."""
+
+from dxnb.generate.loop import Loop, State
+from dxnb.generate.tactics import Tactics
+
+_STATE_OVERHEAD = 2**15  # Bytes of Python objects, beside the arrays.
+
+
+class Timeline:
+    """Recent states are kept. Any other is worked out again from an earlier one, and comes out the same."""
+
+    def __init__(self, loop: Loop, tactics: Tactics, memory: int) -> None:
+        """`memory` is how many bytes of states to keep."""
+        self._loop = loop
+        first = loop.start(tactics)
+        size = sum(part.shape.num_elements() * part.dtype.size for part in first.rows.values())
+        self._n_kept = 1 + memory // (size + _STATE_OVERHEAD)
+        self.first_tactics = tactics
+        self.changes: dict[int, Tactics] = {}
+        # By position: as it was reached, and after the change made there.
+        self._first = first, first
+        self._recent: dict[int, tuple[State, State]] = {}
+        self._now = 0, first
+        self.furthest = 0
+
+    @property
+    def position(self) -> int:
+        return self._now[0]
+
+    @property
+    def state(self) -> State:
+        return self._now[1]
+
+    def go_to(self, position: int) -> None:
+        self._now = position, self.at(position)
+        self.furthest = max(self.furthest, position)
+
+    def at(self, position: int) -> State:
+        return self._pair(position)[1]
+
+    def change(self, tactics: Tactics) -> None:
+        """From here on. It replaces an earlier change made here, and all that lay ahead."""
+        position = self.position
+        reached = self._pair(position)[0] if position else self._loop.start(tactics)
+        changed = self._loop.changed(reached, tactics) if position else reached
+        self._recent = {at: pair for at, pair in self._recent.items() if at < position}
+        self.changes = {at: made for at, made in self.changes.items() if at < position}
+        if position:
+            self.changes[position], self._recent[position] = tactics, (reached, changed)
+        else:
+            self.first_tactics, self._first = tactics, (reached, changed)
+        self._now, self.furthest = (position, changed), position
+
+    def _pair(self, position: int) -> tuple[State, State]:
+        at = position
+        while at and at not in self._recent:
+            at -= 1
+        pair = self._recent[at] if at else self._first
+        while at < position:
+            at += 1
+            reached = self._loop.advanced(pair[1])
+            pair = reached, self._loop.changed(reached, self.changes[at]) if at in self.changes else reached
+            self._recent[at] = pair
+            if len(self._recent) > self._n_kept:
+                del self._recent[next(iter(self._recent))]
+        return pair

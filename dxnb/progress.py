@@ -1,0 +1,26 @@
+"""A progress bar that appears only once work has taken a while."""
+
+import sys
+
+from tqdm import tqdm
+
+_QUIET_SECONDS = 3
+
+
+class Bar(tqdm):  # type: ignore[type-arg]
+    monitor_interval = 0  # No watcher thread.
+
+
+def bar(label: str | None, total: int | None, unit: str) -> Bar:
+    """`label=None` shows nothing."""
+    in_notebook = type(sys.stdout).__module__.startswith("ipykernel.")
+    stream = sys.stdout if in_notebook else sys.stderr  # A notebook paints stderr red.
+    return Bar(
+        desc=label,
+        total=total,
+        unit=f" {unit}",
+        delay=_QUIET_SECONDS,
+        leave=False,
+        file=stream,
+        disable=not (label and (in_notebook or (stream and stream.isatty()))),
+    )
