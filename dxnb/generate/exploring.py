@@ -16,7 +16,7 @@ from dxnb.generate.objectives import OwnFunction
 from dxnb.generate.running import Run, Setting, interruptible
 from dxnb.generate.suite import Suite
 from dxnb.generate.tactics import Tactics
-from dxnb.model.runtime import Array
+from dxnb.model.runtime import Array, Model
 
 _PAPER_LAMBDA2 = 0.1
 _AS_IT_IS: Any = type("AsItIs", (), {"__repr__": lambda _: "unchanged"})()
@@ -44,7 +44,7 @@ class Search(Displayable):
         lambda1: float = 1.0,
         lambda2: float | None = None,
         criterion: criteria.NC | None = None,
-        target: str | int | None = None,
+        target: Any = None,
         oracle: OwnFunction | None = None,
         preprocess: Any = None,
         task: str | None = None,
@@ -83,7 +83,7 @@ class Search(Displayable):
         first = self._tactics(constraint, step_size, lambda1, lambda2)
         judges = setting.convene(task, tolerance)
         margin = committee.chosen_margin(margin, members)
-        position = _position(target, judges.names)
+        position = _position(target, judges.names, setting.models)
         self._goal = Failure(judges, margin, y is not None, len(members) == 1, objective, oracle, position)
         settings = {
             "method": "explore",
@@ -127,7 +127,7 @@ class Search(Displayable):
         with self._run.working():
             now = self._run.timeline.state.tactics
             asked = constraint, step_size, lambda1, lambda2
-            kept = now.mover.constraint, now.step_size, now.lambda1, now.lambda2
+            kept: tuple[Any, ...] = now.mover.constraint, now.step_size, now.lambda1, now.lambda2
             changed = self._tactics(*(old if new is _AS_IT_IS else new for new, old in zip(asked, kept, strict=True)))
             if constraint is _AS_IT_IS and step_size is _AS_IT_IS:
                 changed = Tactics(now.mover, changed.lambda1, changed.lambda2, now.step_size)  # It is traced already.
@@ -176,9 +176,11 @@ class _OneWay(Search):
     _memory = 0
 
 
-def _position(target: object, names: Sequence[str]) -> int | None:
+def _position(target: object, names: Sequence[str], models: Sequence[Model]) -> int | None:
     if target is None:
         return None
+    if places := [place for place, model in enumerate(models) if model is target]:
+        return places[0]
     if isinstance(target, str) and target in names:
         return names.index(target)
     if isinstance(target, int | np.integer) and not isinstance(target, bool) and 0 <= target < len(names):
@@ -199,7 +201,7 @@ def explore(
     lambda1: float = 1.0,
     lambda2: float | None = None,
     criterion: criteria.NC | None = None,
-    target: str | int | None = None,
+    target: Any = None,
     oracle: OwnFunction | None = None,
     preprocess: Any = None,
     task: str | None = None,
@@ -227,7 +229,7 @@ def explore(
         lambda1: The weight of lowering the target model, against holding the others.
         lambda2: The weight of raising an uncovered neuron of each model. By default 0, and 0.1 for "paper".
         criterion: What "covered" means here. By default `dxnb.NC(0.5)`.
-        target: The name or position of the model that must be the odd one out. By default any may be.
+        target: The model that must be the odd one out, or its name or position. By default any may be.
         oracle: A function of `(outputs, labels)` that says which inputs fail. `outputs` is a list with each
             model's logits, or a regressor's values.
         preprocess: A differentiable function from raw inputs to a model's, or a list or dict of one for each.

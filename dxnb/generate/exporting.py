@@ -1,5 +1,6 @@
 """Write a suite as files that other programs open, with no value changed on the way."""
 
+import functools
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -52,12 +53,16 @@ def _writer(suite: "Suite", space: Space, sample_rate: int | None) -> tuple[str,
         n_channels = forms.channels_last(np.empty(space.shape, bool)).shape[2]
         for largest, most_channels in ((255, 4), (_LARGEST_16_BITS, 1)):
             if n_channels <= most_channels and _fits(space, largest):
-                return "png", lambda path, x, top=largest: writers.write_png(path, _coded(x, space, top))  # type: ignore[misc]
+                return "png", functools.partial(_write_png, space, largest)
         warn(
             f"A PNG file cannot hold inputs of shape {space.shape} in {suite.domain} exactly, and rounding could undo "
             "a finding, so they are written as .npy files. For PNG, search in a domain with levels=256."
         )
     return "npy", lambda path, x: np.save(path, x, allow_pickle=False)
+
+
+def _write_png(space: Space, largest: int, path: Path, x: Array) -> None:
+    writers.write_png(path, _coded(x, space, largest))
 
 
 def _fits(space: Space, largest: int) -> bool:

@@ -8,22 +8,23 @@ from dxnb.generate.space import per_row
 from dxnb.model.graphs import Rows, gathered
 from dxnb.model.runtime import Array, tf
 
-_HALVINGS = 5
+_PRECISION = 1 / 16  # Of the distance that is left.
+_MOST_HALVINGS = 12
 
 
-def shrunk(rows: Rows, mover: Mover, examiner: Examiner) -> Rows:
-    """Halve the way back to the seed again and again, and keep the nearest input that still fails."""
-    best = {name: rows[name] for name in ("shown", "outputs")}
-    failing = tf.ones(len(rows["x"]))
-    passing = tf.zeros_like(failing)
-    for _ in range(_HALVINGS):
-        share = (passing + failing) / 2
-        tried = mover.place({"seeds": rows["seeds"], "x": rows["x"], "share": share})
-        tried |= examiner.judge({**rows, **tried})
-        met = tried["met"]
-        best = {name: tf.where(per_row(met, kept), tried[name], kept) for name, kept in best.items()}
-        failing, passing = tf.where(met, share, failing), tf.where(met, passing, share)
-    return best
+def shrunk(rows: Rows, mover: Mover, examiner: Examiner) -> tuple[Array, Array]:
+    """Bisect the way back to the seed. Gives the nearest inputs that still fail, and their outputs."""
+    inputs, outputs = (rows[name].numpy() for name in ("shown", "outputs"))
+    passing, failing = np.zeros(len(inputs), np.float32), np.ones(len(inputs), np.float32)
+    for _ in range(_MOST_HALVINGS):
+        if not len(at := np.flatnonzero(failing - passing > _PRECISION * failing)):
+            break
+        share = (passing[at] + failing[at]) / 2
+        tried = judged(rows if len(at) == len(inputs) else gathered(rows, at), mover, examiner, share)
+        met = tried["met"].numpy()
+        inputs[at[met]], outputs[at[met]] = tried["shown"].numpy()[met], tried["outputs"].numpy()[met]
+        failing[at[met]], passing[at[~met]] = share[met], share[~met]
+    return inputs, outputs
 
 
 def swept(rows: Rows, mover: Mover, examiner: Examiner, batch_size: int) -> tuple[Array, Array]:
@@ -43,7 +44,8 @@ def offset_by(rows: Rows, offsets: Array, mover: Mover, examiner: Examiner) -> R
     return judged({**rows, "x": seeds + per_row(mover.space.tensor(offsets), seeds)}, mover, examiner)
 
 
-def judged(rows: Rows, mover: Mover, examiner: Examiner) -> Rows:
-    """The row "x", brought inside the constraint and onto the grid, and the verdict on that."""
-    placed = mover.place({"seeds": rows["seeds"], "x": rows["x"], "share": tf.ones(len(rows["x"]))})
+def judged(rows: Rows, mover: Mover, examiner: Examiner, share: Array | None = None) -> Rows:
+    """The row "x", or a share of the way to it, brought inside the constraint and onto the grid; and the verdict."""
+    share = np.ones(len(rows["x"]), np.float32) if share is None else share
+    placed = mover.place({"seeds": rows["seeds"], "x": rows["x"], "share": tf.constant(share)})
     return placed | examiner.judge({**rows, **placed})

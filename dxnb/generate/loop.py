@@ -101,7 +101,7 @@ class Loop:
             return state
         state = state.only(state.live)
         if needs_placing:
-            share = tf.constant(is_same_kind & (state.age > 0), tf.bool)
+            share = tf.constant((is_same_kind & (state.age > 0)).astype(np.float32))
             placed = tactics.mover.place({"seeds": state.rows["seeds"], "x": state.rows["x"], "share": share})
             state = dataclasses.replace(state, rows=state.rows | placed)
         return self._appraised(state)
@@ -140,7 +140,7 @@ class Loop:
             "has_moved": np.zeros(count, bool),
             "labels": self.goal.blank_labels(count) if self.labels is None else self.labels[index],
             "target": np.full(count, -1) if self.targets is None else self.targets[index],
-            **mover.memory(seeds, lambda: [self._generator(_STARTS, at, 0) for at in index]),
+            **mover.memory(seeds, lambda: [self._generator(_STARTS, at, 0) for at in index.tolist()]),
         }
         rows = {name: tf.constant(part) for name, part in fresh.items()}
         if len(state.index):
@@ -211,8 +211,8 @@ class Loop:
 
     def _ending(self, group: State, outcome: int, by_sweep: bool = False) -> Ending:
         rows = {name: group.rows[name] for name in ("seeds", "x", "shown", "outputs", "allowed", *AIM)}
+        seeds, inputs, outputs, labels = (rows[name].numpy() for name in ("seeds", "shown", "outputs", "labels"))
         if outcome == FOUND and self.shrinks and not by_sweep:
-            rows |= finishing.shrunk(rows, group.tactics.mover, self._examiner)
-        arrays = (rows[name].numpy() for name in ("seeds", "shown", "outputs", "labels"))
+            inputs, outputs = finishing.shrunk(rows, group.tactics.mover, self._examiner)
         n_disallowed = int((~rows["allowed"].numpy()).sum())
-        return Ending(outcome, group.index, group.age, *arrays, by_sweep and outcome == FOUND, n_disallowed)
+        return Ending(outcome, group.index, group.age, seeds, inputs, outputs, labels, by_sweep, n_disallowed)

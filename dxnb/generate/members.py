@@ -53,7 +53,7 @@ class Member:
     def run(self, x: Tensor, plan: ReadingPlan | None = None) -> tuple[Any, Frame | None]:
         """All of the model's outputs for raw inputs, and its neurons if there is a plan to read them."""
         inputs = signature.arranged(self.model, self.prepared(x))
-        reader = plan and FrameReader(plan, inputs)
+        reader = FrameReader(plan, inputs) if plan else None
         with taps.private_pass(self.model, reader):
             outputs = self.model(inputs, training=False)
         return outputs, reader.frame() if reader else None

@@ -46,7 +46,8 @@ class Mover:
     def _place(self, rows: Rows) -> Rows:
         """The allowed input nearest to a `share` of the way from the seed to `x`."""
         seeds = rows["seeds"]
-        x = seeds + per_row(tf.cast(rows["share"], seeds.dtype), seeds) * (rows["x"] - seeds)
+        share = per_row(tf.cast(rows["share"], seeds.dtype), seeds)
+        x = tf.where(share == 1, rows["x"], seeds + share * (rows["x"] - seeds))
         return self._settled(self.constraint._inside(x, seeds, self.space), seeds)
 
     def _settled(self, x: Tensor, seeds: Tensor) -> Rows:

@@ -30,7 +30,7 @@ def prediction(value: Array, class_names: Sequence[str] | None) -> str:
         more = ", …" if value.size > _MOST_VALUES else ""
         return ", ".join(f"{number:.3g}" for number in value.ravel()[:_MOST_VALUES]) + more
     classes = np.flatnonzero(value) if value.dtype == bool else value.ravel()
-    return " + ".join(class_names[at] if class_names else str(at) for at in classes) or "none"
+    return " + ".join(class_names[at] if class_names else str(at) for at in classes.tolist()) or "none"
 
 
 def constraint_call(saved: dict[str, Any], show: Any = checks.brief) -> str:

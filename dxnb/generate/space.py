@@ -45,14 +45,14 @@ class Space:
     @property
     def slack(self) -> Array:
         """What floating-point error can move a value by."""
-        return 8 * np.finfo(self.dtype).eps * np.maximum(np.abs(self.low), np.abs(self.high))
+        return np.asarray(8 * np.finfo(self.dtype).eps * np.maximum(np.abs(self.low), np.abs(self.high)))
 
     @property
     def _divisor(self) -> Array:
         return np.where(self.gap > 0, self.gap, 1)
 
     def levels_of(self, values: Array) -> Array:
-        return (values - self.low) / self._divisor
+        return np.asarray((values - self.low) / self._divisor)
 
     def is_off_grid(self, values: Array) -> Array:
         levels = self.levels_of(values)

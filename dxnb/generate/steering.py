@@ -31,6 +31,7 @@ class Tracker:
         self.reachable = np.repeat([criterion._can_reach(group) for group in self.layout.groups], self.layout.widths)
         collector, self._run = collecting_pass(member.model, survey, self.layout, (criterion,))
         self._tally = Tally(collector, None)
+        self.covered_before_last = self.covered()
         self._fed: list[Array] | None = []  # None while the tally may hold half of something.
 
     def follow(self, findings: Sequence[Array]) -> None:
@@ -40,6 +41,8 @@ class Tracker:
             fed = []
             self._tally.reset()
         for batch in findings[len(fed) :]:
+            if batch is findings[-1]:
+                self.covered_before_last = self.covered()
             self._run(self._inputs(batch), self._tally.variables)
             self._tally.after_batch()
         self._fed = list(findings)

@@ -99,7 +99,7 @@ def streamed(x: Any, max_batches: int | None) -> Iterator[tuple[Nest, Any]]:
         raise Error("x is an endless dataset, and max_batches=None. Pass max_batches=100, say.")
     try:
         for item in itertools.islice(items, max_batches):
-            yield (*item, None)[:2] if isinstance(item, tuple) else (item, None)
+            yield (item[0], (*item, None)[1]) if isinstance(item, tuple) else (item, None)
     except tf.errors.OpError as error:
         raise Error(f"x fails as it is read: {gist(error)}. Mend the dataset.") from None
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from dxnb.coverage import criteria, gate
-from dxnb.errors import Error, gist
+from dxnb.errors import Error
 from dxnb.model.layout import CONVENTIONS
 from dxnb.notebook import lines
 
@@ -35,8 +35,7 @@ _USAGE = {
 class CoverLine:
     def __init__(self, text: str, namespace: Mapping[str, Any], *, has_cell: bool) -> None:
         self._namespace = namespace
-        if {"-h", "--help"} & set(lines.split(text)):
-            raise Error("Run %dnn_cover? for help.")
+        lines.refuse_help(text, "%dnn_cover")
         line = lines.parse(
             text,
             valued=(*_MEASURING, "--fail-under"),
@@ -48,9 +47,7 @@ class CoverLine:
         self.form = "cell" if has_cell else action or ("measure" if len(line.arguments) > 1 else "attach")
         allowed, n_arguments = _FORMS[self.form]
         if len(line.arguments) not in n_arguments:
-            is_split = any(re.search(r"^[^\w(\[{'\"]|[-+*/]$", word) for word in line.arguments)
-            spaces = " Put an expression with spaces in parentheses." if is_split else ""
-            raise Error(f"Write {_USAGE[self.form]}; got {len(line.arguments)} arguments.{spaces} See %dnn_cover?")
+            raise lines.miscounted(line.arguments, _USAGE[self.form], "%dnn_cover")
         for name in line.options:
             if name not in allowed:
                 raise Error(f"{name} does not go with {_USAGE[self.form]}, which takes {', '.join(allowed)}.")
@@ -86,8 +83,4 @@ class CoverLine:
         return gate.gate(criteria.chosen(self._evaluate(name, _CRITERIA), has_profile=True)[0], amount)
 
     def _evaluate(self, expression: str, extra: Mapping[str, Any] | None = None) -> Any:
-        try:
-            # As globals, so that a lambda or comprehension in the expression sees the names too.
-            return eval(expression, {**self._namespace, **(extra or {})})
-        except Exception as error:
-            raise Error(f"Cannot evaluate {expression}: {type(error).__name__}: {gist(error)}.") from None
+        return lines.evaluate(expression, {**self._namespace, **(extra or {})})

@@ -1,15 +1,17 @@
 """Draw a result that IPython was asked to display."""
 
+from typing import Any
+
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
 from dxnb.coverage.monitoring import Monitor
-from dxnb.coverage.ranges import Profile
 from dxnb.coverage.result import Coverage
+from dxnb.generate.exploring import Search
 from dxnb.notebook.session import Session
 
 
-def show(result: object) -> None:
+def show(result: Any) -> None:
     session = Session.of(get_ipython())
     if session.was_just_shown(result):
         return
@@ -19,7 +21,10 @@ def show(result: object) -> None:
         session.follow(result._watch)
     elif isinstance(result, Coverage):
         session.show_result(result)
-    elif isinstance(result, Profile):
+    elif isinstance(result, Search):
+        if not session.step_through(result):
+            show(result.suite)
+    else:
         from dxnb.notebook import stills
 
-        display(stills.profile_still(result), raw=True)
+        display(stills.still(result.plot(), repr(result)), raw=True)

@@ -1,14 +1,10 @@
-"""matplotlib figures of results. They never touch pyplot, whose global state is not safe beside a busy cell."""
+"""matplotlib figures of coverage results and profiles."""
 
-import io
-import textwrap
-import warnings
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
-from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from dxnb.coverage import report
@@ -17,30 +13,19 @@ from dxnb.coverage.ranges import Profile
 from dxnb.coverage.result import Coverage
 from dxnb.model.layout import CONVENTIONS
 from dxnb.notebook import cells
+from dxnb.notebook.drawing import BLUE, GREY, PALE, SMALL, ResultFigure, page, short, tidy
 
-_BLUE, _PALE, _GREY, _INK = "#0072b2", "#eceff1", "#b0b7bd", "#444444"
-_RAMP = LinearSegmentedColormap.from_list("coverage", [_PALE, _BLUE])
+_RAMP = LinearSegmentedColormap.from_list("coverage", [PALE, BLUE])
 _MOST_LABELS = 24
 _MOST_CELLS = 256
-_SMALL: dict[str, Any] = {"fontsize": 8.5, "color": _INK, "parse_math": False}
-
-
-class ResultFigure(Figure):
-    def _repr_png_(self) -> bytes:
-        """So that it shows in a notebook where pyplot was never imported."""
-        picture = io.BytesIO()
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")  # A name in a script that the font lacks.
-            self.savefig(picture, format="png", dpi=100, facecolor="white")
-        return picture.getvalue()
 
 
 def coverage_figure(coverage: Coverage, criterion: Criterion) -> ResultFigure:
     layout = coverage._layout
     remarks = [f"{criterion._meaning()} {CONVENTIONS[layout.neurons]}", *coverage.notes]
     height = max(3.6, 0.22 * min(len(layout.groups), _MOST_LABELS), 1.8 + 0.25 * len(coverage.criteria))
-    figure = _page(
-        f"{report.heading(coverage)} {_short(layout.model_name, 40)}: {report.scope(layout, coverage.n_inputs)}",
+    figure = page(
+        f"{report.heading(coverage)} {short(layout.model_name, 40)}: {report.scope(layout, coverage.n_inputs)}",
         remarks,
         height,
     )
@@ -61,50 +46,31 @@ def profile_figure(profile: Profile) -> ResultFigure:
     remark = f"Each neuron's range on the training set, and its mean. {CONVENTIONS[layout.neurons]}{some}"
     n_columns = min(4, len(keys))
     n_rows = -(-len(keys) // n_columns)
-    title = f"Profile of {_short(layout.model_name, 40)}: {report.scope(layout, profile.n_inputs)}"
-    figure = _page(title, [remark, *([] if profile.complete else [report.INCOMPLETE])], 1.5 * n_rows + 0.4)
+    title = f"Profile of {short(layout.model_name, 40)}: {report.scope(layout, profile.n_inputs)}"
+    figure = page(title, [remark, *([] if profile.complete else [report.INCOMPLETE])], 1.5 * n_rows + 0.4)
     for number, key in enumerate(keys, 1):
         axes = figure.add_subplot(n_rows, n_columns, number)
         shown = _spread(len(profile.low[key]), _MOST_CELLS)
         width = min(6, 100 / len(shown))
         axes.vlines(shown, profile.low[key][shown], profile.high[key][shown], color="#9ecae1", linewidth=width)
-        axes.plot(shown, profile.mean[key][shown], ".", color=_BLUE, markersize=max(2, width))
-        axes.set_title(_short(key), loc="left", **_SMALL)
+        axes.plot(shown, profile.mean[key][shown], ".", color=BLUE, markersize=max(2, width))
+        axes.set_title(short(key), loc="left", **SMALL)
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
-        _tidy(axes, "left", "bottom")
+        tidy(axes, "left", "bottom")
     return figure
-
-
-def _page(title: str, remarks: list[str], height: float) -> ResultFigure:
-    lines = [line for remark in remarks for line in textwrap.wrap(report.printable(remark), 135)]
-    figure = ResultFigure(figsize=(9, height + 0.15 * len(lines)), layout="constrained")
-    figure.suptitle(title, x=0.01, ha="left", fontsize=11, fontweight="bold", parse_math=False)
-    figure.supxlabel("\n".join(lines), x=0.01, ha="left", **_SMALL)
-    return figure
-
-
-def _short(name: str, most: int = 26) -> str:
-    name = report.printable(name)
-    return name if len(name) <= most else "…" + name[1 - most :]
 
 
 def _spread(length: int, most: int) -> list[int]:
     return [int(index) for index in np.unique(np.linspace(0, length - 1, min(length, most)).round())]
 
 
-def _tidy(axes: Axes, *spines: str) -> None:
-    for name, spine in axes.spines.items():
-        spine.set(visible=name in spines, color=_GREY)
-    axes.tick_params(labelsize=8.5, colors=_INK, length=2 if spines else 0)
-
-
 def _draw_neurons(axes: Axes, coverage: Coverage, criterion: Criterion | None) -> None:
     layout = coverage._layout
-    _tidy(axes)
+    tidy(axes)
     axes.set(xticks=[], yticks=[])
     if criterion is None or not layout.groups:
         message = "A pattern spans all layers." if layout.groups else "The neurons appear with the first inputs."
-        axes.text(0.5, 0.5, message, ha="center", **_SMALL)
+        axes.text(0.5, 0.5, message, ha="center", **SMALL)
         return
     shares, n_layers = cells.shares(coverage, criterion), len(layout.groups)
     is_roomy = n_layers <= _MOST_LABELS
@@ -115,37 +81,37 @@ def _draw_neurons(axes: Axes, coverage: Coverage, criterion: Criterion | None) -
         edges = np.linspace(0, 1, len(values) + 1)
         axes.pcolormesh(edges, [row - half, row + half], values[None], cmap=_RAMP, vmin=0, vmax=1, ec="white", lw=gap)
     rows = _spread(n_layers, _MOST_LABELS)
-    axes.set_yticks(rows, [_short(layout.groups[row].key) for row in rows], **_SMALL)
+    axes.set_yticks(rows, [short(layout.groups[row].key) for row in rows], **SMALL)
     layers = list(coverage.layers.values())
     for row in rows:
         share = report.shown(criterion, layers[row]._count(criterion), layers[row].n_neurons)
-        axes.text(1.01, row, share, va="center", **_SMALL)
+        axes.text(1.01, row, share, va="center", **SMALL)
     axes.set(xlim=(0, 1), ylim=(n_layers - 0.5, -0.5))
-    axes.set_title(f"Neurons under {criterion}: darker is more covered", loc="left", **_SMALL)
+    axes.set_title(f"Neurons under {criterion}: darker is more covered", loc="left", **SMALL)
 
 
 def _draw_totals(axes: Axes, coverage: Coverage, chosen: Criterion) -> None:
     for row, criterion in enumerate(coverage.criteria):
         text = report.shown(criterion, coverage._count(criterion), coverage.n_neurons)
         if isinstance(criterion, TKNP):
-            axes.text(0, row, f"{text} patterns", va="center", **_SMALL)
+            axes.text(0, row, f"{text} patterns", va="center", **SMALL)
         else:
-            axes.barh(row, 1, 0.65, color=_PALE)
-            axes.barh(row, coverage[criterion], 0.65, color=_BLUE if criterion == chosen else _GREY)
-            axes.text(1.02, row, text, va="center", **_SMALL)
+            axes.barh(row, 1, 0.65, color=PALE)
+            axes.barh(row, coverage[criterion], 0.65, color=BLUE if criterion == chosen else GREY)
+            axes.text(1.02, row, text, va="center", **SMALL)
     axes.set_yticks(range(len(coverage.criteria)), [str(criterion) for criterion in coverage.criteria])
     axes.set(xlim=(0, 1), xticks=[], ylim=(len(coverage.criteria) - 0.5, -0.5))
-    _tidy(axes)
+    tidy(axes)
 
 
 def _draw_curve(axes: Axes, coverage: Coverage, criterion: Criterion) -> None:
     inputs, counts = coverage._curve[:, 0], coverage._curve[:, 1 + coverage.criteria.index(criterion)]
     is_count = isinstance(criterion, TKNP)
     values = counts if is_count else counts / max(1, coverage.n_neurons * criterion._slots)
-    axes.plot(inputs, values, color=_BLUE, marker="o", markersize=3, markevery=[-1], clip_on=False)
+    axes.plot(inputs, values, color=BLUE, marker="o", markersize=3, markevery=[-1], clip_on=False)
     axes.set(xlim=(0, max(1, inputs[-1])), ylim=(0, min(np.inf if is_count else 1, values[-1] * 1.15) or 1))
     axes.xaxis.set(major_locator=MaxNLocator(4, integer=True), major_formatter=EngFormatter(sep=""))
     axes.yaxis.set_major_formatter(EngFormatter(sep="") if is_count else PercentFormatter(1))
-    axes.set_xlabel("inputs seen", **_SMALL)
-    axes.set_ylabel(criterion.name.upper(), **_SMALL)
-    _tidy(axes, "left", "bottom")
+    axes.set_xlabel("inputs seen", **SMALL)
+    axes.set_ylabel(criterion.name.upper(), **SMALL)
+    tidy(axes, "left", "bottom")

@@ -1,13 +1,12 @@
 """What the coverage view shows of one neuron."""
 
 import dataclasses
-import io
 import itertools
 from typing import Any
 
 import numpy as np
-from PIL import Image
 
+from dxnb import forms
 from dxnb.coverage import report
 from dxnb.coverage.criteria import KMNC, NBC, Criterion
 from dxnb.coverage.probing import value_reader
@@ -15,13 +14,13 @@ from dxnb.coverage.result import Coverage
 from dxnb.model.batches import Batches
 from dxnb.model.network import default_batch_size, states_preserved, survey_of
 from dxnb.model.runtime import Array, Model, keras
-from dxnb.notebook import cells, scene
+from dxnb.notebook import cells, pictures, scene
 
 _STRIP = 250  # Bars in the picture of the sections.
 _N_SHOWN = 6
 _MOST_SEARCHED = 10_000
 _MOST_BATCHES = 40  # Of the default size, so that a large model answers in seconds too.
-_THUMBNAIL = (96, 96)
+_THUMBNAIL = 96
 
 
 def describe(coverage: Coverage, layer: int, index: int, chosen: Criterion) -> dict[str, Any]:
@@ -41,7 +40,9 @@ def describe(coverage: Coverage, layer: int, index: int, chosen: Criterion) -> d
         if profile and isinstance(criterion, KMNC) and (strip is None or criterion == chosen):
             levels = scene.as_levels(cells.pooled(hits.astype(float), -(-criterion.k // _STRIP)))
             strip = {"levels": levels, "low": f"{low:.4g}", "high": f"{high:.4g}"}
-    return {"facts": facts, "sections": strip}
+    aim = cells.colouring(coverage, chosen)
+    is_open = aim is not None and aim._can_reach(group) and not coverage._per_neuron[aim][neuron]
+    return {"facts": facts, "sections": strip, "canReach": is_open}
 
 
 def _verdict(criterion: Criterion, hits: Array) -> str:
@@ -89,15 +90,7 @@ def _thumbnail(batch: Any, row: int) -> bytes | None:
     """None for an input that is no image."""
     if batch is None or len(batch.shape) not in (3, 4) or not hasattr(batch, "__array__"):
         return None
-    pixels = np.atleast_3d(np.asarray(batch[row]))
-    if pixels.shape[0] in (1, 3) and pixels.shape[2] > 4:
-        pixels = np.moveaxis(pixels, 0, 2)
+    pixels = forms.channels_last(np.asarray(batch[row]))
     if pixels.shape[2] not in (1, 3, 4) or pixels.dtype.kind in "OSU":
         return None
-    pixels = pixels[..., :3].astype(float)
-    scaled = (pixels - pixels.min()) * 255 / (np.ptp(pixels) or 1)
-    image = Image.fromarray(np.broadcast_to(scaled.round().astype(np.uint8), (*pixels.shape[:2], 3)))
-    image.thumbnail(_THUMBNAIL)
-    png = io.BytesIO()
-    image.save(png, "PNG")
-    return png.getvalue()
+    return pictures.png(pictures.of_input(pixels.astype(float), pixels.min(), pixels.max()), _THUMBNAIL)

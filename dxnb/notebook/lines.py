@@ -2,10 +2,11 @@
 
 import dataclasses
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
+from typing import Any
 
 from dxnb import checks
-from dxnb.errors import Error
+from dxnb.errors import Error, gist
 
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _STRING = re.compile(r"""(\"{3}|'{3}|"|')(?:\\.|(?!\1)[^\\])*\1""", re.DOTALL)
@@ -68,3 +69,22 @@ def parse(line: str, *, valued: Collection[str], switches: Collection[str], repe
         else:
             raise Error(f"{name} needs a value after it.")
     return parsed
+
+
+def refuse_help(line: str, magic: str) -> None:
+    if {"-h", "--help"} & set(split(line)):
+        raise Error(f"Run {magic}? for help.")
+
+
+def miscounted(arguments: list[str], usage: str, magic: str) -> Error:
+    is_split = any(re.search(r"^[^\w(\[{'\"]|[-+*/]$", word) for word in arguments)
+    spaces = " Put an expression with spaces in parentheses." if is_split else ""
+    return Error(f"Write {usage}; got {len(arguments)} arguments.{spaces} See {magic}?")
+
+
+def evaluate(expression: str, namespace: Mapping[str, Any]) -> Any:
+    try:
+        # As globals, so that a lambda or comprehension in the expression sees the names too.
+        return eval(expression, dict(namespace))
+    except Exception as error:
+        raise Error(f"Cannot evaluate {expression}: {type(error).__name__}: {gist(error)}.") from None

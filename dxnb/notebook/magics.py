@@ -1,4 +1,4 @@
-"""`%dnn_cover` and `%%dnn_cover`."""
+"""`%dnn_cover` and `%%dnn_cover`, and the loading of all the magics."""
 
 import ast
 from typing import Any
@@ -22,6 +22,7 @@ from dxnb.model.loading import as_model, live_model
 from dxnb.model.runtime import Model
 from dxnb.notebook.cover_line import CoverLine
 from dxnb.notebook.session import Session
+from dxnb.notebook.stepper.magic import ExploreMagics
 
 PARTIAL = "dxnb_partial"
 
@@ -78,7 +79,7 @@ class DxnbMagics(Magics):
             raise carrier.args[0] from None
         except Interrupted as interrupt:
             if interrupt.partial is not None:
-                session.shell.user_ns[PARTIAL] = interrupt.partial
+                session.keep(PARTIAL, interrupt.partial)
                 print(f"Interrupted. The result so far is kept as {PARTIAL}.")
                 if not isinstance(interrupt.partial, Coverage):  # Which has its view already.
                     display(interrupt.partial)
@@ -193,12 +194,12 @@ def _run_cell(shell: Any, cell: str, local_ns: dict[str, Any] | None) -> None:
 
 
 def register(shell: Any) -> None:
-    shell.register_magics(DxnbMagics)
+    shell.register_magics(DxnbMagics, ExploreMagics)
     Session.of(shell)
 
 
 def unregister(shell: Any) -> None:
     Session.of(shell).close()
-    for kind in ("line", "cell"):
-        shell.magics_manager.magics[kind].pop("dnn_cover", None)
-    shell.configurables[:] = [item for item in shell.configurables if not isinstance(item, DxnbMagics)]
+    for kind, name in (("line", "dnn_cover"), ("cell", "dnn_cover"), ("line", "dnn_explore")):
+        shell.magics_manager.magics[kind].pop(name, None)
+    shell.configurables[:] = [item for item in shell.configurables if not isinstance(item, DxnbMagics | ExploreMagics)]

@@ -1,4 +1,4 @@
-"""One result in one cell: the live widget, and the still picture that stays in the saved notebook."""
+"""One coverage result in one cell: the live widget, and the still picture that stays in the saved notebook."""
 
 import threading
 import time
@@ -6,13 +6,12 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from IPython.display import display
-
 from dxnb.coverage import report
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.watch import Watch
 from dxnb.errors import gist, warn
 from dxnb.model.runtime import Model
+from dxnb.notebook.outputs import ViewOutputs
 
 if TYPE_CHECKING:
     from dxnb.notebook.session import Session
@@ -30,7 +29,7 @@ class Panel:
         self._model: Callable[[], Model | None] = weakref.ref(model) if model is not None else lambda: None
         self._x, self._source = x, ""
         self._view: CoverageView | None = None
-        self._outputs: list[Any] = []
+        self._outputs: ViewOutputs | None = None
         self._lock = threading.RLock()
         self._due = self._cost = 0.0
 
@@ -47,17 +46,18 @@ class Panel:
         if not self._session.has_widgets:
             print(f"Detached. {coverage}" if status == "detached" else coverage)
             return
-        from dxnb.notebook import stills
+        from dxnb.notebook.figures import coverage_figure
 
         view = self._draw(coverage, status)
-        self._outputs[1].update(stills.coverage_still(coverage, view.shown_criterion, view.model_id), raw=True)
+        assert self._outputs is not None
+        self._outputs.keep_still(coverage_figure(coverage, view.shown_criterion), repr(coverage))
 
     def catch_up(self) -> None:
         """Called after every cell."""
 
     def withdraw(self) -> None:
-        for output in self._outputs:
-            output.update({"text/plain": ""}, raw=True)
+        if self._outputs is not None:
+            self._outputs.withdraw()
         self.close()
 
     def close(self) -> None:
@@ -71,9 +71,7 @@ class Panel:
         with self._lock:
             if self._view is None:
                 self._view = CoverageView(coverage, status, self._at_hand)
-                reference = {"version_major": 2, "version_minor": 1, "model_id": self._view.model_id}
-                bundle = {"application/vnd.jupyter.widget-view+json": reference, "text/plain": ""}
-                self._outputs = [display(data, raw=True, display_id=True) for data in (bundle, {"text/plain": ""})]
+                self._outputs = ViewOutputs(self._view.model_id)
             else:
                 self._view.show(coverage, status)
             return self._view
@@ -81,7 +79,7 @@ class Panel:
     def _at_hand(self) -> "AtHand":
         from dxnb.notebook.widgets.coverage import AtHand
 
-        return AtHand(self._model(), self._x, self._session.is_running_a_cell, self._source)
+        return AtHand(self._model(), self._x, self._session.is_running_a_cell, self._source, self._session.keep)
 
 
 class LivePanel(Panel):

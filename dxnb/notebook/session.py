@@ -9,10 +9,14 @@ from dxnb.coverage.monitoring import attached_watches
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.watch import Watch
 from dxnb.errors import Interrupted
+from dxnb.generate.exploring import Search
 from dxnb.model.runtime import Model, keras
 from dxnb.notebook.panels import LivePanel, Panel
+from dxnb.notebook.stepper.panel import StepperPanel
+from dxnb.notebook.stepper.recipe import Recipe
 
 T = TypeVar("T")
+P = TypeVar("P", Panel, StepperPanel)
 
 
 class _Origin(NamedTuple):
@@ -32,9 +36,10 @@ class Session:
 
     def __init__(self, shell: Any) -> None:
         self.shell = shell
-        self._panels: list[tuple[str | None, Panel]] = []  # Each with the id of the cell that shows it.
+        self._panels: list[tuple[str | None, Panel | StepperPanel]] = []  # Each with the id of the cell that shows it.
         self._adopted: weakref.WeakKeyDictionary[Watch, _Origin] = weakref.WeakKeyDictionary()
         self._named: weakref.WeakSet[Watch] = weakref.WeakSet()  # Those whose expression is their model's name.
+        self._recipes: weakref.WeakKeyDictionary[Search, Recipe] = weakref.WeakKeyDictionary()
         self._cell_id: str | None = None
         self._cell_source: str | None = None
         self._run = 0
@@ -103,15 +108,15 @@ class Session:
         return shown is result
 
     def show_result(self, coverage: Coverage, model: Model | None = None, x: Any = None) -> None:
-        self._keep(Panel(self, model, x)).finish(coverage)
+        self._opened(Panel(self, model, x)).finish(coverage)
 
     def follow(self, watch: Watch, train: Any = None) -> None:
-        self._keep(LivePanel(self, watch, train))
+        self._opened(LivePanel(self, watch, train))
 
     @contextlib.contextmanager
     def measuring(self, model: Model, x: Any) -> Iterator[Panel]:
         """A view that fills in as batches go through, and goes away if the measurement fails."""
-        panel = self._keep(Panel(self, model, x))
+        panel = self._opened(Panel(self, model, x))
         try:
             yield panel
         except Interrupted as interrupt:
@@ -121,7 +126,19 @@ class Session:
             panel.withdraw()
             raise
 
-    def _keep(self, panel: Panel) -> Panel:
+    def step_through(self, search: Search, recipe: Recipe | None = None) -> bool:
+        """Show the stepper. False for a search that the magic did not begin."""
+        if recipe is not None:
+            self._recipes[search] = recipe
+        if search in self._recipes:
+            self._opened(StepperPanel(search, self._recipes[search]))
+        return search in self._recipes
+
+    def keep(self, name: str, value: object) -> None:
+        """Give the user a result that no call of theirs returned."""
+        self.shell.user_ns[name] = value
+
+    def _opened(self, panel: P) -> P:
         self._panels.append((self._cell_id, panel))
         return panel
 

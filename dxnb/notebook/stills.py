@@ -6,10 +6,7 @@ import io
 
 from PIL import Image
 
-from dxnb.coverage.criteria import Criterion
-from dxnb.coverage.ranges import Profile
-from dxnb.coverage.result import Coverage
-from dxnb.notebook.figures import ResultFigure, coverage_figure, profile_figure
+from dxnb.notebook.drawing import ResultFigure
 
 # In a reopened notebook the widget's place holds only an error. The widget hides the picture while it lives.
 _HIDE_DEAD_WIDGET = (
@@ -17,19 +14,15 @@ _HIDE_DEAD_WIDGET = (
 )
 
 
-def _still(figure: ResultFigure, text: str) -> dict[str, str]:
+def still(figure: ResultFigure, text: str) -> dict[str, str]:
     small = io.BytesIO()
     with Image.open(io.BytesIO(figure._repr_png_())) as picture:
-        picture.convert("RGB").quantize(64, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(small, "PNG")
+        picture.convert("RGB").quantize(128, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(small, "PNG")
     return {"image/png": base64.b64encode(small.getvalue()).decode(), "text/plain": text}
 
 
-def profile_still(profile: Profile) -> dict[str, str]:
-    return _still(profile_figure(profile), repr(profile))
-
-
-def coverage_still(coverage: Coverage, criterion: Criterion, view_id: str) -> dict[str, str]:
-    bundle = _still(coverage_figure(coverage, criterion), repr(coverage))
+def still_of_view(figure: ResultFigure, text: str, view_id: str) -> dict[str, str]:
+    bundle = still(figure, text)
     summary = html.escape(bundle["text/plain"].partition("\n")[0])
     bundle["text/html"] = (
         f'<img class="dxnb-still dxnb-still-{view_id}" style="max-width:100%" alt="{summary}" '

@@ -19,7 +19,7 @@ class Constraint:
     This class itself constrains nothing.
     """
 
-    _step_share: ClassVar[float] = 10 / 255  # The default step, as a share of the domain's range.
+    _step_share: ClassVar[float] = 7 / 255  # The default step, as a share of the domain's range.
     _n_draws: ClassVar[int] = 0  # Random numbers that a step needs, for each seed.
 
     def direction(self, gradient: Tensor, x: Tensor, seeds: Tensor) -> Tensor:

@@ -2,6 +2,7 @@
 
 import dataclasses
 import math
+from typing import ClassVar
 
 import numpy as np
 
@@ -24,6 +25,7 @@ class Lighting(Constraint):
     """
 
     limit: float | None = None
+    _step_share: ClassVar[float] = 10 / 255
 
     def __post_init__(self) -> None:
         self._set("limit", None if self.limit is None else checks.positive("limit", self.limit))

@@ -22,7 +22,7 @@ class Occlusion(Constraint):
     left: int | None = None
     height: int | None = None
     width: int | None = None
-    _step_share: ClassVar[float] = 20 / 255
+    _step_share: ClassVar[float] = 40 / 255
 
     def __post_init__(self) -> None:
         for name, least in (("top", 0), ("left", 0), ("height", 1), ("width", 1)):

@@ -10,9 +10,9 @@ import traitlets
 
 from dxnb.coverage.criteria import Criterion
 from dxnb.coverage.result import Coverage
-from dxnb.errors import gist
+from dxnb.errors import Error, gist
 from dxnb.model.runtime import Model
-from dxnb.notebook import inspecting, scene
+from dxnb.notebook import covering, inspecting, scene
 
 _STATIC = Path(__file__).parents[1] / "static"
 
@@ -22,6 +22,12 @@ class AtHand(NamedTuple):
     x: Any
     is_busy: bool = False  # Is a cell running?
     source: str = ""  # Which inputs these are, to end a caption.
+    keep: Callable[[str, object], None] = lambda name, value: None  # Gives the user a result under a name.
+
+    def obstacle(self, purpose: str) -> str | None:
+        if self.model is None or self.x is None or isinstance(self.x, Iterator):
+            return f"The inputs are not at hand. Measure with %dnn_cover MODEL INPUTS to {purpose}."
+        return f"Click again when the cell has finished to {purpose}." if self.is_busy else None
 
 
 class CoverageView(anywidget.AnyWidget):
@@ -42,9 +48,12 @@ class CoverageView(anywidget.AnyWidget):
         self._coverage = coverage
         self._at_hand = at_hand
         self._strongest: dict[str, Any] | None = None
+        self._reached: dict[str, Any] | None = None
         # With ipykernel 7 a click is handled beside the running cell.
         self._lock = threading.RLock()
         self.observe(self._on_select, "selected")
+        self.observe(self._on_criterion, "criterion")
+        self.on_msg(self._on_reach)
 
     @property
     def shown_criterion(self) -> Criterion:
@@ -60,8 +69,13 @@ class CoverageView(anywidget.AnyWidget):
             self.progress = scene.progress(coverage, status)
             self._describe()
 
+    def _on_criterion(self, change: Any) -> None:
+        self._reached = None
+        self._describe()
+
     def _on_select(self, change: Any) -> None:
         """The facts go out at once, and the inputs when they are found."""
+        self._reached = None
         self._strongest = {"caption": "Looking for the inputs that excite it most…", "inputs": []}
         self._describe()
         if (selected := self.selected) is not None:
@@ -80,18 +94,33 @@ class CoverageView(anywidget.AnyWidget):
                     self._coverage, selected["layer"], selected["index"], self.shown_criterion
                 )
             except Exception as error:  # An exception in a widget's callback would vanish.
-                details = {"facts": [["Error", gist(error)]], "sections": None}
-            self.neuron = {**selected, **details, "strongest": self._strongest}
+                details = {"facts": [["Error", gist(error)]], "sections": None, "canReach": False}
+            self.neuron = {**selected, **details, "strongest": self._strongest, "reached": self._reached}
 
     def _search(self, layer: int, index: int) -> dict[str, Any]:
-        model, x, is_busy, source = self._at_hand()
-        if model is None or x is None or isinstance(x, Iterator):
-            caption = "The inputs are not at hand. Measure with %dnn_cover MODEL INPUTS to see which excite it most."
-        elif is_busy:
-            caption = "Click again when the cell has finished to see which inputs excite it most."
-        else:
+        at_hand = self._at_hand()
+        if not (caption := at_hand.obstacle("see which inputs excite it most")):
             try:
-                return inspecting.strongest_inputs(self._coverage, layer, index, model, x, source)
+                return inspecting.strongest_inputs(
+                    self._coverage, layer, index, at_hand.model, at_hand.x, at_hand.source
+                )
             except Exception as error:
                 caption = f"Could not find the inputs that excite it most: {gist(error)}."
         return {"caption": caption, "inputs": []}
+
+    def _on_reach(self, *_: object) -> None:
+        selected, criterion = self.selected, self.criterion
+        self._reached = {"caption": "Searching by gradient…", "inputs": []}
+        self._describe()
+        at_hand, found = self._at_hand(), None
+        if not (caption := at_hand.obstacle("search for an input that covers it")):
+            try:
+                place = selected["layer"], selected["index"]
+                suite = covering.search(self._coverage, *place, self.shown_criterion, at_hand.model, at_hand.x)
+                at_hand.keep(covering.KEPT_AS, suite)
+                found = covering.shown(suite)
+            except Exception as error:
+                caption = f"Could not search: {error if isinstance(error, Error) else gist(error)}"
+        if (selected, criterion) == (self.selected, self.criterion):
+            self._reached = found or {"caption": caption, "inputs": []}
+            self._describe()

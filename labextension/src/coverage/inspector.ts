@@ -2,9 +2,14 @@
 
 import { bytes, pngUrl } from "../shared/binary";
 import { el, svg } from "../shared/dom";
-import type { Layer, Neuron, Place } from "./scene";
+import type { Cards, Layer, Neuron, Place } from "./scene";
 
-export function drawInspector(layers: Layer[], selected: Place | null, neuron: Neuron | null): Node[] {
+export function drawInspector(
+  layers: Layer[],
+  selected: Place | null,
+  neuron: Neuron | null,
+  reach: Node,
+): Node[] {
   if (!selected) {
     return [
       el(
@@ -23,7 +28,9 @@ export function drawInspector(layers: Layer[], selected: Place | null, neuron: N
     heading,
     ...(neuron.sections ? sections(neuron.sections) : []),
     el("dl", "", ...facts),
-    ...(neuron.strongest ? strongest(neuron.strongest) : []),
+    ...(neuron.reached ? cards(neuron.reached) : []),
+    ...(neuron.canReach && !neuron.reached?.inputs.length ? [reach] : []),
+    ...(neuron.strongest ? cards(neuron.strongest) : []),
   ];
 }
 
@@ -43,11 +50,11 @@ function sections({ levels, low, high }: NonNullable<Neuron["sections"]>): Node[
   return [strip, el("div", "dxnb-ends", ...[low, "sections hit", high].map((text) => el("small", "", text)))];
 }
 
-function strongest({ caption, inputs }: NonNullable<Neuron["strongest"]>): Node[] {
-  const cards = inputs.map(({ label, value, png }) => {
+function cards({ caption, inputs }: Cards): Node[] {
+  const drawn = inputs.map(({ label, value, png }) => {
     const card = el("div", "", el("small", "", label), el("span", "", value));
     if (png) card.prepend(Object.assign(el("img"), { src: pngUrl(png), alt: `Input ${label}` }));
     return card;
   });
-  return [el("small", "dxnb-caption", caption), el("div", "dxnb-inputs", ...cards)];
+  return [el("small", "dxnb-caption", caption), el("div", "dxnb-inputs", ...drawn)];
 }

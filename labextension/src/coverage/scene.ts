@@ -52,10 +52,18 @@ export interface Place {
   index: number;
 }
 
+export interface Cards {
+  caption: string;
+  inputs: { label: string; value: string; png: DataView | null }[];
+}
+
 export interface Neuron extends Place {
   facts: [string, string][];
   sections: { levels: DataView; low: string; high: string } | null;
-  strongest: { caption: string; inputs: { label: string; value: string; png: DataView | null }[] } | null;
+  strongest: Cards | null;
+  /** It has no hit under the chosen criterion, and could have one. */
+  canReach: boolean;
+  reached: Cards | null;
 }
 
 export function cellCount(layer: Layer): number {

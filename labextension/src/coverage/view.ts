@@ -1,7 +1,8 @@
 /** The whole coverage view. It knows nothing of kernels or widgets: it is given a scene, and reports clicks. */
 
 import { rows } from "../shared/binary";
-import { el, setText } from "../shared/dom";
+import { button, el, keepPlainKeys, setText } from "../shared/dom";
+import { KERNEL_GONE } from "../shared/widget";
 import { drawCurve } from "./curve";
 import { drawInspector } from "./inspector";
 import { NeuronMap } from "./neuronMap";
@@ -18,6 +19,7 @@ export interface Scene {
 export interface Actions {
   chooseCriterion: (index: number) => void;
   chooseNeuron: (place: Place) => void;
+  reach: () => void;
 }
 
 const STATUS = { "": "", live: "● Live", measuring: "● Measuring", detached: "○ Detached" };
@@ -33,12 +35,14 @@ export class CoverageView {
   private readonly curveTitle = el("div", "dxnb-heading");
   private readonly curve = el("div", "dxnb-curve");
   private readonly inspector = el("div", "dxnb-inspector");
+  private readonly reach: HTMLButtonElement;
   private wasWaiting = false;
 
   constructor(
     private readonly network: Network,
     actions: Actions,
   ) {
+    this.reach = button("Search for an input that covers it", actions.reach, "dxnb-reach");
     this.tiles = new Tiles(network.criteria, actions.chooseCriterion);
     this.map = new NeuronMap(network.layers, actions.chooseNeuron);
     this.element = el(
@@ -56,16 +60,7 @@ export class CoverageView {
       ),
       el("small", "dxnb-footer", [network.convention, ...network.leftOut].join(" ")),
     );
-    // Plain keys are the view's own. Shift+Enter and the like stay Jupyter's.
-    this.element.addEventListener(
-      "keydown",
-      (event) => {
-        const isPlain = !(event.shiftKey || event.ctrlKey || event.metaKey || event.altKey);
-        this.element.toggleAttribute("data-lm-suppress-shortcuts", isPlain);
-      },
-      { capture: true },
-    );
-    this.element.toggleAttribute("data-lm-suppress-shortcuts", true);
+    keepPlainKeys(this.element);
   }
 
   update({ progress, criterion: chosen, selected, neuron }: Scene, hasKernel: boolean): void {
@@ -77,7 +72,7 @@ export class CoverageView {
     const isWaiting = progress.status === "live" && !inputs;
     setText(this.scope, progress.scope);
     const status = isWaiting ? "● Live: run the model in any cell" : STATUS[progress.status];
-    setText(this.status, hasKernel ? status : "○ The kernel is gone: run this cell again");
+    setText(this.status, hasKernel ? status : KERNEL_GONE);
     this.status.dataset.status = hasKernel ? progress.status : "detached";
     if (this.wasWaiting && inputs) this.reveal();
     this.wasWaiting = isWaiting;
@@ -88,7 +83,7 @@ export class CoverageView {
     const drawn = criterion.colouredBy ?? -1;
     this.map.update(criteria[drawn], progress.figures[drawn], selected);
     this.curve.replaceChildren(drawCurve(points, criterion, chosen, Math.max(120, this.curve.clientWidth)));
-    this.inspector.replaceChildren(...drawInspector(layers, selected, neuron));
+    this.inspector.replaceChildren(...drawInspector(layers, selected, neuron, this.reach));
     this.inspector.hidden = !hasKernel;
   }
 

@@ -34,3 +34,22 @@ export function consume(event: Event): void {
   event.preventDefault();
   event.stopPropagation();
 }
+
+export function button(text: string, onClick: () => void, className = ""): HTMLButtonElement {
+  const element = el("button", `dxnb-button ${className}`, text);
+  element.addEventListener("click", onClick);
+  return element;
+}
+
+/** Plain keys are the view's own. Shift+Enter and the like stay Jupyter's, unless `isOwn` claims them. */
+export function keepPlainKeys(view: HTMLElement, isOwn?: (event: KeyboardEvent) => boolean): void {
+  view.addEventListener(
+    "keydown",
+    (event) => {
+      const isPlain = !(event.shiftKey || event.ctrlKey || event.metaKey || event.altKey);
+      view.toggleAttribute("data-lm-suppress-shortcuts", isPlain || (isOwn?.(event) ?? false));
+    },
+    { capture: true },
+  );
+  view.toggleAttribute("data-lm-suppress-shortcuts", true);
+}

@@ -4,7 +4,7 @@ import type { RenderProps } from "@anywidget/types";
 
 import type { Network, Place } from "../coverage/scene";
 import { CoverageView, type Scene } from "../coverage/view";
-import { el } from "../shared/dom";
+import { hidingStill, onKernelChange } from "../shared/widget";
 import "./coverage.css";
 
 interface Traits extends Scene {
@@ -46,24 +46,20 @@ function render({ model, el: host }: RenderProps<Traits>): () => void {
       chooseNeuron: (place) => {
         send("selected", { ...place, at: Date.now() });
       },
+      reach: () => {
+        model.send({ command: "reach" });
+      },
     });
-    // The still picture that follows this output is for readers without a kernel.
-    const still = `.dxnb-still-${CSS.escape(model.get("view_id"))}`;
-    host.replaceChildren(
-      el("style", "", `${still}, .jp-OutputArea-child:has(${still}) { display: none !important }`),
-      view.element,
-    );
+    host.replaceChildren(hidingStill(model.get("view_id")), view.element);
     schedule();
   };
 
   build();
   model.on("change:network", build);
   for (const name of ["progress", "criterion", "selected", "neuron"]) model.on(`change:${name}`, schedule);
-  model.on("comm_live_update", () => {
-    void model.widget_manager.get_model(model.get("view_id")).then((widget) => {
-      hasKernel = (widget as { comm_live?: boolean }).comm_live ?? true;
-      schedule();
-    });
+  onKernelChange(model, (isLive) => {
+    hasKernel = isLive;
+    schedule();
   });
   const sizes = new ResizeObserver(schedule);
   sizes.observe(host);

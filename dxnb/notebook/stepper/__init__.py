@@ -1,0 +1,1 @@
+"""`%dnn_explore`: the stepper, on the side of the kernel."""

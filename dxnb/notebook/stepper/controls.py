@@ -1,0 +1,61 @@
+"""The stepper's settings: what the browser is shown of them, and what its changes mean."""
+
+import dataclasses
+from typing import Any
+
+import numpy as np
+
+from dxnb import forms
+from dxnb.errors import Error
+from dxnb.generate import constraints
+from dxnb.generate.constraints import Ball, Blackout, Constraint, Lighting, Occlusion
+from dxnb.generate.exploring import Search
+
+_AMOUNTS: dict[type[Constraint], str] = {Ball: "eps", Blackout: "size", Lighting: "limit"}
+
+
+class Controls:
+    def __init__(self, search: Search) -> None:
+        self._search, self._space = search, search._setting.space
+        on_images = ("lighting", "occlusion", "blackout") if forms.row_axis(self._space.shape) is not None else ()
+        # Each kind as it was last set, so that it comes back that way.
+        self._kinds: dict[str, object] = {name: name for name in ("none", *on_images, "ball")}
+
+    @property
+    def _constraint(self) -> Constraint:
+        return self._search._run.timeline.state.tactics.mover.constraint
+
+    def shown(self) -> dict[str, Any]:
+        tactics, constraint = self._search._run.timeline.state.tactics, self._constraint
+        kind = next((name for name, cls in constraints.BY_NAME.items() if type(constraint) is cls), "your own")
+        self._kinds[kind] = constraint
+        step, span = np.broadcast_arrays(tactics.mover.step, self._space.span)
+        share = float(np.mean(step[span > 0] / span[span > 0]))
+        amount = _AMOUNTS.get(type(constraint))
+        return {
+            "kinds": list(self._kinds),
+            "kind": kind,
+            "amount": amount and {"name": amount, "value": getattr(constraint, amount)},
+            "rectangle": dataclasses.asdict(constraint) if isinstance(constraint, Occlusion) else None,
+            "stepShare": share,
+            "stepText": f"{step.flat[0]:.3g}" if np.ptp(step) == 0 else f"{share:.1%} of each range",
+            "lambda1": tactics.lambda1,
+            "lambda2": tactics.lambda2,
+        }
+
+    def change(self, name: str, value: Any) -> None:
+        if name == "kind":
+            self._search.change(constraint=self._kinds[value])
+        elif name == "rectangle":
+            self._search.change(constraint=Occlusion(**value))
+        elif name == "amount":
+            field = _AMOUNTS[type(self._constraint)]
+            if value is None:
+                raise Error(f"{field} is empty. Type a number.")
+            self._search.change(constraint=dataclasses.replace(self._constraint, **{field: value}))
+        elif name == "stepShare":
+            span = self._space.span
+            is_uniform = self._space.is_uniform
+            self._search.change(step_size=float(f"{value * span.flat[0]:.3g}") if is_uniform else value * span)
+        else:
+            self._search.change(**{name: value})

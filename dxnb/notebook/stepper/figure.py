@@ -1,0 +1,59 @@
+"""The stepper as a still picture."""
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.gridspec import SubplotSpec
+from matplotlib.ticker import MaxNLocator
+
+from dxnb.notebook import pictures
+from dxnb.notebook.drawing import BLUE, GREY, INK, ORANGE, SMALL, ResultFigure, page, short, tidy
+from dxnb.notebook.stepper import narration, scene
+from dxnb.notebook.stepper.moment import Moment
+from dxnb.notebook.suite_figures import draw_picture
+
+_IN_GALLERY = 12
+_MOST_MODELS = 5
+
+
+def stepper_figure(moment: Moment) -> ResultFigure:
+    findings = moment.state.findings[-_IN_GALLERY:]
+    title = f"{scene.title(moment)}, step {moment.age}. {narration.headline(moment)}"
+    figure = page(title, [narration.sentence(moment), f"{scene.gallery_title(moment)}."], 3.4 if findings else 2.5)
+    bands = figure.add_gridspec(1 + bool(findings), 1, height_ratios=[2, 0.9][: 1 + bool(findings)])
+    top = bands[0].subgridspec(1, 6, width_ratios=[1, 1, 1, 1, 1.3, 1.3])
+    for at, (name, caption, picture) in enumerate(scene.four_pictures(moment)):
+        draw_picture(axes := figure.add_subplot(top[at]), picture)
+        axes.set_title(name, **SMALL)
+        axes.set_xlabel(short(caption.partition(":")[0] if at == 3 else caption, 20), **SMALL)
+    _draw_outputs(top[4], figure, moment)
+    _draw_terms(figure.add_subplot(top[5]), moment)
+    if findings:
+        places = bands[1].subgridspec(1, _IN_GALLERY)
+        for at, ending in enumerate(findings):
+            picture = pictures.of_input(ending.inputs[0], moment.space.low, moment.space.high)
+            draw_picture(axes := figure.add_subplot(places[at]), picture)
+            axes.set_xlabel(short(scene.card_text(moment, ending)["label"], 11), **SMALL)
+    return figure
+
+
+def _draw_outputs(place: SubplotSpec, figure: ResultFigure, moment: Moment) -> None:
+    models = scene.outputs(moment)["models"][:_MOST_MODELS]
+    rows = place.subgridspec(len(models), 1)
+    for at, model in enumerate(models):
+        axes, heights = figure.add_subplot(rows[at]), np.frombuffer(model["heights"], "<f8")
+        axes.bar(range(len(heights)), heights, color=ORANGE if model["role"] == "odd one out" else BLUE)
+        axes.set(ylim=(0, 1), xticks=[], yticks=[])
+        axes.set_title(short(f"{model['name']}: {model['says']}"), loc="left", pad=2, **SMALL)
+        tidy(axes, "bottom")
+
+
+def _draw_terms(axes: Axes, moment: Moment) -> None:
+    styles = (BLUE, "--"), (ORANGE, "-"), (INK, ":")
+    for name, values, (colour, dashes) in zip(scene.term_names(moment), scene.terms(moment).T, styles, strict=True):
+        if name:
+            axes.plot(values, dashes, color=colour, label=name, marker=".", markevery=[moment.age])
+    axes.axvline(moment.age, color=GREY, linewidth=0.8, zorder=0)
+    axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
+    axes.legend(loc="lower left", bbox_to_anchor=(-0.1, 1), fontsize=7, frameon=False, borderpad=0, labelspacing=0.2)
+    axes.set_xlabel("step", **SMALL)
+    tidy(axes, "left", "bottom")

@@ -1,0 +1,105 @@
+"""Where a search of one seed at a time stands, read into plain arrays."""
+
+import dataclasses
+from typing import NamedTuple
+
+import numpy as np
+
+from dxnb.generate import report, tasks
+from dxnb.generate.exploring import Search
+from dxnb.generate.loop import FOUND, UNFINISHED, Ending, State
+from dxnb.generate.space import Space
+from dxnb.generate.steering import Tracker
+from dxnb.model.runtime import Array
+
+
+class Neurons(NamedTuple):
+    tracker: Tracker
+    before: Array  # Covered by the earlier findings.
+    new: Array  # Covered by this input and none of those.
+    aimed_at: int  # -1 for none.
+
+
+@dataclasses.dataclass(frozen=True)
+class Moment:
+    search: Search
+    state: State
+    trail: list[State]  # This seed's states from its start, as far as they have been taken.
+    ending: Ending | None
+    seed: Array
+    current: Array  # A finding is shown as it is handed back, after shrinking.
+    outputs: Array  # (models, width)
+    label: Array
+    direction: Array
+    neurons: list[Neurons]
+
+    @classmethod
+    def of(cls, search: Search) -> "Moment":
+        run = search._run
+        timeline, state = run.timeline, run.timeline.state
+        trail = []
+        for position in range(timeline.position - int(state.age[0]), timeline.furthest + 1):
+            if (other := timeline.at(position)).index[0] != state.index[0]:
+                break
+            trail.append(other)
+        run.loop.count_findings(state)
+        ending = None if state.live[0] else state.endings[-1]
+        seed, current, outputs, label = (row(state, name) for name in ("seeds", "shown", "outputs", "labels"))
+        if ending:
+            current, outputs = ending.inputs[0], ending.outputs[0]
+        neurons = []
+        for tracker, aimed_at in zip(run.trackers, state.neurons[0], strict=True):
+            before = tracker.covered_before_last if ending and ending.outcome == FOUND else tracker.covered()
+            new = tracker.covered_by(current[None]) & ~before
+            neurons.append(Neurons(tracker, before, new, int(aimed_at) if state.tactics.lambda2 else -1))
+        direction = np.asarray(state.tactics.mover.heading(run.loop.for_mover(state))["direction"])[0]
+        return cls(search, state, trail, ending, seed, current, outputs, label, direction, neurons)
+
+    @property
+    def age(self) -> int:
+        return int(self.state.age[0])
+
+    @property
+    def outcome(self) -> int:
+        return self.ending.outcome if self.ending else UNFINISHED
+
+    @property
+    def space(self) -> Space:
+        return self.search._setting.space
+
+    @property
+    def task(self) -> tasks.Task:
+        return self.search._goal.committee.task
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.search._goal.committee.names
+
+    @property
+    def target(self) -> int:
+        return int(row(self.state, "target"))
+
+    @property
+    def odd_one_out(self) -> int:
+        return int(tasks.odd_ones_out(self.task, self.outputs[None], self.label[None])[0])
+
+    @property
+    def sayings(self) -> list[str]:
+        return [self.told(said) for said in self.task.predictions(self.outputs[None])[0]]
+
+    def told(self, prediction: Array) -> str:
+        return report.prediction(prediction, self.search._setting.class_names)
+
+    def shares(self, outputs: Array) -> Array:
+        """Each model's probabilities. For a regressor, its values."""
+        if isinstance(self.task, tasks.Regress):
+            return outputs
+        if isinstance(self.task, tasks.MultiLabel):
+            return np.asarray(0.5 + np.tanh(outputs / 2) / 2)
+        with np.errstate(invalid="ignore"):
+            odds = np.exp(outputs - outputs.max(1, keepdims=True))
+            return np.asarray(odds / odds.sum(1, keepdims=True))
+
+
+def row(state: State, name: str) -> Array:
+    return np.asarray(np.asarray(state.rows[name])[0])

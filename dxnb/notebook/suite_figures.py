@@ -1,0 +1,99 @@
+"""matplotlib figures of what searches found."""
+
+import textwrap
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+
+from dxnb.coverage import report as coverage_report
+from dxnb.coverage.criteria import Criterion
+from dxnb.generate import report
+from dxnb.generate.gains import READING, Gains, gain_text
+from dxnb.generate.space import Space
+from dxnb.generate.suite import Suite
+from dxnb.model.runtime import Array
+from dxnb.notebook import pictures
+from dxnb.notebook.drawing import BLUE, GREY, ORANGE, SMALL, ResultFigure, page, short, tidy
+
+_MOST_COLUMNS, _FEWEST_COLUMNS = 10, 6
+_MOST_MODELS = 5
+
+
+def suite_figure(suite: Suite, most: int) -> ResultFigure:
+    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in report.outcome_counts(suite).items())
+    count = min(most, len(suite))
+    n_columns = max(_FEWEST_COLUMNS, min(count, _MOST_COLUMNS))
+    n_bands, n_lines = -(-count // n_columns), min(len(suite.model_names), _MOST_MODELS)
+    remarks = [f"Seeds: {counts}. {' '.join(report.remarks(suite)[:2])}", *report.remarks(suite)[2:]]
+    if count:
+        remarks.insert(0, "Change: orange is more and blue is less, each at its own scale.")
+    first = f": the first {count}" if count < len(suite) else ""
+    height = 0.4 + n_bands * (3 * 7.6 / n_columns + 0.35 + 0.15 * n_lines)
+    figure = page(report.title(suite) + first, remarks, height)
+    if count:
+        space = Space.of(suite.domain, suite.inputs.shape[1:], suite.inputs.dtype)
+        grid = figure.add_gridspec(3 * n_bands, n_columns)
+        for at in range(count):
+            band, column = divmod(at, n_columns)
+            axes = [figure.add_subplot(grid[3 * band + row, column]) for row in range(3)]
+            _draw_finding(axes, suite, at, space, is_first=not column, room=140 // n_columns)
+    return figure
+
+
+def draw_picture(axes: Axes, picture: Array) -> None:
+    axes.imshow(picture, interpolation="nearest" if len(picture) <= 64 else "antialiased")
+    axes.set(xticks=[], yticks=[])
+    tidy(axes, "left", "right", "top", "bottom")
+
+
+def _draw_finding(axes: list[Axes], suite: Suite, at: int, space: Space, *, is_first: bool, room: int) -> None:
+    seed, found, names = suite.seeds[at], suite.inputs[at], suite._class_names
+    shown = {
+        "seed": pictures.of_input(seed, space.low, space.high),
+        "change": pictures.of_change(found - seed, space.span),
+        "finding": pictures.of_input(found, space.low, space.high),
+    }
+    for one, (name, picture) in zip(axes, shown.items(), strict=True):
+        draw_picture(one, picture)
+        if is_first:
+            one.set_ylabel(name, **SMALL)
+    axes[0].set_title(_fitted(f"#{suite.seed_index[at]}", report.prediction(suite.labels[at], names), room), **SMALL)
+    for line, model in enumerate(suite.model_names[:_MOST_MODELS]):
+        text = _fitted(model, report.prediction(suite.predictions[at, line], names), room)
+        stress = {"color": ORANGE, "fontweight": "bold"} if model == suite.odd_one_out[at] else {}
+        place = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "center", "va": "top"}
+        axes[2].annotate(text, (0.5, 0), (0, -3 - 10.5 * line), **{**SMALL, "fontsize": 8, **place, **stress})
+
+
+def _fitted(name: str, value: str, room: int) -> str:
+    value = coverage_report.printable(value)
+    value = value if len(value) <= room - 6 else value[: room - 7] + "…"
+    return f"{short(name, max(4, room - 2 - len(value)))}: {value}"
+
+
+def gains_figure(gains: Gains) -> ResultFigure:
+    base, n_columns = gains.base, min(3, len(gains.base.criteria))
+    n_rows = -(-len(base.criteria) // n_columns)
+    remark = f"{READING} In points, and for TKNP in patterns. The test set has {base.n_inputs:,} inputs."
+    figure = page(short(gains._title(), 80), [remark, *gains.notes], 0.7 + n_rows * (0.6 + 0.36 * len(gains.added)))
+    for number, criterion in enumerate(base.criteria):
+        _draw_gains(figure.add_subplot(n_rows, n_columns, number + 1), gains, criterion, not number % n_columns)
+    key = [Patch(color=BLUE, label="the set"), Patch(facecolor="white", ec=GREY, hatch="/////", label="benign control")]
+    figure.legend(handles=key, loc="upper right", ncols=2, frameon=False, fontsize=8.5)
+    return figure
+
+
+def _draw_gains(axes: Axes, gains: Gains, criterion: Criterion, is_first: bool) -> None:
+    base, rows = gains.base, np.arange(len(gains.added))
+    styles = {"color": BLUE}, {"color": "white", "edgecolor": GREY, "hatch": "/////"}
+    for shift, results, style in zip((-0.2, 0.2), (gains.added, gains.control), styles, strict=True):
+        bars = axes.barh(rows + shift, [result[criterion] for result in results.values()], 0.38, **style)  # type: ignore[arg-type]
+        axes.bar_label(bars, [gain_text(result, criterion) for result in results.values()], padding=2, **SMALL)
+    most = max((result[criterion] for result in (*gains.added.values(), *gains.control.values())), default=0)
+    axes.set(xticks=[], xlim=(0, 1.25 * most or 1), ylim=(len(rows) - 0.4, -0.6))
+    labels = [f"{short(name, 16)} ({result.n_inputs:,})" if is_first else "" for name, result in gains.added.items()]
+    axes.set_yticks(rows, labels, **SMALL)
+    start = coverage_report.shown(criterion, base._count(criterion), base.n_neurons)
+    axes.set_title(textwrap.fill(f"{criterion}, from {start}", 40), loc="left", **SMALL)
+    tidy(axes, "left")

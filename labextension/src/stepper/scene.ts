@@ -1,0 +1,81 @@
+/** What the stepper receives and sends. dxnb/notebook/stepper/scene.py and controls.py are the other end. */
+
+export interface Rectangle {
+  top: number;
+  left: number;
+  height: number;
+  width: number;
+}
+
+export interface Settings {
+  kinds: string[];
+  kind: string;
+  amount: { name: string; value: number } | null;
+  rectangle: Rectangle | null;
+  /** The step size, as a share of the domain's range. */
+  stepShare: number;
+  stepText: string;
+  lambda1: number;
+  lambda2: number;
+}
+
+export interface Outputs {
+  title: string;
+  columns: { name: string; isLabel: boolean }[];
+  models: {
+    name: string;
+    says: string;
+    role: "" | "target" | "odd one out";
+    heights: DataView;
+    texts: string[];
+  }[];
+}
+
+export interface Terms {
+  /** Null for a term that is always zero. */
+  names: (string | null)[];
+  /** A row for each step. */
+  values: DataView;
+}
+
+export interface Neurons {
+  name: string;
+  before: string;
+  text: string;
+  /** 0 for uncovered, 1 for covered by earlier findings, 2 for newly covered. */
+  cells: DataView;
+}
+
+export interface Scene {
+  title: string;
+  outcome: "found" | "already_fails" | "exhausted" | "no_gradient" | "unfinished";
+  headline: string;
+  sentence: string;
+  step: number;
+  /** The last step that this seed has taken, before any rewinding. */
+  furthest: number;
+  steps: number;
+  canGoBack: boolean;
+  isLastSeed: boolean;
+  isDone: boolean;
+  /** Rows and columns. Null for inputs that are no images. */
+  imageSize: [number, number] | null;
+  pictures: { name: string; caption: string; png: DataView }[];
+  outputs: Outputs;
+  terms: Terms;
+  neuronsTitle: string;
+  neurons: Neurons[];
+  notes: string[];
+  controls: Settings;
+  code: string;
+}
+
+export interface Gallery {
+  title: string;
+  items: { png: DataView; label: string; description: string }[];
+}
+
+export type Command =
+  | { command: "step" | "back" | "next" | "run" }
+  | { command: "scrub"; step: number }
+  | { command: "change"; name: string; value: string | number | Rectangle | null };

@@ -1,0 +1,91 @@
+/** The constraint, the step size and the two weights. */
+
+import { el, setText } from "../shared/dom";
+import type { Driver } from "./driver";
+import type { Settings } from "./scene";
+
+class Slider {
+  readonly element: HTMLElement;
+  private readonly input = el("input");
+  private readonly text = el("span", "dxnb-setting-value");
+
+  constructor(name: string, hint: string, range: Record<string, string>, onSet: (value: number) => void) {
+    Object.assign(this.input, { type: "range", ariaLabel: name, ...range });
+    this.input.addEventListener("change", () => {
+      onSet(this.input.valueAsNumber);
+    });
+    this.element = Object.assign(el("label", "", name, this.input, this.text), { title: hint });
+  }
+
+  show(value: number, text: string): void {
+    // While it is dragged, it is ahead of the kernel.
+    if (!this.input.matches(":active")) this.input.value = String(value);
+    this.input.ariaValueText = text;
+    setText(this.text, text);
+  }
+}
+
+export class SettingsBar {
+  readonly element: HTMLElement;
+  private readonly kind = Object.assign(el("select"), { ariaLabel: "Constraint" });
+  private readonly amount = Object.assign(el("input"), { type: "number", min: "0", step: "any" });
+  private readonly amountName = el("span");
+  private readonly amountField = el("label", "", this.amountName, this.amount);
+  private readonly sliders: Record<"step" | "lambda1" | "lambda2", Slider>;
+
+  constructor(private readonly driver: Driver) {
+    const change = (name: string, value: string | number | null): void => {
+      driver.ask({ command: "change", name, value });
+    };
+    this.kind.addEventListener("change", () => {
+      change("kind", this.kind.value);
+    });
+    this.amount.addEventListener("change", () => {
+      change("amount", this.amount.value ? this.amount.valueAsNumber : null);
+    });
+    const [logarithmic, weight] = [
+      { min: "-3", max: "0", step: "0.05" },
+      { min: "0", max: "5", step: "0.1" },
+    ];
+    this.sliders = {
+      step: new Slider("Step size", "How far a step moves a typical value", logarithmic, (power) => {
+        change("stepShare", 10 ** power);
+      }),
+      lambda1: new Slider(
+        "λ1",
+        "The weight of lowering the target model",
+        weight,
+        change.bind(null, "lambda1"),
+      ),
+      lambda2: new Slider(
+        "λ2",
+        "The weight of raising uncovered neurons",
+        weight,
+        change.bind(null, "lambda2"),
+      ),
+    };
+    const sliders = Object.values(this.sliders).map((slider) => slider.element);
+    this.element = el(
+      "div",
+      "dxnb-settings",
+      el("label", "", "Constraint", this.kind),
+      this.amountField,
+      ...sliders,
+    );
+  }
+
+  update({ kinds, kind, amount, stepShare, stepText, lambda1, lambda2 }: Settings): void {
+    if (this.kind.length !== kinds.length)
+      this.kind.replaceChildren(...kinds.map((name) => el("option", "", name)));
+    if (this.driver.isBusy) return;
+    this.kind.value = kind;
+    this.amountField.hidden = !amount;
+    setText(this.amountName, amount?.name ?? "");
+    if (amount && (document.activeElement !== this.amount || this.driver.mode === "paused")) {
+      this.amount.value = String(Number(amount.value.toPrecision(4)));
+    }
+    this.sliders.step.show(Math.log10(stepShare), stepText);
+    this.sliders.lambda1.show(lambda1, String(lambda1));
+    this.sliders.lambda2.show(lambda2, String(lambda2));
+  }
+}

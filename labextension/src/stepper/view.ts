@@ -1,0 +1,122 @@
+/** The whole stepper. It knows nothing of kernels or widgets: it is given a scene, and reports to a driver. */
+
+import { pngUrl } from "../shared/binary";
+import { el, keepPlainKeys, setText } from "../shared/dom";
+import { KERNEL_GONE } from "../shared/widget";
+import { drawNeurons, drawOutputs, drawTerms } from "./charts";
+import type { Driver } from "./driver";
+import { Findings } from "./findings";
+import { RectangleEditor } from "./rectangle";
+import type { Gallery, Scene } from "./scene";
+import { SettingsBar } from "./settings";
+import { Transport } from "./transport";
+
+class Section {
+  readonly heading = el("div", "dxnb-heading");
+  readonly body = el("div");
+  readonly element: HTMLElement;
+
+  constructor(className: string) {
+    this.element = el("div", className, this.heading, this.body);
+  }
+
+  show(title: string, children: Node[]): void {
+    setText(this.heading, title);
+    this.body.replaceChildren(...children);
+  }
+}
+
+class Picture {
+  readonly image = Object.assign(el("img"), { draggable: false });
+  readonly frame = el("div", "dxnb-frame", this.image);
+  readonly name = el("div", "dxnb-heading");
+  readonly caption = el("small");
+  readonly element = el("div", "", this.name, this.frame, this.caption);
+}
+
+const DOING = { paused: "● Waiting for the kernel", playing: "● Playing", running: "● Running all" };
+
+export class StepperView {
+  readonly element: HTMLElement;
+  private readonly title = el("b");
+  private readonly status = el("span", "dxnb-status");
+  private readonly headline = el("b");
+  private readonly sentence = el("span");
+  private readonly story = Object.assign(el("div", "dxnb-story", this.headline, " ", this.sentence), {
+    role: "status",
+  });
+  private readonly error = Object.assign(el("div", "dxnb-error"), { role: "alert" });
+  private readonly pictures = [new Picture(), new Picture(), new Picture(), new Picture()] as const;
+  private readonly outputs = new Section("dxnb-outputs");
+  private readonly terms = new Section("dxnb-terms");
+  private readonly neurons = new Section("");
+  private readonly findings = new Findings();
+  private readonly notes = el("small", "dxnb-footer");
+  private readonly transport: Transport;
+  private readonly settings: SettingsBar;
+  private readonly rectangle: RectangleEditor;
+  private drawn: [Scene, number] | null = null;
+
+  constructor(private readonly driver: Driver) {
+    this.transport = new Transport(driver);
+    this.settings = new SettingsBar(driver);
+    this.rectangle = new RectangleEditor((value) => {
+      driver.ask({ command: "change", name: "rectangle", value });
+    });
+    this.pictures[1].frame.append(this.rectangle.element);
+    const pictures = el("div", "dxnb-pictures", ...this.pictures.map((picture) => picture.element));
+    this.element = el(
+      "div",
+      "dxnb-view dxnb-stepper",
+      el("div", "dxnb-header", this.title, this.status),
+      this.transport.element,
+      this.story,
+      this.error,
+      el("div", "dxnb-stage", pictures, this.outputs.element),
+      this.settings.element,
+      el("div", "dxnb-stage", this.terms.element, this.neurons.element),
+      this.findings.element,
+      this.notes,
+    );
+    keepPlainKeys(this.element, (event) => event.key.startsWith("Arrow"));
+  }
+
+  update(scene: Scene | null, gallery: Gallery | null, error: string, hasKernel: boolean): void {
+    const { isBusy, mode } = this.driver;
+    const doing = isBusy || mode !== "paused" ? DOING[mode] : scene?.isDone ? "All seeds are finished" : "";
+    setText(this.status, hasKernel ? doing : KERNEL_GONE);
+    this.status.dataset.status = !hasKernel ? "detached" : isBusy && mode === "paused" ? "waiting" : "";
+    for (const controls of [this.transport, this.settings, this.rectangle])
+      controls.element.inert = !hasKernel;
+    setText(this.error, error);
+    if (!scene) return;
+    this.transport.update(scene);
+    this.settings.update(scene.controls);
+    if (!isBusy) this.rectangle.update(scene.controls.rectangle, scene.imageSize);
+    this.findings.update(gallery, scene.code);
+    const width = Math.max(160, this.terms.element.clientWidth);
+    if (scene !== this.drawn?.[0] || width !== this.drawn[1]) this.draw(scene, width);
+  }
+
+  private draw(scene: Scene, width: number): void {
+    this.drawn = [scene, width];
+    this.element.dataset.outcome = scene.outcome;
+    setText(this.title, scene.title);
+    setText(this.headline, scene.headline);
+    setText(this.sentence, scene.sentence);
+    const [rows, columns] = scene.imageSize ?? [1, 1];
+    scene.pictures.forEach(({ name, caption, png }, at) => {
+      const picture = this.pictures[at];
+      if (!picture) return;
+      setText(picture.name, name);
+      setText(picture.caption, at === 1 && scene.controls.rectangle ? "drag the rectangle" : caption);
+      Object.assign(picture.image, { src: pngUrl(png), alt: `${name}: ${caption}` });
+      picture.frame.style.aspectRatio = String(Math.max(0.6, Math.min(3, columns / rows)));
+    });
+    this.outputs.show(scene.outputs.title, drawOutputs(scene.outputs));
+    this.terms.show("The objective's terms", drawTerms(scene.terms, scene.step, width));
+    this.neurons.show(scene.neuronsTitle, drawNeurons(scene.neurons));
+    const key = "Difference and gradient: orange is more and blue is less, each at its own scale.";
+    setText(this.notes, [key, ...scene.notes].join(" "));
+  }
+}
