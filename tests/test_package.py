@@ -44,7 +44,7 @@ def test_another_back_end_is_refused():
 
 
 def test_the_python_examples_in_the_docs_run_and_tensorflow_stays_quiet(tmp_path):
-    pages = [ROOT / "README.md", ROOT / "docs/coverage.md"]
+    pages = [ROOT / "README.md", *(ROOT / f"docs/{name}.md" for name in ("coverage", "generation", "attacks"))]
     blocks = [
         block for page in pages for block in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
     ]
@@ -56,9 +56,10 @@ def test_the_python_examples_in_the_docs_run_and_tensorflow_stays_quiet(tmp_path
 @pytest.mark.parametrize(
     ("lower", "higher"),
     [
-        ("model", {"coverage", "store", "zoo", "notebook"}),
-        ("store", {"model", "coverage", "zoo", "notebook"}),
-        ("coverage", {"zoo", "notebook"}),
+        ("model", {"coverage", "store", "generate", "zoo", "notebook"}),
+        ("store", {"model", "coverage", "generate", "zoo", "notebook"}),
+        ("coverage", {"generate", "zoo", "notebook"}),
+        ("generate", {"zoo", "notebook"}),
         ("zoo", {"notebook"}),
     ],
 )

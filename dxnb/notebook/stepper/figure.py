@@ -24,7 +24,7 @@ def stepper_figure(moment: Moment) -> ResultFigure:
     for at, (name, caption, picture) in enumerate(scene.four_pictures(moment)):
         draw_picture(axes := figure.add_subplot(top[at]), picture)
         axes.set_title(name, **SMALL)
-        axes.set_xlabel(short(caption.partition(":")[0] if at == 3 else caption, 20), **SMALL)
+        axes.set_xlabel(short(caption, 20).replace(", L", "\nL"), **SMALL)
     _draw_outputs(top[4], figure, moment)
     _draw_terms(figure.add_subplot(top[5]), moment)
     if findings:

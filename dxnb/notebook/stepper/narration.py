@@ -28,7 +28,7 @@ def headline(moment: Moment) -> str:
 def sentence(moment: Moment) -> str:
     label = moment.told(moment.label)
     if moment.outcome == FOUND:
-        return f"{_who_says_what(moment)} The seed is {label}. {_how_found(moment)}"
+        return f"{_who_says_what(moment)} The seed's label is {label}. {_how_found(moment)}"
     if moment.outcome == ALREADY_FAILS:
         known = f" Its label is {label}." if moment.search._goal.has_labels else ""
         return f"{_who_says_what(moment)}{known} There is nothing to search for, so go on to the next seed."

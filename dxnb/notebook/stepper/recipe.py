@@ -21,6 +21,7 @@ class Recipe:
     def code(self, timeline: Timeline) -> str:
         settings = self._settings(timeline.first_tactics)
         defaults = {"constraint": "None", "step_size": "None", "lambda1": "1.0"}
+        defaults |= {} if "objective" in self.options else {"lambda2": "0.0"}
         options = {name: source for name, source in self.options.items() if name not in _CHANGEABLE}
         options |= {name: source for name, source in settings.items() if source != defaults.get(name)}
         listed = [*self.arguments, *(f"{name}={source}" for name, source in options.items()), "batch_size=1"]

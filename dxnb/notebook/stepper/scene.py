@@ -59,7 +59,7 @@ def four_pictures(moment: Moment) -> list[tuple[str, str, Array]]:
         ("Seed", f"label: {moment.told(moment.label)}", seed),
         ("Finding" if moment.outcome == FOUND else "Current input", f"step {moment.age}", current),
         ("Difference", distance, pictures.of_change(change, space.span)),
-        ("Gradient", "constrained: the next move", pictures.of_change(moment.direction)),
+        ("Gradient", "constrained", pictures.of_change(moment.direction)),
     ]
 
 

@@ -94,7 +94,8 @@ export class StepperView {
     this.settings.update(scene.controls);
     if (!isBusy) this.rectangle.update(scene.controls.rectangle, scene.imageSize);
     this.findings.update(gallery, scene.code);
-    const width = Math.max(160, this.terms.element.clientWidth);
+    // A hidden view has no width, as while the theme changes.
+    const width = this.terms.element.clientWidth || (this.drawn?.[1] ?? 400);
     if (scene !== this.drawn?.[0] || width !== this.drawn[1]) this.draw(scene, width);
   }
 
