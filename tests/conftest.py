@@ -21,9 +21,14 @@ def digits():
 
 
 @pytest.fixture(scope="session")
-def lenet():
+def lenets():
     """Shared: a test that trains a model takes its own."""
-    return dxnb.zoo.models("digits")["lenet5"]
+    return dxnb.zoo.models("digits")
+
+
+@pytest.fixture(scope="session")
+def lenet(lenets):
+    return lenets["lenet5"]
 
 
 @pytest.fixture(scope="session")

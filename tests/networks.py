@@ -64,3 +64,32 @@ def attributes(model):
         sorted(name for name in vars(layer) if "call" in name or "dxnb" in name or callable(vars(layer)[name]))
         for layer in model._flatten_layers()
     ]
+
+
+def linear(kernel, bias, activation=None, name=None):
+    """One Dense layer, "out", with these weights."""
+    kernel = np.array(kernel, np.float32)
+    model = keras.Sequential(
+        [keras.Input(kernel.shape[:1]), layers.Dense(len(bias), activation, name="out")], name=name
+    )
+    model.set_weights([kernel, np.array(bias, np.float32)])
+    return model
+
+
+def splits_at(threshold, activation="softmax"):
+    """Says 1 where its one input is above the threshold, by a logit of ten times the gap."""
+    return linear([[0, 10]], [0, -10 * threshold], activation)
+
+
+def classes(models, x, batch_size=256):
+    """(inputs, models), by Keras alone."""
+    batches = [x[start : start + batch_size] for start in range(0, len(x), batch_size)]
+    return np.stack([np.concatenate([np.argmax(model(batch), 1) for batch in batches]) for model in models], 1)
+
+
+def assert_same_suite(left, right):
+    for name in ("inputs", "seeds", "seed_index", "steps", "predictions", "labels", "odd_one_out", "outcomes"):
+        np.testing.assert_array_equal(getattr(left, name), getattr(right, name), name, strict=True)
+    assert (left.domain, left.notes, left.model_names) == (right.domain, right.notes, right.model_names)
+    for name, coverage in left.coverage.items():
+        assert_same_hits(coverage, right.coverage[name])

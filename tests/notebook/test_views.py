@@ -13,6 +13,10 @@ from dxnb.notebook.widgets.coverage import AtHand, CoverageView
 from tests.networks import Subclassed, layers, mirror, rows
 
 
+def still_of(coverage, criterion="nc"):
+    return stills.still_of_view(coverage.plot(criterion), repr(coverage), "id")
+
+
 def test_cells_are_packed_as_the_view_expects():
     model = mirror(3)
     criteria = ["tknc", "nbc", dxnb.KMNC(2)]
@@ -84,15 +88,33 @@ def test_plot(lenet_coverage, criterion):
 
 
 def test_stills_are_small_and_keep_names_as_text(lenet_coverage, lenet_profile):
-    assert len(str(stills.coverage_still(lenet_coverage, dxnb.KMNC(), "id"))) < 100_000
-    assert len(str(stills.profile_still(lenet_profile))) < 100_000
+    assert len(str(still_of(lenet_coverage, "kmnc"))) < 100_000
+    assert len(str(stills.still(lenet_profile.plot(), ""))) < 100_000
     name = '"><img src=x onerror=alert(1)> $\\nope$ 层'
     model = keras.Sequential([keras.Input((2,)), layers.Rescaling(1.0, name=name)], name=name)
-    assert stills.coverage_still(dxnb.cover(model, rows([0, 1])), dxnb.NC(), "id")["text/html"].count("<img") == 1
-    assert stills.profile_still(dxnb.profile(model, rows([0, 1])))["image/png"]
+    assert still_of(dxnb.cover(model, rows([0, 1])))["text/html"].count("<img") == 1
+    assert stills.still(dxnb.profile(model, rows([0, 1])).plot(), "")["image/png"]
 
 
 def test_a_monitor_that_knows_no_neurons_yet_can_be_drawn():
     empty = dxnb.monitor(Subclassed()).coverage
-    assert "0 inputs" in stills.coverage_still(empty, dxnb.NC(), "id")["text/plain"]
+    assert "0 inputs" in still_of(empty)["text/plain"]
     assert [figure["text"] for figure in scene.progress(empty, "live")["figures"]] == ["0%", "0%", "0"]
+
+
+def test_the_button_searches_for_an_input_that_covers_the_neuron():
+    model, x, kept = mirror(3), rows([1, 0.9, 0.1], [0.1, 0.2, 1]), {}
+    cov = dxnb.cover(model, x, criteria=[dxnb.NC(0.5, "none"), "tknc"])
+    view = CoverageView(cov, "", lambda: AtHand(model, x, keep=kept.__setitem__))
+    view.selected = {"layer": 0, "index": 1}
+    assert not view.neuron["canReach"]
+    view.criterion = 1
+    assert view.neuron["canReach"]
+    view._handle_custom_msg({"command": "reach"}, [])
+    assert view.neuron["reached"]["caption"].startswith("Reached a[1] under TKNC(k=1) from 2 of 2 seeds")
+    assert kept["dxnb_reached"].inputs.argmax(1).tolist() == [1, 1]
+
+    view = CoverageView(cov, "", lambda: AtHand(model, x, is_busy=True))
+    view.selected = {"layer": 0, "index": 1}
+    view._handle_custom_msg({"command": "reach"}, [])
+    assert view.neuron["reached"]["caption"].startswith("Click again when the cell has finished")

@@ -1,0 +1,65 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import dxnb
+from dxnb.generate import domains
+from dxnb.generate.seeds import Seeds
+from tests.networks import linear, rows
+
+
+def test_frozen_increasing_and_whole_columns(tmp_path):
+    """Class 1 needs free − grows + count ≥ 10. Only "free" and "count" can help, and "free" only up to 2.5."""
+    model = linear([[0, 1], [0, -1], [0, 1], [0, 1e-13]], [0, -11], "softmax")
+    seeds = pd.DataFrame({"free": [0.5], "=grows": [3.0], "count": [2], "stamp": [10**13 + 1]})
+    suite = dxnb.explore(
+        model,
+        seeds,
+        [0],
+        constraint=dxnb.Features(free="free", increase=["=grows", "count"], whole=["count"]),
+        domain=dxnb.Domain(0, [2.5, 9, 20, 2e13]),
+        step_size=1,
+    )
+    ((free, grows, count, stamp),) = suite.inputs
+    assert (grows, stamp, count % 1) == (3, 10**13 + 1, 0)
+    assert free <= 2.5
+    assert 10 < free - grows + count < 11
+    table = pd.read_csv(suite.export(tmp_path) / "findings.csv", float_precision="round_trip")
+    assert list(table) == ["free", "'=grows", "count", "stamp"]
+    np.testing.assert_array_equal(table.to_numpy(), suite.inputs)
+
+
+def test_bits_are_only_added_and_only_as_many_as_needed():
+    model = linear([[0, -5], [0, 3], [0, 0.1], [0, 9], [0, 2.5]], [0, 0], "softmax")
+    seeds = np.array([[1, 0, 0, 0, 0]], bool)
+    suite = dxnb.explore(model, seeds, [0], constraint=dxnb.Features(increase=np.array([1, 1, 1, 0, 1], bool)))
+    assert suite.domain == dxnb.Domain(0, 1, levels=2)
+    assert suite.inputs.tolist() == [[1, 1, 0, 0, 1]]
+
+
+IMAGE = np.arange(36).reshape(1, 6, 6, 1)
+
+
+@pytest.mark.parametrize(
+    ("seeds", "domain"),
+    [
+        (IMAGE / 255, dxnb.Domain(0, 1, levels=256)),
+        (IMAGE.astype(np.uint8), dxnb.Domain(0, 255, levels=256)),
+        (IMAGE / 127.5 - 1, dxnb.Domain(-1, 1, levels=256)),
+        (IMAGE / 97, dxnb.Domain(0, 1)),
+        (IMAGE / 2 - 3, dxnb.Domain(-3, 14.5)),
+        (rows([0, 0.5, 7], [4, 2, 7]), dxnb.Domain([0, 0.5, 7], [4, 2, 7], levels=[5, 0, 0])),
+    ],
+)
+def test_a_domain_is_inferred_and_named(seeds, domain):
+
+    inferred, _, notes = domains.settle(None, Seeds(seeds, None, None))
+    assert inferred == domain
+    assert f"{inferred} was inferred" in notes[0]
+
+
+def test_seeds_between_the_levels_are_rounded_and_it_is_said():
+    model = linear([[0, 1]], [0, -0.5], "softmax")
+    suite = dxnb.explore(model, rows([0.33]), [0], domain=dxnb.Domain(0, 1, levels=11))
+    assert (suite.seeds[0, 0], suite.inputs[0, 0]) == (np.float32(0.3), np.float32(0.6))
+    assert "1 of the seeds lay between" in suite.notes[0]
