@@ -8,6 +8,9 @@ import numpy as np
 from dxnb import checks
 from dxnb.errors import Error
 
+_LARGEST = 1e30
+_MOST_SHOWN = 4
+
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Domain:
@@ -35,6 +38,11 @@ class Domain:
             raise Error(
                 f"low={checks.brief(self.low)} is not below high={checks.brief(self.high)}. Pass the least value first."
             )
+        if max(np.abs(low).max(), np.abs(high).max()) > _LARGEST:
+            raise Error(
+                f"low={checks.brief(self.low)} to high={checks.brief(self.high)} is more than a model can compute "
+                "with. Pass the range of real inputs, since steps are a share of it."
+            )
         if not levels.ndim:
             checks.optional_count("levels", checks.plain(self.levels))
         if ((levels == 1) | (levels < 0) | (levels % 1 != 0)).any():
@@ -44,5 +52,11 @@ class Domain:
         object.__setattr__(self, "levels", None if self.levels is None else checks.plain(levels.astype(np.int64)))
 
     def __repr__(self) -> str:
-        levels = "" if self.levels is None else f", levels={checks.brief(self.levels)}"
-        return f"Domain({checks.brief(self.low)}, {checks.brief(self.high)}{levels})"
+        levels = "" if self.levels is None else f", levels={_shown(self.levels)}"
+        return f"Domain({_shown(self.low)}, {_shown(self.high)}{levels})"
+
+
+def _shown(value: Any) -> str:
+    if not isinstance(value, tuple):
+        return f"{value:.6g}" if isinstance(value, float) else str(value)
+    return f"[{', '.join(map(_shown, value[:_MOST_SHOWN]))}{', …' * (len(value) > _MOST_SHOWN)}]"

@@ -1,6 +1,7 @@
 """`dxnb.attack`: five adversarial attacks."""
 
 import math
+import numbers
 from collections.abc import Sequence
 from typing import Any
 
@@ -124,7 +125,9 @@ def _mover(method: str, space: Space, eps: Any, norm: Any, steps: int | None, st
 
 
 def _targets(target: Any, labels: Array, task: Task) -> Array:
-    targets = task.labels(np.full(len(labels), target) if np.isscalar(target) else target, len(labels), "target")
+    targets = task.labels(
+        np.full(len(labels), target) if isinstance(target, numbers.Real) else target, len(labels), "target"
+    )
     if len(same := np.flatnonzero(targets == labels)):
         raise Error(
             f"target= is {targets[same[0]]} for seed {same[0]:,}, which is its label. Pass only seeds of other "

@@ -10,7 +10,7 @@ from dxnb import checks
 from dxnb.errors import Error
 from dxnb.generate import tasks
 from dxnb.generate.members import Member, Probe
-from dxnb.model import endings, internals
+from dxnb.model import endings
 from dxnb.model.frames import Frame, ReadingPlan
 from dxnb.model.runtime import Array, Tensor, tf
 from dxnb.model.traces import remembered_by_all
@@ -59,8 +59,7 @@ def compiles(members: Sequence[Member]) -> bool:
 def chosen_margin(margin: float | None, members: Sequence[Member]) -> float:
     if margin is not None:
         return checks.number("margin", margin, least=0)
-    layers = [layer for member in members for layer in internals.all_layers(member.model)]
-    return max(_MARGINS.get(layer.compute_dtype, _MARGIN) for layer in layers)
+    return max(_MARGINS.get(precision, _MARGIN) for member in members for precision in member.precisions)
 
 
 def convene(
@@ -74,7 +73,13 @@ def convene(
         if needs_gradient and not probe.has_gradient:
             raise member.no_gradient("its output does not depend smoothly on its input")
     ends = [_ending(probe) for probe in probes]
-    notes = []
+    if needs_gradient and members[0].output is not None and not any(probe.has_output for probe in probes):
+        raise Error(f"output={members[0].output!r} is no output of these models, which have one each. Leave it out.")
+    notes = [
+        f"The outputs of {member.name} lay between 0 and 1, so they were read as probabilities."
+        for member, probe, ending in zip(members, probes, ends, strict=True)
+        if (probe.ending, ending) == ("unknown", "sigmoid") and tolerance is None
+    ]
     if task is None:
         task, reason = ("regress", "tolerance= was given") if tolerance else _inferred(members, probes, ends)
         notes.append(f"The task was taken to be {task!r}: {reason}.")
@@ -105,7 +110,7 @@ def _ending(probe: Probe) -> str:
     if ((values >= 0) & (values <= 1 + 1e-3)).all():
         if values.shape[1] > 1 and np.allclose(values.sum(1), 1, atol=1e-3):
             return "softmax"
-        if probe.ending == "unknown":
+        if probe.ending == "sigmoids" or (probe.ending == "unknown" and not probe.loss.takes_logits):
             return "sigmoid"
     return "linear"
 
@@ -122,14 +127,16 @@ def _inferred(members: Sequence[Member], probes: Sequence[Probe], ends: Sequence
 def _guess(member: Member, probe: Probe, ending: str) -> tuple[str, str, bool]:
     """A task, the reason, and whether the model makes it plain."""
     is_single = probe.values.shape[1] == 1
-    if ending != "softmax" and (task := endings.task_of_loss(member.model)):
+    if ending != "softmax" and (task := probe.loss.task):
         task = "classify" if task == "multilabel" and is_single else task
         return task, f"that is what the loss of {member.name} is for", True
-    if ending == "softmax" or probe.ending == "sigmoid":
+    if ending == "softmax" or (ending == "sigmoid" and probe.ending != "unknown"):
         task = "classify" if ending == "softmax" or is_single else "multilabel"
         return task, f"{member.name} ends in {_REASONS[ending]}", True
     if is_single:
         return "regress", f"{member.name} has one output and {_REASONS['linear']}", False
+    if ending == "sigmoid":
+        return "multilabel", f"{member.name} has several outputs between 0 and 1", False
     return "classify", f"{member.name} has {_REASONS['linear']}, so its outputs were read as logits", False
 
 

@@ -1,5 +1,7 @@
 """Infer a domain from the seeds, or hold the seeds against the one that was given."""
 
+import dataclasses
+
 import numpy as np
 
 from dxnb import forms
@@ -7,8 +9,10 @@ from dxnb.domain import Domain
 from dxnb.errors import Error
 from dxnb.generate.seeds import Seeds
 from dxnb.generate.space import Space
+from dxnb.model.runtime import Array
 
 _PIXELS = (Domain(0, 1, levels=256), Domain(0, 255, levels=256), Domain(-1, 1, levels=256))
+_MOST_FLOAT32_LEVELS = 2**16
 _WIDEST_TABLE = 2048  # A longer row is a waveform, whose samples share one range.
 
 
@@ -18,7 +22,11 @@ def settle(domain: object, seeds: Seeds) -> tuple[Domain, Space, list[str]]:
     if domain is None:
         domain = _inferred(seeds)
         notes.append(f"No domain was given, so {domain} was inferred from the seeds.")
-    space = Space.of(domain, seeds.shape, seeds.dtype, seeds.feature_names)
+    space = Space.of(domain, seeds.shape, np.dtype(np.float32), seeds.feature_names)
+    if not seeds.fit_float32 or _is_too_fine(space):
+        space = dataclasses.replace(space, dtype=np.dtype(np.float64))
+    if not seeds.fit_float64:
+        notes.append("The seeds hold whole numbers above 2⁵³, which lose their last digits as floats.")
     assert isinstance(domain, Domain)
     n_off_grid = 0
     for start, chunk in seeds.chunks():
@@ -34,7 +42,13 @@ def settle(domain: object, seeds: Seeds) -> tuple[Domain, Space, list[str]]:
     return domain, space, notes
 
 
-def _is_outside(space: Space, values: np.ndarray) -> np.ndarray:
+def _is_too_fine(space: Space) -> bool:
+    """For float32. A table's large values are held to whole numbers, since a constraint may ask for those."""
+    gap = np.where(space.gap > 0, space.gap, 1 if forms.is_table(space.shape) else np.inf)
+    return bool((np.maximum(np.abs(space.low), np.abs(space.high)) > _MOST_FLOAT32_LEVELS * gap).any())
+
+
+def _is_outside(space: Space, values: Array) -> Array:
     return (values < space.low - space.slack) | (values > space.high + space.slack)
 
 
@@ -42,7 +56,7 @@ def _inferred(seeds: Seeds) -> Domain:
     lowest, highest = float(seeds.lowest.min()), float(seeds.highest.max())
     if forms.row_axis(seeds.shape) is not None:
         for domain in _PIXELS:
-            space = Space.of(domain, seeds.shape, seeds.dtype)
+            space = Space.of(domain, seeds.shape, np.dtype(np.float32))
             is_inside = domain.low <= lowest and highest <= domain.high
             if is_inside and not any(space.is_off_grid(chunk).any() for _, chunk in seeds.chunks()):
                 return domain

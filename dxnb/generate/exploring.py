@@ -43,7 +43,7 @@ class Search(Displayable):
         objective: str | OwnFunction = "margin",
         lambda1: float = 1.0,
         lambda2: float | None = None,
-        criterion: criteria.NC | None = None,
+        criterion: criteria.Key | None = None,
         target: Any = None,
         oracle: OwnFunction | None = None,
         preprocess: Any = None,
@@ -58,6 +58,7 @@ class Search(Displayable):
         seed: int = 0,
     ) -> None:
         objective, oracle = objectives.chosen(objective), oracles.chosen(oracle)
+        criterion = None if criterion is None else criteria.chosen([criterion], has_profile=True)[0]
         if criterion is not None and not isinstance(criterion, criteria.NC):
             raise Error(f"criterion={checks.brief(criterion)} cannot steer a search. Pass dxnb.NC(0.25), say.")
         self._setting = setting = Setting(
@@ -76,7 +77,7 @@ class Search(Displayable):
         if len(members) == 1 and y is None and oracle is None:
             raise Error(
                 f"y=None, and model {members[0].name!r} has no other to disagree with. "
-                "Pass the seeds' labels as y=, or two or more models."
+                "Pass their labels after the seeds, or two or more models."
             )
         self._is_paper = objective == "paper"
         lambda2 = _PAPER_LAMBDA2 * self._is_paper if lambda2 is None else lambda2
@@ -200,7 +201,7 @@ def explore(
     objective: str | OwnFunction = "margin",
     lambda1: float = 1.0,
     lambda2: float | None = None,
-    criterion: criteria.NC | None = None,
+    criterion: criteria.Key | None = None,
     target: Any = None,
     oracle: OwnFunction | None = None,
     preprocess: Any = None,

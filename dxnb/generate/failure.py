@@ -73,7 +73,7 @@ class Failure(Goal):
     def is_met_at_once(self, outputs: Tensor, aim: Rows) -> Tensor:
         fails = self._fails(outputs, aim["labels"], 0)
         if self.has_labels and self.oracle is None:  # They may agree, and all be wrong.
-            fails |= oracles.departs(self.committee.task, outputs, aim["labels"], 0)
+            fails |= tf.reduce_all(self.committee.task.departs(outputs, aim["labels"], 0), 1)
         return fails
 
     def _fails(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:

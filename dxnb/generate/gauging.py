@@ -13,6 +13,7 @@ from dxnb.coverage.report import INCOMPLETE
 from dxnb.coverage.result import Coverage
 from dxnb.domain import Domain
 from dxnb.errors import Error, Interrupted
+from dxnb.generate import tasks
 from dxnb.generate.attacking import IN_A_BALL, METHODS, attack
 from dxnb.generate.gains import Gains
 from dxnb.generate.seeds import Seeds
@@ -35,29 +36,36 @@ def gauge(
     criteria: criteria_module.Choice = None,
     eps: float | None = None,
     domain: Domain | None = None,
+    task: str | None = None,
+    tolerance: float | None = None,
+    output: str | int | None = None,
     batch_size: int | None = None,
+    max_batches: int | None = None,
     seed: int = 0,
 ) -> Gains:
     """Measure what each set of inputs adds to the coverage of a test set, beside as many benign inputs.
 
     Args:
-        model, profile, criteria, batch_size: As for `dxnb.cover`.
+        model, profile, criteria, batch_size, max_batches: As for `dxnb.cover`.
         x, y: The test set. The attacks start from it, and they alone need `y`.
         sets: Names of attacks, or a dict from names of yours to attacks' names, suites or arrays.
         benign: Real inputs that are neither in `x` nor in the profile's training set. By default a random half of
             `x` is set aside for this.
-        eps, domain, seed: For the attacks. By default `eps` is 0.3 of the range.
+        eps, domain, task, tolerance, output, seed: For the attacks. By default `eps` is 0.3 of the range.
 
     Raises:
         dxnb.Interrupted: On an interrupt, with the sets measured so far in `.partial`.
     """
     model, wanted = as_model(model), _chosen(sets)
     generator = np.random.default_rng(checks.count("seed", seed, least=0))
-    x, y, benign, notes = _split(Seeds(x, y, None), benign, generator)
+    x, y, benign, notes = _split(Seeds(x, y, max_batches), benign, generator)
     if y is None and any(isinstance(source, str) for source in wanted.values()):
         raise Error("y=None, and an attack needs to know what is right. Pass the labels of x as y=.")
     for name, source in wanted.items():
-        if not isinstance(source, str) and len(source) > len(benign):
+        if isinstance(source, str):
+            continue
+        _check_alike(f"sets[{name!r}]", source, x)
+        if len(source) > len(benign):
             raise Error(
                 f"sets= has {len(source):,} inputs in {name!r}, and there are only {len(benign):,} benign ones for "
                 "its control. Pass more as benign=, or a smaller set."
@@ -65,9 +73,10 @@ def gauge(
     if len(x) > len(benign) and y is not None:
         notes.append(f"The attacks start from the first {len(benign):,} inputs, as there are no more benign ones.")
     if eps is None:
-        eps = _PAPER_EPS * float(
-            np.ptp(x) if not isinstance(domain, Domain) else np.subtract(domain.high, domain.low).max()
-        )
+        low, high = (domain.low, domain.high) if isinstance(domain, Domain) else (float(x.min()), float(x.max()))
+        eps = _PAPER_EPS * float(np.subtract(high, low).max())
+    settings: dict[str, Any] = {"domain": domain, "task": task, "tolerance": tolerance, "output": output}
+    settings |= {"batch_size": batch_size, "seed": seed}
 
     def measured(inputs: Array) -> Coverage:
         return cover(model, inputs, profile=profile, criteria=criteria, batch_size=batch_size)
@@ -82,7 +91,6 @@ def gauge(
         gains = Gains(base, {}, {}, notes, complete=False)
         for name, source in wanted.items():
             if isinstance(source, str):
-                settings: dict[str, Any] = {"domain": domain, "batch_size": batch_size, "seed": seed}
                 seeds, own_eps = slice(len(benign)), eps if source in IN_A_BALL else None
                 suite = attack(model, x[seeds], y[seeds], method=source, eps=own_eps, **settings)
                 gains.notes += [f"{name} found nothing."] * (not len(suite))
@@ -123,14 +131,16 @@ def _array(name: str, inputs: Any) -> Array:
     return seeds.rows(0, seeds.count)
 
 
+def _check_alike(name: str, inputs: Array, x: Array) -> None:
+    if inputs.shape[1:] != x.shape[1:]:
+        raise Error(f"{name}={checks.brief(inputs)} does not match x={checks.brief(x)}. Pass inputs of one shape.")
+
+
 def _split(seeds: Seeds, benign: Any, generator: np.random.Generator) -> tuple[Array, Any, Array, list[str]]:
     """The test set, its labels, and the benign inputs in a random order."""
-    x, y = seeds.rows(0, seeds.count), None if seeds.y is None else np.asarray(seeds.y)
-    if y is not None and y.shape[:1] != x.shape[:1]:
-        raise Error(f"y={checks.brief(seeds.y)} does not match the {len(x):,} inputs. Pass a label for each.")
+    x, y = seeds.rows(0, seeds.count), None if seeds.y is None else tasks.numbers_for_each("y", seeds.y, seeds.count)
     if benign is not None:
-        if (benign := _array("benign", benign)).shape[1:] != x.shape[1:]:
-            raise Error(f"benign={checks.brief(benign)} does not match x={checks.brief(x)}. Pass inputs of one shape.")
+        _check_alike("benign", benign := _array("benign", benign), x)
         return x, y, generator.permutation(benign), []
     if len(x) < 2:
         raise Error("benign=None, and x holds one input, so none can be set aside. Pass more.")

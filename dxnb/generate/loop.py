@@ -83,7 +83,9 @@ class Loop:
         """The first seeds, appraised and not yet moved."""
         silence = steering.Silence(tuple(np.zeros(tracker.layout.size) for tracker in self.trackers))
         none, neurons = np.empty(0, np.int64), np.empty((0, len(self.trackers)), np.int64)
-        return self._appraised(self._refilled(State(tactics, silence, {}, none, none, neurons, none > 0, 0, ())))
+        state = self._appraised(self._refilled(State(tactics, silence, {}, none, none, neurons, none > 0, 0, ())))
+        self._rehearse(state)
+        return state
 
     def advanced(self, state: State) -> State:
         state = state.only(state.live)
@@ -94,9 +96,11 @@ class Loop:
 
     def changed(self, state: State, tactics: Tactics) -> State:
         """Under another kind of constraint the iterates go back to their seeds. Otherwise they are brought inside."""
-        is_same_kind = type(tactics.mover.constraint) is type(state.tactics.mover.constraint)
+        is_same_kind = tactics.mover.constraint._kind is state.tactics.mover.constraint._kind
         needs_placing = tactics.mover.constraint != state.tactics.mover.constraint
         state = dataclasses.replace(state, tactics=tactics)
+        self._rehearse(state)
+        state = _revived(state)
         if not state.live.any():
             return state
         state = state.only(state.live)
@@ -120,6 +124,10 @@ class Loop:
         if n_draws := state.tactics.mover.constraint._n_draws:
             rows["draws"] = tf.constant(self._draws(state, _MOVES, n_draws))
         return rows
+
+    def _rehearse(self, state: State) -> None:
+        """So that a fault in the user's constraint shows now, and not at the next step."""
+        state.tactics.mover.advance(self.for_mover(state))
 
     def _generator(self, stream: int, index: int, age: int) -> np.random.Generator:
         """By the seed and its step, so that neither the batch nor a rewind changes what is drawn."""
@@ -216,3 +224,17 @@ class Loop:
             inputs, outputs = finishing.shrunk(rows, group.tactics.mover, self._examiner)
         n_disallowed = int((~rows["allowed"].numpy()).sum())
         return Ending(outcome, group.index, group.age, seeds, inputs, outputs, labels, by_sweep, n_disallowed)
+
+
+def _revived(state: State) -> State:
+    """Seeds that have just run out of gradient may have one under other tactics."""
+    n_earlier = len(state.endings)
+    while n_earlier and state.endings[n_earlier - 1].index[0] in state.index:
+        n_earlier -= 1
+    live, endings = state.live, state.endings[:n_earlier]
+    for ending in state.endings[n_earlier:]:
+        if ending.outcome == NO_GRADIENT:
+            live = live | np.isin(state.index, ending.index)
+        else:
+            endings += (ending,)
+    return dataclasses.replace(state, live=live, endings=endings)

@@ -2,7 +2,7 @@
 
 import dataclasses
 import weakref
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, ValuesView
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -20,7 +20,9 @@ from dxnb.model.traces import remembered
 
 Preprocess: TypeAlias = Callable[[Tensor], Nest]
 ON_TENSORS = "It is given batched tensors: write it with TensorFlow or keras.ops, not NumPy."
-_ENDINGS = ("softmax", "sigmoid", "linear", "unknown")
+# How far another batch size may move an output, as a share of the largest.
+_WOBBLE = {"bfloat16": 0.1, "float16": 0.02}
+_SINGLE_WOBBLE = 2e-3
 
 
 class Probe(NamedTuple):
@@ -28,6 +30,8 @@ class Probe(NamedTuple):
     values: Array  # (a few seeds, width)
     rank: int  # Of one input's output, not counting axes of length 1.
     has_gradient: bool
+    has_output: bool  # Is the one that `output=` names among its own?
+    loss: endings.LossHint
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,12 +47,27 @@ class Member:
     def model(self) -> Model:
         return self._model()
 
+    @property
+    def precisions(self) -> set[str]:
+        return {layer.compute_dtype for layer in internals.all_layers(self.model)}
+
     def prepared(self, x: Tensor) -> Nest:
-        x = tf.cast(x, tf.float32)
+        def narrowed(part: Any) -> Any:
+            is_wide = getattr(part, "dtype", None) == tf.float64 and "float64" not in self.precisions
+            return tf.cast(part, tf.float32) if is_wide else part
+
         if self.preprocess is None:
-            return x
-        with blaming(f"preprocess= for model {self.name!r}", ON_TENSORS), taps.private_pass(self.model, None):
-            return self.preprocess(x)
+            return narrowed(x)
+        name = f"preprocess= for model {self.name!r}"
+        with blaming(name, ON_TENSORS), taps.private_pass(self.model, None):
+            try:
+                inputs = self.preprocess(x)  # In float64 if the seeds need it: a timestamp less its mean, say.
+            except (TypeError, ValueError, tf.errors.InvalidArgumentError):
+                inputs = self.preprocess(tf.cast(x, tf.float32))  # It may hold float32 constants.
+        for part in keras.tree.flatten(inputs) or [None]:
+            if not len(getattr(part, "shape", ())) or not x.shape[:1].is_compatible_with(part.shape[:1]):
+                raise Error(f"{name} returned {checks.brief(part)}. Return a tensor with a row for each input.")
+        return keras.tree.map_structure(narrowed, inputs)
 
     def run(self, x: Tensor, plan: ReadingPlan | None = None) -> tuple[Any, Frame | None]:
         """All of the model's outputs for raw inputs, and its neurons if there is a plan to read them."""
@@ -83,7 +102,7 @@ class Member:
             graph = remembered(self.model, ("probe", self.output, self.name), lambda: graph)
         try:
             with states_preserved(self.model):
-                first, again = (graph({"x": tf.constant(sample)}) for _ in range(2))
+                first, again, alone = (graph({"x": tf.constant(rows)}) for rows in (sample, sample, sample[:1]))
         except Error:
             raise
         except Exception as error:
@@ -91,32 +110,57 @@ class Member:
                 f"x does not run through model {self.name!r}: {gist(error)}. Pass what model.predict takes."
             ) from None
         values = first["values"].numpy()
-        if not np.allclose(values, again["values"], rtol=1e-3, atol=1e-5, equal_nan=True):
+        self._check_steady(values, again["values"].numpy(), alone["values"].numpy())
+        position = int(first["position"])
+        return Probe(
+            ending=endings.ENDINGS[int(first["ending"])],
+            values=values.reshape(len(values), -1),
+            rank=sum(size > 1 for size in values.shape[1:]),
+            has_gradient="gradient" in first,
+            has_output=bool(first["has_output"]),
+            loss=endings.loss_hint(self.model, first["name"].numpy().decode(), position),
+        )
+
+    def _check_steady(self, values: Array, again: Array, alone: Array) -> None:
+        wobble = max(_WOBBLE.get(precision, _SINGLE_WOBBLE) for precision in self.precisions)
+        leeway = wobble * np.abs(values[np.isfinite(values)]).max(initial=1e-3)
+        if not np.allclose(values, again, rtol=0, atol=leeway, equal_nan=True):
             raise Error(
                 f"model {self.name!r} answers differently each time, so no finding would hold. "
                 "Switch its randomness off at inference: look for training=True in its call."
             )
-        rank = sum(size > 1 for size in values.shape[1:])
-        return Probe(_ENDINGS[int(first["ending"])], values.reshape(len(values), -1), rank, "gradient" in first)
+        if alone.shape != values[:1].shape or not np.allclose(values[:1], alone, rtol=0, atol=leeway, equal_nan=True):
+            raise Error(
+                f"What model {self.name!r} says of one input depends on the others in its batch, so no finding would "
+                "hold. Look for training=True in its call, or for statistics of the batch in preprocess=."
+            )
 
     def _probe(self, rows: Rows) -> Rows:
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(rows["x"])
-            output = endings.head(self.model, self.run(rows["x"])[0], self.output)
+            outputs = self.run(rows["x"])[0]
+        output, heads = endings.head(self.model, outputs, self.output), endings.heads(self.model, outputs)
         if not tf.is_tensor(output) or len(output.shape) == 0:
             raise Error(f"model {self.name!r} has no row of output for each input. Choose another with output=.")
         try:
             gradient = tape.gradient(output, rows["x"]) if output.dtype.is_floating else None
         except LookupError:  # An op on the way has none.
             gradient = None
-        found = {"values": tf.cast(output, tf.float32), "ending": tf.constant(_ENDINGS.index(endings.ending(output)))}
+        name = endings.named_head(heads, self.output)
+        position = 0 if name is None else list(heads).index(name)
+        facts: dict[str, object] = {
+            "ending": endings.ENDINGS.index(endings.ending(output)),
+            "has_output": name is not None,
+        }
+        facts |= {"position": position, "name": str(list(heads)[position])}
+        found = {"values": tf.cast(output, tf.float32), **{key: tf.constant(fact) for key, fact in facts.items()}}
         return found if gradient is None else {**found, "gradient": tf.constant(True)}
 
 
 def enlist(models: Any, preprocess: Any, output: Any) -> tuple[tuple[Member, ...], list[Model]]:
     """The `models=` and `preprocess=` arguments. The caller keeps the models alive."""
     is_named = isinstance(models, Mapping)
-    given = list(models.values() if is_named else models if isinstance(models, list | tuple) else [models])
+    given = list(models.values() if is_named else models if isinstance(models, list | tuple | ValuesView) else [models])
     if not given:
         raise Error(f"models={checks.brief(models)} is empty. Pass two or more, or one with y=.")
     live = [as_model(model) for model in given]

@@ -40,6 +40,8 @@ def ask(name: str, function: OwnFunction, task: Task, outputs: Tensor, labels: T
         answer = tf.convert_to_tensor(function(tf.unstack(outputs, axis=1), labels))
     if answer.shape[1:].as_list() not in ([], [1]) or not answer.shape[:1].is_compatible_with(outputs.shape[:1]):
         raise Error(f"{name}= returned shape {answer.shape}. Return one value for each input.")
+    if answer.dtype == tf.string:
+        raise Error(f"{name}= returned text. Return a number or a bool for each input.")
     if not answer.shape.rank:
         raise Error(f"{name}= returned a single value. Return one for each input.")
     return tf.reshape(answer, [-1])

@@ -199,4 +199,5 @@ def _verdict(goal: Covering, suite: Suite, last_outputs: Array) -> str:
         return f"Reached {name} under {goal.criterion} from {len(suite):,} of {len(suite.outcomes):,} seeds."
     if not values.any():
         return f"Unreached: {name} seems dead. The search left it at exactly 0 from every seed."
-    return f"Unreached: {name} under {goal.criterion}. The search came nearest with it at {values[room.argmax()]:.4g}."
+    nearest = values[room.argmax()]
+    return f"Unreached: {name} under {goal.criterion}. Its value was {nearest:.4g} where the search came nearest."

@@ -30,7 +30,10 @@ class Seeds:
         if not self.count or 0 in self.shape:
             raise Error(f"x={checks.brief(self._source)} holds no seeds. Pass at least one.")
         if not self.shape:
-            raise Error(f"x={checks.brief(self._source)} has no batch axis. Pass x[None], or x[:, None] for a column.")
+            raise Error(
+                f"x={checks.brief(self._source)} has no batch axis. Pass x[None] for one seed, x[:, None] for a "
+                "column, or .batch(n) for a dataset."
+            )
         columns = getattr(self._source, "columns", None)
         self.feature_names = None if columns is None else [str(name) for name in columns]
         self._scan()
@@ -38,7 +41,7 @@ class Seeds:
     def _scan(self) -> None:
         """Each feature's least and greatest value, and whether it is always a whole number."""
         self.lowest, self.highest = np.full(self.shape, np.inf), np.full(self.shape, -np.inf)
-        self.whole, fits_float32 = np.ones(self.shape, bool), True
+        self.whole, self.fit_float32, self.fit_float64 = np.ones(self.shape, bool), True, True
         for start, chunk in self.chunks():
             if chunk.dtype.kind in "OSU":
                 raise Error("x holds text, which has no gradient. Search from numbers, and measure text with cover.")
@@ -46,9 +49,9 @@ class Seeds:
             self.lowest, self.highest = np.minimum(self.lowest, chunk.min(0)), np.maximum(self.highest, chunk.max(0))
             self.whole &= (chunk % 1 == 0).all(0)
             if forms.is_table(self.shape):
-                fits_float32 &= bool((chunk.astype(np.float32) == chunk).all())
-        # A frozen column, a timestamp say, must come back exactly as it went in.
-        self.dtype = np.dtype(np.float32 if fits_float32 else np.float64)
+                with np.errstate(over="ignore"):
+                    self.fit_float32 &= bool((chunk.astype(np.float32) == chunk).all())
+            self.fit_float64 &= chunk.dtype.kind == "f" or max(-int(chunk.min()), int(chunk.max())) <= 2**53
 
     def chunks(self) -> Iterator[tuple[int, Array]]:
         size = max(1, _VALUES_PER_CHUNK // int(np.prod(self.shape)))

@@ -15,6 +15,18 @@ from dxnb.model.runtime import Array, Tensor, tf
 _FAR = 1e30
 
 
+def numbers_for_each(name: str, y: object, count: int) -> Array:
+    try:
+        values = np.asarray(y)
+    except (TypeError, ValueError):
+        values = np.asarray(None)
+    if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
+        raise Error(f"{name}={checks.brief(y)} does not hold finite numbers. Pass classes as 0, 1, 2 and so on.")
+    if values.shape[:1] != (count,):
+        raise Error(f"{name}={checks.brief(y)} does not match the {count:,} seeds. Pass a label for each.")
+    return values
+
+
 @dataclasses.dataclass(frozen=True)
 class Task:
     name: ClassVar[str]
@@ -48,14 +60,7 @@ class Task:
         return labels
 
     def labels(self, y: object, count: int, name: str = "y") -> Array:
-        try:
-            values = np.asarray(y)
-        except (TypeError, ValueError):
-            values = np.asarray(None)
-        if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
-            raise Error(f"{name}={checks.brief(y)} does not hold finite numbers. Pass classes as 0, 1, 2 and so on.")
-        if values.shape[:1] != (count,):
-            raise Error(f"{name}={checks.brief(y)} does not match the {count:,} seeds. Pass a label for each.")
+        values = numbers_for_each(name, y, count)
         return self._read(values.reshape(count, -1), name).astype(self.label_dtype)
 
     def _read(self, values: Array, name: str) -> Array:
@@ -100,7 +105,12 @@ class Classify(Task):
 
     def _read(self, values: Array, name: str) -> Array:
         if values.shape[1] > 1:
-            return np.asarray(super()._read(values, name).argmax(1))
+            if (super()._read(values, name) < 0).any() or not np.allclose(values.sum(1), 1, atol=0.01):
+                raise Error(
+                    f"{name} holds rows that are neither one-hot nor probabilities, and the task is 'classify'. "
+                    "Pass classes, or task='multilabel', or for a regressor a tolerance=."
+                )
+            return np.asarray(values.argmax(1))
         classes = values[:, 0].astype(np.float64)
         if len(odd := np.flatnonzero((classes % 1 != 0) | (classes < 0) | (classes >= self.width))):
             raise Error(

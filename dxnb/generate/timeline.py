@@ -38,6 +38,11 @@ class Timeline:
     def at(self, position: int) -> State:
         return self._pair(position)[1]
 
+    @property
+    def before_change(self) -> State | None:
+        """The state as this step left it, if a change was made after that."""
+        return self._pair(self.position)[0] if self.position in self.changes else None
+
     def change(self, tactics: Tactics) -> None:
         """From here on. It replaces an earlier change made here, and all that lay ahead."""
         position = self.position

@@ -26,9 +26,12 @@ def own_weights(layer: Layer) -> list[Any]:
 
 
 def moving_state(model: Layer) -> list[Any]:
-    """Variables that even inference moves: a stateful RNN's, and a random generator's."""
+    """Variables that even inference moves: a stateful RNN's, a random generator's, and the statistics of a
+    batch normalisation that the model calls with training=True."""
     layers = all_layers(model)
     states = [getattr(layer, "states", None) for layer in layers if getattr(layer, "stateful", False)]
+    norms = [layer for layer in layers if isinstance(layer, keras.layers.BatchNormalization) and layer.built]
+    states += [[norm.moving_mean, norm.moving_variance] for norm in norms if norm.trainable]
     seeds = [generator.state for layer in layers for generator in layer._seed_generators]
     return [part for part in keras.tree.flatten(states) if isinstance(part, keras.Variable)] + seeds
 
@@ -37,6 +40,11 @@ def mask_of(tensor: Tensor) -> Tensor | None:
     from keras.src.backend.common.masking import get_keras_mask
 
     return get_keras_mask(tensor)
+
+
+def logits_of(tensor: Tensor) -> Tensor | None:
+    """What Keras's softmax or sigmoid made this tensor from."""
+    return getattr(tensor, "_keras_logits", None)
 
 
 def in_shape_inference() -> bool:

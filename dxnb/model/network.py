@@ -5,6 +5,8 @@ import weakref
 from collections.abc import Callable, Iterator
 from typing import Any
 
+import numpy as np
+
 from dxnb.errors import Error, gist
 from dxnb.model import internals, kinds, selection, taps, tree
 from dxnb.model.frames import Frame, FrameReader, ReadingPlan
@@ -117,11 +119,12 @@ def _widen(spec: Any, other: Any) -> Any:
 
 @contextlib.contextmanager
 def states_preserved(model: Model) -> Iterator[None]:
-    """Put back what even inference can move: the states of stateful RNNs and of random generators."""
+    """Put back what even inference can move, such as the states of stateful RNNs."""
     moving = internals.moving_state(model)
     before = [variable.numpy() for variable in moving]
     try:
         yield
     finally:
         for variable, value in zip(moving, before, strict=True):
-            variable.assign(value)
+            if not np.array_equal(variable.numpy(), value):
+                variable.assign(value)

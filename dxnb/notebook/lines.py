@@ -79,6 +79,8 @@ def refuse_help(line: str, magic: str) -> None:
 def miscounted(arguments: list[str], usage: str, magic: str) -> Error:
     is_split = any(re.search(r"^[^\w(\[{'\"]|[-+*/]$", word) for word in arguments)
     spaces = " Put an expression with spaces in parentheses." if is_split else ""
+    if any(len(split(word, ",")) > 1 for word in arguments):
+        spaces = " Separate them with spaces, not commas."
     return Error(f"Write {usage}; got {len(arguments)} arguments.{spaces} See {magic}?")
 
 

@@ -58,9 +58,12 @@ def _draw_finding(axes: list[Axes], suite: Suite, at: int, space: Space, *, is_f
         draw_picture(one, picture)
         if is_first:
             one.set_ylabel(name, **SMALL)
-    axes[0].set_title(_fitted(f"#{suite.seed_index[at]}", report.prediction(suite.labels[at], names), room), **SMALL)
+    is_reach = suite._settings["method"] == "reach"  # Its labels and predictions are the neuron's values.
+    place_of_seed = f"#{suite.seed_index[at]}"
+    label = report.prediction(suite.labels[at], names)
+    axes[0].set_title(place_of_seed if is_reach else _fitted(place_of_seed, label, room), **SMALL)
     for line, model in enumerate(suite.model_names[:_MOST_MODELS]):
-        text = _fitted(model, report.prediction(suite.predictions[at, line], names), room)
+        text = _fitted("value" if is_reach else model, report.prediction(suite.predictions[at, line], names), room)
         stress = {"color": ORANGE, "fontweight": "bold"} if model == suite.odd_one_out[at] else {}
         place = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "center", "va": "top"}
         axes[2].annotate(text, (0.5, 0), (0, -3 - 10.5 * line), **{**SMALL, "fontsize": 8, **place, **stress})

@@ -37,4 +37,5 @@ def write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]]) 
 def _cell(value: Any) -> str:
     if isinstance(value, str):  # A spreadsheet would run a name like =cmd() as a formula.
         return f"'{value}" if value.lstrip(" ").startswith(_FORMULA_STARTS) else str(value)
-    return str(value).removesuffix(".0")  # NumPy prints the shortest digits that read back the same.
+    # NumPy prints the shortest digits that read back the same, which for a large whole number are not all of them.
+    return str(int(value) if float(value).is_integer() else value)

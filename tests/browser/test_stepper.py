@@ -113,7 +113,7 @@ models = {{{name!r}: zoo["lenet1"], "b": zoo["lenet4"]}}"""
     view.get_by_label("Constraint").select_option("ball")
     expect(rectangle).to_be_hidden()
     for typed, error in (("0", "eps=0 is too small. Pass a number above 0."), ("0.4", "")):
-        view.get_by_label("eps").fill(typed)
+        view.get_by_role("spinbutton", name="eps").fill(typed)
         page.keyboard.press("Enter")
         expect(view.locator(".dxnb-error")).to_have_text(error)
     view.get_by_label("λ2").fill("0.5")

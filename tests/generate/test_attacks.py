@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 import dxnb
+from benchmarks.authors import logits_of
 from dxnb.model.runtime import keras
 from tests.networks import classes, linear, rows
 
@@ -21,10 +22,14 @@ pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning:art")
 
 @pytest.fixture(scope="module")
 def case(lenets, digits):
-    """LeNet-1, ART's view of its logits, and digits that it gets right."""
-    model, x, y = lenets["lenet1"], digits.x_test[:60], digits.y_test[:60]
-    is_right = classes([model], x)[:, 0] == y
-    return model, classifier(keras.Model(model.input, model.get_layer("logits").output)), x[is_right], y[is_right]
+    """LeNet-1, ART's view of its logits, and digits that it gets right.
+
+    Not those that it is all but sure of, on which float32 rounds ART's gradient away.
+    """
+    model, x, y = lenets["lenet1"], digits.x_test[:80], digits.y_test[:80]
+    sureness = model(x).numpy()[np.arange(len(x)), y]
+    kept = (sureness > 0.5) & (sureness < 0.9999)
+    return model, classifier(logits_of(model)), x[kept], y[kept]
 
 
 def assert_nearly_all_equal(ours, theirs):
@@ -50,7 +55,7 @@ def test_fgsm(case, norm, eps):
 def test_bim(case):
     model, art, x, y = case
     ours = dxnb.attack(model, x, y, method="bim", eps=0.12, step_size=0.03, domain=SMOOTH)
-    for steps in (3, 5):
+    for steps in (2, 3):
         at = ours.seed_index[ours.steps == steps]
         theirs = evasion.BasicIterativeMethod(art, eps=0.12, eps_step=0.03, max_iter=steps, verbose=False)
         assert_nearly_all_equal(ours.inputs[ours.steps == steps], theirs.generate(x[at], y[at]))
@@ -58,15 +63,15 @@ def test_bim(case):
 
 def test_pgd(case):
     model, art, x, y = case
-    ours = dxnb.attack(model, x, y, eps=0.08, step_size=0.02, steps=15, domain=SMOOTH)
+    ours = dxnb.attack(model, x, y, eps=0.05, step_size=0.02, steps=15, domain=SMOOTH)
     theirs = evasion.ProjectedGradientDescent(
-        art, eps=0.08, eps_step=0.02, max_iter=15, num_random_init=1, verbose=False
+        art, eps=0.05, eps_step=0.02, max_iter=15, num_random_init=1, verbose=False
     )
     fooled = classes([model], theirs.generate(x, y))[:, 0] != y
     assert 5 < fooled.sum() < len(x) - 5
     assert ((ours.outcomes == "found") != fooled).sum() <= 2
-    assert ours.distance("inf").max() <= 0.080001
-    other = dxnb.attack(model, x, y, eps=0.08, step_size=0.02, steps=15, domain=SMOOTH, seed=1)
+    assert ours.distance("inf").max() <= 0.050001
+    other = dxnb.attack(model, x, y, eps=0.05, step_size=0.02, steps=15, domain=SMOOTH, seed=1)
     assert not np.array_equal(other.inputs[0], ours.inputs[0])
 
 

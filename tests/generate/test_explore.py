@@ -123,7 +123,8 @@ def compiled_by_xla(threshold):
     ids=["logits", "sigmoid", "saturated", "nested", "raw", "averaged", "eager", "heads"],
 )
 def test_however_a_model_ends(build):
-    suite = dxnb.explore([build(), splits_at(0.9)], rows([0.3]), domain=HUNDREDTHS, output="kind", target=0)
+    output = "kind" if build is with_two_heads else None
+    suite = dxnb.explore([build(), splits_at(0.9)], rows([0.3]), domain=HUNDREDTHS, output=output, target=0)
     assert (suite.inputs[0, 0], suite.predictions.tolist()) == (np.float32(0.41), [[1, 0]])
 
 
@@ -219,9 +220,81 @@ def test_models_are_left_alone_unheard_by_monitors_not_traced_again_and_freed(x)
     calls.clear()
     with dxnb.monitor(second) as monitor:
         suite = dxnb.explore([first, second], x[:17], lambda2=2, steps=4, constraint="ball")
-        assert (monitor.coverage.n_inputs, calls) == (0, [])
+        second(x[:1])
+        assert (monitor.coverage.n_inputs, calls) == (1, [])
     references = weakref.ref(first), weakref.ref(second)
     del first, second, monitor
     gc.collect()
     assert [reference() for reference in references] == [None, None]
     assert suite.complete
+
+
+def scaled(activation, factor, loss=None):
+    """One output whose sign changes at 0.5, and which is between 0 and 1 from there up."""
+    inner = linear([[2]], [-1], activation)
+    model = keras.Model(inner.inputs[0], inner.outputs[0] * factor)
+    model.compile(loss=loss)
+    return model
+
+
+def two_sigmoids():
+    x = keras.Input((1,))
+    return keras.Model(x, 0.5 * linear([[10]], [-4], "sigmoid")(x) + 0.5 * linear([[10]], [-6], "sigmoid")(x))
+
+
+@pytest.mark.parametrize(
+    "build",
+    [
+        lambda: scaled(None, 0.9),
+        lambda: scaled("tanh", 1.0),
+        lambda: scaled("softsign", 1.0, keras.losses.BinaryCrossentropy(from_logits=True)),
+        lambda: linear([[10]], [-5], "hard_sigmoid"),
+        two_sigmoids,
+    ],
+    ids=["temperature", "tanh", "by its loss", "hard sigmoid", "ensemble"],
+)
+def test_one_output_is_not_taken_for_a_probability_or_a_logit_that_it_is_not(build):
+    suite = dxnb.explore(model := build(), rows([0.6]), [1], domain=HUNDREDTHS, task="classify")
+    assert suite.inputs == np.float32(0.49)
+    assert suite.replay(model).all()
+
+
+def test_the_task_comes_from_the_chosen_head():
+    x = keras.Input((1,))
+    flags = layers.Concatenate()([linear([[9]], [-bias], "sigmoid")(x) for bias in (3, 6)])
+    model = keras.Model(x, {"box": linear([[1, 2]], [0, 0])(x), "flags": flags})
+    model.compile(loss={"box": "mse", "flags": None})
+    with pytest.raises(dxnb.Error, match="taken to be 'regress'"):
+        dxnb.explore(model, rows([0.2]), [[0.2, 0.4]], domain=HUNDREDTHS, output="box")
+    suite = dxnb.explore(model, rows([0.2]), [[0, 0]], domain=HUNDREDTHS, output="flags")
+    assert suite.predictions.tolist() == [[[True, False]]]
+
+
+def test_an_oracle_in_numpy_still_gets_the_logits_of_a_saturated_softmax():
+    model = linear([[0, 1e4]], [0, -4e3], "softmax")
+    suite = dxnb.explore(model, rows([0.3]), [0], domain=HUNDREDTHS, oracle=lambda z, y: z[0].numpy().argmax(1) != y)
+    assert suite.inputs == np.float32(0.41)
+
+
+def test_a_seed_is_searched_while_the_regressors_agree_and_one_is_right():
+    models = [linear([[1]], [0.05]), linear([[2]], [-0.07])]
+    assert dxnb.explore(models, rows([0.2]), [0.2], domain=HUNDREDTHS, tolerance=0.1).outcomes == "found"
+
+
+class AlwaysTraining(keras.Model):
+    def __init__(self):
+        super().__init__()
+        self.norm, self.out = layers.BatchNormalization(), layers.Dense(3)
+
+    def call(self, x):
+        return self.out(self.norm(x, training=True))
+
+
+def test_batch_statistics_are_refused_and_left_as_they_were(x, y):
+    model = AlwaysTraining()
+    model(x)
+    before = model.get_weights()
+    with pytest.raises(dxnb.Error, match="depends on the others in its batch"):
+        dxnb.explore(model, x, y)
+    dxnb.cover(model, x)
+    np.testing.assert_equal(model.get_weights(), before)

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import dxnb
-from tests.networks import assert_same_hits, mirror, rows, splits_at
+from tests.networks import assert_same_hits, linear, mirror, rows, splits_at
 
 
 def test_by_hand(tmp_path):
@@ -33,3 +33,10 @@ def test_without_benign_inputs_half_are_set_aside_and_an_attack_may_find_nothing
     gains = dxnb.gauge(splits_at(0.9), x, np.zeros(10), sets="fgsm", domain=dxnb.Domain(0, 1))
     assert (gains.base.n_inputs, gains.added["fgsm"].n_inputs, gains.added["fgsm"]["nc"]) == (5, 0, 0)
     assert "fgsm found nothing." in gains.notes
+
+
+def test_a_regressor_of_16_bit_samples():
+    x = np.array([[-30_000], [30_000], [0], [5]], np.int16)
+    gains = dxnb.gauge(linear([[1]], [0]), x, x + 1, sets="fgsm", tolerance=10, benign=x)
+    assert "eps=18000 " in gains.notes[-1]
+    assert gains.added["fgsm"].n_inputs == 3  # The fourth is at the bound.

@@ -42,7 +42,7 @@ def test_off_dead_and_out_of_reach():
     assert 0.66 <= off.inputs[0, 0] <= 0.69
     assert (len(dead), len(weak)) == (0, 0)
     assert "out[1] seems dead" in dead.notes[0]
-    assert weak.notes[0].endswith("nearest with it at 0.3.")
+    assert weak.notes[0].endswith("Its value was 0.3 where the search came nearest.")
 
 
 def test_on_a_real_model(lenet, lenet_coverage, digits):

@@ -106,3 +106,19 @@ def test_a_model_that_was_trained_meanwhile_is_noticed():
     with pytest.raises(dxnb.Error, match="have changed since"):
         search.step()
     assert len(search.suite) == 1
+
+
+def test_between_two_constraints_of_ones_own_the_inputs_go_back():
+    class Up:
+        def direction(self, gradient, x, seeds):
+            return gradient
+
+        def project(self, x, seeds):
+            return x
+
+    search = dxnb.Search(splits_at(0.9), rows([0.25]), [0], domain=dxnb.Domain(0, 1), constraint=Up(), step_size=0.25)
+    search.step()
+    search.change(constraint=Up())
+    assert search.inputs == 0.5
+    search.change(constraint=type("Other", (Up,), {})())
+    assert search.inputs == 0.25

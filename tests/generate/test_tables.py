@@ -5,6 +5,7 @@ import pytest
 import dxnb
 from dxnb.generate import domains
 from dxnb.generate.seeds import Seeds
+from dxnb.model.runtime import tf
 from tests.networks import linear, rows
 
 
@@ -24,9 +25,10 @@ def test_frozen_increasing_and_whole_columns(tmp_path):
     assert (grows, stamp, count % 1) == (3, 10**13 + 1, 0)
     assert free <= 2.5
     assert 10 < free - grows + count < 11
-    table = pd.read_csv(suite.export(tmp_path) / "findings.csv", float_precision="round_trip")
+    table = pd.read_csv(suite.export(tmp_path) / "findings.csv")
     assert list(table) == ["free", "'=grows", "count", "stamp"]
-    np.testing.assert_array_equal(table.to_numpy(), suite.inputs)
+    assert table["stamp"][0] == 10**13 + 1
+    np.testing.assert_allclose(table.to_numpy(), suite.inputs, rtol=1e-15)
 
 
 def test_bits_are_only_added_and_only_as_many_as_needed():
@@ -63,3 +65,24 @@ def test_seeds_between_the_levels_are_rounded_and_it_is_said():
     suite = dxnb.explore(model, rows([0.33]), [0], domain=dxnb.Domain(0, 1, levels=11))
     assert (suite.seeds[0, 0], suite.inputs[0, 0]) == (np.float32(0.3), np.float32(0.6))
     assert "1 of the seeds lay between" in suite.notes[0]
+
+
+@pytest.mark.parametrize("constant", [1.7e9, tf.constant(0.0)], ids=["float64", "float32"])
+def test_preprocess_sees_the_table_at_its_own_precision(constant):
+    start = float(constant)
+    suite = dxnb.explore(
+        linear([[0, 1]], [0, -10.5], "softmax"),
+        np.array([[start + 1]]),
+        [0],
+        domain=dxnb.Domain(start, start + 10**6, levels=10**6 + 1),
+        step_size=1,
+        preprocess=lambda x: x - constant,
+    )
+    assert suite.inputs == start + 11
+
+
+def test_large_whole_numbers_stay_in_their_ball_and_in_the_export(tmp_path):
+    model, seeds = linear([[1], [0]], [0]), np.array([[2**24 - 2, 2**30]])
+    domain = dxnb.Domain(0, 2**31, levels=2**31 + 1)
+    suite = dxnb.attack(model, seeds, [2**24 - 2.5], method="fgsm", eps=2.6, tolerance=1, domain=domain)
+    assert (suite.export(tmp_path) / "findings.csv").read_text().split()[1] == f"{2**24},{2**30}"

@@ -88,3 +88,10 @@ def test_moving_state():
     model = keras.Sequential([keras.Input((2, 1), batch_size=1), both, layers.Dropout(0.5)])
     expected = [both.forward_layer.states[0], both.backward_layer.states[0], model.layers[1].seed_generator.state]
     assert set(map(id, expected)) <= set(map(id, internals.moving_state(model)))
+
+
+def test_a_softmax_and_a_sigmoid_keep_their_logits():
+    logits = tf.constant([[1.0, 2.0]])
+    for activation in ("softmax", "sigmoid"):
+        assert (internals.logits_of(keras.layers.Activation(activation)(logits)) == logits).numpy().all()
+    assert internals.logits_of(logits) is None

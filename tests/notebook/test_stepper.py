@@ -38,7 +38,8 @@ def test_what_it_says_at_each_step(shell):
     assert view.scene["sentence"].startswith("Both models say cat. a is the nearest to giving way")
     # 1 / (1 + e^-1) and 1 / (1 + e^-0.2).
     assert click("step")["sentence"] == (
-        "Step 1 changed 1 value by up to 0.08. The confidence of a in cat fell from 73.1% to 55.0%. Both models say cat."
+        "Step 1 changed column 0 from 0.3 to 0.38. The confidence of a in cat fell from 73.1% to 55.0%. "
+        "Both models say cat."
     )
     scene = click("step")
     assert (scene["headline"], scene["outcome"]) == ("Disagreement at step 2!", "found")
@@ -47,6 +48,9 @@ def test_what_it_says_at_each_step(shell):
     np.testing.assert_allclose(np.frombuffer(scene["terms"]["values"]).reshape(3, 3)[:, 1], [-1, -0.2, 0.6], atol=1e-5)
     assert [list(model["cells"]) for model in scene["neurons"]] == [[0, 2], [2, 0]]
     assert [item["label"] for item in view.gallery["items"]] == ["cat → dog"]
+
+    assert "On the seed, the answer was cat. It took changing column 0 from 0.3 to 0.41." in scene["sentence"]
+    assert click("step")["outcome"] == "found"
 
     assert (click("back")["furthest"], view.gallery["items"], len(search.suite)) == (2, [], 0)
     assert click("scrub", step=0)["canGoBack"] is False
@@ -61,7 +65,11 @@ def test_copy_as_code_reproduces_changes_made_on_the_way(shell, lenets, digits):
     click("change", name="stepShare", value=0.03)
     click("step")
     rectangle = {"top": 4, "left": 5, "height": 18, "width": 17}
-    assert click("change", name="rectangle", value=rectangle)["controls"]["rectangle"] == rectangle
+    scene = click("change", name="rectangle", value=rectangle)
+    assert (scene["controls"]["rectangle"], scene["sentence"][:35]) == (
+        rectangle,
+        "The new settings apply from step 2.",
+    )
     click("step")
     assert "aiming at" in click("change", name="lambda2", value=0.7)["neurons"][0]["text"]
     click("next")
@@ -85,11 +93,32 @@ def test_errors_show_in_the_widget_and_it_goes_on(shell):
     assert (click("step")["step"], view.error) == (1, "")
 
 
+def test_a_change_after_a_seed_has_ended(shell):
+    line = "m x y --constraint Ball(0.1) --steps 6 --domain Domain(0, 1)"
+    search, view, click = open_stepper(shell, line, m=splits_at(0.5), x=rows([0.9], [0.45], [0.1]), y=[1, 0, 0])
+    click("step")
+    assert "undone all the changes" in click("change", name="kind", value="none")["sentence"]
+    assert "lies ahead" in click("back")["sentence"]
+    click("change", name="amount", value=0.2)
+    click("next")
+    assert "λ1 at 0" in click("change", name="lambda1", value=0)["sentence"]
+    assert click("change", name="lambda1", value=1)["outcome"] == "unfinished"
+    click("step")
+    assert click("step")["outcome"] == "found"
+    assert (click("change", name="amount", value=-1)["outcome"], bool(view.error)) == ("found", True)
+    assert click("change", name="amount", value=0.3)["title"] == "Seed 2 (3 of 3)"
+    assert click("run")["outcome"] == "exhausted"
+    assert click("change", name="amount", value=0.5)["step"] == 0
+    assert not click("run")["canChange"]
+    assert search.suite.outcomes.tolist() == ["exhausted", "found", "found"]
+    assert_same_suite(copied(shell, view), search.suite)
+
+
 @pytest.mark.parametrize(
     ("models", "options", "says"),
     [
         (lambda: [linear([[1]], [0]), linear([[2]], [0])], "--tolerance 0.3", "0.2"),
-        (lambda: [linear([[10, 9]], [-1, -4], "sigmoid"), linear([[10, 9]], [-1, -6], "sigmoid")], "", "0"),
+        (lambda: [linear([[10, 9]], [9, -4], "sigmoid"), linear([[10, 9]], [9, -6], "sigmoid")], "", "0"),
         (lambda: [linear(np.ones((1, 40)), np.arange(40)), linear([-np.arange(40)], np.arange(40))], "", "39 (63.2%)"),
     ],
     ids=["regress", "multilabel", "many classes"],
@@ -112,6 +141,8 @@ def test_other_tasks_can_be_drawn(shell, models, options, says):
         ("model x y --constraint oclusion", "'oclusion' is no constraint"),
         ("model x y --step 3", "Did you mean '--steps'"),
         ("model x y --batch-size 3", "one seed at a time"),
+        ("model, x", "not commas"),
+        ("model x constraint=ball", "Write --constraint"),
         ("model nothing", "NameError"),
     ],
 )

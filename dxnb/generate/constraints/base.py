@@ -30,6 +30,10 @@ class Constraint:
         """The input near `x` that the constraint allows."""
         return x
 
+    @property
+    def _kind(self) -> type:
+        return type(self)
+
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
 

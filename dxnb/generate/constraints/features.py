@@ -71,9 +71,15 @@ class Features(Constraint):
     def _space(self, space: Space) -> Space:
         whole = _mask("whole", self.whole, space.shape[0], None)
         low, high = np.where(whole, np.ceil(space.low), space.low), np.where(whole, np.floor(space.high), space.high)
-        return dataclasses.replace(
-            space, low=low, high=high, gap=np.where(whole, np.ceil(space.gap).clip(1), space.gap)
-        )
+        gap = np.where(space.gap > 0, space.gap, 1)
+        whole_gap = np.maximum(1, np.round(gap))
+        levels = np.stack(np.broadcast_arrays(whole_gap, low - space.low)) / gap
+        if len(clashes := np.flatnonzero(whole & (space.gap > 0) & ~np.isclose(levels, levels.round()).all(0))):
+            raise Error(
+                f"whole= takes in column {clashes[0]}, where the domain's levels do not fall on whole numbers. "
+                "Give that column 0 levels, or one for each whole number."
+            )
+        return dataclasses.replace(space, low=low, high=high, gap=np.where(whole, whole_gap, space.gap))
 
 
 def _listed(rule: str, columns: Any) -> Any:

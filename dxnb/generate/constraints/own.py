@@ -18,6 +18,16 @@ class Own(Constraint):
     def __repr__(self) -> str:
         return f"<your {type(self.theirs).__name__}>"
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Own) and other.theirs is self.theirs
+
+    def __hash__(self) -> int:
+        return id(self.theirs)
+
+    @property
+    def _kind(self) -> type:
+        return type(self.theirs)
+
     def direction(self, gradient: Tensor, x: Tensor, seeds: Tensor) -> Tensor:
         return self._asked("direction", gradient, x, seeds)
 

@@ -37,14 +37,17 @@ def stepper_figure(moment: Moment) -> ResultFigure:
 
 
 def _draw_outputs(place: SubplotSpec, figure: ResultFigure, moment: Moment) -> None:
-    models = scene.outputs(moment)["models"][:_MOST_MODELS]
+    outputs = scene.outputs(moment)
+    models, names = outputs["models"][:_MOST_MODELS], [short(column["name"], 8) for column in outputs["columns"]]
     rows = place.subgridspec(len(models), 1)
     for at, model in enumerate(models):
         axes, heights = figure.add_subplot(rows[at]), np.frombuffer(model["heights"], "<f8")
-        axes.bar(range(len(heights)), heights, color=ORANGE if model["role"] == "odd one out" else BLUE)
-        axes.set(ylim=(0, 1), xticks=[], yticks=[])
-        axes.set_title(short(f"{model['name']}: {model['says']}"), loc="left", pad=2, **SMALL)
+        axes.bar(range(len(heights)), heights, color=BLUE if model["role"] in ("", "target") else ORANGE)
+        axes.set(ylim=(0, 1.7), xticks=[], yticks=[])
+        text = short(f"{model['name']}: {model['says']}")
+        axes.text(0, 1, text, transform=axes.transAxes, va="top", **SMALL).set_in_layout(False)
         tidy(axes, "bottom")
+    axes.set_xticks(range(len(names)), names, rotation=90 * (len("".join(names)) > 16), **SMALL)
 
 
 def _draw_terms(axes: Axes, moment: Moment) -> None:

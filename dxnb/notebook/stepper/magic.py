@@ -23,7 +23,7 @@ _OPTIONS = {
 }
 # Options that take a bare word, with the words that are never a variable.
 _WORDS = {"constraint": constraints.BY_NAME, "objective": objectives.NAMES, "task": tasks.BY_NAME}
-_WORDS |= {"target": (), "output": ()}
+_WORDS |= {"target": (), "output": (), "criterion": ("nc",)}
 _CLASS_CALL = re.compile(r"(Ball|Blackout|Domain|Features|Lighting|NC|Occlusion)\(")
 
 
@@ -78,6 +78,9 @@ def _read(text: str, namespace: Mapping[str, Any]) -> Recipe:
     if any(word.startswith("--batch-size") for word in lines.split(text)):
         raise Error("--batch-size does not go with the stepper, which takes one seed at a time. Call dxnb.explore.")
     line = lines.parse(text, valued=_OPTIONS, switches=())
+    for word in line.arguments:
+        if keyword := re.match(r"(\w+)=(?!=)", word):
+            raise Error(f"{word} is how a call takes it. Write --{keyword[1].replace('_', '-')} and then the value.")
     if len(line.arguments) not in (2, 3):
         raise lines.miscounted(line.arguments, "%dnn_explore MODELS SEEDS [LABELS]", "%dnn_explore")
     options = {_OPTIONS[option]: values[0] for option, values in line.options.items()}

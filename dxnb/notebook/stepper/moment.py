@@ -32,6 +32,8 @@ class Moment:
     label: Array
     direction: Array
     neurons: list[Neurons]
+    before_change: State | None  # If the settings were changed at this step.
+    has_change_ahead: bool
 
     @classmethod
     def of(cls, search: Search) -> "Moment":
@@ -53,7 +55,8 @@ class Moment:
             new = tracker.covered_by(current[None]) & ~before
             neurons.append(Neurons(tracker, before, new, int(aimed_at) if state.tactics.lambda2 else -1))
         direction = np.asarray(state.tactics.mover.heading(run.loop.for_mover(state))["direction"])[0]
-        return cls(search, state, trail, ending, seed, current, outputs, label, direction, neurons)
+        changes = timeline.before_change, max(timeline.changes, default=0) > timeline.position
+        return cls(search, state, trail, ending, seed, current, outputs, label, direction, neurons, *changes)
 
     @property
     def age(self) -> int:
@@ -70,6 +73,10 @@ class Moment:
     @property
     def task(self) -> tasks.Task:
         return self.search._goal.committee.task
+
+    @property
+    def has_labels(self) -> bool:
+        return self.search._goal.has_labels
 
     @property
     def names(self) -> tuple[str, ...]:

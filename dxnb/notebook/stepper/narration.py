@@ -7,9 +7,12 @@ import numpy as np
 from dxnb import forms
 from dxnb.coverage.report import plural
 from dxnb.generate import tasks
-from dxnb.generate.loop import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT
+from dxnb.generate.loop import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, State
 from dxnb.model.runtime import Array
 from dxnb.notebook.stepper.moment import Moment, row
+
+_RETRY = "Change a setting to try it again, or go on to the next seed."
+_MOST_COLUMNS = 3
 
 
 def headline(moment: Moment) -> str:
@@ -26,19 +29,41 @@ def headline(moment: Moment) -> str:
 
 
 def sentence(moment: Moment) -> str:
-    label = moment.told(moment.label)
+    ahead = " A change that you made lies ahead, and stepping on makes it again." * moment.has_change_ahead
+    return _what_happened(moment) + ahead
+
+
+def _what_happened(moment: Moment) -> str:
+    label, sayings = moment.told(moment.label), _who_says_what(moment)
     if moment.outcome == FOUND:
-        return f"{_who_says_what(moment)} The seed's label is {label}. {_how_found(moment)}"
+        origin = f"The seed's label is {label}." if moment.has_labels else f"On the seed, the answer was {label}."
+        return f"{sayings} {origin} {_how_found(moment)}"
     if moment.outcome == ALREADY_FAILS:
-        known = f" Its label is {label}." if moment.search._goal.has_labels else ""
-        return f"{_who_says_what(moment)}{known} There is nothing to search for, so go on to the next seed."
+        return f"{sayings}{f' Its label is {label}.' * moment.has_labels} There is nothing to search for."
     if moment.outcome == EXHAUSTED:
-        return f"{_who_says_what(moment)} Go back and loosen the constraint, or go on to the next seed."
+        return f"{sayings} {_RETRY}"
     if moment.outcome == NO_GRADIENT:
-        return "It is zero or NaN here, or the constraint leaves no room for it. Go on to the next seed."
+        cause = "It is zero or NaN here, or the constraint leaves no room for it."
+        return f"{cause if moment.state.tactics.lambda1 else 'With λ1 at 0, nothing pushes the target.'} {_RETRY}"
     if not moment.age:
-        return f"{_who_says_what(moment)} {_plan(moment)}"
-    return f"Step {moment.age} {_move(moment)}. {_effect(moment)} {_who_says_what(moment)}"
+        return f"{sayings} {_plan(moment)}"
+    if moment.before_change:
+        return f"{_change(moment, moment.before_change)} {sayings}"
+    return f"Step {moment.age} {_move(moment)}. {_effect(moment)} {sayings}{_overshoot(moment)}"
+
+
+def _change(moment: Moment, before: State) -> str:
+    if np.array_equal(row(before, "shown"), moment.current):
+        return f"The new settings apply from step {moment.age + 1}."
+    if np.array_equal(moment.seed, moment.current):
+        return "The new constraint has undone all the changes so far, and the search goes on from the seed."
+    return "The new constraint has undone the changes that it does not allow."
+
+
+def _overshoot(moment: Moment) -> str:
+    is_shared = len(moment.names) > 1 and isinstance(moment.task, tasks.Classify) and len(set(moment.sayings)) == 1
+    has_left = is_shared and moment.sayings[0] != moment.told(moment.label)
+    return " They gave way together, which is no disagreement, so the search goes on." * has_left
 
 
 def percent(share: float) -> str:
@@ -47,6 +72,10 @@ def percent(share: float) -> str:
 
 
 def _who_says_what(moment: Moment) -> str:
+    if isinstance(moment.task, tasks.Regress):
+        values = np.vstack([moment.outputs, moment.label]) if len(moment.names) == 1 else moment.outputs
+        said = ", ".join(f"{name} says {said}" for name, said in zip(moment.names, moment.sayings, strict=True))
+        return f"{said}. The gap is {np.ptp(values, axis=0).max():.3g}, and the tolerance {moment.task.tolerance:g}."
     groups: dict[str, list[str]] = {}
     for name, said in zip(moment.names, moment.sayings, strict=True):
         groups.setdefault(said, []).append(name)
@@ -68,14 +97,26 @@ def _plan(moment: Moment) -> str:
 
 
 def _move(moment: Moment) -> str:
-    change = moment.current - row(moment.trail[moment.age - 1], "shown")
+    before = row(moment.trail[moment.age - 1], "shown")
+    change = moment.current - before
     if not change.any():
         return "moved by less than the domain can show"
-    if forms.row_axis(change.shape) is not None:
-        changed = plural(int(forms.channels_last(change).any(2).sum()), "pixel")
-    else:
-        changed = plural(int(np.count_nonzero(change)), "value")
-    return f"changed {changed} by up to {np.abs(change).max():.3g}"
+    if forms.is_table(change.shape):
+        return f"changed {_columns(moment, before)}"
+    is_image = forms.row_axis(change.shape) is not None
+    count = np.count_nonzero(forms.channels_last(change).any(2) if is_image else change)
+    return f"changed {plural(int(count), 'pixel' if is_image else 'value')} by up to {np.abs(change).max():.3g}"
+
+
+def _columns(moment: Moment, before: Array) -> str:
+    """A table's largest changes, by name."""
+    shares = np.abs(moment.current - before) / np.where(moment.space.span > 0, moment.space.span, 1)
+    changed, names = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist(), moment.space.feature_names
+    told = [
+        f"{names[at] if names else f'column {at}'} from {before[at]:.6g} to {moment.current[at]:.6g}"
+        for at in changed[:_MOST_COLUMNS]
+    ]
+    return ", ".join(told) + f" and {len(changed) - _MOST_COLUMNS:,} more" * (len(changed) > _MOST_COLUMNS)
 
 
 def _effect(moment: Moment) -> str:
@@ -101,6 +142,8 @@ def _how_found(moment: Moment) -> str:
 
     if moment.ending and moment.ending.by_sweep:
         return "The gradient did not find this brightness, so every one was tried."
+    if forms.is_table(moment.seed.shape):
+        return f"It took changing {_columns(moment, moment.seed)}."
     reached, shrunk = distance(row(moment.state, "shown")), distance(moment.current)
     if shrunk < reached:
         return f"The change was then shrunk from L2 {reached:.3g} to {shrunk:.3g}, and it still fails."

@@ -34,6 +34,7 @@ def scene(moment: Moment) -> dict[str, Any]:
         "canGoBack": search.n_steps > 0,
         "isLastSeed": int(state.index[0]) + 1 == search._setting.seeds.count,
         "isDone": search.done,
+        "canChange": not (search.done and moment.outcome in (FOUND, ALREADY_FAILS)),
         "imageSize": None if axis is None else shape[axis : axis + 2],
         "pictures": [
             {"name": name, "caption": caption, "png": pictures.png(picture, _PICTURE)}
@@ -56,7 +57,7 @@ def four_pictures(moment: Moment) -> list[tuple[str, str, Array]]:
     distance = f"L2 {np.linalg.norm(change):.3g}, L∞ {np.abs(change).max():.3g}"
     seed, current = (pictures.of_input(x, space.low, space.high) for x in (moment.seed, moment.current))
     return [
-        ("Seed", f"label: {moment.told(moment.label)}", seed),
+        ("Seed", f"{'label' if moment.has_labels else 'read as'}: {moment.told(moment.label)}", seed),
         ("Finding" if moment.outcome == FOUND else "Current input", f"step {moment.age}", current),
         ("Difference", distance, pictures.of_change(change, space.span)),
         ("Gradient", "constrained", pictures.of_change(moment.direction)),
@@ -71,25 +72,34 @@ def outputs(moment: Moment) -> dict[str, Any]:
     interest = np.ptp(shares, axis=0) if is_regression else shares.max(0) + is_label
     columns = np.sort(np.argsort(-interest, kind="stable")[:_MOST_CLASSES])
     heights = shares[:, columns]
-    if isinstance(task, tasks.Regress):  # From two tolerances below the label to two above.
-        heights = 0.5 + (heights - moment.label[columns]) / (4 * task.tolerance)
-    has_failed = moment.outcome in (FOUND, ALREADY_FAILS) and (len(set(moment.sayings)) > 1 or len(moment.names) == 1)
+    if isinstance(task, tasks.Regress):
+        middle = moment.label[columns] if len(moment.names) == 1 else np.median(heights, 0)
+        heights = 0.5 + (heights - middle) / (4 * task.tolerance)
+    around = "the label" if len(moment.names) == 1 else "their median"
+    names = [f"output {at}" if is_regression else moment.told(np.array(at)) for at in columns]
     return {
-        "title": "Outputs" if is_regression else "Class probabilities",
-        "columns": [{"name": moment.told(np.array(at)), "isLabel": bool(is_label[at])} for at in columns],
+        "title": f"Outputs, two tolerances either side of {around}" if is_regression else "Class probabilities",
+        "columns": [{"name": name, "isLabel": bool(is_label[at])} for name, at in zip(names, columns, strict=True)],
         "models": [
             {
                 "name": name,
                 "says": said if not isinstance(task, tasks.Classify) else f"{said} ({narration.percent(own.max())})",
-                "role": "odd one out"
-                if has_failed and at == moment.odd_one_out
-                else "target" * (moment.ending is None and at == moment.target and len(moment.names) > 1),
+                "role": _role(moment, at),
                 "heights": np.nan_to_num(heights[at]).clip(0, 1).astype("<f8").tobytes(),
                 "texts": [f"{value:.4g}" if is_regression else narration.percent(value) for value in own[columns]],
             }
             for at, (name, said, own) in enumerate(zip(moment.names, moment.sayings, shares, strict=True))
         ],
     }
+
+
+def _role(moment: Moment, model: int) -> str:
+    has_failed = moment.outcome in (FOUND, ALREADY_FAILS)
+    if len(moment.names) == 1:
+        return "fails" * has_failed
+    if has_failed:
+        return "odd one out" * (len(set(moment.sayings)) > 1 and model == moment.odd_one_out)
+    return "target" * (moment.ending is None and model == moment.target)
 
 
 def term_names(moment: Moment) -> list[str | None]:
@@ -155,4 +165,4 @@ def card_text(moment: Moment, ending: Ending) -> dict[str, str]:
     sayings, label = [moment.told(said) for said in predictions], moment.told(labels)
     wrong = next((said for said in (sayings[odd], *sayings) if said != label), label)
     said = ", ".join(f"{name} says {said}" for name, said in zip(moment.names, sayings, strict=True))
-    return {"label": f"{label} → {wrong}", "description": f"Seed {ending.index[0]:,}, labelled {label}: {said}"}
+    return {"label": f"{label} → {wrong}", "description": f"Seed {ending.index[0]:,}, at first {label}: {said}"}

@@ -10,6 +10,7 @@ import traitlets
 
 from dxnb.errors import Error, gist
 from dxnb.generate.exploring import Search
+from dxnb.generate.loop import EXHAUSTED, NO_GRADIENT
 from dxnb.notebook.stepper import scene
 from dxnb.notebook.stepper.controls import Controls
 from dxnb.notebook.stepper.moment import Moment
@@ -69,19 +70,33 @@ class Stepper(anywidget.AnyWidget):
         run = search._run
         seed, deadline = run.timeline.state.index[0], time.perf_counter() + _SECONDS_PER_RUN
         if command == "change":
-            self._controls.change(message["name"], message["value"])
+            self._change(message["name"], message["value"])
         elif command == "back":
             search.rewind(min(1, search.n_steps))
         elif command == "scrub":
             ahead = message["step"] - int(run.timeline.state.age[0])
             search.step(ahead) if ahead > 0 else search.rewind(-ahead)
-        else:
+        elif command != "step" or run.timeline.state.live[0]:  # A click too many must not pass a finding by.
             with run.working():
                 run.step()
                 while not search.done and command == "next" and run.timeline.state.index[0] == seed:
                     run.step()
                 while not search.done and command == "run" and time.perf_counter() < deadline:
                     run.step()
+
+    def _change(self, name: str, value: Any) -> None:
+        """A seed that has ended keeps the settings that it had. One that held out is tried again with the new ones."""
+        search, timeline = self._search, self._search._run.timeline
+        position, state = timeline.position, timeline.state
+        if not state.live[0]:
+            has_held_out = state.endings[-1].outcome in (EXHAUSTED, NO_GRADIENT)
+            search.rewind(int(state.age[0])) if has_held_out else search.step()
+        try:
+            self._controls.change(name, value)
+        except Error:
+            with search._run.working():
+                timeline.go_to(position)
+            raise
 
     def _draw(self) -> None:
         moment, earlier = Moment.of(self._search), self.moment

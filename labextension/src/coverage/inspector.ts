@@ -30,7 +30,7 @@ export function drawInspector(
     el("dl", "", ...facts),
     ...(neuron.reached ? cards(neuron.reached) : []),
     ...(neuron.canReach && !neuron.reached?.inputs.length ? [reach] : []),
-    ...(neuron.strongest ? cards(neuron.strongest) : []),
+    ...(neuron.strongest && !neuron.reached?.inputs.length ? cards(neuron.strongest) : []),
   ];
 }
 

@@ -42,7 +42,12 @@ export class CoverageView {
     private readonly network: Network,
     actions: Actions,
   ) {
-    this.reach = button("Search for an input that covers it", actions.reach, "dxnb-reach");
+    const reach = (): void => {
+      this.inspector.focus({ preventScroll: true }); // The button is drawn again, and would drop the focus.
+      actions.reach();
+    };
+    this.inspector.tabIndex = -1;
+    this.reach = button("Search for an input that covers it", reach, "dxnb-reach");
     this.tiles = new Tiles(network.criteria, actions.chooseCriterion);
     this.map = new NeuronMap(network.layers, actions.chooseNeuron);
     this.element = el(

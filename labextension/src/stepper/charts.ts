@@ -19,7 +19,12 @@ export function drawOutputs({ columns, models }: Outputs): Node[] {
       bar.style.height = `${100 * height}%`;
       return titled(el("div", "", bar), `${columns[at]?.name ?? ""}: ${texts[at] ?? ""}`);
     });
-    const who = el("div", "dxnb-who", el("span", "", name, " ", el("small", "", role)), el("b", "", says));
+    const who = el(
+      "div",
+      "dxnb-who",
+      el("div", "", el("span", "", name), el("small", "", role)),
+      el("b", "", says),
+    );
     const line = el(
       "div",
       "dxnb-model",

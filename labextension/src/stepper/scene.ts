@@ -25,7 +25,7 @@ export interface Outputs {
   models: {
     name: string;
     says: string;
-    role: "" | "target" | "odd one out";
+    role: "" | "target" | "odd one out" | "fails";
     heights: DataView;
     texts: string[];
   }[];
@@ -58,6 +58,8 @@ export interface Scene {
   canGoBack: boolean;
   isLastSeed: boolean;
   isDone: boolean;
+  /** False once no step is left that a change could apply to. */
+  canChange: boolean;
   /** Rows and columns. Null for inputs that are no images. */
   imageSize: [number, number] | null;
   pictures: { name: string; caption: string; png: DataView }[];

@@ -28,10 +28,12 @@ class Slider {
 export class SettingsBar {
   readonly element: HTMLElement;
   private readonly kind = Object.assign(el("select"), { ariaLabel: "Constraint" });
-  private readonly amount = Object.assign(el("input"), { type: "number", min: "0", step: "any" });
+  private readonly amount = Object.assign(el("input"), { type: "number", min: "0" });
   private readonly amountName = el("span");
   private readonly amountField = el("label", "", this.amountName, this.amount);
   private readonly sliders: Record<"step" | "lambda1" | "lambda2", Slider>;
+  /** What the kernel has, or has been sent. Anything else is being typed. */
+  private knownAmount = "";
 
   constructor(private readonly driver: Driver) {
     const change = (name: string, value: string | number | null): void => {
@@ -40,8 +42,15 @@ export class SettingsBar {
     this.kind.addEventListener("change", () => {
       change("kind", this.kind.value);
     });
-    this.amount.addEventListener("change", () => {
-      change("amount", this.amount.value ? this.amount.valueAsNumber : null);
+    const setAmount = (): void => {
+      if (this.amount.value !== this.knownAmount)
+        change("amount", this.amount.value ? this.amount.valueAsNumber : null);
+      this.knownAmount = this.amount.value;
+    };
+    this.amount.addEventListener("change", setAmount);
+    // JupyterLab keeps Enter from committing the value.
+    this.amount.addEventListener("keydown", ({ key }) => {
+      if (key === "Enter") setAmount();
     });
     const [logarithmic, weight] = [
       { min: "-3", max: "0", step: "0.05" },
@@ -81,8 +90,11 @@ export class SettingsBar {
     this.kind.value = kind;
     this.amountField.hidden = !amount;
     setText(this.amountName, amount?.name ?? "");
-    if (amount && (document.activeElement !== this.amount || this.driver.mode === "paused")) {
-      this.amount.value = String(Number(amount.value.toPrecision(4)));
+    if (amount && (document.activeElement !== this.amount || this.amount.value === this.knownAmount)) {
+      this.knownAmount = this.amount.value = String(Number(amount.value.toPrecision(4)));
+      this.amount.step = String(
+        amount.name === "size" ? 1 : 10 ** Math.floor(Math.log10(amount.value) - 0.5),
+      );
     }
     this.sliders.step.show(Math.log10(stepShare), stepText);
     this.sliders.lambda1.show(lambda1, String(lambda1));

@@ -45,7 +45,8 @@ export class Transport {
     const isPaused = this.driver.mode === "paused";
     const hasEnded = scene.outcome !== "unfinished";
     back.ariaDisabled = String(!scene.canGoBack);
-    step.ariaDisabled = play.ariaDisabled = String(scene.isDone);
+    step.ariaDisabled = String(hasEnded);
+    play.ariaDisabled = String(hasEnded && isPaused);
     next.ariaDisabled = String(scene.isLastSeed);
     run.ariaDisabled = String(scene.isDone || this.driver.mode === "running");
     setText(play, isPaused ? "Play" : "Pause");

@@ -34,6 +34,7 @@ class Picture {
   readonly element = el("div", "", this.name, this.frame, this.caption);
 }
 
+const TALLEST = 240;
 const DOING = { paused: "● Waiting for the kernel", playing: "● Playing", running: "● Running all" };
 
 export class StepperView {
@@ -86,8 +87,8 @@ export class StepperView {
     const doing = isBusy || mode !== "paused" ? DOING[mode] : scene?.isDone ? "All seeds are finished" : "";
     setText(this.status, hasKernel ? doing : KERNEL_GONE);
     this.status.dataset.status = !hasKernel ? "detached" : isBusy && mode === "paused" ? "waiting" : "";
-    for (const controls of [this.transport, this.settings, this.rectangle])
-      controls.element.inert = !hasKernel;
+    this.transport.element.inert = !hasKernel;
+    this.settings.element.inert = this.rectangle.element.inert = !hasKernel || !scene?.canChange;
     setText(this.error, error);
     if (!scene) return;
     this.transport.update(scene);
@@ -110,9 +111,17 @@ export class StepperView {
       const picture = this.pictures[at];
       if (!picture) return;
       setText(picture.name, name);
-      setText(picture.caption, at === 1 && scene.controls.rectangle ? "drag the rectangle" : caption);
+      setText(
+        picture.caption,
+        at === 1 && scene.controls.rectangle && scene.outcome === "unfinished"
+          ? "drag the rectangle"
+          : caption,
+      );
       Object.assign(picture.image, { src: pngUrl(png), alt: `${name}: ${caption}` });
-      picture.frame.style.aspectRatio = String(Math.max(0.6, Math.min(3, columns / rows)));
+      Object.assign(picture.frame.style, {
+        aspectRatio: columns / rows,
+        maxWidth: `${(TALLEST * columns) / rows}px`,
+      });
     });
     this.outputs.show(scene.outputs.title, drawOutputs(scene.outputs));
     this.terms.show("The objective's terms", drawTerms(scene.terms, scene.step, width));
