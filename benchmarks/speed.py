@@ -1,7 +1,6 @@
 """dxnb against the bare model and against dnn-tip. Name some of the parts to run only those."""
 
 import json
-import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -104,10 +103,5 @@ def _against_dnn_tip(train: Array, x: Array, neurons: str, their_batch: int) -> 
     return result.row(f"Speed-up over dnn-tip: LeNet-5, {neurons} neurons, {len(x):,} digits", at_least=30)
 
 
-PARTS = {part.__name__: part for part in (lenet, resnet, monitor, dnn_tip)}
-
 if __name__ == "__main__":
-    print(f"{timing.machine()}\n\n{timing.HEADER}")
-    for name in sys.argv[1:] or PARTS:
-        for line in PARTS[name]():
-            print(line, flush=True)
+    timing.run_parts(lenet, resnet, monitor, dnn_tip, header=timing.HEADER)

@@ -4,8 +4,9 @@ import dataclasses
 import gc
 import os
 import platform
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from importlib import metadata
 
 import numpy as np
@@ -56,3 +57,12 @@ def machine() -> str:
     versions = ", ".join(f"{name} {metadata.version(name)}" for name in ("tensorflow", "keras", "numpy"))
     hardware = f"{psutil.cpu_count()} {platform.machine()} cores, GPU: {', '.join(gpus) or 'none'}"
     return f"{hardware}; {versions}; TF_ENABLE_ONEDNN_OPTS: {os.environ.get('TF_ENABLE_ONEDNN_OPTS', 'unset')}"
+
+
+def run_parts(*parts: Callable[[], Iterator[str]], header: str = "") -> None:
+    """Print the lines of the parts named on the command line, or of all."""
+    by_name = {part.__name__: part for part in parts}
+    print(f"{machine()}\n\n{header}")
+    for name in sys.argv[1:] or by_name:
+        for line in by_name[name]():
+            print(line, flush=True)

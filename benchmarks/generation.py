@@ -1,0 +1,121 @@
+"""What `explore` finds on the authors' LeNets, and how fast, beside the original's method."""
+
+import tempfile
+import time
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+from PIL import Image
+
+import dxnb
+from benchmarks import authors, timing
+from benchmarks.original import Original
+from dxnb.model.runtime import Array, Model
+
+N_SEEDS, STEPS = 2000, 50
+PIXELS = dxnb.Domain(0, 1, levels=256)
+CENTRE = dxnb.Occlusion(top=9, left=9, height=10, width=10)
+_CENTRE_MASK = np.pad(np.ones((10, 10, 1), np.float32), [(9, 9), (9, 9), (0, 0)])
+
+
+def _classes(models: Iterable[Model], x: Array) -> Array:
+    return np.stack([model.predict(x, batch_size=250, verbose=0).argmax(1) for model in models], 1)
+
+
+def _disagree(models: Iterable[Model], pixels: Array) -> Array:
+    """On 8-bit images, by Keras alone."""
+    return np.asarray(np.ptp(_classes(models, pixels.astype(np.float32) / 255), axis=1) > 0)
+
+
+def _as_saved(images: list[Array]) -> Array:
+    return np.asarray(np.round(np.stack(images) * 255).clip(0, 255), np.uint8)
+
+
+def _surviving(models: Iterable[Model], suite: dxnb.Suite) -> int:
+    with tempfile.TemporaryDirectory() as folder:
+        pixels = np.stack([np.asarray(Image.open(path)) for path in sorted(suite.export(folder).glob("*.png"))])
+    return int(_disagree(models, pixels[..., None]).sum())
+
+
+def _swept(models: Iterable[Model], seeds: Array, most: int) -> int:
+    """How many of the seeds some offset of up to `most` levels breaks."""
+    offsets = np.arange(-most, most + 1)[:, None, None, None]
+    blocks = np.array_split(np.round(seeds * 255), max(1, len(seeds) // 50))
+    lit = ((block[:, None] + offsets).clip(0, 255).reshape(-1, 28, 28, 1) for block in blocks)
+    return sum(int(_disagree(models, images).reshape(-1, len(offsets)).any(1).sum()) for images in lit)
+
+
+def yields() -> Iterator[str]:
+    models, (x, _) = authors.lenets(), authors.seeds(N_SEEDS)
+    yield "| Constraint | Findings of agreeing seeds | Survive PNG | Median L2 | Time |\n|---|--:|--:|--:|--:|"
+    for constraint in (None, CENTRE, dxnb.Blackout(6), dxnb.Lighting(0.5)):
+        began = time.perf_counter()
+        suite = dxnb.explore(models, x, constraint=constraint, domain=PIXELS, steps=STEPS)
+        seconds, agreeing = time.perf_counter() - began, np.count_nonzero(suite.outcomes != "already_fails")
+        yield (
+            f"| `{constraint}` | {len(suite):,} of {agreeing:,} ({len(suite) / agreeing:.1%}) "
+            f"| {_surviving(models.values(), suite):,} | {np.median(suite.distance()):.2f} | {seconds:.0f} s |"
+        )
+    left = x[np.isin(suite.outcomes, ["exhausted", "no_gradient"])]
+    yield f"\nOf the {len(left):,} seeds that lighting left, a sweep breaks {_swept(models.values(), left, 127)}."
+    bare = dxnb.explore(models, left, constraint=dxnb.Lighting(0.5), domain=PIXELS, steps=1, margin=0)
+    yield f"With margin=0, explore breaks {len(bare)} of them.\n"
+
+
+def speed() -> Iterator[str]:
+    """The original takes a quarter of the seeds at a time, and after each quarter dxnb takes all of them."""
+    models, (x, _) = authors.lenets(), authors.seeds(N_SEEDS)
+    said = _classes(models.values(), x)
+    agreeing = np.flatnonzero(np.ptp(said, axis=1) == 0)
+    original = Original(list(models.values()), _CENTRE_MASK, clips=True)
+    original.reported(x[:1], said[:1, 0], STEPS)
+    reported: list[Array] = []
+    ours, theirs = [], 0.0
+    for quarter in np.array_split(agreeing, 4):
+        began = time.perf_counter()
+        reported += original.reported(x[quarter], said[quarter, 0], STEPS)
+        between = time.perf_counter()
+        suite = dxnb.explore(models, x, constraint=CENTRE, domain=PIXELS, steps=STEPS)
+        theirs += between - began
+        ours.append(time.perf_counter() - between)
+    real, our_real = int(_disagree(models.values(), _as_saved(reported)).sum()), _surviving(models.values(), suite)
+    ratios = (our_real / np.array(ours)) / (real / theirs)
+    yield f"The original, clipped: {len(reported)} reported and {real} survive, in {theirs:.0f} s."
+    yield f"dxnb: {our_real:,} survive, in {', '.join(f'{seconds:.1f}' for seconds in ours)} s. The first call traces."
+    yield f"Findings per second: {np.median(ratios):.0f}× ({ratios.min():.0f} to {ratios.max():.0f}); target ≥ 300×."
+    few = agreeing[:300]
+    reported = Original(list(models.values()), _CENTRE_MASK, clips=False).reported(x[few], said[few, 0], STEPS)
+    real = int(_disagree(models.values(), _as_saved(reported)).sum())
+    yield f"The original as published, unclipped, on {len(few)} seeds: {len(reported)} reported and {real} survive.\n"
+
+
+def neuron_coverage() -> Iterator[str]:
+    """As in the paper: 100 inputs of each kind, and the mean over the three models."""
+    models, count = authors.lenets(), 100
+    criteria = [dxnb.NC(threshold) for threshold in (0, 0.25, 0.5, 0.75)]
+
+    def inputs(kind: tuple[str, float], criterion: dxnb.NC, draw: int) -> Array:
+        (name, lambda2), (x, y) = kind, authors.seeds(130, draw)
+        if name == "random":
+            return x
+        if name == "fgsm":
+            return dxnb.attack(models["lenet5"], x, y, method="fgsm", eps=0.3, domain=PIXELS).inputs
+        settings = {"objective": name, "lambda2": lambda2, "criterion": criterion, "seed": draw}
+        return dxnb.explore(models, x, domain=PIXELS, batch_size=16, **settings).inputs  # type: ignore[arg-type]
+
+    yield "| Inputs | t = 0 | t = 0.25 | t = 0.5 | t = 0.75 |\n|---|--:|--:|--:|--:|"
+    for kind in [("random", 0), ("fgsm", 0), ("paper", 0), ("paper", 0.1), ("paper", 1), ("margin", 0), ("margin", 1)]:
+        figures = np.empty((len(criteria), 3))
+        for draw in range(3):
+            for column, criterion in enumerate(criteria):
+                if kind[1] or not column:  # Only the neuron term looks at the threshold.
+                    x = inputs(kind, criterion, draw)[:count]
+                if len(x) < count:
+                    raise SystemExit(f"{kind} gave only {len(x)} inputs.")
+                figures[column, draw] = np.mean([dxnb.cover(m, x, criteria=criterion)["nc"] for m in models.values()])
+        name = {"random": "Random test digits", "fgsm": "FGSM"}.get(kind[0], f'`"{kind[0]}"`, λ2 = {kind[1]}')
+        yield f"| {name} | {' | '.join(f'{100 * row.mean():.1f} ± {50 * np.ptp(row):.1f}' for row in figures)} |"
+
+
+if __name__ == "__main__":
+    timing.run_parts(yields, speed, neuron_coverage)
