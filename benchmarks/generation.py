@@ -63,30 +63,33 @@ def yields() -> Iterator[str]:
 
 
 def speed() -> Iterator[str]:
-    """The original takes a quarter of the seeds at a time, and after each quarter dxnb takes all of them."""
+    """The original targets each model on a third of the seeds. After each third, dxnb takes all of them."""
     models, (x, _) = authors.lenets(), authors.seeds(N_SEEDS)
     said = _classes(models.values(), x)
-    agreeing = np.flatnonzero(np.ptp(said, axis=1) == 0)
-    original = Original(list(models.values()), _CENTRE_MASK, clips=True)
-    original.reported(x[:1], said[:1, 0], STEPS)
-    reported: list[Array] = []
-    ours, theirs = [], 0.0
-    for quarter in np.array_split(agreeing, 4):
+
+    def original(target: int, at: Array, *, clips: bool) -> tuple[int, int, float]:
+        """How many it reports, how many of those survive, and the seconds that it takes once it is traced."""
+        method = Original(list(models.values()), target, _CENTRE_MASK, clips=clips)
+        method.reported(x[:1], said[:1, 0], 1)
         began = time.perf_counter()
-        reported += original.reported(x[quarter], said[quarter, 0], STEPS)
-        between = time.perf_counter()
+        reported = method.reported(x[at], said[at, 0], STEPS)
+        seconds = time.perf_counter() - began
+        return len(reported), int(_disagree(models.values(), _as_saved(reported)).sum()) if reported else 0, seconds
+
+    thirds, theirs, ours = np.array_split(np.flatnonzero(np.ptp(said, axis=1) == 0), 3), [], []
+    for target, third in enumerate(thirds):
+        theirs.append(original(target, third, clips=True))
+        began = time.perf_counter()
         suite = dxnb.explore(models, x, constraint=CENTRE, domain=PIXELS, steps=STEPS)
-        theirs += between - began
-        ours.append(time.perf_counter() - between)
-    real, our_real = int(_disagree(models.values(), _as_saved(reported)).sum()), _surviving(models.values(), suite)
-    ratios = (our_real / np.array(ours)) / (real / theirs)
-    yield f"The original, clipped: {len(reported)} reported and {real} survive, in {theirs:.0f} s."
+        ours.append(time.perf_counter() - began)
+    our_real = _surviving(models.values(), suite)
     yield f"dxnb: {our_real:,} survive, in {', '.join(f'{seconds:.1f}' for seconds in ours)} s. The first call traces."
-    yield f"Findings per second: {np.median(ratios):.0f}× ({ratios.min():.0f} to {ratios.max():.0f}); target ≥ 300×."
-    few = agreeing[:300]
-    reported = Original(list(models.values()), _CENTRE_MASK, clips=False).reported(x[few], said[few, 0], STEPS)
-    real = int(_disagree(models.values(), _as_saved(reported)).sum())
-    yield f"The original as published, unclipped, on {len(few)} seeds: {len(reported)} reported and {real} survive.\n"
+    yield "\n| The original's target | Reported | Survive | Time | dxnb's findings per second |\n|---|--:|--:|--:|--:|"
+    for name, (reported, real, seconds) in zip([*models, "All"], [*theirs, np.sum(theirs, 0)], strict=True):
+        ratio = our_real / np.median(ours) / (real / seconds)
+        yield f"| {name} | {reported:.0f} | {real:.0f} | {seconds:.0f} s | {ratio:,.0f}× |"
+    reported, real, _ = np.sum([original(target, third[:100], clips=False) for target, third in enumerate(thirds)], 0)
+    yield f"\nAs published, unclipped, on 300 seeds: {reported:.0f} reported and {real:.0f} survive.\n"
 
 
 def neuron_coverage() -> Iterator[str]:

@@ -11,11 +11,11 @@ _STEP, _LAMBDA1 = 10 / 255, 1.0
 
 
 class Original:
-    """The first model is the target, as by default in the original. It has no neuron term, which only saves it time."""
+    """It has no neuron term, which only saves it time."""
 
-    def __init__(self, models: Sequence[Model], mask: Array, *, clips: bool) -> None:
+    def __init__(self, models: Sequence[Model], target: int, mask: Array, *, clips: bool) -> None:
         logits = [authors.logits_of(model) for model in models]
-        weights = tf.constant([-_LAMBDA1, *[1.0] * (len(models) - 1)])
+        weights = tf.constant([-_LAMBDA1 if index == target else 1.0 for index in range(len(models))])
 
         def step(x: Tensor, label: Tensor) -> tuple[Tensor, Tensor]:
             with tf.GradientTape(watch_accessed_variables=False) as tape:

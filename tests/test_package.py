@@ -3,6 +3,7 @@
 import ast
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -24,14 +25,16 @@ def in_new_process(code, cwd=None, **environment):
 
 def test_importing_loading_the_extension_and_opening_a_result_need_no_tensorflow(lenet_coverage, tmp_path):
     lenet_coverage.save(tmp_path / "run.dxnb")
+    shutil.copy(ROOT / "tests/data/format1-suite.dxnb", tmp_path / "suite.dxnb")
     done = in_new_process(
         "import sys, dxnb\n"
         "[getattr(dxnb, name) for name in dxnb.__all__]\n"
         "cov = dxnb.load('run.dxnb'); repr(cov | cov); dxnb.zoo.data('digits')\n"
+        "suite = dxnb.load('suite.dxnb'); repr(suite); suite.export('out')\n"
         "assert not {'IPython', 'ipywidgets', 'matplotlib'} & set(sys.modules)\n"
         "from IPython import InteractiveShell\n"
         "shell = InteractiveShell.instance()\n"
-        "shell.run_cell('%load_ext dxnb\\n%dnn_cover --list').raise_error(); cov.plot()\n"
+        "shell.run_cell('%load_ext dxnb\\n%dnn_cover --list').raise_error(); cov.plot(); suite.plot()\n"
         "print({'tensorflow', 'keras', 'matplotlib.pyplot'} & set(sys.modules))",
         tmp_path,
     )

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from dxnb.coverage.report import plural, some
-from dxnb.generate.loop import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, UNFINISHED, State
+from dxnb.generate.states import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, UNFINISHED, State
 from dxnb.generate.steering import PATIENCE, Tracker
 from dxnb.model.runtime import Array
 

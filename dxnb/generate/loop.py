@@ -1,7 +1,4 @@
-"""The one search loop. Seeds that finish leave the batch, and waiting ones take their places.
-
-A state is never changed, only followed by another, which is what makes rewinding and interrupting safe.
-"""
+"""The one search loop. Seeds that finish leave the batch, and waiting ones take their places."""
 
 import dataclasses
 from collections.abc import Sequence
@@ -11,57 +8,13 @@ import numpy as np
 from dxnb.generate import finishing, steering
 from dxnb.generate.goals import AIM, Examiner, Goal
 from dxnb.generate.seeds import Seeds
+from dxnb.generate.states import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, UNFINISHED, Ending, State
 from dxnb.generate.tactics import Tactics
-from dxnb.model.graphs import Rows, gathered
+from dxnb.model.graphs import Rows
 from dxnb.model.runtime import Array, tf
 
-OUTCOMES = ("found", "already_fails", "exhausted", "no_gradient", "unfinished")
-FOUND, ALREADY_FAILS, EXHAUSTED, NO_GRADIENT, UNFINISHED = range(len(OUTCOMES))
 _SWEPT_TOGETHER = 64
 _MOVES, _NEURONS, _STARTS = range(3)  # Streams of random numbers.
-
-
-@dataclasses.dataclass(frozen=True)
-class Ending:
-    """Seeds that left the batch together, with one outcome."""
-
-    outcome: int
-    index: Array
-    steps: Array
-    seeds: Array
-    inputs: Array
-    outputs: Array
-    labels: Array
-    by_sweep: bool = False
-    n_disallowed: int = 0  # Those whose last input left the constraint when it was rounded.
-
-
-@dataclasses.dataclass(frozen=True)
-class State:
-    """The batch as it was last appraised, with those seeds still in it that ended there."""
-
-    tactics: Tactics
-    silence: steering.Silence
-    rows: Rows
-    index: Array  # Of each row's seed.
-    age: Array  # The steps that each has taken.
-    neurons: Array  # (rows, models): the neuron that each aims at, or -1.
-    live: Array
-    n_begun: int
-    endings: tuple[Ending, ...]
-
-    @property
-    def n_ended(self) -> int:
-        return self.n_begun - int(self.live.sum())
-
-    @property
-    def findings(self) -> list[Ending]:
-        return [ending for ending in self.endings if ending.outcome == FOUND]
-
-    def only(self, kept: Array) -> "State":
-        rows = self.rows if kept.all() else gathered(self.rows, np.flatnonzero(kept))
-        hosted = {name: getattr(self, name)[kept] for name in ("index", "age", "neurons", "live")}
-        return dataclasses.replace(self, rows=rows, **hosted)
 
 
 @dataclasses.dataclass
@@ -100,7 +53,7 @@ class Loop:
         needs_placing = tactics.mover.constraint != state.tactics.mover.constraint
         state = dataclasses.replace(state, tactics=tactics)
         self._rehearse(state)
-        state = _revived(state)
+        state = state.revived()
         if not state.live.any():
             return state
         state = state.only(state.live)
@@ -224,17 +177,3 @@ class Loop:
             inputs, outputs = finishing.shrunk(rows, group.tactics.mover, self._examiner)
         n_disallowed = int((~rows["allowed"].numpy()).sum())
         return Ending(outcome, group.index, group.age, seeds, inputs, outputs, labels, by_sweep, n_disallowed)
-
-
-def _revived(state: State) -> State:
-    """Seeds that have just run out of gradient may have one under other tactics."""
-    n_earlier = len(state.endings)
-    while n_earlier and state.endings[n_earlier - 1].index[0] in state.index:
-        n_earlier -= 1
-    live, endings = state.live, state.endings[:n_earlier]
-    for ending in state.endings[n_earlier:]:
-        if ending.outcome == NO_GRADIENT:
-            live = live | np.isin(state.index, ending.index)
-        else:
-            endings += (ending,)
-    return dataclasses.replace(state, live=live, endings=endings)

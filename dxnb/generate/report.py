@@ -7,7 +7,7 @@ import numpy as np
 
 from dxnb import checks
 from dxnb.coverage.report import plural, printable, shown, table
-from dxnb.generate.loop import OUTCOMES
+from dxnb.generate.states import OUTCOMES
 from dxnb.model.runtime import Array
 
 if TYPE_CHECKING:

@@ -12,9 +12,10 @@ from dxnb.coverage.criteria import NC
 from dxnb.errors import Error, Interrupted
 from dxnb.generate import advice, committee, domains
 from dxnb.generate.goals import Goal
-from dxnb.generate.loop import UNFINISHED, Loop, State
+from dxnb.generate.loop import Loop
 from dxnb.generate.members import enlist
 from dxnb.generate.seeds import Seeds
+from dxnb.generate.states import UNFINISHED, State
 from dxnb.generate.steering import Tracker
 from dxnb.generate.suite import Findings, Suite
 from dxnb.generate.tactics import Tactics
@@ -135,6 +136,7 @@ class Run:
     def step(self) -> None:
         if not self.is_done:
             self.timeline.go_to(self.timeline.position + 1)
+            self.loop.count_findings(self.timeline.state)
 
     def finish(self) -> Suite:
         with self.working(), progress.bar("Searching", self.setting.seeds.count, "seeds") as bar:

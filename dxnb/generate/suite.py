@@ -15,7 +15,7 @@ from dxnb.coverage.showing import Displayable
 from dxnb.domain import Domain
 from dxnb.errors import Error
 from dxnb.generate import exporting, report
-from dxnb.generate.loop import FOUND, OUTCOMES, UNFINISHED
+from dxnb.generate.states import FOUND, OUTCOMES, UNFINISHED
 from dxnb.model.runtime import Array, frozen
 from dxnb.store import archive
 

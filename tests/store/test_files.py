@@ -11,7 +11,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dxnb
-from tests.networks import Subclassed, TwoMirrors, assert_same_hits, mirror, rows
+from tests.networks import Subclassed, TwoMirrors, assert_same_hits, assert_same_suite, mirror, rows, splits_at
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +55,30 @@ def test_a_file_in_format_1_opens_and_merges_with_a_new_result(small):
     old = dxnb.load(Path(__file__).parents[1] / "data/format1.dxnb")
     assert (old.n_inputs, old["nc"], old["kmnc"], old["nbc"], old["tknp"]) == (2, 1 / 3, 5 / 3000, 1 / 6, 1)
     assert_same_hits(old | small[0], small[0])
+
+
+@pytest.fixture(scope="module")
+def small_suite():
+    models = {"low": splits_at(0.4), "high": splits_at(0.6)}
+    return models, dxnb.explore(models, rows([0.38], [0.5]), domain=dxnb.Domain(0, 1, levels=101), step_size=0.01)
+
+
+def test_a_suite_in_format_1_opens_and_replays(small_suite):
+    models, suite = small_suite
+    old = dxnb.load(Path(__file__).parents[1] / "data/format1-suite.dxnb")
+    assert_same_suite(old, suite)
+    assert old.replay(models).tolist() == [True]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [{"n_seeds": 3}, {"models": []}, {"arrays": {}}, {"settings": {}}, {"domain": {"low": 1, "high": 0}}],
+    ids=str,
+)
+def test_a_suite_with_an_inconsistent_header(small_suite, tmp_path, header):
+    small_suite[1].save(tmp_path / "suite.dxnb")
+    with pytest.raises(dxnb.Error, match="damaged"):
+        dxnb.load(rewritten(tmp_path / "suite.dxnb", tmp_path / "other.dxnb", header))
 
 
 def test_a_file_that_was_unzipped_and_zipped_again_opens(small, tmp_path):

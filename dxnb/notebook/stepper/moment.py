@@ -7,8 +7,8 @@ import numpy as np
 
 from dxnb.generate import report, tasks
 from dxnb.generate.exploring import Search
-from dxnb.generate.loop import FOUND, UNFINISHED, Ending, State
 from dxnb.generate.space import Space
+from dxnb.generate.states import FOUND, UNFINISHED, Ending, State
 from dxnb.generate.steering import Tracker
 from dxnb.model.runtime import Array
 

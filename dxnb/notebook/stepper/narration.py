@@ -7,7 +7,7 @@ import numpy as np
 from dxnb import forms
 from dxnb.coverage.report import plural
 from dxnb.generate import tasks
-from dxnb.generate.loop import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, State
+from dxnb.generate.states import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, State
 from dxnb.model.runtime import Array
 from dxnb.notebook.stepper.moment import Moment, row
 

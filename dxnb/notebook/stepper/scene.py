@@ -7,7 +7,7 @@ import numpy as np
 from dxnb import forms
 from dxnb.coverage import report
 from dxnb.generate import tasks
-from dxnb.generate.loop import ALREADY_FAILS, FOUND, OUTCOMES, Ending
+from dxnb.generate.states import ALREADY_FAILS, FOUND, OUTCOMES, Ending
 from dxnb.model.runtime import Array
 from dxnb.notebook import cells, pictures
 from dxnb.notebook.stepper import narration

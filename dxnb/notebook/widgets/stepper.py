@@ -10,7 +10,7 @@ import traitlets
 
 from dxnb.errors import Error, gist
 from dxnb.generate.exploring import Search
-from dxnb.generate.loop import EXHAUSTED, NO_GRADIENT
+from dxnb.generate.states import EXHAUSTED, NO_GRADIENT
 from dxnb.notebook.stepper import scene
 from dxnb.notebook.stepper.controls import Controls
 from dxnb.notebook.stepper.moment import Moment

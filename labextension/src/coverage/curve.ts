@@ -1,6 +1,6 @@
 /** Coverage against inputs seen. */
 
-import { svg } from "../shared/dom";
+import { label, svg } from "../shared/dom";
 import type { Criterion } from "./scene";
 
 const HEIGHT = 124;
@@ -25,8 +25,6 @@ export function drawCurve(
   const top = reached === 0 && criterion.total !== null ? 100 : roundedUp(reached);
   const x = (value: number): number => LEFT + ((width - LEFT - RIGHT) * value) / Math.max(1, inputs);
   const y = (value: number): number => HEIGHT - BOTTOM - ((HEIGHT - BOTTOM - TOP) * value) / top;
-  const label = (text: string, atX: number, atY: number, anchor: string): SVGElement =>
-    svg("text", { x: atX, y: atY, "text-anchor": anchor }, text);
 
   const line = series.map(([seen, value]) => `${x(seen)},${y(value)}`).join(" ");
   return svg(

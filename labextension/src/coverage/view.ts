@@ -33,7 +33,7 @@ export class CoverageView {
   private readonly meaning = el("p", "dxnb-meaning");
   private readonly notes = el("div", "dxnb-notes");
   private readonly curveTitle = el("div", "dxnb-heading");
-  private readonly curve = el("div", "dxnb-curve");
+  private readonly curve = el("div", "dxnb-chart dxnb-curve");
   private readonly inspector = el("div", "dxnb-inspector");
   private readonly reach: HTMLButtonElement;
   private wasWaiting = false;

@@ -53,3 +53,7 @@ export function keepPlainKeys(view: HTMLElement, isOwn?: (event: KeyboardEvent) 
   );
   view.toggleAttribute("data-lm-suppress-shortcuts", true);
 }
+
+export function label(text: string, x: number, y: number, anchor: string): SVGElement {
+  return svg("text", { x, y, "text-anchor": anchor }, text);
+}

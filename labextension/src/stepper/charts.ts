@@ -1,7 +1,7 @@
 /** The models' outputs, the objective's terms and the neurons. */
 
 import { bytes, rows } from "../shared/binary";
-import { el, svg } from "../shared/dom";
+import { el, label, svg } from "../shared/dom";
 import type { Neurons, Outputs, Terms } from "./scene";
 
 const HEIGHT = 112;
@@ -50,8 +50,6 @@ export function drawTerms({ names, values }: Terms, step: number, width: number)
   const last = Math.max(5, table.length - 1);
   const x = (at: number): number => LEFT + ((width - LEFT - RIGHT) * at) / last;
   const y = (value: number): number => TOP + ((HEIGHT - TOP - BOTTOM) * (high - value)) / (high - low || 1);
-  const label = (text: string, atX: number, atY: number, anchor: string): SVGElement =>
-    svg("text", { x: atX, y: atY, "text-anchor": anchor }, text);
   const ticks = [0, ...[low, high].filter((end) => Math.abs(y(end) - y(0)) > 12)];
   const terms = names.flatMap((name, term) =>
     name === null ? [] : [{ name, term, class: `dxnb-term${term}` }],

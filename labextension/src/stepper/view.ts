@@ -49,7 +49,7 @@ export class StepperView {
   private readonly error = Object.assign(el("div", "dxnb-error"), { role: "alert" });
   private readonly pictures = [new Picture(), new Picture(), new Picture(), new Picture()] as const;
   private readonly outputs = new Section("dxnb-outputs");
-  private readonly terms = new Section("dxnb-terms");
+  private readonly terms = new Section("dxnb-chart dxnb-terms");
   private readonly neurons = new Section("");
   private readonly findings = new Findings();
   private readonly notes = el("small", "dxnb-footer");

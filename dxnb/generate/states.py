@@ -1,0 +1,69 @@
+"""Where a search stands. A state is never changed, only followed by another, so rewinding and interrupting are safe."""
+
+import dataclasses
+
+import numpy as np
+
+from dxnb.generate import steering
+from dxnb.generate.tactics import Tactics
+from dxnb.model.graphs import Rows, gathered
+from dxnb.model.runtime import Array
+
+OUTCOMES = ("found", "already_fails", "exhausted", "no_gradient", "unfinished")
+FOUND, ALREADY_FAILS, EXHAUSTED, NO_GRADIENT, UNFINISHED = range(len(OUTCOMES))
+
+
+@dataclasses.dataclass(frozen=True)
+class Ending:
+    """Seeds that left the batch together, with one outcome."""
+
+    outcome: int
+    index: Array
+    steps: Array
+    seeds: Array
+    inputs: Array
+    outputs: Array
+    labels: Array
+    by_sweep: bool = False
+    n_disallowed: int = 0  # Those whose last input left the constraint when it was rounded.
+
+
+@dataclasses.dataclass(frozen=True)
+class State:
+    """The batch as it was last appraised, with those seeds still in it that ended there."""
+
+    tactics: Tactics
+    silence: steering.Silence
+    rows: Rows
+    index: Array  # Of each row's seed.
+    age: Array  # The steps that each has taken.
+    neurons: Array  # (rows, models): the neuron that each aims at, or -1.
+    live: Array
+    n_begun: int
+    endings: tuple[Ending, ...]
+
+    @property
+    def n_ended(self) -> int:
+        return self.n_begun - int(self.live.sum())
+
+    @property
+    def findings(self) -> list[Ending]:
+        return [ending for ending in self.endings if ending.outcome == FOUND]
+
+    def only(self, kept: Array) -> "State":
+        rows = self.rows if kept.all() else gathered(self.rows, np.flatnonzero(kept))
+        hosted = {name: getattr(self, name)[kept] for name in ("index", "age", "neurons", "live")}
+        return dataclasses.replace(self, rows=rows, **hosted)
+
+    def revived(self) -> "State":
+        """Seeds that have just run out of gradient may have one under other tactics."""
+        n_earlier = len(self.endings)
+        while n_earlier and self.endings[n_earlier - 1].index[0] in self.index:
+            n_earlier -= 1
+        live, endings = self.live, self.endings[:n_earlier]
+        for ending in self.endings[n_earlier:]:
+            if ending.outcome == NO_GRADIENT:
+                live = live | np.isin(self.index, ending.index)
+            else:
+                endings += (ending,)
+        return dataclasses.replace(self, live=live, endings=endings)
