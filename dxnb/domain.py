@@ -59,4 +59,4 @@ class Domain:
 def _shown(value: Any) -> str:
     if not isinstance(value, tuple):
         return f"{value:.6g}" if isinstance(value, float) else str(value)
-    return f"[{', '.join(map(_shown, value[:_MOST_SHOWN]))}{', …' * (len(value) > _MOST_SHOWN)}]"
+    return f"[{', '.join(map(_shown, value[:_MOST_SHOWN]))}{', ...' * (len(value) > _MOST_SHOWN)}]"

@@ -26,7 +26,7 @@ def settle(domain: object, seeds: Seeds) -> tuple[Domain, Space, list[str]]:
     if not seeds.fit_float32 or _is_too_fine(space):
         space = dataclasses.replace(space, dtype=np.dtype(np.float64))
     if not seeds.fit_float64:
-        notes.append("The seeds hold whole numbers above 2⁵³, which lose their last digits as floats.")
+        notes.append("The seeds hold whole numbers above 2**53, which lose their last digits as floats.")
     assert isinstance(domain, Domain)
     n_off_grid = 0
     for start, chunk in seeds.chunks():

@@ -62,7 +62,7 @@ def remarks(suite: "Suite") -> list[str]:
     lines = [method(suite._settings)]
     if len(suite):
         l2, linf = np.median(suite.distance(2)), np.median(suite.distance("inf"))
-        lines.append(f"Median distance from the seed: L2 {l2:.3g}, L∞ {linf:.3g}.")
+        lines.append(f"Median distance from the seed: L2 {l2:.3g}, Linf {linf:.3g}.")
     return [*lines, *suite.notes]
 
 

@@ -67,6 +67,7 @@ def test_a_suite_in_format_1_opens_and_replays(small_suite):
     models, suite = small_suite
     old = dxnb.load(Path(__file__).parents[1] / "data/format1-suite.dxnb")
     assert_same_suite(old, suite)
+    assert repr(old).isascii()  # So that it prints into any pipe.
     assert old.replay(models).tolist() == [True]
 
 
