@@ -13,13 +13,6 @@ from dxnb.model.runtime import Array
 if TYPE_CHECKING:
     from dxnb.generate.suite import Suite
 
-OUTCOME_WORDS = {
-    "found": "gave a finding",
-    "already_fails": "failed as they were",
-    "exhausted": "held out",
-    "no_gradient": "had no gradient",
-    "unfinished": "are unfinished",
-}
 _MOST_VALUES = 3
 
 
