@@ -16,6 +16,10 @@ if _TYPE_CHECKING:
     from dxnb.coverage.result import Coverage
     from dxnb.domain import Domain
     from dxnb.errors import Error, Interrupted, Warning
+    from dxnb.excitable.excitation import Excitation
+    from dxnb.excitable.exciting import excite
+    from dxnb.excitable.resetting import reset_neurons
+    from dxnb.excitable.sensing import SenseSearch, sense
     from dxnb.generate.attacking import attack
     from dxnb.generate.constraints import Ball, Blackout, Features, Lighting, Occlusion
     from dxnb.generate.exploring import Search, explore
@@ -37,6 +41,7 @@ __all__ = [
     "Coverage",
     "Domain",
     "Error",
+    "Excitation",
     "Features",
     "Gains",
     "Interrupted",
@@ -45,16 +50,20 @@ __all__ = [
     "Occlusion",
     "Profile",
     "Search",
+    "SenseSearch",
     "Suite",
     "Warning",
     "attack",
     "cover",
+    "excite",
     "explore",
     "gauge",
     "load",
     "monitor",
     "profile",
     "reach",
+    "reset_neurons",
+    "sense",
     "zoo",
 ]
 
@@ -64,6 +73,10 @@ _HOMES = {
     **dict.fromkeys(["Monitor", "monitor"], "coverage.monitoring"),
     **dict.fromkeys(["Ball", "Blackout", "Features", "Lighting", "Occlusion"], "generate.constraints"),
     **dict.fromkeys(["Search", "explore"], "generate.exploring"),
+    "Excitation": "excitable.excitation",
+    "excite": "excitable.exciting",
+    "reset_neurons": "excitable.resetting",
+    **dict.fromkeys(["SenseSearch", "sense"], "excitable.sensing"),
     "Gains": "generate.gains",
     "Suite": "generate.suite",
     "attack": "generate.attacking",

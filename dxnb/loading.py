@@ -6,12 +6,19 @@ from typing import TypeAlias
 from dxnb.coverage.ranges import Profile
 from dxnb.coverage.result import Coverage
 from dxnb.errors import Error
+from dxnb.excitable.excitation import Excitation
 from dxnb.generate.gains import Gains
 from dxnb.generate.suite import Suite
 from dxnb.store import archive
 
-Result: TypeAlias = Coverage | Profile | Suite | Gains
-_KINDS: dict[str, type[Result]] = {"coverage": Coverage, "profile": Profile, "suite": Suite, "gains": Gains}
+Result: TypeAlias = Coverage | Profile | Suite | Gains | Excitation
+_KINDS: dict[str, type[Result]] = {
+    "coverage": Coverage,
+    "profile": Profile,
+    "suite": Suite,
+    "gains": Gains,
+    "excitation": Excitation,
+}
 
 
 def load(path: str | os.PathLike[str]) -> Result:

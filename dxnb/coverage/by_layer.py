@@ -10,12 +10,13 @@ T = TypeVar("T")
 
 
 class ByLayer(Mapping[str, T]):
-    def __init__(self, items: dict[str, T]) -> None:
-        self._items = items
+    def __init__(self, items: dict[str, T], why_empty: str = "") -> None:
+        self._items, self._why_empty = items, why_empty
 
     def __getitem__(self, key: str) -> T:
         if not isinstance(key, str) or key not in self._items:
-            raise UnknownKey(f"{key!r} is not a counted layer. {checks.suggest(str(key), self._items)}")
+            unknown = f"{key!r} is not a counted layer. {checks.suggest(str(key), self._items)}"
+            raise UnknownKey(self._why_empty or unknown)
         return self._items[key]
 
     def __iter__(self) -> Iterator[str]:

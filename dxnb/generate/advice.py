@@ -47,7 +47,9 @@ def on(state: State, outcomes: Array, trackers: Sequence[Tracker], settings: dic
             "such an input is no finding. Have project() return values on those levels."
         )
     for model, tracker in enumerate(trackers):
-        if dead := [tracker.name_of(int(at)) for at in np.flatnonzero(state.silence.dead(model) & ~tracker.covered())]:
+        if dead := [
+            tracker.layout.name_of(int(at)) for at in np.flatnonzero(state.silence.dead(model) & ~tracker.covered())
+        ]:
             notes.append(
                 f"Given up as dead in {tracker.member.name}: {some(dead)}, at 0 through {PATIENCE} steps aimed at each."
             )
@@ -63,6 +65,8 @@ def _ways_on(settings: dict[str, Any]) -> list[str]:
         ways.append("more steps or another step_size")
     if settings.get("objective") == "paper":
         ways.append("objective='margin', which finds more")
+    if settings.get("search") == "swarm":
+        ways.append("method='gradient', which finds more")
     if settings.get("target") is not None:
         ways.append("no target")
     if "tolerance" in settings.get("task", {}):

@@ -1,6 +1,7 @@
 """The models of one search, with their outputs made comparable."""
 
 import dataclasses
+import math
 from collections.abc import Callable, Hashable, Sequence
 from typing import TypeVar
 
@@ -12,7 +13,7 @@ from dxnb.generate import tasks
 from dxnb.generate.members import Member, Probe
 from dxnb.model import endings
 from dxnb.model.frames import Frame, ReadingPlan
-from dxnb.model.runtime import Array, Tensor, tf
+from dxnb.model.runtime import Nest, Tensor, tf
 from dxnb.model.traces import remembered_by_all
 
 T = TypeVar("T")
@@ -35,14 +36,18 @@ class Committee:
     def run(self, x: Tensor, plans: Sequence[ReadingPlan] = ()) -> tuple[Tensor, list[Frame | None]]:
         """The outputs as (inputs, models, width), and each model's neurons if there are plans to read them."""
         columns, frames = [], []
-        for index, (member, ending) in enumerate(zip(self.members, self.endings, strict=True)):
+        for index, member in enumerate(self.members):
             outputs, frame = member.run(x, plans[index] if plans else None)
-            logits = endings.logits(endings.head(member.model, outputs, member.output), ending)
-            width = logits.shape[1:].num_elements() or self.task.width
-            logits = tf.reshape(tf.cast(logits, tf.float32), [-1, width])
-            columns.append(logits if width == self.task.width else tf.pad(logits, [[0, 0], [1, 0]]))
+            columns.append(self.comparable(index, member.head(outputs)))
             frames.append(frame)
         return tf.stack(columns, 1), frames
+
+    def comparable(self, index: int, head: Tensor) -> Tensor:
+        """One model's output as (inputs, width)."""
+        logits = endings.logits(head, self.endings[index])
+        width = logits.shape[1:].num_elements() or self.task.width
+        logits = tf.reshape(tf.cast(logits, tf.float32), [-1, width])
+        return logits if width == self.task.width else tf.pad(logits, [[0, 0], [1, 0]])
 
 
 def kept(members: Sequence[Member], key: Hashable | None, make: Callable[[], T]) -> T:
@@ -63,9 +68,18 @@ def chosen_margin(margin: float | None, members: Sequence[Member]) -> float:
 
 
 def convene(
-    members: tuple[Member, ...], sample: Array, task: str | None, tolerance: float | None, *, needs_gradient: bool
+    members: tuple[Member, ...],
+    sample: Nest,
+    task: str | None,
+    tolerance: float | None,
+    *,
+    needs_gradient: bool,
+    judges: bool = True,
 ) -> tuple[Committee, list[str]]:
-    """Also what a reader of the result should know of how the outputs were read."""
+    """Also what a reader of the result should know of how the outputs were read.
+
+    One that `judges` nothing needs no tolerance.
+    """
     task = None if task is None else checks.choice("task", task, list(tasks.BY_NAME))
     tolerance = None if tolerance is None else checks.positive("tolerance", tolerance)
     probes = [member.probe(sample) for member in members]
@@ -73,7 +87,11 @@ def convene(
         if needs_gradient and not probe.has_gradient:
             raise member.no_gradient("its output does not depend smoothly on its input")
     ends = [_ending(probe) for probe in probes]
-    if needs_gradient and members[0].output is not None and not any(probe.has_output for probe in probes):
+    if (
+        (needs_gradient or not judges)
+        and members[0].output is not None
+        and not any(probe.has_output for probe in probes)
+    ):
         raise Error(f"output={members[0].output!r} is no output of these models, which have one each. Leave it out.")
     notes = [
         f"The outputs of {member.name} lay between 0 and 1, so they were read as probabilities."
@@ -83,6 +101,8 @@ def convene(
     if task is None:
         task, reason = ("regress", "tolerance= was given") if tolerance else _inferred(members, probes, ends)
         notes.append(f"The task was taken to be {task!r}: {reason}.")
+    if task == "regress" and not judges:
+        tolerance = math.inf
     if (task == "regress") != (tolerance is not None):
         if tolerance is not None:
             raise Error(f"tolerance={tolerance:g} is for regression, and task={task!r}. Leave one of them out.")

@@ -85,7 +85,7 @@ class Search(Displayable):
         judges = setting.convene(task, tolerance)
         margin = committee.chosen_margin(margin, members)
         position = _position(target, judges.names, setting.models)
-        self._goal = Failure(judges, margin, y is not None, len(members) == 1, objective, oracle, position)
+        self._goal: Failure = Failure(judges, margin, y is not None, len(members) == 1, objective, oracle, position)
         settings = {
             "method": "explore",
             "objective": "own" if callable(objective) else objective,
@@ -130,7 +130,7 @@ class Search(Displayable):
             asked = constraint, step_size, lambda1, lambda2
             kept: tuple[Any, ...] = now.mover.constraint, now.step_size, now.lambda1, now.lambda2
             changed = self._tactics(*(old if new is _AS_IT_IS else new for new, old in zip(asked, kept, strict=True)))
-            if constraint is _AS_IT_IS and step_size is _AS_IT_IS:
+            if constraint is _AS_IT_IS and step_size is _AS_IT_IS and now.mover.follows_gradient:
                 changed = Tactics(now.mover, changed.lambda1, changed.lambda2, now.step_size)  # It is traced already.
             self._run.timeline.change(changed)
 
@@ -164,7 +164,8 @@ class Search(Displayable):
 
     def __repr__(self) -> str:
         where = "finished" if self.done else f"at step {self.n_steps:,}"
-        return f"<Search {where}: {report.title(self.suite)}>"
+        n_found = sum(len(ending.index) for ending in self._run.timeline.state.findings)
+        return f"<{type(self).__name__} {where}: {report.counts(n_found, self._setting.seeds.count)}>"
 
     def _tactics(self, constraint: Any, step_size: Any, lambda1: float, lambda2: float) -> Tactics:
         setting = self._setting

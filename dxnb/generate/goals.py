@@ -1,8 +1,9 @@
 """What a search is after, and the graphs that score inputs against it."""
 
+import contextlib
 import dataclasses
 import functools
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Any, ClassVar
 
 from dxnb.coverage.signals import Signals
@@ -35,6 +36,14 @@ class Goal:
     def blank_labels(self, count: int) -> Array:
         raise NotImplementedError
 
+    def memory(self, count: int) -> dict[str, Array]:
+        """Rows of its own, for seeds that join the batch."""
+        return {}
+
+    def reads(self, row: str) -> bool:
+        """Does `climb` need this row of the state, beyond those that every goal gets?"""
+        return False
+
     def summary(self, outputs: Array, labels: Array) -> tuple[Array, Array, Array]:
         """For a suite: each input's predictions, its label and its odd one out."""
         raise NotImplementedError
@@ -66,6 +75,20 @@ class Goal:
         """For a seed itself: is there nothing left to search for?"""
         return self.is_met(outputs, aim)
 
+    def climb(self, plans: Sequence[ReadingPlan], rows: Rows, weights: Tensor) -> tuple[Rows, Tensor | None]:
+        """For the inputs shown: their "outputs", aim and "terms"; and the gradient of the terms' sum."""
+        x, extras = rows["shown"], {}
+        with tf.GradientTape(watch_accessed_variables=False) as tape:
+            tape.watch(x)
+            outputs, frames = self.look(x, plans)
+            aim = self.aim(tf.stop_gradient(outputs), rows)
+            terms = self.terms(outputs, aim, weights[0])
+            if plans:
+                extras["neuron_values"] = _chosen_values(frames, plans, rows["neurons"])
+            terms.append(weights[1] * tf.reduce_sum(extras["neuron_values"], 1) if plans else tf.zeros_like(terms[0]))
+            total = tf.add_n(terms)
+        return {**aim, **extras, "outputs": outputs, "terms": tf.stack(terms, 1)}, tape.gradient(total, x)
+
 
 class Examiner:
     def __init__(self, goal: Goal, plans: Sequence[ReadingPlan]) -> None:
@@ -74,7 +97,7 @@ class Examiner:
 
     def appraise(self, rows: Rows, lambda1: float, lambda2: float) -> Rows:
         """One pass forward and back: the verdict on each input shown, and the gradient for its next step."""
-        wanted = ("shown", "allowed", "fresh", *AIM, *(["neurons"] if lambda2 else []))
+        wanted = ("shown", "allowed", "fresh", *AIM, *(["neurons"] if lambda2 else []), *filter(self._goal.reads, rows))
         weights = tf.constant([lambda1, lambda2], tf.float32)
         return self._run("steered" if lambda2 else "plain", {name: rows[name] for name in wanted}, weights)
 
@@ -90,12 +113,19 @@ class Examiner:
             key = goal.key and (kind, goal.key, tuple(plan.layout for plan in plans))
             jit_compile = committee.compiles(goal.members)
             self._graphs[kind] = committee.kept(goal.members, key, lambda: RowWise(function, jit_compile=jit_compile))
-        try:
+        with explained(len(rows["shown"])):
             return self._graphs[kind](rows, *shared)
-        except tf.errors.ResourceExhaustedError:
-            raise Error(f"batch_size={len(rows['shown'])} ran out of memory. Pass a smaller one.") from None
-        except tf.errors.OpError as error:
-            raise Error(f"x fails on its way through the models: {gist(error)}. Narrow the domain.") from None
+
+
+@contextlib.contextmanager
+def explained(batch_size: int) -> Iterator[None]:
+    """Around a graph that runs the models on a search's inputs."""
+    try:
+        yield
+    except tf.errors.ResourceExhaustedError:
+        raise Error(f"batch_size={batch_size} ran out of memory. Pass a smaller one.") from None
+    except tf.errors.OpError as error:
+        raise Error(f"x fails on its way through the models: {gist(error)}. Narrow the domain.") from None
 
 
 def _judge(goal: Goal, rows: Rows) -> Rows:
@@ -104,29 +134,17 @@ def _judge(goal: Goal, rows: Rows) -> Rows:
 
 
 def _appraise(goal: Goal, plans: Sequence[ReadingPlan], rows: Rows, weights: Tensor) -> Rows:
-    x, extras = rows["shown"], {}
-    with tf.GradientTape(watch_accessed_variables=False) as tape:
-        tape.watch(x)
-        outputs, frames = goal.look(x, plans)
-        aim = goal.aim(tf.stop_gradient(outputs), rows)
-        terms = goal.terms(outputs, aim, weights[0])
-        if plans:
-            extras["neuron_values"] = _chosen_values(frames, plans, rows["neurons"])
-        terms.append(weights[1] * tf.reduce_sum(extras["neuron_values"], 1) if plans else tf.zeros_like(terms[0]))
-        total = tf.add_n(terms)
-    if (gradient := tape.gradient(total, x)) is None:
+    seen, gradient = goal.climb(plans, rows, weights)
+    if gradient is None:
         raise goal.no_gradient()
-    gradient = tf.convert_to_tensor(gradient)
-    has_gradient = _is_finite(gradient) & tf.reduce_any(gradient != 0, feature_axes(x))
-    met = goal.is_met(outputs, aim) & rows["allowed"]
+    gradient, outputs = tf.convert_to_tensor(gradient), seen["outputs"]
+    has_gradient = _is_finite(gradient) & tf.reduce_any(gradient != 0, feature_axes(gradient))
+    met = goal.is_met(outputs, seen) & rows["allowed"]
     return {
-        **aim,
-        **extras,
-        "outputs": outputs,
-        "terms": tf.stack(terms, 1),
+        **seen,
         "gradient": tf.where(tf.math.is_finite(gradient), gradient, tf.zeros_like(gradient)),
         "has_gradient": has_gradient,
-        "met": tf.where(rows["fresh"], goal.is_met_at_once(outputs, aim), met) & _is_finite(outputs),
+        "met": tf.where(rows["fresh"], goal.is_met_at_once(outputs, seen), met) & _is_finite(outputs),
     }
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from dxnb.generate import finishing, steering
 from dxnb.generate.goals import AIM, Examiner, Goal
+from dxnb.generate.movers import Mover
 from dxnb.generate.seeds import Seeds
 from dxnb.generate.states import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, UNFINISHED, Ending, State
 from dxnb.generate.tactics import Tactics
@@ -60,7 +61,10 @@ class Loop:
         if needs_placing:
             share = tf.constant((is_same_kind & (state.age > 0)).astype(np.float32))
             placed = tactics.mover.place({"seeds": state.rows["seeds"], "x": state.rows["x"], "share": share})
-            state = dataclasses.replace(state, rows=state.rows | placed)
+            memory = self._memory(
+                tactics.mover, *(state.rows[name].numpy() for name in ("seeds", "labels")), state.index
+            )
+            state = dataclasses.replace(state, rows=state.rows | placed | memory)
         return self._appraised(state)
 
     def is_done(self, state: State) -> bool:
@@ -74,13 +78,18 @@ class Loop:
     def for_mover(self, state: State) -> Rows:
         rows = {name: part for name, part in state.rows.items() if name != "neuron_values"}
         rows["age"] = tf.constant(state.age)
-        if n_draws := state.tactics.mover.constraint._n_draws:
+        if n_draws := state.tactics.mover.n_draws:
             rows["draws"] = tf.constant(self._draws(state, _MOVES, n_draws))
         return rows
 
     def _rehearse(self, state: State) -> None:
         """So that a fault in the user's constraint shows now, and not at the next step."""
-        state.tactics.mover.advance(self.for_mover(state))
+        if state.tactics.mover.follows_gradient:
+            state.tactics.mover.advance(self.for_mover(state))
+
+    def _memory(self, mover: Mover, seeds: Array, labels: Array, index: Array) -> Rows:
+        memory = mover.memory(seeds, labels, lambda: [self._generator(_STARTS, at, 0) for at in index.tolist()])
+        return {name: tf.convert_to_tensor(part) for name, part in memory.items()}
 
     def _generator(self, stream: int, index: int, age: int) -> np.random.Generator:
         """By the seed and its step, so that neither the batch nor a rewind changes what is drawn."""
@@ -101,9 +110,10 @@ class Loop:
             "has_moved": np.zeros(count, bool),
             "labels": self.goal.blank_labels(count) if self.labels is None else self.labels[index],
             "target": np.full(count, -1) if self.targets is None else self.targets[index],
-            **mover.memory(seeds, lambda: [self._generator(_STARTS, at, 0) for at in index.tolist()]),
+            **self.goal.memory(count),
         }
         rows = {name: tf.constant(part) for name, part in fresh.items()}
+        rows |= self._memory(mover, seeds, fresh["labels"], index)
         if len(state.index):
             rows = {name: tf.concat([state.rows[name], part], 0) for name, part in rows.items()}
         return dataclasses.replace(
@@ -122,6 +132,7 @@ class Loop:
             draws = self._draws(state, _NEURONS, len(self.trackers))
             neurons = steering.chosen_neurons(self.trackers, silence, neurons, draws)
         asked = {**state.rows, "fresh": tf.constant(state.age == 0), "neurons": tf.constant(neurons)}
+        asked["age"] = tf.constant(state.age)
         seen = self._examiner.appraise(asked, tactics.lambda1, tactics.lambda2)
         state = dataclasses.replace(state, rows=state.rows | seen, neurons=neurons)
         outcomes = self._outcomes(state)
@@ -143,7 +154,7 @@ class Loop:
                 met & is_fresh,
                 met & state.tactics.mover.stops_at_failure,
                 state.age >= self.steps,
-                ~state.rows["has_gradient"].numpy(),
+                ~state.rows["has_gradient"].numpy() & state.tactics.mover.follows_gradient,
             ],
             [FOUND if self.goal.seeds_can_be_findings else ALREADY_FAILS, FOUND, EXHAUSTED, NO_GRADIENT],
             UNFINISHED,
@@ -176,4 +187,6 @@ class Loop:
         if outcome == FOUND and self.shrinks and not by_sweep:
             inputs, outputs = finishing.shrunk(rows, group.tactics.mover, self._examiner)
         n_disallowed = int((~rows["allowed"].numpy()).sum())
-        return Ending(outcome, group.index, group.age, seeds, inputs, outputs, labels, by_sweep, n_disallowed)
+        return Ending(
+            outcome, group.index, group.age, seeds, inputs, outputs, labels, by_sweep, n_disallowed, group.fitness
+        )

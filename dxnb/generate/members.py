@@ -9,9 +9,9 @@ import numpy as np
 
 from dxnb import checks
 from dxnb.errors import Error, blaming, gist
-from dxnb.model import endings, internals, signature, taps, tree
+from dxnb.model import batches, endings, internals, signature, taps, tree
 from dxnb.model.frames import Frame, FrameReader, ReadingPlan
-from dxnb.model.graphs import Rows, RowWise
+from dxnb.model.graphs import Compiled, Rows
 from dxnb.model.loading import as_model
 from dxnb.model.network import states_preserved, survey_of
 from dxnb.model.runtime import Array, Model, Nest, Tensor, keras, tf
@@ -23,6 +23,7 @@ ON_TENSORS = "It is given batched tensors: write it with TensorFlow or keras.ops
 # How far another batch size may move an output, as a share of the largest.
 _WOBBLE = {"bfloat16": 0.1, "float16": 0.02}
 _SINGLE_WOBBLE = 2e-3
+N_PROBED = 8  # The inputs that a model is tried on first.
 
 
 class Probe(NamedTuple):
@@ -51,7 +52,11 @@ class Member:
     def precisions(self) -> set[str]:
         return {layer.compute_dtype for layer in internals.all_layers(self.model)}
 
-    def prepared(self, x: Tensor) -> Nest:
+    @property
+    def wobble(self) -> float:
+        return max(_WOBBLE.get(precision, _SINGLE_WOBBLE) for precision in self.precisions)
+
+    def prepared(self, x: Nest) -> Nest:
         def narrowed(part: Any) -> Any:
             is_wide = getattr(part, "dtype", None) == tf.float64 and "float64" not in self.precisions
             return tf.cast(part, tf.float32) if is_wide else part
@@ -64,28 +69,37 @@ class Member:
                 inputs = self.preprocess(x)  # In float64 if the seeds need it: a timestamp less its mean, say.
             except (TypeError, ValueError, tf.errors.InvalidArgumentError):
                 inputs = self.preprocess(tf.cast(x, tf.float32))  # It may hold float32 constants.
+        length = keras.tree.flatten(x)[0].shape[:1]
         for part in keras.tree.flatten(inputs) or [None]:
-            if not len(getattr(part, "shape", ())) or not x.shape[:1].is_compatible_with(part.shape[:1]):
+            if not len(getattr(part, "shape", ())) or not length.is_compatible_with(part.shape[:1]):
                 raise Error(f"{name} returned {checks.brief(part)}. Return a tensor with a row for each input.")
         return keras.tree.map_structure(narrowed, inputs)
 
     def run(self, x: Tensor, plan: ReadingPlan | None = None) -> tuple[Any, Frame | None]:
         """All of the model's outputs for raw inputs, and its neurons if there is a plan to read them."""
+        reader = FrameReader(plan, x) if plan else None
+        return self.watched(x, reader), reader.frame() if reader else None
+
+    def watched(self, x: Nest, watcher: taps.Pass | None) -> Any:
         inputs = signature.arranged(self.model, self.prepared(x))
-        reader = FrameReader(plan, inputs) if plan else None
-        with taps.private_pass(self.model, reader):
-            outputs = self.model(inputs, training=False)
-        return outputs, reader.frame() if reader else None
+        with taps.private_pass(self.model, watcher):
+            return self.model(inputs, training=False)
+
+    def head(self, outputs: Nest) -> Tensor:
+        return endings.head(self.model, outputs, self.output)
 
     def survey(self, sample: Array) -> Survey:
-        """Also refuses inputs that the model does not take."""
-        inputs = signature.arranged(self.model, self.prepared(tf.constant(sample)))
+        """For a search. Also refuses inputs that the model does not take."""
         for slot in keras.tree.flatten(signature.declared(self.model)):
             if slot is not None and not keras.backend.is_float_dtype(slot.dtype) and self.preprocess is None:
                 raise self.no_gradient(f"its input {slot.name!r} takes {slot.dtype}")
+        return self.survey_batch(tf.constant(sample))
+
+    def survey_batch(self, batch: Nest) -> Survey:
+        inputs = signature.arranged(self.model, self.prepared(batch))
         if any(getattr(layer, "stateful", False) for layer in internals.all_layers(self.model)):
             raise Error(
-                f"model {self.name!r} is stateful, so no input would fail on its own. "
+                f"model {self.name!r} is stateful, so what it says of an input depends on the ones before. "
                 "Copy its weights into the same layers with stateful=False."
             )
         return survey_of(self.model, signature.conformed(self.model, inputs))
@@ -96,13 +110,14 @@ class Member:
             "it. Search from what follows them, such as the embeddings, and measure the whole with dxnb.cover."
         )
 
-    def probe(self, sample: Array) -> Probe:
-        graph = RowWise(self._probe)
+    def probe(self, sample: Nest) -> Probe:
+        graph = Compiled(self._probe)
+        sample = keras.tree.map_structure(lambda it: tf.constant(it) if isinstance(it, np.ndarray) else it, sample)
         if self.preprocess is None:
             graph = remembered(self.model, ("probe", self.output, self.name), lambda: graph)
         try:
             with states_preserved(self.model):
-                first, again, alone = (graph({"x": tf.constant(rows)}) for rows in (sample, sample, sample[:1]))
+                first, again, alone = map(graph, (sample, sample, batches.sliced(sample, 0, 1)))
         except Error:
             raise
         except Exception as error:
@@ -116,36 +131,36 @@ class Member:
             ending=endings.ENDINGS[int(first["ending"])],
             values=values.reshape(len(values), -1),
             rank=sum(size > 1 for size in values.shape[1:]),
-            has_gradient="gradient" in first,
+            has_gradient=bool(first["gradient"]),
             has_output=bool(first["has_output"]),
             loss=endings.loss_hint(self.model, first["name"].numpy().decode(), position),
         )
 
     def _check_steady(self, values: Array, again: Array, alone: Array) -> None:
-        wobble = max(_WOBBLE.get(precision, _SINGLE_WOBBLE) for precision in self.precisions)
-        leeway = wobble * np.abs(values[np.isfinite(values)]).max(initial=1e-3)
+        leeway = self.wobble * np.abs(values[np.isfinite(values)]).max(initial=1e-3)
         if not np.allclose(values, again, rtol=0, atol=leeway, equal_nan=True):
             raise Error(
-                f"model {self.name!r} answers differently each time, so no finding would hold. "
+                f"model {self.name!r} answers differently each time, so no result would hold. "
                 "Switch its randomness off at inference: look for training=True in its call."
             )
         if alone.shape != values[:1].shape or not np.allclose(values[:1], alone, rtol=0, atol=leeway, equal_nan=True):
             raise Error(
-                f"What model {self.name!r} says of one input depends on the others in its batch, so no finding would "
+                f"What model {self.name!r} says of one input depends on the others in its batch, so no result would "
                 "hold. Look for training=True in its call, or for statistics of the batch in preprocess=."
             )
 
-    def _probe(self, rows: Rows) -> Rows:
+    def _probe(self, x: Nest) -> Rows:
+        smooth = [part for part in keras.tree.flatten(x) if is_smooth(part)]
         with tf.GradientTape(watch_accessed_variables=False) as tape:
-            tape.watch(rows["x"])
-            outputs = self.run(rows["x"])[0]
-        output, heads = endings.head(self.model, outputs, self.output), endings.heads(self.model, outputs)
+            tape.watch(smooth)
+            outputs = self.watched(x, None)
+        output, heads = self.head(outputs), endings.heads(self.model, outputs)
         if not tf.is_tensor(output) or len(output.shape) == 0:
             raise Error(f"model {self.name!r} has no row of output for each input. Choose another with output=.")
         try:
-            gradient = tape.gradient(output, rows["x"]) if output.dtype.is_floating else None
+            gradients = tape.gradient(output, smooth) if smooth and output.dtype.is_floating else []
         except LookupError:  # An op on the way has none.
-            gradient = None
+            gradients = []
         name = endings.named_head(heads, self.output)
         position = 0 if name is None else list(heads).index(name)
         facts: dict[str, object] = {
@@ -154,11 +169,17 @@ class Member:
         }
         facts |= {"position": position, "name": str(list(heads)[position])}
         found = {"values": tf.cast(output, tf.float32), **{key: tf.constant(fact) for key, fact in facts.items()}}
-        return found if gradient is None else {**found, "gradient": tf.constant(True)}
+        return {**found, "gradient": tf.constant(any(gradient is not None for gradient in gradients))}
+
+
+def is_smooth(part: Any) -> bool:
+    return isinstance(part, tf.Tensor) and bool(part.dtype.is_floating)
 
 
 def enlist(models: Any, preprocess: Any, output: Any) -> tuple[tuple[Member, ...], list[Model]]:
     """The `models=` and `preprocess=` arguments. The caller keeps the models alive."""
+    if output is not None and (isinstance(output, bool) or not isinstance(output, str | int)):
+        raise Error(f"output={checks.brief(output)} names no output. Pass its name or its position.")
     is_named = isinstance(models, Mapping)
     given = list(models.values() if is_named else models if isinstance(models, list | tuple | ValuesView) else [models])
     if not given:
@@ -169,6 +190,11 @@ def enlist(models: Any, preprocess: Any, output: Any) -> tuple[tuple[Member, ...
     functions = _for_each(preprocess, names)
     members = zip(names, live, functions, strict=True)
     return tuple(Member(name, weakref.ref(model), function, output) for name, model, function in members), live
+
+
+def check_alone(members: tuple[Member, ...]) -> None:
+    if len(members) > 1:
+        raise Error(f"model= holds {len(members)} models. Pass one, or compare several with dxnb.explore.")
 
 
 def _for_each(preprocess: Any, names: list[str]) -> list[Preprocess | None]:

@@ -1,6 +1,7 @@
 """How a batch of iterates takes a step, and what is shown to the models in their place."""
 
 from collections.abc import Callable
+from typing import TypeAlias
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from dxnb.generate.constraints import Constraint
 from dxnb.generate.space import Space, feature_axes, per_row
 from dxnb.model.graphs import Rows, RowWise
 from dxnb.model.runtime import Array, Tensor, tf
+
+Generators: TypeAlias = Callable[[], list[np.random.Generator]]  # One for each seed, made when asked for.
 
 
 class Mover:
@@ -18,15 +21,17 @@ class Mover:
 
     # If not, a seed stays for all of its steps, and the mover keeps its best input in the row "best".
     stops_at_failure = True
+    follows_gradient = True
 
     def __init__(self, space: Space, constraint: Constraint, step: Array) -> None:
         self.space, self.constraint, self.step = constraint._space(space), constraint, step
-        self.advance = RowWise(self._advance)
+        self.n_draws = constraint._n_draws  # Random numbers that a step needs, for each seed.
+        self.advance: Callable[[Rows], Rows] = RowWise(self._advance)
         self.place = RowWise(self._place)
         self.heading = RowWise(lambda rows: {"direction": self._direction(rows)})
 
-    def memory(self, seeds: Array, generators: Callable[[], list[np.random.Generator]]) -> dict[str, Array]:
-        """Rows of its own, for seeds that join the batch."""
+    def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:
+        """Rows of its own, for seeds that join the batch or whose constraint has changed."""
         return {}
 
     def _advance(self, rows: Rows) -> Rows:

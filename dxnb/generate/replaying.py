@@ -9,12 +9,10 @@ from dxnb.errors import Error
 from dxnb.generate import committee, oracles, reaching
 from dxnb.generate.failure import Failure
 from dxnb.generate.goals import Examiner, Goal
-from dxnb.generate.members import Member, enlist
+from dxnb.generate.members import N_PROBED, Member, enlist
 from dxnb.generate.suite import Suite
 from dxnb.model.network import default_batch_size
 from dxnb.model.runtime import Array, tf
-
-_N_PROBED = 8
 
 
 def replay(suite: Suite, models: Any, preprocess: Any, oracle: Any, batch_size: int | None) -> Array:
@@ -30,7 +28,7 @@ def replay(suite: Suite, models: Any, preprocess: Any, oracle: Any, batch_size: 
         raise Error("oracle=None, but the search had one of yours, and functions are never saved. Pass it again.")
     if not len(suite):
         return np.empty(0, bool)
-    sample = suite.inputs[:_N_PROBED]
+    sample = suite.inputs[:N_PROBED]
     surveys = [member.survey(sample) for member in members]
     goal: Goal
     if settings["method"] == "reach":

@@ -34,6 +34,9 @@ def constraint_call(saved: dict[str, Any], show: Any = checks.brief) -> str:
 def method(settings: dict[str, Any]) -> str:
     if settings["method"] == "explore":
         how = "your own objective" if settings["objective"] == "own" else f"the {settings['objective']} objective"
+    elif settings["method"] == "sense":
+        way = f"a swarm of {settings['particles']:,}" if settings["search"] == "swarm" else "gradient"
+        how = f"{way} on the share of excitable neurons"
     else:
         how = "gradient" if settings["method"] == "reach" else settings["method"].upper()
     constraint = settings["constraint"]
@@ -43,12 +46,15 @@ def method(settings: dict[str, Any]) -> str:
 
 
 def title(suite: "Suite") -> str:
-    return f"{plural(len(suite), 'finding')} from {plural(len(suite.outcomes), 'seed')}"
+    return counts(len(suite), len(suite.outcomes))
+
+
+def counts(n_findings: int, n_seeds: int) -> str:
+    return f"{plural(n_findings, 'finding')} from {plural(n_seeds, 'seed')}"
 
 
 def outcome_counts(suite: "Suite") -> dict[str, int]:
-    counts = {outcome: int(np.count_nonzero(suite.outcomes == outcome)) for outcome in OUTCOMES}
-    return {outcome: count for outcome, count in counts.items() if count}
+    return {outcome: count for outcome in OUTCOMES if (count := int(np.count_nonzero(suite.outcomes == outcome)))}
 
 
 def remarks(suite: "Suite") -> list[str]:
@@ -56,6 +62,10 @@ def remarks(suite: "Suite") -> list[str]:
     if len(suite):
         l2, linf = np.median(suite.distance(2)), np.median(suite.distance("inf"))
         lines.append(f"Median distance from the seed: L2 {l2:.3g}, Linf {linf:.3g}.")
+    if suite.fitness is not None and (moved := ~np.isnan(suite.fitness[:, 1])).any():
+        lines.append(
+            f"At a seed's best step, {np.nanmax(suite.fitness[moved], 1).mean():.1%} of the neurons were excitable, on average."
+        )
     return [*lines, *suite.notes]
 
 

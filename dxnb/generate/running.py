@@ -10,10 +10,10 @@ import numpy as np
 from dxnb import checks, progress
 from dxnb.coverage.criteria import NC
 from dxnb.errors import Error, Interrupted
-from dxnb.generate import advice, committee, domains
+from dxnb.generate import advice, committee, domains, tasks
 from dxnb.generate.goals import Goal
 from dxnb.generate.loop import Loop
-from dxnb.generate.members import enlist
+from dxnb.generate.members import N_PROBED, check_alone, enlist
 from dxnb.generate.seeds import Seeds
 from dxnb.generate.states import UNFINISHED, State
 from dxnb.generate.steering import Tracker
@@ -21,11 +21,8 @@ from dxnb.generate.suite import Findings, Suite
 from dxnb.generate.tactics import Tactics
 from dxnb.generate.timeline import Timeline
 from dxnb.model import fingerprints
-from dxnb.model.network import default_batch_size
+from dxnb.model.network import BACKWARD_COST, default_batch_size
 from dxnb.model.runtime import Array
-
-_N_PROBED = 8
-_BACKWARD_COST = 4  # A backward pass keeps each activation and its gradient, where a forward pass lets them go.
 
 
 class Setting:
@@ -47,30 +44,21 @@ class Setting:
     ) -> None:
         batch_size = checks.optional_count("batch_size", batch_size)
         self.seed = checks.count("seed", seed, least=0)
-        if output is not None and (isinstance(output, bool) or not isinstance(output, str | int)):
-            raise Error(f"output={checks.brief(output)} names no output. Pass its name or its position.")
         self.members, self.models = enlist(models, preprocess, output)
         self.seeds = Seeds(x, y, max_batches)
         self.domain, self.space, self.notes = domains.settle(domain, self.seeds)
-        self.sample = self.space.admitted(self.seeds.rows(0, _N_PROBED))
+        self.sample = self.space.admitted(self.seeds.rows(0, N_PROBED))
         self.surveys = [member.survey(self.sample) for member in self.members]
-        self.batch_size = batch_size or default_batch_size(*self.surveys, cost=_BACKWARD_COST)
-        is_listed = isinstance(class_names, Sequence | np.ndarray) and not isinstance(class_names, str)
-        if class_names is not None and not is_listed:
-            raise Error(f"class_names={checks.brief(class_names)} is not a list. Pass a name for each class, in order.")
-        self.class_names = None if class_names is None else [str(name) for name in class_names]
+        self.batch_size = batch_size or default_batch_size(*self.surveys, cost=BACKWARD_COST)
+        self.class_names = tasks.class_names(class_names)
 
     def check_one_model(self) -> None:
-        if len(self.members) > 1:
-            raise Error(f"model= holds {len(self.members)} models. Pass one, or compare several with dxnb.explore.")
+        check_alone(self.members)
 
     def convene(self, task: str | None, tolerance: float | None) -> committee.Committee:
         judges, notes = committee.convene(self.members, self.sample, task, tolerance, needs_gradient=True)
         self.notes += notes
-        if self.class_names is not None and len(self.class_names) != judges.task.width:
-            raise Error(
-                f"class_names= has {len(self.class_names)} names for {judges.task.width} outputs. Pass one for each."
-            )
+        judges.task.check_names(self.class_names)
         return judges
 
 
@@ -164,7 +152,16 @@ class Run:
                 notes=[*setting.notes, *advice.on(state, outcomes, self.trackers, settings)],
                 class_names=setting.class_names,
                 feature_names=setting.seeds.feature_names,
+                fitness=self._fitness(state),
             )
+
+    def _fitness(self, state: State) -> Array | None:
+        if (latest := state.fitness) is None:
+            return None
+        fitness = np.full((self.setting.seeds.count, latest.shape[1]), np.nan, np.float32)
+        for part in (state, *state.endings):
+            fitness[part.index] = part.fitness
+        return fitness
 
     def _findings(self, state: State) -> Findings:
         """In the order of their seeds."""

@@ -26,6 +26,7 @@ class Ending:
     labels: Array
     by_sweep: bool = False
     n_disallowed: int = 0  # Those whose last input left the constraint when it was rounded.
+    fitness: Array | None = None
 
 
 @dataclasses.dataclass(frozen=True)
@@ -49,6 +50,11 @@ class State:
     @property
     def findings(self) -> list[Ending]:
         return [ending for ending in self.endings if ending.outcome == FOUND]
+
+    @property
+    def fitness(self) -> Array | None:
+        """(rows, steps + 1), if the goal keeps a history."""
+        return np.asarray(self.rows["fitness"]) if "fitness" in self.rows else None
 
     def only(self, kept: Array) -> "State":
         rows = self.rows if kept.all() else gathered(self.rows, np.flatnonzero(kept))

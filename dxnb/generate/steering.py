@@ -57,10 +57,6 @@ class Tracker:
     def result(self, *, complete: bool) -> Coverage:
         return self._tally.result(self.weights, complete=complete)
 
-    def name_of(self, neuron: int) -> str:
-        layer = int(np.searchsorted(self.layout.starts, neuron, "right")) - 1
-        return f"{self.layout.groups[layer].key}[{neuron - self.layout.starts[layer]}]"
-
     def _inputs(self, x: Array) -> Nest:
         return signature.arranged(self.member.model, self.member.prepared(tf.constant(x)))
 

@@ -22,10 +22,6 @@ from dxnb.store import archive
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_DTYPES: dict[str, type[np.generic]] = {
-    np.dtype(kind).name: kind for kind in (np.float32, np.float64, np.int64, np.bool_)
-}
-
 
 class Findings(NamedTuple):
     inputs: Array
@@ -38,7 +34,7 @@ class Findings(NamedTuple):
 
 
 class Suite(Displayable):
-    """What a search found. `dxnb.explore`, `dxnb.attack` and `dxnb.reach` make one, and `dxnb.load` opens one.
+    """What a search found. `explore`, `attack`, `reach` and `sense` make one, and `dxnb.load` opens one.
 
     Attributes:
         inputs: The findings, in raw units and on the domain's grid, in the order of their seeds.
@@ -50,6 +46,8 @@ class Suite(Displayable):
         outcomes: For every seed: "found", "already_fails", "exhausted" or "no_gradient".
             In a suite that is not `complete`, also "unfinished".
         coverage: For each model's name, the Coverage of the findings.
+        fitness: For `sense`, (seeds, steps + 1): the share of the neurons that were excitable after each step, and
+            NaN once a seed has ended. Otherwise None.
         notes: Whatever a reader should know: what was inferred, and what to try if little was found.
     """
 
@@ -64,6 +62,7 @@ class Suite(Displayable):
         notes: Sequence[str],
         class_names: list[str] | None,
         feature_names: list[str] | None,
+        fitness: Array | None = None,
     ) -> None:
         self._findings = found = Findings(*map(frozen, findings))
         self._outcomes = outcomes
@@ -75,6 +74,7 @@ class Suite(Displayable):
         self.complete = UNFINISHED not in outcomes
         self.domain = domain
         self.coverage = dict(coverage)
+        self.fitness = None if fitness is None else frozen(fitness)
         self.notes = list(notes)
 
     def __len__(self) -> int:
@@ -126,9 +126,9 @@ class Suite(Displayable):
         return report.suite_text(self)
 
     def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        arrays = self._findings._asdict()
+        arrays = self._findings._asdict() | ({} if self.fitness is None else {"fitness": self.fitness})
         header: dict[str, Any] = {
-            "arrays": {name: {"dtype": part.dtype.name, "shape": part.shape} for name, part in arrays.items()},
+            "arrays": archive.described(arrays),
             "n_seeds": len(self._outcomes),
             "domain": vars(self.domain),
             "settings": self._settings,
@@ -145,11 +145,11 @@ class Suite(Displayable):
 
     @classmethod
     def _restore(cls, saved: archive.Archive, header: dict[str, Any]) -> Self:
-        described = [(name, header["arrays"][name]) for name in Findings._fields]
-        found = Findings(*(saved.array(name, _DTYPES[it["dtype"]], tuple(it["shape"])) for name, it in described))
+        found = Findings(*(saved.as_described(name, header["arrays"][name]) for name in Findings._fields))
         outcomes = saved.array("outcomes", np.uint8, (header["n_seeds"],))
         if {len(part) for part in found} != {np.count_nonzero(outcomes == FOUND)}:
             raise ValueError("its findings do not match its outcomes")
+        fitness_shape = len(outcomes), header["settings"]["steps"] + 1
         restored = cls(
             found,
             outcomes,
@@ -162,6 +162,7 @@ class Suite(Displayable):
             notes=[str(note) for note in header["notes"]],
             class_names=header["class_names"],
             feature_names=header["feature_names"],
+            fitness=saved.array("fitness", np.float32, fitness_shape) if "fitness" in header["arrays"] else None,
         )
         repr(restored)  # It reads the settings and the names, so that damage to them shows now.
         return restored

@@ -4,6 +4,7 @@
 """
 
 import dataclasses
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -27,6 +28,14 @@ def numbers_for_each(name: str, y: object, count: int) -> Array:
     return values
 
 
+def class_names(names: object) -> list[str] | None:
+    if names is None:
+        return None
+    if not isinstance(names, Sequence | np.ndarray) or isinstance(names, str):
+        raise Error(f"class_names={checks.brief(names)} is not a list. Pass a name for each class, in order.")
+    return [str(name) for name in names]
+
+
 @dataclasses.dataclass(frozen=True)
 class Task:
     name: ClassVar[str]
@@ -45,6 +54,10 @@ class Task:
         """(inputs, models): DeepXplore's f(x)[c]."""
         return self.margins(outputs, labels)
 
+    def loss(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        """(inputs, models), as precise as `outputs` even where a confident model makes it tiny."""
+        raise NotImplementedError
+
     def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
         """(inputs, models): is the model wrong, by at least the margin?"""
         raise NotImplementedError
@@ -58,6 +71,10 @@ class Task:
 
     def shown_labels(self, labels: Array) -> Array:
         return labels
+
+    def check_names(self, names: Sequence[str] | None) -> None:
+        if names is not None and len(names) != self.width:
+            raise Error(f"class_names= has {len(names)} names for {self.width} outputs. Pass one for each.")
 
     def labels(self, y: object, count: int, name: str = "y") -> Array:
         values = numbers_for_each(name, y, count)
@@ -83,14 +100,20 @@ class Classify(Task):
         return tf.argmax(votes + 0.5 * tf.reduce_mean(tf.nn.softmax(outputs), 1), 1)
 
     def scores(self, outputs: Tensor, labels: Tensor) -> Tensor:
-        return tf.reduce_sum(outputs * tf.one_hot(labels, self.width)[:, None], 2)
+        return tf.reduce_sum(outputs * tf.one_hot(labels, self.width, dtype=outputs.dtype)[:, None], 2)
 
     def rivals(self, outputs: Tensor, labels: Tensor) -> Tensor:
         """The logits, with the label's own out of the running."""
-        return outputs - _FAR * tf.one_hot(labels, self.width)[:, None]
+        return outputs - _FAR * tf.one_hot(labels, self.width, dtype=outputs.dtype)[:, None]
 
     def margins(self, outputs: Tensor, labels: Tensor) -> Tensor:
         return self.scores(outputs, labels) - tf.reduce_max(self.rivals(outputs, labels), 2)
+
+    def log_odds(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return self.scores(outputs, labels) - tf.reduce_logsumexp(self.rivals(outputs, labels), 2)
+
+    def loss(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return tf.nn.softplus(-self.log_odds(outputs, labels))
 
     def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
         return (tf.argmax(outputs, 2) != labels[:, None]) & (self.margins(outputs, labels) <= -margin)
@@ -134,6 +157,9 @@ class MultiLabel(Task):
     def margins(self, outputs: Tensor, labels: Tensor) -> Tensor:
         return tf.reduce_min(tf.where(labels[:, None], outputs, -outputs), 2)
 
+    def loss(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return tf.reduce_mean(tf.nn.softplus(tf.where(labels[:, None], -outputs, outputs)), 2)
+
     def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
         return tf.reduce_any(((outputs > 0) != labels[:, None]) & (tf.abs(outputs) >= margin), 2)
 
@@ -172,6 +198,9 @@ class Regress(Task):
 
     def scores(self, outputs: Tensor, labels: Tensor) -> Tensor:
         return tf.reduce_mean(outputs, 2)
+
+    def loss(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return tf.reduce_mean(tf.square(outputs - tf.cast(labels, outputs.dtype)[:, None]), 2)
 
     def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
         return tf.reduce_max(tf.abs(outputs - labels[:, None]), 2) > self.tolerance * (1 + margin)

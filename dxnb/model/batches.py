@@ -29,7 +29,7 @@ class Batches:
         chunks = (
             self._checked(chunk) for chunk, _ in (streamed(x, self._max_batches) if self._is_stream else [(x, None)])
         )
-        self._chunks = (chunk for chunk in chunks if _length(chunk))
+        self._chunks = (chunk for chunk in chunks if length_of(chunk))
         self._first = next(self._chunks, None)
         if self._first is None:
             raise Error(f"x={checks.brief(x)} holds no inputs. Pass at least one.")
@@ -49,27 +49,25 @@ class Batches:
         if self._is_stream:
             return None
         most = self._max_batches and self._max_batches * (self.batch_size or default_size)
-        return min(_length(self._first), most or sys.maxsize)
+        return min(length_of(self._first), most or sys.maxsize)
 
     def read(self, default_size: int) -> Iterator[tuple[Nest, int]]:
         """Each batch with its length. A dataset keeps its own batches, unless `batch_size` is smaller."""
         chunks = itertools.chain([self._first], self._chunks)
         size = self.batch_size or (sys.maxsize if self._is_stream else default_size)
-        pieces = (sliced(chunk, start, size) for chunk in chunks for start in range(0, _length(chunk), size))
+        pieces = (sliced(chunk, start, size) for chunk in chunks for start in range(0, length_of(chunk), size))
         for piece in pieces if self._is_stream else itertools.islice(pieces, self._max_batches):
             batch, ranges = self._prepared(piece, self._n_read)
             self.ranges = [
                 old if new is None else new if old is None else (min(old[0], new[0]), max(old[1], new[1]))
                 for old, new in zip(self.ranges, ranges, strict=True)
             ]
-            self._n_read += _length(piece)
-            yield batch, _length(piece)
+            self._n_read += length_of(piece)
+            yield batch, length_of(piece)
 
     def _checked(self, chunk: Any) -> Nest:
         chunk = signature.arranged(self._model, sliceable(chunk))
-        lengths = [part.shape[0] for part in keras.tree.flatten(chunk) if part is not None]
-        if len(set(lengths)) > 1:
-            raise Error(f"x holds arrays of different lengths, {lengths}. Give each a row for every input.")
+        common_length(chunk)
         return chunk
 
     def _prepared(self, piece: Nest, first_row: int) -> tuple[Nest, list[ValueRange | None]]:
@@ -124,12 +122,19 @@ def sliceable(x: Any) -> Nest:
     return x.tocsr() if hasattr(x, "tocsr") else x
 
 
-def _length(chunk: Nest) -> int:
+def common_length(chunk: Nest) -> int:
+    lengths = [int(part.shape[0]) for part in keras.tree.flatten(chunk) if part is not None]
+    if len(set(lengths)) > 1:
+        raise Error(f"x holds arrays of different lengths, {lengths}. Give each a row for every input.")
+    return lengths[0]
+
+
+def length_of(chunk: Nest) -> int:
     return int(next(part for part in keras.tree.flatten(chunk) if part is not None).shape[0])
 
 
 def sliced(chunk: Nest, start: int, size: int) -> Nest:
-    if start == 0 and size >= _length(chunk):
+    if start == 0 and size >= length_of(chunk):
         return chunk
 
     def rows(part: Any) -> Any:

@@ -36,6 +36,42 @@ def _free(part: Any) -> Any:
     return tf.TensorSpec([None] * part.shape.rank, part.dtype) if isinstance(part, tf.Tensor) else part
 
 
+def batch_spec(part: Any) -> Any:
+    """Of any batch like this one, whatever its length."""
+    if part is None:
+        return None
+    spec = tf.type_spec_from_value(part)
+    is_batch = isinstance(spec, tf.TensorSpec) and spec.shape.rank
+    return tf.TensorSpec([None, *spec.shape[1:]], spec.dtype) if is_batch else spec
+
+
+class Compiled:
+    """A function of nests of batches, compiled once for any lengths."""
+
+    def __init__(self, function: Callable[..., Any], *, jit_compile: bool = False) -> None:
+        self._function = function
+        self._jit_compile = jit_compile
+        self._graphs: dict[tuple[Any, ...], Callable[..., Any]] = {}
+
+    def __call__(self, *args: Any) -> Any:
+        key = tuple(map(_form, tf.nest.flatten(args)))
+        if key not in self._graphs:
+            self._graphs[key] = self._graph_for(args)
+        return self._graphs[key](*args)
+
+    def _graph_for(self, args: tuple[Any, ...]) -> Callable[..., Any]:
+        function = tf.function(self._function, autograph=False, jit_compile=self._jit_compile)
+        try:
+            graph: Callable[..., Any] = function.get_concrete_function(*tf.nest.map_structure(batch_spec, args))
+        except Exception:
+            return self._function  # It looks at values in Python, or has a fault that the call will report.
+        return graph
+
+
+def _form(part: Any) -> Any:
+    return (part.dtype, tuple(part.shape)[1:]) if isinstance(part, tf.Tensor) else batch_spec(part)
+
+
 class RowWise:
     """A function from rows of tensors to rows of tensors, compiled once for any number of rows.
 
@@ -45,27 +81,18 @@ class RowWise:
     def __init__(self, function: Callable[..., Rows], *, jit_compile: bool = False) -> None:
         self._function = function
         self._jit_compile = jit_compile
-        self._graphs: dict[str, Callable[..., Rows]] = {}
+        self._graphs: dict[tuple[str, ...], Callable[..., Rows]] = {}
 
-    def __call__(self, rows: Rows, *shared: Tensor) -> Rows:
-        key = repr([(name, part.shape[1:], part.dtype) for name, part in sorted(rows.items())])
-        if key not in self._graphs:
-            self._graphs[key] = self._graph_for(rows, shared)
+    def __call__(self, rows: Rows, *shared: Any) -> Rows:
+        """`shared` holds whatever has no row for each of `rows`."""
+        if (key := tuple(sorted(rows))) not in self._graphs:
+            self._graphs[key] = Compiled(self._function, jit_compile=self._jit_compile)
         length = next(iter(rows.values())).shape[0]
         size = _bucket(length) if self._jit_compile else length
         if size == length:
             return self._graphs[key](rows, *shared)
         padded = self._graphs[key](gathered(rows, np.minimum(np.arange(size), length - 1)), *shared)
         return {name: part[:length] for name, part in padded.items()}
-
-    def _graph_for(self, rows: Rows, shared: tuple[Tensor, ...]) -> Callable[..., Rows]:
-        specs = {name: tf.TensorSpec([None, *part.shape[1:]], part.dtype) for name, part in rows.items()}
-        function = tf.function(self._function, autograph=False, jit_compile=self._jit_compile)
-        try:
-            graph: Callable[..., Rows] = function.get_concrete_function(specs, *shared)
-        except Exception:
-            return self._function  # It looks at values in Python, or has a fault that the call will report.
-        return graph
 
 
 def _bucket(length: int) -> int:

@@ -42,6 +42,12 @@ def mask_of(tensor: Tensor) -> Tensor | None:
     return get_keras_mask(tensor)
 
 
+def copy_mask(source: Tensor, target: Tensor) -> None:
+    from keras.src.backend.common.masking import set_keras_mask
+
+    set_keras_mask(target, mask_of(source))
+
+
 def logits_of(tensor: Tensor) -> Tensor | None:
     """What Keras's softmax or sigmoid made this tensor from."""
     return getattr(tensor, "_keras_logits", None)

@@ -1,5 +1,6 @@
 """Which neurons a result speaks of. Plain data: no model, no TensorFlow."""
 
+import bisect
 import dataclasses
 import functools
 import itertools
@@ -65,6 +66,15 @@ class Layout:
     def spans(self) -> Iterator[tuple[NeuronGroup, slice]]:
         for group, start in zip(self.groups, self.starts, strict=True):
             yield group, slice(start, start + group.width)
+
+    def place_of(self, neuron: int) -> tuple[int, int]:
+        """From an index into a flat array to the layer's number and the index within it."""
+        layer = bisect.bisect_right(self.starts, neuron) - 1
+        return layer, neuron - self.starts[layer]
+
+    def name_of(self, neuron: int) -> str:
+        layer, index = self.place_of(neuron)
+        return f"{self.groups[layer].key}[{index}]"
 
     def columns_of(self, groups: Sequence[NeuronGroup]) -> list[slice]:
         """Where the same layers, perhaps under other names, lie in this layout."""

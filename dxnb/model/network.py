@@ -10,32 +10,31 @@ import numpy as np
 from dxnb.errors import Error, gist
 from dxnb.model import internals, kinds, selection, taps, tree
 from dxnb.model.frames import Frame, FrameReader, ReadingPlan
+from dxnb.model.graphs import batch_spec
 from dxnb.model.layout import Layout
 from dxnb.model.runtime import Model, Nest, keras, tf
 from dxnb.model.survey import Survey, take_survey
 from dxnb.model.traces import remembered
 
-_VALUES_PER_BATCH = 2**29
-
-
-def _spec(part: Any) -> Any:
-    """Of any batch like this one, whatever its length."""
-    if part is None:
-        return None
-    spec = tf.type_spec_from_value(part)
-    return tf.TensorSpec([None, *spec.shape[1:]], spec.dtype) if isinstance(spec, tf.TensorSpec) else spec
+_VALUES_PER_BATCH, _VALUES_PER_CALL = 2**29, 2**24
+BACKWARD_COST = 4  # A backward pass keeps each activation and its gradient, where a forward pass lets them go.
 
 
 def survey_of(model: Model, sample: Nest) -> Survey:
     if not model.built:
         take_survey(model, [sample])
-    key = "survey", repr(keras.tree.map_structure(_spec, sample))
+    key = "survey", repr(keras.tree.map_structure(batch_spec, sample))
     return remembered(model, key, lambda: take_survey(model, [sample]))
 
 
 def default_batch_size(*surveys: Survey, cost: int = 1) -> int:
     """256, or less where `cost` times the activations of so many inputs would take gigabytes."""
     return max(1, min(256, _VALUES_PER_BATCH // max(1, cost * sum(survey.values_per_input for survey in surveys))))
+
+
+def default_row_count(survey: Survey) -> int:
+    """For many variants of each input. A small model takes thousands at once, which spares it the cost of calls."""
+    return max(default_batch_size(survey, cost=BACKWARD_COST), min(4096, _VALUES_PER_CALL // survey.values_per_input))
 
 
 def choose_layout(
@@ -91,7 +90,7 @@ class FusedPass:
 
     def _graph_for(self, batch: Nest, state: Any) -> Callable[[Nest, Any], Any]:
         """The most general graph that the model allows: for any size, for this one alone, or none."""
-        spec = keras.tree.map_structure(_spec, batch)
+        spec = keras.tree.map_structure(batch_spec, batch)
         if self._widest is not None and self._may_widen:
             with contextlib.suppress(ValueError):  # Another structure: start afresh.
                 spec = keras.tree.map_structure(_widen, spec, self._widest)

@@ -14,7 +14,8 @@ from dxnb.model.runtime import Layer, Model, keras, tf
 class Pass(Protocol):
     """The watcher of a single call."""
 
-    def note(self, call: LayerCall) -> None: ...
+    def note(self, call: LayerCall) -> None:
+        """It may put another tensor in `call.output`, and the model then goes on with that."""
 
     def finish(self) -> None: ...
 
@@ -103,10 +104,13 @@ def _around_call(layer: Layer, call: Method, args: tuple[Any, ...], kwargs: dict
         # A `@tf.function` call would run the layers in a graph of its own, and only when first traced.
         hides_layers = passes and hasattr(call, "python_function") and tree.children(layer)
         result = (internals.inlined(call) if hides_layers else call)(*args, **kwargs)
-        watched.output = next(iter(keras.tree.flatten(result)), None)
+        watched.output = first = next(iter(keras.tree.flatten(result)), None)
         for watcher, graph in passes:
             if graph is _graph():  # A tensor inside a loop or branch cannot be used outside it.
                 watcher.note(watched)
+        if watched.output is not first:
+            internals.copy_mask(first, watched.output)
+            result = keras.tree.pack_sequence_as(result, [watched.output, *keras.tree.flatten(result)[1:]])
     finally:
         _thread.entered.pop()
         _thread.passes = outer_passes

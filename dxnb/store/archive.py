@@ -21,6 +21,7 @@ FORMAT_VERSION = 1
 _HEADER = "header.json"
 _LARGEST_HEADER = 32 * 2**20
 _PASS_A_SAVED_ONE = "Pass a file that a result's .save() wrote, unpacked if you packed it"
+_DTYPES: dict[str, type[np.generic]] = {np.dtype(code).name: np.dtype(code).type for code in "?bBhHiIqQefd"}
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),
     *(LookupError, TypeError, ValueError, AttributeError, ArithmeticError, SyntaxError, Error),
@@ -42,6 +43,11 @@ def write(path: object, kind: str, header: Mapping[str, Any], arrays: Mapping[st
 def inside(folder: str, arrays: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
     """Arrays under the names at which `Archive.within(folder)` finds them."""
     return {f"{folder}/{name}": array for name, array in arrays.items()}
+
+
+def described(arrays: Mapping[str, NDArray[Any]]) -> dict[str, dict[str, Any]]:
+    """For a header, where nothing else in it tells their types and shapes."""
+    return {name: {"dtype": part.dtype.name, "shape": part.shape} for name, part in arrays.items()}
 
 
 class _Refusal(Exception):
@@ -70,6 +76,9 @@ class Archive:
         inner = copy.copy(self)
         inner._folder += f"{folder}/"
         return inner
+
+    def as_described(self, name: str, description: Mapping[str, Any]) -> NDArray[Any]:
+        return self.array(name, _DTYPES[description["dtype"]], tuple(description["shape"]))
 
     def array(self, name: str, dtype: type[np.generic], shape: tuple[int, ...]) -> NDArray[Any]:
         """The header says what each array must be, and nothing is allocated for one that differs."""

@@ -44,8 +44,12 @@ def models(name: str = "digits") -> dict[str, Model]:
     checks.choice("name", name, _NAMES)
     trained = {}
     for key in LENETS:
-        trained[key] = model = lenet(key)
+        trained[key] = model = compiled(lenet(key))
         with np.load(EMBEDDED / f"{key}.npz", allow_pickle=False) as saved:
             model.set_weights([saved[f"arr_{index}"] for index in range(len(saved.files))])
-        model.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
     return trained
+
+
+def compiled(classifier: Model) -> Model:
+    classifier.compile("adam", "sparse_categorical_crossentropy", metrics=["accuracy"])
+    return classifier

@@ -1,11 +1,9 @@
 """Carlini and Wagner's L2 attack: minimise distance² + c × margin by Adam, and search for the least c that works."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from dxnb.generate.constraints import Constraint
-from dxnb.generate.movers import Mover
+from dxnb.generate.movers import Generators, Mover
 from dxnb.generate.space import Space, length, per_row
 from dxnb.model.graphs import Rows
 from dxnb.model.runtime import Array, Tensor, tf
@@ -26,7 +24,7 @@ class CarliniWagner(Mover):
         super().__init__(space, Constraint(), step)
         self._round_length = max(1, steps // N_ROUNDS)
 
-    def memory(self, seeds: Array, generators: Callable[[], list[np.random.Generator]]) -> dict[str, Array]:
+    def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:
         blank, column = np.zeros_like(seeds), np.zeros((len(seeds), *[1] * (seeds.ndim - 1)), seeds.dtype)
         return {
             **dict.fromkeys(("shift", "mean", "square"), blank),

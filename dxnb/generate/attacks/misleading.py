@@ -28,8 +28,8 @@ class Misleading(Failure):
     def _confidence(self, outputs: Tensor, labels: Tensor) -> Tensor:
         task = self.committee.task
         if self.objective != "margin" and isinstance(task, Classify):
-            # The log-odds. Its gradient points as the cross-entropy's does, but never rounds to zero.
-            return (task.scores(outputs, labels) - tf.reduce_logsumexp(task.rivals(outputs, labels), 2))[:, 0]
+            # Its gradient points as the cross-entropy's does, but never rounds to zero.
+            return task.log_odds(outputs, labels)[:, 0]
         if self.objective != "margin" and isinstance(task, MultiLabel):
             return tf.reduce_sum(tf.math.log_sigmoid(tf.where(labels, outputs[:, 0], -outputs[:, 0])), 1)
         return task.margins(outputs, labels)[:, 0]

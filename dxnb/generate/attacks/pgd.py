@@ -1,11 +1,9 @@
 """Projected gradient descent (Madry et al.): BIM from a random point of the ball."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from dxnb.generate.constraints import Ball
-from dxnb.generate.movers import Mover
+from dxnb.generate.movers import Generators, Mover
 from dxnb.generate.space import per_row
 from dxnb.model.graphs import Rows
 from dxnb.model.runtime import Array, tf
@@ -16,7 +14,7 @@ class RandomStart(Mover):
 
     constraint: Ball
 
-    def memory(self, seeds: Array, generators: Callable[[], list[np.random.Generator]]) -> dict[str, Array]:
+    def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:
         offsets = np.stack([self._uniform_in_ball(generator) for generator in generators()])
         return {"start": (seeds + self.constraint.eps * offsets).astype(seeds.dtype)}
 

@@ -127,11 +127,11 @@ def _neurons(neurons: Neurons) -> dict[str, Any]:
     states = np.where(
         cells.pooled(new.astype(float), per_cell) > 0, 2, cells.pooled(before.astype(float), per_cell) >= 0.5
     )
-    named = [tracker.name_of(int(at)) for at in np.flatnonzero(new)[:_MOST_NAMED]]
+    named = [tracker.layout.name_of(int(at)) for at in np.flatnonzero(new)[:_MOST_NAMED]]
     more = ", …" if new.sum() > _MOST_NAMED else ""
     parts = [f"+{new.sum():,}: {', '.join(named)}{more}" if named else "none new"]
     if aimed_at >= 0:
-        parts.append(f"aiming at {tracker.name_of(aimed_at)}")
+        parts.append(f"aiming at {tracker.layout.name_of(aimed_at)}")
     return {
         "name": tracker.member.name,
         "before": report.percent(int(before.sum()), len(before)),

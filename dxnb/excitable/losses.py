@@ -1,0 +1,61 @@
+"""What a coalition is worth: the task's own loss, or the user's."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+from dxnb import checks
+from dxnb.errors import Error, blaming
+from dxnb.excitable.players import Players
+from dxnb.generate import tasks
+from dxnb.generate.members import ON_TENSORS
+from dxnb.model.runtime import Array, Tensor, keras, tf
+
+OwnLoss: TypeAlias = Callable[[Tensor, Tensor], Tensor]
+_NAMES = {"classify": "cross-entropy", "multilabel": "binary cross-entropy", "regress": "squared error"}
+
+
+def chosen(loss: Any) -> OwnLoss | None:
+    """A Keras loss object would average over the batch, and its `call` does not."""
+    if loss is None:
+        return None
+    try:
+        found = keras.losses.get(loss)
+    except (ValueError, TypeError):
+        raise Error(
+            f"loss={checks.brief(loss)} is no loss. Pass a Keras loss, its name, or a function of (y_true, y_pred)."
+        ) from None
+    own: OwnLoss = found.call if isinstance(found, keras.losses.Loss) else found
+    return own
+
+
+@dataclasses.dataclass(frozen=True)
+class Loss:
+    players: Players
+    own: OwnLoss | None
+
+    @property
+    def name(self) -> str:
+        return "own" if self.own else _NAMES[self.players.judges.task.name]
+
+    def targets(self, y: object, count: int) -> tuple[Array, Array]:
+        """The labels as the loss takes them, and as a result shows them."""
+        task = self.players.judges.task
+        if self.own is None:
+            labels = task.labels(y, count)
+            return labels, task.shown_labels(labels)
+        given = tasks.numbers_for_each("y", y, count)
+        given = given.astype("float32" if given.dtype.kind in "fb" else "int64")
+        return given, task.labels(y, count) if isinstance(task, tasks.Classify) else given
+
+    def __call__(self, head: Tensor, targets: Tensor) -> Tensor:
+        """float64, for each input."""
+        if self.own is None:
+            return self.players.judges.task.loss(tf.cast(self.players.outputs(head), tf.float64), targets)[:, 0]
+        if len(targets.shape) == 1 and head.shape[1:] == [1]:
+            targets = targets[:, None]  # As in `fit`. Otherwise each label would meet each output.
+        with blaming("loss=", ON_TENSORS):
+            loss = tf.cast(self.own(targets, head), tf.float64)
+        if not len(loss.shape) or not loss.shape[:1].is_compatible_with(head.shape[:1]):
+            raise Error(f"loss= returned shape {loss.shape}. Return a loss for each input, not their mean.")
+        return tf.reduce_mean(loss, list(range(1, len(loss.shape))))

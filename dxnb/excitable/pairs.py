@@ -1,0 +1,122 @@
+"""Read clean inputs, their perturbed twins and their labels in step, a batch at a time."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dxnb import checks
+from dxnb.errors import Error
+from dxnb.generate.members import Member
+from dxnb.model import batches, signature
+from dxnb.model.runtime import Nest, keras, tf
+
+
+class Pair(NamedTuple):
+    """In memory and in raw units."""
+
+    first: int  # The place of its first input among all.
+    x: Nest
+    perturbed: Nest | None
+    y: Any  # A dataset's own labels.
+
+    @property
+    def length(self) -> int:
+        return batches.length_of(self.x)
+
+
+class _Source:
+    """An array is one chunk, which is left where it lies. A dataset has a chunk for each batch."""
+
+    def __init__(self, member: Member, name: str, x: Any, max_batches: int | None) -> None:
+        self._member, self._name = member, name
+        self.is_stream = batches.is_stream(x)
+        self._chunks = batches.streamed(x, max_batches) if self.is_stream else iter([(x, None)])
+        self.chunk: Nest = None
+        self.labels: Any = None
+        self.n_left = self._at = 0
+        self._refill()
+        if not self.n_left:
+            raise Error(f"{name}={checks.brief(x)} holds no inputs. Pass at least one.")
+
+    def _refill(self) -> None:
+        with named(self._name):
+            while not self.n_left and (item := next(self._chunks, None)):
+                chunk = batches.sliceable(item[0])
+                self.chunk = chunk if self._member.preprocess else signature.arranged(self._member.model, chunk)
+                self.labels, self._at, self.n_left = item[1], 0, batches.common_length(self.chunk)
+
+    def peek(self, count: int, first: int) -> tuple[Nest, Any]:
+        as_column = signature.declared(self._member.model) is None
+        with named(self._name):
+            piece = batches.sliced(self.chunk, self._at, count)
+            piece = keras.tree.map_structure(lambda part: batches.in_memory(part, as_column=as_column), piece)
+            for part in keras.tree.flatten(piece):
+                batches.finite_range(part, first)
+        return piece, self.labels[self._at : self._at + count] if hasattr(self.labels, "shape") else None
+
+    def take(self, count: int, first: int) -> tuple[Nest, Any]:
+        taken = self.peek(count, first)
+        self._at, self.n_left = self._at + count, self.n_left - count
+        self._refill()
+        return taken
+
+
+class Pairs:
+    """Read it once."""
+
+    def __init__(self, member: Member, x: Any, perturbed: Any, max_batches: int | None) -> None:
+        max_batches = checks.optional_count("max_batches", max_batches)
+        self._clean = _Source(member, "x", x, max_batches)
+        if max_batches and not self._clean.is_stream:
+            raise Error(f"max_batches={max_batches} is for a dataset. Slice an array instead: x[:100].")
+        self._twins = None if perturbed is None else _Source(member, "perturbed", perturbed, max_batches)
+        self.count = None if self._clean.is_stream else self._clean.n_left
+        self.first_chunk, self.has_labels = self._clean.chunk, hasattr(self._clean.labels, "shape")
+        if self._twins and self.count and not self._twins.is_stream:
+            _check_alike(self._clean.chunk, self._twins.chunk)
+
+    def sample(self, count: int) -> Nest:
+        return self._clean.peek(count, 0)[0]
+
+    def read(self, size: int) -> Iterator[Pair]:
+        first, clean, twins = 0, self._clean, self._twins
+        while count := min(size, clean.n_left, twins.n_left if twins else size):
+            (x, y), perturbed = clean.take(count, first), None
+            if twins:
+                _check_alike(x, perturbed := twins.take(count, first)[0])
+            yield Pair(first, x, perturbed, y)
+            first += count
+        if clean.n_left or (twins and twins.n_left):
+            longer, shorter = ("x", "perturbed") if clean.n_left else ("perturbed", "x")
+            raise Error(f"{shorter}= ends after {first:,} inputs, and {longer}= goes on. Pass a twin for each input.")
+
+
+def _check_alike(x: Nest, perturbed: Nest) -> None:
+    def shapes(nest: Nest) -> Any:
+        return keras.tree.map_structure(lambda part: part is not None and str(tuple(part.shape)), nest)
+
+    if keras.tree.flatten(shapes(x)) != keras.tree.flatten(shapes(perturbed)):
+        raise Error(
+            f"perturbed= has shape {shapes(perturbed)}, and x {shapes(x)}. Pass a perturbed twin for each input: "
+            "for a suite, x=suite.seeds and perturbed=suite.inputs."
+        )
+
+
+def as_tensors(member: Member, piece: Nest, name: str = "x") -> Nest:
+    with named(name):
+        if member.preprocess is None:
+            return signature.conformed(member.model, piece)
+        return keras.tree.map_structure(lambda part: tf.constant(part) if isinstance(part, np.ndarray) else part, piece)
+
+
+@contextlib.contextmanager
+def named(name: str) -> Iterator[None]:
+    """The readers of inputs call them x."""
+    try:
+        yield
+    except Error as error:
+        if str(error).startswith(("x ", "x=")):
+            raise Error(name + str(error)[1:]) from None
+        raise

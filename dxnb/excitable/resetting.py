@@ -1,0 +1,89 @@
+"""`dxnb.reset_neurons`: test a blame by undoing it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from dxnb import checks
+from dxnb.errors import Error
+from dxnb.excitable.game import Game
+from dxnb.excitable.pairs import Pairs, as_tensors
+from dxnb.excitable.players import lineup
+from dxnb.generate import committee
+from dxnb.generate.members import N_PROBED, check_alone, enlist
+from dxnb.model.layout import CONVENTIONS, NeuronGroup
+from dxnb.model.network import default_batch_size
+from dxnb.model.runtime import Array, Model, tf
+
+
+def reset_neurons(
+    model: Model,
+    x: Any,
+    perturbed: Any,
+    chosen: Mapping[str, Any],
+    *,
+    neurons: str = "channel",
+    preprocess: Any = None,
+    task: str | None = None,
+    output: str | int | None = None,
+    batch_size: int | None = None,
+) -> Array:
+    """The model's output for `perturbed`, with the chosen neurons at the activations that they have for `x`.
+
+    Args:
+        chosen: For a layer's key, the indices of its neurons, or flags: one for each neuron, or a row of them for each
+            input, as in `{"fc1": ex.excitable["fc1"]}`.
+
+    The other arguments are those of `dxnb.excite`.
+    """
+    if not isinstance(chosen, Mapping) or not chosen or not all(isinstance(key, str) for key in chosen):
+        raise Error(f"chosen={checks.brief(chosen)} names no layer. Pass a dict such as {{'fc1': [3, 17]}}.")
+    if perturbed is None:
+        raise Error("perturbed=None, so there is nothing to undo. Pass a perturbed twin for each input.")
+    neurons, size = (
+        checks.choice("neurons", neurons, list(CONVENTIONS)),
+        checks.optional_count("batch_size", batch_size),
+    )
+    members, _alive = enlist(model, preprocess, output)
+    check_alone(members)
+    pairs = Pairs(member := members[0], x, perturbed, None)
+    survey = member.survey_batch(sample := as_tensors(member, pairs.sample(N_PROBED)))
+    judges, _ = committee.convene(members, sample, task, None, needs_gradient=False, judges=False)
+    game = Game.of(lineup(judges, survey, sample, neurons, None), None)
+    keys = [group.key for group in game.layout.groups]
+    if unknown := [key for key in chosen if key not in keys]:
+        raise Error(f"chosen= names {unknown[0]!r}, which is no layer that plays. {checks.suggest(unknown[0], keys)}")
+    flags = [_flags(chosen.get(group.key, []), group, pairs.count) for group in game.layout.groups]
+    outputs = []
+    for pair in pairs.read(size or default_batch_size(survey)):
+        rows = [_rows(part, pair.first, pair.length) for part in flags]
+        clean = game.record(as_tensors(member, pair.x), tf.constant(judges.task.blank_labels(pair.length)))
+        outputs.append(
+            np.asarray(game.reset(as_tensors(member, pair.perturbed, "perturbed"), clean, np.hstack(rows))[0])
+        )
+    return np.concatenate(outputs)
+
+
+def _flags(given: Any, group: NeuronGroup, count: int | None) -> Array:
+    """(neurons,) or (inputs, neurons)."""
+    try:
+        given = np.asarray(list(given) if isinstance(given, set | range) else given)
+    except ValueError:
+        given = np.asarray(None)
+    if given.dtype == bool and given.ndim in (1, 2) and given.shape[-1] == group.width:
+        if given.ndim == 1 or count in (None, len(given)):
+            return np.asarray(given)
+    elif given.ndim <= 1 and (not given.size or (given.dtype.kind in "iu" and given.min() >= 0)):
+        if not given.size or given.max() < group.width:
+            return np.isin(np.arange(group.width), given)
+    raise Error(
+        f"chosen[{group.key!r}]={checks.brief(given.tolist() if given.size < 9 else given)} does not fit its "
+        f"{group.width:,} neurons. Pass indices from 0, a flag for each neuron, or a row of flags for each input."
+    )
+
+
+def _rows(flags: Array, first: int, count: int) -> Array:
+    if flags.ndim == 2 and len(flags) < first + count:
+        raise Error(f"chosen= has {len(flags):,} rows of flags, and x more inputs. Pass a row for each.")
+    return flags[first : first + count] if flags.ndim == 2 else np.tile(flags, (count, 1))

@@ -1,0 +1,174 @@
+"""`dxnb.sense` and `dxnb.SenseSearch`: DeepSensor's search, in one call or step by step."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dxnb import checks
+from dxnb.domain import Domain
+from dxnb.errors import Error
+from dxnb.excitable.arousal import Arousal
+from dxnb.excitable.climber import Climber
+from dxnb.excitable.excitation import checked_threshold
+from dxnb.excitable.players import lineup
+from dxnb.excitable.sensor import Sensor
+from dxnb.excitable.swarm import Swarm
+from dxnb.generate import committee, constraints, tactics
+from dxnb.generate.exploring import Search
+from dxnb.generate.running import Run, Setting, interruptible
+from dxnb.generate.suite import Suite
+from dxnb.generate.tactics import Tactics
+from dxnb.model import selection
+from dxnb.model.network import default_row_count
+from dxnb.model.runtime import Model, tf
+
+METHODS = ("gradient", "swarm")
+_STEPS = {"gradient": 30, "swarm": 10}
+_LAMBDA1 = {"gradient": 1.0, "swarm": 0.0}
+_PARTICLES = 100
+
+
+class SenseSearch(Search):
+    """The search of `dxnb.sense`, to take by hand like a `dxnb.Search`. It takes the same arguments as `sense`.
+
+    To change `eps` on the way, call `change(constraint=dxnb.Ball(eps))`.
+    """
+
+    _goal: Arousal
+
+    def __init__(
+        self,
+        model: Model,
+        x: Any,
+        y: Any = None,
+        *,
+        eps: float | None = None,
+        method: str = "gradient",
+        domain: Domain | None = None,
+        steps: int | None = None,
+        step_size: Any = None,
+        particles: int | None = None,
+        lambda1: float | None = None,
+        threshold: float = 0.5,
+        layers: selection.Selection = None,
+        preprocess: Any = None,
+        task: str | None = None,
+        tolerance: float | None = None,
+        output: str | int | None = None,
+        margin: float | None = None,
+        shrink: bool = False,
+        class_names: Sequence[str] | None = None,
+        batch_size: int | None = None,
+        max_batches: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        method, self._threshold = checks.choice("method", method, METHODS), checked_threshold(threshold)
+        steps, layers = checks.optional_count("steps", steps) or _STEPS[method], selection.settled(layers)
+        if method == "gradient" and particles is not None:
+            raise Error(f"particles={checks.brief(particles)} is for method='swarm'. Pass that, or leave it out.")
+        self._n_particles = checks.optional_count("particles", particles) or _PARTICLES * (method == "swarm")
+        ball = "ball" if eps is None else constraints.Ball(eps)
+        self._setting = setting = Setting(
+            model,
+            x,
+            y,
+            domain=domain,
+            preprocess=preprocess,
+            output=output,
+            batch_size=batch_size,
+            max_batches=max_batches,
+            seed=seed,
+            class_names=class_names,
+        )
+        setting.check_one_model()
+        if setting.seeds.y is None:
+            raise Error("y=None, and a loss needs to know what is right. Pass the seeds' labels as y=.")
+        if self._n_particles and batch_size is None:
+            setting.batch_size = max(1, default_row_count(setting.surveys[0]) // self._n_particles)
+        judges = setting.convene(task, tolerance)
+        labels = judges.task.labels(setting.seeds.y, setting.seeds.count)
+        players = lineup(judges, setting.surveys[0], tf.constant(setting.sample), "channel", layers)
+        margin = committee.chosen_margin(margin, setting.members)
+        self._goal = Arousal(
+            judges, margin, True, True, sensor=Sensor.of(players), steps=steps, takes_turns=method == "gradient"
+        )
+        settings = {"method": "sense", "search": method, "steps": steps, "shrink": shrink}
+        settings |= {"particles": self._n_particles or None, "threshold": self._threshold}
+        settings["layers"] = [group.key for group in players.layout.groups]
+        first = self._tactics(ball, step_size, _LAMBDA1[method] if lambda1 is None else lambda1, 0)
+        self._run = Run(setting, self._goal, first, settings, labels=labels, memory=self._memory)
+
+    def _tactics(self, constraint: Any, step_size: Any, lambda1: float, lambda2: float) -> Tactics:
+        space = self._setting.space
+        ball = constraints.chosen(constraint, space)
+        if not isinstance(ball, constraints.Ball) or ball.norm != "inf":
+            raise Error(f"constraint={checks.brief(constraint)} does not go with sense. Pass dxnb.Ball(eps).")
+        if lambda2:
+            raise Error(f"lambda2={checks.brief(lambda2)} steers by coverage, which sense does not. Leave it out.")
+        lambda1, kind = checks.number("lambda1", lambda1, least=0), Swarm if self._n_particles else Climber
+        step = tactics.chosen_step(step_size, space)
+        shared = (
+            space,
+            ball,
+            np.array(kind.default_step * ball.eps) if step is None else step,
+            self._goal,
+            self._threshold,
+        )
+        n_rows = default_row_count(self._setting.surveys[0])
+        mover = (
+            Swarm(*shared, n_particles=self._n_particles, n_rows=n_rows, lambda1=lambda1)
+            if self._n_particles
+            else Climber(*shared)
+        )
+        return Tactics(mover, lambda1, 0.0, None if step_size is None else checks.plain(step_size))
+
+
+class _OneWay(SenseSearch):
+    _memory = 0
+
+
+def sense(
+    model: Model,
+    x: Any,
+    y: Any = None,
+    *,
+    eps: float | None = None,
+    method: str = "gradient",
+    domain: Domain | None = None,
+    steps: int | None = None,
+    step_size: Any = None,
+    particles: int | None = None,
+    lambda1: float | None = None,
+    threshold: float = 0.5,
+    layers: selection.Selection = None,
+    preprocess: Any = None,
+    task: str | None = None,
+    tolerance: float | None = None,
+    output: str | int | None = None,
+    margin: float | None = None,
+    shrink: bool = False,
+    class_names: Sequence[str] | None = None,
+    batch_size: int | None = None,
+    max_batches: int | None = None,
+    seed: int = 0,
+) -> Suite:
+    """Raise the share of excitable neurons near each seed, until the model is wrong.
+
+    Args:
+        eps: How far each value may move, in raw units. By default a tenth of the domain's range.
+        method: "gradient" climbs a smooth count of them. "swarm" is DeepSensor's particle swarm.
+        steps: The most for each seed. By default 30, or 10 rounds of the swarm.
+        step_size: The longest step, by default 1.5 `eps`; or the swarm's top speed, by default 2 `eps`.
+        particles: For the swarm, how many to each seed. By default 100.
+        lambda1: The weight of the loss beside the count. By default 1, and 0 for the swarm.
+        threshold: A neuron is excitable above this share of the largest value that FGSM gives its layer.
+        layers: Whose neurons count, as in `dxnb.cover`.
+        shrink: Off by default, so that a finding is the input whose neurons were counted.
+
+    The other arguments are those of `dxnb.explore`. The history of the share is in the suite's `fitness`.
+    """
+    arguments = locals()
+    with interruptible():
+        search = _OneWay(**arguments)
+    return search.run()

@@ -1,0 +1,107 @@
+"""`sense` by particle swarm. A step is one round of all the particles, and the input shown is the best of them."""
+
+import functools
+import math
+from typing import Any
+
+import numpy as np
+
+from dxnb.excitable.arousal import Arousal
+from dxnb.excitable.climber import Calibrated
+from dxnb.excitable.sensor import REFERENCE, new_tape
+from dxnb.generate import committee
+from dxnb.generate.goals import explained
+from dxnb.generate.movers import Generators
+from dxnb.generate.space import per_row
+from dxnb.model.graphs import Rows, RowWise, gathered
+from dxnb.model.runtime import Array, Tensor, tf
+
+_PULL = 2.0  # c1 and c2.
+_FIRST_INERTIA, _LAST_INERTIA = 0.9, 0.4
+_FAILS = 1e6  # A particle that makes the model fail is fitter than any that does not.
+
+
+class Swarm(Calibrated):
+    """`step` caps a particle's speed in each value."""
+
+    follows_gradient = False
+    default_step = 2.0
+
+    def __init__(self, *args: Any, n_particles: int, n_rows: int, lambda1: float) -> None:
+        """`n_rows` particles go through the model at once, of whichever seeds."""
+        super().__init__(*args)
+        self._n_particles, self._n_rows, self._lambda1 = n_particles, n_rows, lambda1
+        self.n_draws = 2 * n_particles * math.prod(self.space.shape)
+        self._fly, self._choose = RowWise(self._flying), RowWise(self._choosing)
+        goal, jit_compile = self._goal, committee.compiles(self._goal.members)
+        self._score = committee.kept(
+            goal.members, ("swarm", goal), lambda: RowWise(functools.partial(_scored, goal), jit_compile=jit_compile)
+        )
+        self.advance = self._round
+
+    def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:
+        """The first particle is at FGSM's corner of the ball, the last at a random one, and the others between."""
+        known = super().memory(seeds, labels, generators)
+        shape = self._n_particles, *self.space.shape
+        redrawn = np.linspace(0, 1, self._n_particles).reshape(-1, *[1] * len(self.space.shape))
+        corners = [
+            np.where(generator.random(shape) < redrawn, generator.choice([-1, 1], shape), way)
+            for generator, way in zip(generators(), np.asarray(known[f"{REFERENCE}way"]), strict=True)
+        ]
+        places = (seeds[:, None] + self.constraint.eps * np.stack(corners)).astype(seeds.dtype)
+        own = {"particles": places, "own_best": places, "velocity": np.zeros_like(places)}
+        return (
+            known | own | {"own_fitness": np.full(places.shape[:2], -np.inf), "is_flying": np.zeros(len(seeds), bool)}
+        )
+
+    def _round(self, rows: Rows) -> Rows:
+        flown = self._fly(rows)
+        owners = np.repeat(np.arange(len(rows["seeds"])), self._n_particles)
+        known = {name: part for name, part in rows.items() if name == "labels" or name.startswith(REFERENCE)}
+        candidates = {"shown": flown.pop("candidates"), "owner": tf.constant(owners)}
+        candidates["shown"] = tf.reshape(candidates["shown"], [-1, *self.space.shape])
+        batches = np.array_split(np.arange(len(owners)), -(-len(owners) // self._n_rows))
+        with explained(len(rows["seeds"])):
+            weight = tf.constant(self._lambda1, tf.float64)
+            scores = [self._score(gathered(candidates, batch), known, weight)["fitness"] for batch in batches]
+        scored = {"scores": tf.reshape(tf.concat(scores, 0), [-1, self._n_particles])}
+        return flown | self._choose({**rows, **flown, **scored})
+
+    def _flying(self, rows: Rows) -> Rows:
+        places, cap = rows["particles"], self.space.tensor(self.step)
+        draws = tf.reshape(tf.cast(rows["draws"], places.dtype), [-1, 2, self._n_particles, *self.space.shape])
+        inertias = self.space.tensor(np.linspace(_FIRST_INERTIA, _LAST_INERTIA, self._goal.steps + 1))
+        pull = draws[:, 0] * (rows["own_best"] - places) + draws[:, 1] * (rows["x"][:, None] - places)
+        velocity = per_row(tf.gather(inertias, rows["age"]), places) * rows["velocity"] + _PULL * pull
+        # In its first round a particle is scored where it starts.
+        velocity = tf.where(per_row(rows["is_flying"], places), tf.maximum(-cap, tf.minimum(velocity, cap)), 0 * places)
+        seeds = tf.broadcast_to(rows["seeds"][:, None], tf.shape(places))
+        places = self.constraint._inside(places + velocity, seeds, self.space)
+        return {
+            "particles": places,
+            "velocity": velocity,
+            "candidates": self.constraint._rounded(places, seeds, self.space),
+        }
+
+    def _choosing(self, rows: Rows) -> Rows:
+        is_better = rows["scores"] > rows["own_fitness"]
+        fitness = tf.where(is_better, rows["scores"], rows["own_fitness"])
+        own_best = tf.where(is_better[(..., *[None] * len(self.space.shape))], rows["particles"], rows["own_best"])
+        best = tf.gather(own_best, tf.argmax(fitness, 1), batch_dims=1)
+        settled = self._settled(self.constraint._inside(best, rows["seeds"], self.space), rows["seeds"])
+        always = tf.ones_like(rows["has_moved"])
+        return {**settled, "own_best": own_best, "own_fitness": fitness, "has_moved": always, "is_flying": always}
+
+    def _direction(self, rows: Rows) -> Tensor:
+        return tf.reduce_mean(rows["velocity"], 1)
+
+
+def _scored(goal: Arousal, candidates: Rows, known: Rows, lambda1: Tensor) -> Rows:
+    rows = {name: tf.gather(part, candidates["owner"]) for name, part in known.items()} | candidates
+    outputs, harm, values = goal.sensor.read(rows, new_tape())
+    count = tf.reduce_sum(tf.cast(goal.sensor.counts(values, rows)[0], tf.float64), 1)
+    harm = tf.cast(goal.sensor.relative(harm, rows), tf.float64)
+    # Less than one neuron's worth, so that it only sends a tie to the higher loss.
+    fitness = (count + tf.nn.softsign(harm) / 2) / goal.sensor.players.layout.size + lambda1 * harm
+    fitness += _FAILS * tf.cast(goal.is_met(outputs, rows), tf.float64)
+    return {"fitness": tf.where(tf.math.is_finite(fitness), fitness, tf.constant(-np.inf, tf.float64))}

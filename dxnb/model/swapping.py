@@ -1,0 +1,61 @@
+"""Read the layers' whole outputs in one call, and put others in their place."""
+
+from collections.abc import Callable, Mapping
+from typing import TypeAlias
+
+from dxnb.model import endings
+from dxnb.model.frames import ReadingPlan
+from dxnb.model.layer_call import LayerCall
+from dxnb.model.layout import Layout
+from dxnb.model.runtime import Tensor, keras, tf
+
+Activations: TypeAlias = list[list[Tensor]]  # For each counted layer, its output at each of its calls.
+Change: TypeAlias = Callable[[int, int, Tensor], Tensor]  # Of the layer's number, the call's number and the output.
+
+
+class Swapper:
+    """Watches one call. For a layer in `squashed`, the output is what its softmax or sigmoid is applied to."""
+
+    def __init__(self, plan: ReadingPlan, squashed: Mapping[int, str], change: Change | None = None) -> None:
+        self._plan, self._squashed, self._change = plan, squashed, change
+        self.seen: Activations = [[] for _ in plan.layout.groups]
+
+    def note(self, call: LayerCall) -> None:
+        if (layer := self._plan.group_index(call.layer, call.output)) is None:
+            return
+        ending = self._squashed.get(layer)
+        own = endings.logits(call.output, ending) if ending else call.output
+        changed = self._change(layer, len(self.seen[layer]), own) if self._change else own
+        self.seen[layer].append(own)
+        if changed is not own:
+            changed = tf.cast(changed, own.dtype)
+            call.output = tf.cast(keras.activations.get(ending)(changed), call.output.dtype) if ending else changed
+
+    def finish(self) -> None:
+        pass
+
+
+def widened(tensor: Tensor) -> Tensor:
+    """Sums and differences lose too much in 16 bits."""
+    return tensor if tensor.dtype == tf.float64 else tf.cast(tensor, tf.float32)
+
+
+def over_output(by_neuron: Tensor, output: Tensor, layout: Layout, layer: int) -> Tensor:
+    """(rows, neurons), shaped to broadcast over the layer's output."""
+    group = layout.groups[layer]
+    if layout.neurons == "element" or not group.shape:
+        return tf.reshape(by_neuron, [-1, *group.shape])
+    space = [1] * (len(output.shape) - 2)
+    return tf.reshape(by_neuron, [-1, group.width, *space] if group.channel_axis == 0 else [-1, *space, group.width])
+
+
+def by_neuron(reduce: Callable[..., Tensor], output: Tensor, layout: Layout, layer: int) -> Tensor:
+    """(rows, neurons): the layer's output, reduced over each neuron's feature map."""
+    group, rank = layout.groups[layer], len(output.shape)
+    if layout.neurons == "element" or rank <= 2:
+        return tf.reshape(output, [-1, group.width])
+    if group.channel_axis == 0:
+        return reduce(output, list(range(2, rank)))
+    for _ in range(rank - 2):  # An axis at a time is faster on a CPU.
+        output = reduce(output, 1)
+    return output
