@@ -78,7 +78,7 @@ class Estimator:
         batches = (np.arange(start, min(count, start + self.n_rows)) for start in range(0, count, self.n_rows))
         return np.concatenate([self.game.worth(deal, layer, np.full(len(at), row), coalitions(at)) for at in batches])
 
-    def _exact(self, deal: Deal, layer: int, row: int, players: Array) -> tuple[Array, float, float]:
+    def _exact(self, deal: Deal, layer: int, row: int, players: Array) -> tuple[Array, Array, float]:
         count = len(players)
         bits = np.zeros(self.game.layout.widths[layer], np.int64)
         bits[players] = 1 << np.arange(count)
@@ -90,7 +90,7 @@ class Estimator:
             by_size[np.bitwise_count(without)] @ (worth[without | bit] - worth[without])
             for without, bit in zip(others, bits[players], strict=True)
         ]
-        return np.array(values), 0.0, worth[-1] - worth[0]
+        return np.array(values), np.zeros(count), worth[-1] - worth[0]
 
     def _sampled(
         self, deal: Deal, layer: int, row: int, players: Array, generator: np.random.Generator

@@ -71,12 +71,12 @@ def _flags(given: Any, group: NeuronGroup, count: int | None) -> Array:
         given = np.asarray(list(given) if isinstance(given, set | range) else given)
     except ValueError:
         given = np.asarray(None)
-    if given.dtype == bool and given.ndim in (1, 2) and given.shape[-1] == group.width:
-        if given.ndim == 1 or count in (None, len(given)):
-            return np.asarray(given)
-    elif given.ndim <= 1 and (not given.size or (given.dtype.kind in "iu" and given.min() >= 0)):
-        if not given.size or given.max() < group.width:
-            return np.isin(np.arange(group.width), given)
+    if given.dtype == bool and given.shape in ((group.width,), (count or len(np.atleast_1d(given)), group.width)):
+        return np.asarray(given)
+    if given.ndim <= 1 and (
+        not given.size or (given.dtype.kind in "iu" and 0 <= given.min() <= given.max() < group.width)
+    ):
+        return np.isin(np.arange(group.width), given)
     raise Error(
         f"chosen[{group.key!r}]={checks.brief(given.tolist() if given.size < 9 else given)} does not fit its "
         f"{group.width:,} neurons. Pass indices from 0, a flag for each neuron, or a row of flags for each input."

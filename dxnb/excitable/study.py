@@ -130,8 +130,9 @@ class Study:
         deal = self.game.deal(x, perturbed, tf.constant(batch.targets))
         for name, seen in (("x", deal.clean), ("perturbed", deal.perturbed)):
             if len(unsound := np.flatnonzero(~np.isfinite(seen.loss) | np.isnan(seen.means).any(1))):
+                place = batch.pair.first + unsound[0]
                 raise Error(
-                    f"{name} gives NaN or infinity in the model or its loss, for input {batch.pair.first + unsound[0]:,}. "
+                    f"{name} gives NaN or infinity in the model or its loss, for input {place:,}. "
                     "Check the scale of the inputs, and the weights."
                 )
         return deal
@@ -208,7 +209,7 @@ def _check_perturbation(perturbed: Any, **making: Any) -> None:
 
 
 def _length(y: Any) -> int:
-    return len(y) if hasattr(y, "__len__") and getattr(y, "ndim", 1) else 1
+    return len(y) if hasattr(y, "__len__") and getattr(y, "shape", None) != () else 1
 
 
 def _joined(made: list[Nest]) -> Nest | None:
@@ -225,7 +226,7 @@ def _unsettled(figures: Figures, estimator: Estimator) -> str | None:
     if figures.is_settled.all():
         return None
     groups, open_ones = estimator.game.layout.groups, ~figures.is_settled
-    keys = [group.key for group, is_open in zip(groups, open_ones.any(0), strict=True) if is_open]
+    keys = [group.key for group, is_open in zip(groups, open_ones.T, strict=True) if is_open.any()]
     return (
         f"For {plural(int(open_ones.any(1).sum()), 'input')}, the values of {some(keys)} miss their total by over "
         f"{estimators.TOLERANCE:.0%} of their size at max_points={estimator.max_points}: see .residual. Pass more "

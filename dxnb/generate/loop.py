@@ -61,9 +61,7 @@ class Loop:
         if needs_placing:
             share = tf.constant((is_same_kind & (state.age > 0)).astype(np.float32))
             placed = tactics.mover.place({"seeds": state.rows["seeds"], "x": state.rows["x"], "share": share})
-            memory = self._memory(
-                tactics.mover, *(state.rows[name].numpy() for name in ("seeds", "labels")), state.index
-            )
+            memory = self._memory(tactics.mover, state.rows["seeds"].numpy(), state.rows["labels"].numpy(), state.index)
             state = dataclasses.replace(state, rows=state.rows | placed | memory)
         return self._appraised(state)
 

@@ -63,9 +63,8 @@ def remarks(suite: "Suite") -> list[str]:
         l2, linf = np.median(suite.distance(2)), np.median(suite.distance("inf"))
         lines.append(f"Median distance from the seed: L2 {l2:.3g}, Linf {linf:.3g}.")
     if suite.fitness is not None and (moved := ~np.isnan(suite.fitness[:, 1])).any():
-        lines.append(
-            f"At a seed's best step, {np.nanmax(suite.fitness[moved], 1).mean():.1%} of the neurons were excitable, on average."
-        )
+        peak = np.nanmax(suite.fitness[moved], 1).mean()
+        lines.append(f"At a seed's best step, {peak:.1%} of the neurons were excitable, on average.")
     return [*lines, *suite.notes]
 
 

@@ -159,8 +159,9 @@ class Run:
         if (latest := state.fitness) is None:
             return None
         fitness = np.full((self.setting.seeds.count, latest.shape[1]), np.nan, np.float32)
-        for part in (state, *state.endings):
-            fitness[part.index] = part.fitness
+        fitness[state.index] = latest
+        for ending in state.endings:
+            fitness[ending.index] = ending.fitness
         return fitness
 
     def _findings(self, state: State) -> Findings:

@@ -1,10 +1,29 @@
 """A layer's neurons as cells of a picture, for the widget and the figures alike."""
 
+from typing import Any
+
 import numpy as np
 
 from dxnb.coverage.criteria import TKNC, TKNP, Criterion
 from dxnb.coverage.result import Coverage
+from dxnb.model.layout import Layout, NeuronGroup
 from dxnb.model.runtime import Array
+
+_MOST_CELLS = 8192  # In one layer of a widget. Beyond that a cell stands for several neurons.
+
+
+def per_cell(group: NeuronGroup) -> int:
+    return -(-group.width // _MOST_CELLS)
+
+
+def described_layers(layout: Layout) -> list[dict[str, Any]]:
+    return [{"key": it.key, "kind": it.kind, "width": it.width, "perCell": per_cell(it)} for it in layout.groups]
+
+
+def strongest(values: Array, per_cell: int) -> Array:
+    """In each run of `per_cell` values, the place of the one that is farthest from zero."""
+    runs = np.pad(np.abs(values), (0, -len(values) % per_cell)).reshape(-1, per_cell)
+    return np.asarray(runs.argmax(1) + np.arange(0, len(values), per_cell))
 
 
 def pooled(values: Array, per_cell: int) -> Array:

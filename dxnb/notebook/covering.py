@@ -23,7 +23,6 @@ from dxnb.notebook import cells, pictures
 KEPT_AS = "dxnb_reached"
 _N_SEEDS = 8
 _MOST_BATCHES = 4
-_THUMBNAIL = 96
 
 
 def search(coverage: Coverage, layer: int, index: int, shown: Criterion, model: Model, x: Any) -> Suite:
@@ -61,5 +60,7 @@ def shown(suite: Suite) -> dict[str, Any]:
     ]
     return {
         "caption": f"{suite.notes[0]} The suite is kept as {KEPT_AS}.",
-        "inputs": [{"label": name, "value": value, "png": pictures.png(rgb, _THUMBNAIL)} for name, value, rgb in cards],
+        "inputs": [
+            {"label": name, "value": value, "png": pictures.png(rgb, pictures.SMALL)} for name, value, rgb in cards
+        ],
     }

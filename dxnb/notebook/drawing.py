@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -35,6 +36,11 @@ def page(title: str, remarks: list[str], height: float) -> ResultFigure:
 def short(name: str, most: int = 26) -> str:
     name = report.printable(name)
     return name if len(name) <= most else "…" + name[1 - most :]
+
+
+def spread(length: int, most: int) -> list[int]:
+    """At most so many places, evenly spaced."""
+    return [int(index) for index in np.unique(np.linspace(0, length - 1, min(length, most)).round())]
 
 
 def tidy(axes: Axes, *spines: str) -> None:

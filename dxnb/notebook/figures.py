@@ -13,7 +13,7 @@ from dxnb.coverage.ranges import Profile
 from dxnb.coverage.result import Coverage
 from dxnb.model.layout import CONVENTIONS
 from dxnb.notebook import cells
-from dxnb.notebook.drawing import BLUE, GREY, PALE, SMALL, ResultFigure, page, short, tidy
+from dxnb.notebook.drawing import BLUE, GREY, PALE, SMALL, ResultFigure, page, short, spread, tidy
 
 _RAMP = LinearSegmentedColormap.from_list("coverage", [PALE, BLUE])
 _MOST_LABELS = 24
@@ -41,7 +41,7 @@ def coverage_figure(coverage: Coverage, criterion: Criterion) -> ResultFigure:
 
 def profile_figure(profile: Profile) -> ResultFigure:
     layout = profile._layout
-    keys = [list(profile.low)[index] for index in _spread(len(layout.groups), 12)]
+    keys = [list(profile.low)[index] for index in spread(len(layout.groups), 12)]
     some = "" if len(keys) == len(layout.groups) else f" {len(keys)} of the layers are shown."
     remark = f"Each neuron's range on the training set, and its mean. {CONVENTIONS[layout.neurons]}{some}"
     n_columns = min(4, len(keys))
@@ -50,7 +50,7 @@ def profile_figure(profile: Profile) -> ResultFigure:
     figure = page(title, [remark, *([] if profile.complete else [report.INCOMPLETE])], 1.5 * n_rows + 0.4)
     for number, key in enumerate(keys, 1):
         axes = figure.add_subplot(n_rows, n_columns, number)
-        shown = _spread(len(profile.low[key]), _MOST_CELLS)
+        shown = spread(len(profile.low[key]), _MOST_CELLS)
         width = min(6, 100 / len(shown))
         axes.vlines(shown, profile.low[key][shown], profile.high[key][shown], color="#9ecae1", linewidth=width)
         axes.plot(shown, profile.mean[key][shown], ".", color=BLUE, markersize=max(2, width))
@@ -58,10 +58,6 @@ def profile_figure(profile: Profile) -> ResultFigure:
         axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
         tidy(axes, "left", "bottom")
     return figure
-
-
-def _spread(length: int, most: int) -> list[int]:
-    return [int(index) for index in np.unique(np.linspace(0, length - 1, min(length, most)).round())]
 
 
 def _draw_neurons(axes: Axes, coverage: Coverage, criterion: Criterion | None) -> None:
@@ -80,7 +76,7 @@ def _draw_neurons(axes: Axes, coverage: Coverage, criterion: Criterion | None) -
         gap = 0.8 if is_roomy and len(values) <= 32 else 0
         edges = np.linspace(0, 1, len(values) + 1)
         axes.pcolormesh(edges, [row - half, row + half], values[None], cmap=_RAMP, vmin=0, vmax=1, ec="white", lw=gap)
-    rows = _spread(n_layers, _MOST_LABELS)
+    rows = spread(n_layers, _MOST_LABELS)
     axes.set_yticks(rows, [short(layout.groups[row].key) for row in rows], **SMALL)
     layers = list(coverage.layers.values())
     for row in rows:

@@ -20,7 +20,6 @@ _STRIP = 250  # Bars in the picture of the sections.
 _N_SHOWN = 6
 _MOST_SEARCHED = 10_000
 _MOST_BATCHES = 40  # Of the default size, so that a large model answers in seconds too.
-_THUMBNAIL = 96
 
 
 def describe(coverage: Coverage, layer: int, index: int, chosen: Criterion) -> dict[str, Any]:
@@ -93,4 +92,4 @@ def _thumbnail(batch: Any, row: int) -> bytes | None:
     pixels = forms.channels_last(np.asarray(batch[row]))
     if pixels.shape[2] not in (1, 3, 4) or pixels.dtype.kind in "OSU":
         return None
-    return pictures.png(pictures.of_input(pixels.astype(float), pixels.min(), pixels.max()), _THUMBNAIL)
+    return pictures.png(pictures.of_input(pixels.astype(float), pixels.min(), pixels.max()), pictures.SMALL)

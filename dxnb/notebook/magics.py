@@ -21,10 +21,9 @@ from dxnb.model.layout import CONVENTIONS
 from dxnb.model.loading import as_model, live_model
 from dxnb.model.runtime import Model
 from dxnb.notebook.cover_line import CoverLine
+from dxnb.notebook.inspector.magic import ExciteMagics
 from dxnb.notebook.session import Session
 from dxnb.notebook.stepper.magic import ExploreMagics
-
-PARTIAL = "dxnb_partial"
 
 
 class _UserCodeFailed(Exception):
@@ -78,12 +77,7 @@ class DxnbMagics(Magics):
         except _UserCodeFailed as carrier:
             raise carrier.args[0] from None
         except Interrupted as interrupt:
-            if interrupt.partial is not None:
-                session.keep(PARTIAL, interrupt.partial)
-                print(f"Interrupted. The result so far is kept as {PARTIAL}.")
-                if not isinstance(interrupt.partial, Coverage):  # Which has its view already.
-                    display(interrupt.partial)
-            raise interrupt.with_traceback(None) from None
+            raise session.kept_partial(interrupt) from None
         if shortfalls:
             raise UsageError(f"Coverage is too low: {'; '.join(shortfalls)}.")
         return result
@@ -193,13 +187,18 @@ def _run_cell(shell: Any, cell: str, local_ns: dict[str, Any] | None) -> None:
         display(value)
 
 
+_CLASSES = DxnbMagics, ExploreMagics, ExciteMagics
+
+
 def register(shell: Any) -> None:
-    shell.register_magics(DxnbMagics, ExploreMagics)
+    shell.register_magics(*_CLASSES)
     Session.of(shell)
 
 
 def unregister(shell: Any) -> None:
     Session.of(shell).close()
-    for kind, name in (("line", "dnn_cover"), ("cell", "dnn_cover"), ("line", "dnn_explore")):
-        shell.magics_manager.magics[kind].pop(name, None)
-    shell.configurables[:] = [item for item in shell.configurables if not isinstance(item, DxnbMagics | ExploreMagics)]
+    for cls in _CLASSES:
+        for kind, names in cls.magics.items():
+            for name in names:
+                shell.magics_manager.magics[kind].pop(name, None)
+    shell.configurables[:] = [item for item in shell.configurables if not isinstance(item, _CLASSES)]

@@ -10,6 +10,7 @@ from dxnb import forms
 from dxnb.model.runtime import Array
 
 _WHITE, _BLUE, _ORANGE, _SLATE = np.array([(255, 255, 255), (0, 114, 178), (213, 94, 0), (84, 110, 122)], float)
+LARGE, SMALL = 256, 96  # The longest sides of a picture and a thumbnail.
 _SIDE = 140  # Of a picture of bars.
 
 

@@ -7,15 +7,9 @@ import numpy as np
 from dxnb.coverage import report
 from dxnb.coverage.criteria import NBC, TKNP, Criterion
 from dxnb.coverage.result import Coverage
-from dxnb.model.layout import CONVENTIONS, NeuronGroup
+from dxnb.model.layout import CONVENTIONS
 from dxnb.model.runtime import Array
 from dxnb.notebook import cells
-
-_MOST_CELLS = 8192  # In one layer. Beyond that a cell stands for several neurons.
-
-
-def _per_cell(group: NeuronGroup) -> int:
-    return -(-group.width // _MOST_CELLS)
 
 
 def network(coverage: Coverage) -> dict[str, Any]:
@@ -25,7 +19,7 @@ def network(coverage: Coverage) -> dict[str, Any]:
         "title": layout.model_name,
         "convention": CONVENTIONS[layout.neurons],
         "leftOut": report.left_out(layout),
-        "layers": [{"key": g.key, "kind": g.kind, "width": g.width, "perCell": _per_cell(g)} for g in layout.groups],
+        "layers": cells.described_layers(layout),
         "criteria": [_described(coverage, criterion) for criterion in coverage.criteria],
     }
 
@@ -71,11 +65,13 @@ def _figure(coverage: Coverage, criterion: Criterion) -> dict[str, Any]:
 def _packed_cells(coverage: Coverage, criterion: Criterion) -> dict[str, Any]:
     """One bit for a flag, two for the corners, and otherwise a byte for the share."""
     layout = coverage._layout
-    if all(_per_cell(group) == 1 for group in layout.groups) and (criterion._slots == 1 or isinstance(criterion, NBC)):
+    if all(cells.per_cell(group) == 1 for group in layout.groups) and (
+        criterion._slots == 1 or isinstance(criterion, NBC)
+    ):
         flags = np.unpackbits(coverage._hits[criterion], axis=1, count=criterion._slots)
         return {"bits": criterion._slots, "data": np.packbits(flags).tobytes()}
     shares = cells.shares(coverage, criterion)
-    parts = [cells.pooled(shares[span], _per_cell(group)) for group, span in layout.spans()]
+    parts = [cells.pooled(shares[span], cells.per_cell(group)) for group, span in layout.spans()]
     return {"bits": 8, "data": b"".join(map(as_levels, parts))}
 
 

@@ -1,9 +1,12 @@
 """What dxnb keeps for one IPython shell: its open views, and the monitors that the magic attached."""
 
 import contextlib
+import functools
 import weakref
 from collections.abc import Iterator
 from typing import Any, ClassVar, NamedTuple, TypeVar
+
+from IPython.display import display
 
 from dxnb.coverage.monitoring import attached_watches
 from dxnb.coverage.result import Coverage
@@ -11,12 +14,14 @@ from dxnb.coverage.watch import Watch
 from dxnb.errors import Interrupted
 from dxnb.generate.exploring import Search
 from dxnb.model.runtime import Model, keras
+from dxnb.notebook.calls import Call
+from dxnb.notebook.commanded_panel import CommandedPanel
+from dxnb.notebook.inspector.inspection import Inspection
 from dxnb.notebook.panels import LivePanel, Panel
-from dxnb.notebook.stepper.panel import StepperPanel
-from dxnb.notebook.stepper.recipe import Recipe
 
+PARTIAL = "dxnb_partial"
 T = TypeVar("T")
-P = TypeVar("P", Panel, StepperPanel)
+P = TypeVar("P", Panel, CommandedPanel)
 
 
 class _Origin(NamedTuple):
@@ -36,10 +41,12 @@ class Session:
 
     def __init__(self, shell: Any) -> None:
         self.shell = shell
-        self._panels: list[tuple[str | None, Panel | StepperPanel]] = []  # Each with the id of the cell that shows it.
+        self._panels: list[
+            tuple[str | None, Panel | CommandedPanel]
+        ] = []  # Each with the id of the cell that shows it.
         self._adopted: weakref.WeakKeyDictionary[Watch, _Origin] = weakref.WeakKeyDictionary()
         self._named: weakref.WeakSet[Watch] = weakref.WeakSet()  # Those whose expression is their model's name.
-        self._recipes: weakref.WeakKeyDictionary[Search, Recipe] = weakref.WeakKeyDictionary()
+        self._calls: weakref.WeakKeyDictionary[Search, Call] = weakref.WeakKeyDictionary()
         self._cell_id: str | None = None
         self._cell_source: str | None = None
         self._run = 0
@@ -126,13 +133,29 @@ class Session:
             panel.withdraw()
             raise
 
-    def step_through(self, search: Search, recipe: Recipe | None = None) -> bool:
+    def step_through(self, search: Search, call: Call | None = None) -> bool:
         """Show the stepper. False for a search that the magic did not begin."""
-        if recipe is not None:
-            self._recipes[search] = recipe
-        if search in self._recipes:
-            self._opened(StepperPanel(search, self._recipes[search]))
-        return search in self._recipes
+        from dxnb.notebook.widgets.stepper import Stepper
+
+        if call is not None:
+            self._calls[search] = call
+        if search in self._calls:
+            self._opened(CommandedPanel(functools.partial(Stepper, search, self._calls[search])))
+        return search in self._calls
+
+    def inspect(self, inspection: Inspection) -> None:
+        from dxnb.notebook.widgets.inspector import Inspector
+
+        self._opened(CommandedPanel(functools.partial(Inspector, inspection)))
+
+    def kept_partial(self, interrupt: Interrupted) -> Interrupted:
+        """Show and keep the result so far. Gives the interrupt back, to be raised without dxnb's frames."""
+        if interrupt.partial is not None:
+            self.keep(PARTIAL, interrupt.partial)
+            print(f"Interrupted. The result so far is kept as {PARTIAL}.")
+            if not isinstance(interrupt.partial, Coverage):  # Which has its view already.
+                display(interrupt.partial)
+        return interrupt.with_traceback(None)
 
     def keep(self, name: str, value: object) -> None:
         """Give the user a result that no call of theirs returned."""

@@ -1,10 +1,12 @@
 """matplotlib figures of what searches found."""
 
 import textwrap
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from dxnb.coverage import report as coverage_report
 from dxnb.coverage.criteria import Criterion
@@ -18,6 +20,7 @@ from dxnb.notebook.drawing import BLUE, GREY, ORANGE, SMALL, ResultFigure, page,
 
 _MOST_COLUMNS, _FEWEST_COLUMNS = 10, 6
 _MOST_MODELS = 5
+_FITNESS_HEIGHT, _MOST_CURVES = 1.7, 40
 
 
 def suite_figure(suite: Suite, most: int) -> ResultFigure:
@@ -30,15 +33,33 @@ def suite_figure(suite: Suite, most: int) -> ResultFigure:
         remarks.insert(0, "Change: orange is more and blue is less, each at its own scale.")
     first = f": the first {count}" if count < len(suite) else ""
     height = 0.4 + n_bands * (3 * 7.6 / n_columns + 0.35 + 0.15 * n_lines)
-    figure = page(report.title(suite) + first, remarks, height)
+    heights = [height, _FITNESS_HEIGHT][: 1 + (suite.fitness is not None)]
+    figure = page(report.title(suite) + first, remarks, sum(heights))
+    places = figure.add_gridspec(len(heights), 1, height_ratios=heights)
+    if suite.fitness is not None:
+        _draw_fitness(figure.add_subplot(places[1]), suite.fitness, suite.outcomes == "found")
     if count:
         space = Space.of(suite.domain, suite.inputs.shape[1:], suite.inputs.dtype)
-        grid = figure.add_gridspec(3 * n_bands, n_columns)
+        grid = places[0].subgridspec(3 * n_bands, n_columns)
         for at in range(count):
             band, column = divmod(at, n_columns)
             axes = [figure.add_subplot(grid[3 * band + row, column]) for row in range(3)]
             _draw_finding(axes, suite, at, space, is_first=not column, room=140 // n_columns)
     return figure
+
+
+def _draw_fitness(axes: Axes, fitness: Array, is_found: Array) -> None:
+    for curve, found in zip(fitness[:_MOST_CURVES], is_found, strict=False):
+        curve = curve[~np.isnan(curve)]
+        style: dict[str, Any] = (
+            {"color": ORANGE, "marker": "o", "markersize": 3, "markevery": [-1]} if found else {"color": GREY}
+        )
+        axes.plot(curve, linewidth=0.8, **style)
+    some = f", for the first {_MOST_CURVES} seeds" * (len(fitness) > _MOST_CURVES)
+    axes.set_title(f"Excitable neurons at each step{some}. A dot is a finding.", loc="left", **SMALL)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    tidy(axes, "left", "bottom")
 
 
 def draw_picture(axes: Axes, picture: Array) -> None:

@@ -7,15 +7,15 @@ from IPython.core.error import UsageError
 import dxnb
 from dxnb.notebook import pictures, stills
 from dxnb.notebook.stepper.figure import stepper_figure
-from dxnb.notebook.stepper.magic import _read
+from dxnb.notebook.stepper.magic import GRAMMARS
 from dxnb.notebook.widgets.stepper import Stepper
 from tests.networks import assert_same_suite, linear, rows, splits_at
 
 
-def open_stepper(shell, line, **names):
+def open_stepper(shell, line, magic="explore", **names):
     shell.push(names)
-    search = shell.run_line_magic("dnn_explore", line)
-    view = Stepper(search, _read(line, shell.user_ns), lambda: None)
+    search = shell.run_line_magic(f"dnn_{magic}", line)
+    view = Stepper(search, GRAMMARS[magic].read(line, shell.user_ns), lambda: None)
 
     def click(command, **details):
         view.obey({"command": command, "ticket": command, **details})

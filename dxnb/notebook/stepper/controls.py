@@ -7,6 +7,7 @@ import numpy as np
 
 from dxnb import forms
 from dxnb.errors import Error
+from dxnb.excitable.sensing import SenseSearch
 from dxnb.generate import constraints
 from dxnb.generate.constraints import Ball, Blackout, Constraint, Lighting, Occlusion
 from dxnb.generate.exploring import Search
@@ -19,7 +20,10 @@ class Controls:
         self._search, self._space = search, search._setting.space
         on_images = ("lighting", "occlusion", "blackout") if forms.row_axis(self._space.shape) is not None else ()
         # Each kind as it was last set, so that it comes back that way.
-        self._kinds: dict[str, object] = {name: name for name in ("none", *on_images, "ball")}
+        self._senses = isinstance(search, SenseSearch)
+        self._kinds: dict[str, object] = {
+            name: name for name in (["ball"] if self._senses else ["none", *on_images, "ball"])
+        }
 
     @property
     def _constraint(self) -> Constraint:
@@ -40,7 +44,7 @@ class Controls:
             "stepShare": share,
             "stepText": f"{step.flat[0]:.3g}" if np.ptp(step) == 0 else f"{share:.1%} of each range",
             "lambda1": tactics.lambda1,
-            "lambda2": tactics.lambda2,
+            "lambda2": None if self._senses else tactics.lambda2,
         }
 
     def change(self, name: str, value: Any) -> None:

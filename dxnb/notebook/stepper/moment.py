@@ -97,15 +97,10 @@ class Moment:
     def told(self, prediction: Array) -> str:
         return report.prediction(prediction, self.search._setting.class_names)
 
-    def shares(self, outputs: Array) -> Array:
-        """Each model's probabilities. For a regressor, its values."""
-        if isinstance(self.task, tasks.Regress):
-            return outputs
-        if isinstance(self.task, tasks.MultiLabel):
-            return np.asarray(0.5 + np.tanh(outputs / 2) / 2)
-        with np.errstate(invalid="ignore"):
-            odds = np.exp(outputs - outputs.max(1, keepdims=True))
-            return np.asarray(odds / odds.sum(1, keepdims=True))
+    @property
+    def excited(self) -> Array | None:
+        """In a search by `sense`, a flag for each neuron that plays."""
+        return row(self.state, "excited") if "excited" in self.state.rows else None
 
 
 def row(state: State, name: str) -> Array:

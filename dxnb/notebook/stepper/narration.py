@@ -1,7 +1,5 @@
 """The sentence that says what a step did."""
 
-import math
-
 import numpy as np
 
 from dxnb import forms
@@ -9,6 +7,7 @@ from dxnb.coverage.report import plural
 from dxnb.generate import tasks
 from dxnb.generate.states import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, State
 from dxnb.model.runtime import Array
+from dxnb.notebook import verdicts
 from dxnb.notebook.stepper.moment import Moment, row
 
 _RETRY = "Change a setting to try it again, or go on to the next seed."
@@ -49,7 +48,17 @@ def _what_happened(moment: Moment) -> str:
         return f"{sayings} {_plan(moment)}"
     if moment.before_change:
         return f"{_change(moment, moment.before_change)} {sayings}"
-    return f"Step {moment.age} {_move(moment)}. {_effect(moment)} {sayings}{_overshoot(moment)}"
+    return f"Step {moment.age} {_move(moment)}. {_effect(moment)} {sayings}{_overshoot(moment)}{_excitement(moment)}"
+
+
+def _excitement(moment: Moment) -> str:
+    if (excited := moment.excited) is None:
+        return ""
+    count, before = int(excited.sum()), int(row(moment.trail[moment.age - 1], "excited").sum())
+    change = "as before" if count == before else f"{'up' if count > before else 'down'} from {before:,}"
+    rival = int(row(moment.state, "rival"))
+    aim = f" The next step aims at {moment.told(np.array(rival))}." * (rival >= 0)
+    return f" {plural(count, 'neuron')} {'is' if count == 1 else 'are'} excitable, {change}.{aim}"
 
 
 def _change(moment: Moment, before: State) -> str:
@@ -64,11 +73,6 @@ def _overshoot(moment: Moment) -> str:
     is_shared = len(moment.names) > 1 and isinstance(moment.task, tasks.Classify) and len(set(moment.sayings)) == 1
     has_left = is_shared and moment.sayings[0] != moment.told(moment.label)
     return " They gave way together, which is no disagreement, so the search goes on." * has_left
-
-
-def percent(share: float) -> str:
-    """Rounding never shows a certainty that is not there."""
-    return "NaN" if math.isnan(share) else ">99.9%" if share > 0.999 else "<0.1%" if share < 0.001 else f"{share:.1%}"
 
 
 def _who_says_what(moment: Moment) -> str:
@@ -90,6 +94,11 @@ def _plan(moment: Moment) -> str:
     goal, name = moment.search._goal, moment.names[moment.target]
     if callable(goal.objective):
         return "Each step climbs your objective."
+    if moment.excited is not None:
+        each = "step" if moment.state.tactics.mover.follows_gradient else "round of the swarm"
+        return (
+            f"Each {each} makes more neurons excitable, until it departs from the label, {moment.told(moment.label)}."
+        )
     if goal.by_label:
         return f"Each step pushes it away from the label, {moment.told(moment.label)}."
     chosen = "the target" if goal.target is not None else "the nearest to giving way"
@@ -124,14 +133,14 @@ def _effect(moment: Moment) -> str:
     model = int(row(before, "target"))
     name, old, new = (
         moment.names[model],
-        moment.shares(row(before, "outputs"))[model],
-        moment.shares(moment.outputs)[model],
+        verdicts.shares(moment.task, row(before, "outputs"))[model],
+        verdicts.shares(moment.task, moment.outputs)[model],
     )
     if isinstance(moment.task, tasks.Regress):
         return f"The output of {name} went from {moment.told(old)} to {moment.told(new)}."
     is_one_class = isinstance(moment.task, tasks.Classify)
     column = int(moment.label if is_one_class else np.abs(new - old).argmax())
-    was, now = percent(old[column]), percent(new[column])
+    was, now = verdicts.percent(old[column]), verdicts.percent(new[column])
     how = f"is still {now}" if was == now else f"{'fell' if new[column] < old[column] else 'rose'} from {was} to {now}"
     return f"The confidence of {name} in {moment.told(np.array(column))} {how}."
 

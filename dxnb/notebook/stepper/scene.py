@@ -6,15 +6,16 @@ import numpy as np
 
 from dxnb import forms
 from dxnb.coverage import report
+from dxnb.excitable.arousal import Arousal
 from dxnb.generate import tasks
 from dxnb.generate.states import ALREADY_FAILS, FOUND, OUTCOMES, Ending
+from dxnb.model.layout import Layout
 from dxnb.model.runtime import Array
-from dxnb.notebook import cells, pictures
+from dxnb.notebook import cells, pictures, verdicts
 from dxnb.notebook.stepper import narration
 from dxnb.notebook.stepper.moment import Moment, Neurons, row
 
-_PICTURE, _THUMBNAIL = 256, 64
-_MOST_CLASSES = 10
+_IN_GALLERY = 64  # Pixels.
 _MOST_CELLS = 268
 _MOST_NAMED = 3
 _MOST_IN_GALLERY = 36
@@ -37,13 +38,12 @@ def scene(moment: Moment) -> dict[str, Any]:
         "canChange": not (search.done and moment.outcome in (FOUND, ALREADY_FAILS)),
         "imageSize": None if axis is None else shape[axis : axis + 2],
         "pictures": [
-            {"name": name, "caption": caption, "png": pictures.png(picture, _PICTURE)}
+            {"name": name, "caption": caption, "png": pictures.png(picture, pictures.LARGE)}
             for name, caption, picture in four_pictures(moment)
         ],
         "outputs": outputs(moment),
         "terms": {"names": term_names(moment), "values": terms(moment).astype("<f8").tobytes()},
-        "neuronsTitle": f"Neurons newly covered, under {moment.neurons[0].tracker.criterion}",
-        "neurons": [_neurons(neurons) for neurons in moment.neurons],
+        **_about_neurons(moment),
         "notes": search._setting.notes,
     }
 
@@ -56,40 +56,28 @@ def four_pictures(moment: Moment) -> list[tuple[str, str, Array]]:
     space, change = moment.space, moment.current - moment.seed
     distance = f"L2 {np.linalg.norm(change):.3g}, L∞ {np.abs(change).max():.3g}"
     seed, current = (pictures.of_input(x, space.low, space.high) for x in (moment.seed, moment.current))
+    heading = (
+        ("Gradient", "constrained") if moment.state.tactics.mover.follows_gradient else ("Velocity", "swarm's mean")
+    )
     return [
         ("Seed", f"{'label' if moment.has_labels else 'read as'}: {moment.told(moment.label)}", seed),
         ("Finding" if moment.outcome == FOUND else "Current input", f"step {moment.age}", current),
         ("Difference", distance, pictures.of_change(change, space.span)),
-        ("Gradient", "constrained", pictures.of_change(moment.direction)),
+        (*heading, pictures.of_change(moment.direction)),
     ]
 
 
 def outputs(moment: Moment) -> dict[str, Any]:
-    shares, task = moment.shares(moment.outputs), moment.task
-    is_regression = isinstance(task, tasks.Regress)
-    is_label = np.arange(task.width) == moment.label if isinstance(task, tasks.Classify) else moment.label
-    is_label = np.zeros(task.width, bool) if is_regression else is_label
-    interest = np.ptp(shares, axis=0) if is_regression else shares.max(0) + is_label
-    columns = np.sort(np.argsort(-interest, kind="stable")[:_MOST_CLASSES])
-    heights = shares[:, columns]
+    task, label, reach, title = moment.task, moment.label, 1.0, "Class probabilities"
     if isinstance(task, tasks.Regress):
-        middle = moment.label[columns] if len(moment.names) == 1 else np.median(heights, 0)
-        heights = 0.5 + (heights - middle) / (4 * task.tolerance)
-    around = "the label" if len(moment.names) == 1 else "their median"
-    names = [f"output {at}" if is_regression else moment.told(np.array(at)) for at in columns]
+        around, label = (
+            ("the label", label) if len(moment.names) == 1 else ("their median", np.median(moment.outputs, 0))
+        )
+        reach, title = 2 * task.tolerance, f"Outputs, two tolerances either side of {around}"
+    rows = [(name, _role(moment, at)) for at, name in enumerate(moment.names)]
     return {
-        "title": f"Outputs, two tolerances either side of {around}" if is_regression else "Class probabilities",
-        "columns": [{"name": name, "isLabel": bool(is_label[at])} for name, at in zip(names, columns, strict=True)],
-        "models": [
-            {
-                "name": name,
-                "says": said if not isinstance(task, tasks.Classify) else f"{said} ({narration.percent(own.max())})",
-                "role": _role(moment, at),
-                "heights": np.nan_to_num(heights[at]).clip(0, 1).astype("<f8").tobytes(),
-                "texts": [f"{value:.4g}" if is_regression else narration.percent(value) for value in own[columns]],
-            }
-            for at, (name, said, own) in enumerate(zip(moment.names, moment.sayings, shares, strict=True))
-        ],
+        "title": title,
+        **verdicts.bars(task, moment.outputs, label, rows, moment.search._setting.class_names, reach),
     }
 
 
@@ -105,6 +93,8 @@ def _role(moment: Moment, model: int) -> str:
 def term_names(moment: Moment) -> list[str | None]:
     """None for a term that is always zero."""
     objective = moment.search._goal.objective
+    if moment.excited is not None:
+        return ["smooth share of excitable neurons", "λ1 × loss", None]
     if callable(objective):
         return [None, "your objective", "λ2 × neurons"]
     is_regression = isinstance(moment.task, tasks.Regress)
@@ -121,23 +111,38 @@ def terms(moment: Moment) -> Array:
     return np.where(np.isfinite(values), values, 0)
 
 
-def _neurons(neurons: Neurons) -> dict[str, Any]:
-    tracker, before, new, aimed_at = neurons
+def _about_neurons(moment: Moment) -> dict[str, Any]:
+    goal, excited = moment.search._goal, moment.excited
+    if excited is None or not isinstance(goal, Arousal):
+        title = f"Neurons newly covered, under {moment.neurons[0].tracker.criterion}"
+        return {"neuronsTitle": title, "neurons": [_neurons(neurons) for neurons in moment.neurons]}
+    before = row(moment.trail[max(0, moment.age - 1)], "excited")
+    strip = _strip(goal.sensor.players.layout, excited & before, excited & ~before)
+    text = f"{report.percent(int(excited.sum()), len(excited))} are excitable; {strip.pop('news')}"
+    return {
+        "neuronsTitle": "Excitable neurons, and those new at this step",
+        "neurons": [{"name": moment.names[0], "text": text, **strip}],
+    }
+
+
+def _strip(layout: Layout, before: Array, new: Array) -> dict[str, Any]:
     per_cell = -(-len(new) // _MOST_CELLS)
     states = np.where(
         cells.pooled(new.astype(float), per_cell) > 0, 2, cells.pooled(before.astype(float), per_cell) >= 0.5
     )
-    named = [tracker.layout.name_of(int(at)) for at in np.flatnonzero(new)[:_MOST_NAMED]]
+    named = [layout.name_of(int(at)) for at in np.flatnonzero(new)[:_MOST_NAMED]]
     more = ", …" if new.sum() > _MOST_NAMED else ""
-    parts = [f"+{new.sum():,}: {', '.join(named)}{more}" if named else "none new"]
+    news = f"+{new.sum():,}: {', '.join(named)}{more}" if named else "none new"
+    return {"news": news, "cells": states.astype(np.uint8).tobytes()}
+
+
+def _neurons(neurons: Neurons) -> dict[str, Any]:
+    tracker, before, new, aimed_at = neurons
+    strip = _strip(tracker.layout, before, new)
+    parts = [f"{report.percent(int(before.sum()), len(before))} before", strip.pop("news")]
     if aimed_at >= 0:
         parts.append(f"aiming at {tracker.layout.name_of(aimed_at)}")
-    return {
-        "name": tracker.member.name,
-        "before": report.percent(int(before.sum()), len(before)),
-        "text": "; ".join(parts),
-        "cells": states.astype(np.uint8).tobytes(),
-    }
+    return {"name": tracker.member.name, "text": "; ".join(parts), **strip}
 
 
 def gallery(moment: Moment) -> dict[str, Any]:
@@ -147,7 +152,7 @@ def gallery(moment: Moment) -> dict[str, Any]:
         "title": gallery_title(moment) + latest,
         "items": [
             {
-                "png": pictures.png(pictures.of_input(ending.inputs[0], space.low, space.high), _THUMBNAIL),
+                "png": pictures.png(pictures.of_input(ending.inputs[0], space.low, space.high), _IN_GALLERY),
                 **card_text(moment, ending),
             }
             for ending in findings[-_MOST_IN_GALLERY:]

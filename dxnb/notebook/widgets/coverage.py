@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Iterator
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import anywidget
@@ -13,8 +12,7 @@ from dxnb.coverage.result import Coverage
 from dxnb.errors import Error, gist
 from dxnb.model.runtime import Model
 from dxnb.notebook import covering, inspecting, scene
-
-_STATIC = Path(__file__).parents[1] / "static"
+from dxnb.notebook.widgets.commanded import bundle
 
 
 class AtHand(NamedTuple):
@@ -31,8 +29,7 @@ class AtHand(NamedTuple):
 
 
 class CoverageView(anywidget.AnyWidget):
-    _esm = (_STATIC / "coverage.js").read_text(encoding="utf-8")
-    _css = (_STATIC / "coverage.css").read_text(encoding="utf-8")
+    _esm, _css = bundle("coverage.js"), bundle("coverage.css")
 
     view_id = traitlets.Unicode().tag(sync=True)
     network = traitlets.Dict().tag(sync=True)

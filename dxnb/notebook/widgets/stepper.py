@@ -1,69 +1,47 @@
-"""The stepper. The browser asks for every step, of Play and Run all too, so nothing runs in a background thread."""
+"""The stepper. The browser asks for every step, of Play and Run all too."""
 
 import time
 from collections.abc import Callable
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-import anywidget
 import traitlets
 
-from dxnb.errors import Error, gist
+from dxnb.errors import Error
 from dxnb.generate.exploring import Search
 from dxnb.generate.states import EXHAUSTED, NO_GRADIENT
-from dxnb.notebook.stepper import scene
+from dxnb.notebook.calls import Call
+from dxnb.notebook.stepper import narration, recipe, scene
 from dxnb.notebook.stepper.controls import Controls
 from dxnb.notebook.stepper.moment import Moment
-from dxnb.notebook.stepper.recipe import Recipe
+from dxnb.notebook.widgets.commanded import Commanded, bundle
 
-_STATIC = Path(__file__).parents[1] / "static"
+if TYPE_CHECKING:
+    from dxnb.notebook.drawing import ResultFigure
+
 _SECONDS_PER_RUN = 0.4  # Between two pictures of Run all, which is also how soon it can be paused.
 
 
-class Stepper(anywidget.AnyWidget):
-    _esm = (_STATIC / "stepper.js").read_text(encoding="utf-8")
-    _css = (_STATIC / "stepper.css").read_text(encoding="utf-8")
+class Stepper(Commanded):
+    _esm, _css = bundle("stepper.js"), bundle("stepper.css")
+    _interrupted = "Interrupted. The findings so far are kept."
 
-    view_id = traitlets.Unicode().tag(sync=True)
-    scene = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
     gallery = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
-    error = traitlets.Unicode().tag(sync=True)
-    answered = traitlets.Unicode().tag(sync=True)  # The ticket of the latest command.
 
-    def __init__(self, search: Search, recipe: Recipe, on_rest: Callable[[], None]) -> None:
-        super().__init__()
-        self.view_id = self.model_id
+    def __init__(self, search: Search, call: Call, on_rest: Callable[[], None]) -> None:
+        super().__init__(search._run.lock, on_rest)
         self.moment: Moment | None = None
-        self._search, self._recipe, self._on_rest = search, recipe, on_rest
+        self._search, self._call = search, call
         self._controls = Controls(search)
-        self.on_msg(lambda _, message, buffers: self.obey(message))
         self.refresh()
 
-    def obey(self, message: dict[str, Any]) -> None:
-        if message["command"] == "rest":  # Drawing the still takes longer than a step, so it waits for a pause.
-            self._on_rest()
-            return
-        with self._search._run.lock, self.hold_sync():
-            self.error = ""
-            self._guarded(lambda: self._carry_out(message))
-            self.refresh()
-            self.answered = message["ticket"]
+    def still(self) -> tuple["ResultFigure", str]:
+        from dxnb.notebook.stepper.figure import stepper_figure
 
-    def refresh(self) -> None:
-        with self._search._run.lock, self.hold_sync():
-            if self.moment is None or self.moment.state is not self._search._run.timeline.state:
-                self._guarded(self._draw)
-
-    def _guarded(self, work: Callable[[], None]) -> None:
-        """An exception in a widget's callback would vanish."""
-        try:
-            work()
-        except Error as error:
-            self.error = str(error)
-        except KeyboardInterrupt:
-            self.error = "Interrupted. The findings so far are kept."
-        except Exception as error:
-            self.error = f"{type(error).__name__}: {gist(error)}."
+        moment = self.moment
+        assert moment is not None
+        return stepper_figure(
+            moment
+        ), f"{scene.title(moment)}: {narration.sentence(moment)} {scene.gallery_title(moment)}."
 
     def _carry_out(self, message: dict[str, Any]) -> None:
         search, command = self._search, message["command"]
@@ -99,8 +77,9 @@ class Stepper(anywidget.AnyWidget):
             raise
 
     def _draw(self) -> None:
-        moment, earlier = Moment.of(self._search), self.moment
-        code = self._recipe.code(self._search._run.timeline)
+        if (earlier := self.moment) and earlier.state is self._search._run.timeline.state:
+            return
+        moment, code = Moment.of(self._search), recipe.code(self._call, self._search)
         self.scene = {**scene.scene(moment), "controls": self._controls.shown(), "code": code}
         if earlier is None or list(map(id, earlier.state.endings[-1:])) != list(map(id, moment.state.endings[-1:])):
             self.gallery = scene.gallery(moment)

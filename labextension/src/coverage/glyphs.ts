@@ -1,26 +1,16 @@
 /** How one neuron is drawn. Its state shows in its shape as well as its colour. */
 
-import type { Bits } from "./scene";
+import { unpack } from "../shared/binary";
+import type { Box, Glyph, Layer, Palette } from "../shared/cells";
+import type { Colouring } from "../shared/neuronMap";
+import type { Bits, Criterion, Figure } from "./scene";
 
-export interface Palette {
-  on: string;
-  off: string;
-  edge: string;
-  focus: string;
-}
-
-export interface Look {
+interface Look {
   bits: Bits;
   unreachable: boolean;
 }
 
 const SMALLEST_OUTLINED = 7;
-
-export function paletteOf(element: Element): Palette {
-  const style = getComputedStyle(element);
-  const colour = (name: string): string => style.getPropertyValue(`--dxnb-${name}`);
-  return { on: colour("on"), off: colour("off"), edge: colour("edge"), focus: colour("focus") };
-}
 
 /** The filled part of a cell, from its foot (0) to its head (1). */
 function filled(level: number, bits: Bits): [number, number] {
@@ -28,9 +18,9 @@ function filled(level: number, bits: Bits): [number, number] {
   return [0, bits === 1 ? level : level / 255];
 }
 
-export function drawCell(
+function drawCell(
   context: CanvasRenderingContext2D,
-  [x, y, size]: [number, number, number],
+  [x, y, size]: Box,
   level: number,
   look: Look,
   palette: Palette,
@@ -58,7 +48,7 @@ export function drawCell(
   }
 }
 
-export function inWords(level: number, look: Look, unit: string): string {
+function inWords(level: number, look: Look, unit: string): string {
   if (look.unreachable) return "unreachable";
   if (look.bits === 2)
     return `${["no corner", "upper corner", "lower corner", "both corners"][level] ?? ""} hit`;
@@ -68,7 +58,7 @@ export function inWords(level: number, look: Look, unit: string): string {
 }
 
 /** Example levels, each with its caption. */
-export function legendOf(bits: Bits, unit: string): [number, string][] {
+function legendOf(bits: Bits, unit: string): [number, string][] {
   if (bits === 2)
     return [
       [0, "no corner"],
@@ -88,17 +78,25 @@ export function legendOf(bits: Bits, unit: string): [number, string][] {
   ];
 }
 
-/** Sizes a canvas in CSS pixels, sharp on any screen, and clears it. */
-export function freshContext(
-  canvas: HTMLCanvasElement,
-  width: number,
-  height: number,
-): CanvasRenderingContext2D | null {
-  canvas.width = Math.ceil(width * devicePixelRatio);
-  canvas.height = Math.ceil(height * devicePixelRatio);
-  canvas.style.width = `${width}px`;
-  canvas.style.height = `${height}px`;
-  const context = canvas.getContext("2d");
-  context?.scale(devicePixelRatio, devicePixelRatio);
-  return context;
+export function colouring(layers: Layer[], criterion?: Criterion, figure?: Figure): Colouring {
+  const bits = figure?.cells?.bits ?? 1;
+  const glyph = (unreachable: boolean): Glyph => ({
+    key: JSON.stringify([bits, unreachable]),
+    draw: (context, box, level, palette) => {
+      drawCell(context, box, level, { bits, unreachable }, palette);
+    },
+    inWords: (level) => (criterion ? inWords(level, { bits, unreachable }, criterion.unit) : ""),
+  });
+  const legend = (criterion ? legendOf(bits, criterion.unit) : []).map(([level, caption]) => ({
+    glyph: glyph(false),
+    level,
+    caption,
+  }));
+  if (criterion?.unreachable.length) legend.push({ glyph: glyph(true), level: 0, caption: "unreachable" });
+  return {
+    levels: figure?.cells ? unpack(figure.cells.data, bits) : new Uint8Array(),
+    glyphs: layers.map(({ key }) => glyph(criterion?.unreachable.includes(key) ?? false)),
+    figures: figure?.layers ?? [],
+    legend,
+  };
 }

@@ -1,8 +1,9 @@
 /** The details of the neuron that was clicked. */
 
 import { bytes, pngUrl } from "../shared/binary";
+import type { Layer, Place } from "../shared/cells";
 import { el, svg } from "../shared/dom";
-import type { Cards, Layer, Neuron, Place } from "./scene";
+import type { Cards, Neuron } from "./scene";
 
 export function drawInspector(
   layers: Layer[],

@@ -1,12 +1,6 @@
 /** What the coverage view receives. dxnb/notebook/scene.py is the other end. */
 
-export interface Layer {
-  key: string;
-  kind: string;
-  width: number;
-  /** Neurons in one cell of the picture. */
-  perCell: number;
-}
+import type { Layer, Place } from "../shared/cells";
 
 export interface Criterion {
   name: string;
@@ -47,11 +41,6 @@ export interface Progress {
   figures: Figure[];
 }
 
-export interface Place {
-  layer: number;
-  index: number;
-}
-
 export interface Cards {
   caption: string;
   inputs: { label: string; value: string; png: DataView | null }[];
@@ -64,8 +53,4 @@ export interface Neuron extends Place {
   /** It has no hit under the chosen criterion, and could have one. */
   canReach: boolean;
   reached: Cards | null;
-}
-
-export function cellCount(layer: Layer): number {
-  return Math.ceil(layer.width / layer.perCell);
 }

@@ -1,12 +1,14 @@
 /** The whole coverage view. It knows nothing of kernels or widgets: it is given a scene, and reports clicks. */
 
 import { rows } from "../shared/binary";
+import type { Place } from "../shared/cells";
 import { button, el, keepPlainKeys, setText } from "../shared/dom";
 import { KERNEL_GONE } from "../shared/widget";
+import { NeuronMap } from "../shared/neuronMap";
 import { drawCurve } from "./curve";
 import { drawInspector } from "./inspector";
-import { NeuronMap } from "./neuronMap";
-import type { Network, Neuron, Place, Progress } from "./scene";
+import { colouring } from "./glyphs";
+import type { Network, Neuron, Progress } from "./scene";
 import { Tiles } from "./tiles";
 
 export interface Scene {
@@ -86,7 +88,7 @@ export class CoverageView {
     setText(this.curveTitle, `${criterion.name} against inputs seen`);
     this.tiles.update(progress.figures, counts, chosen);
     const drawn = criterion.colouredBy ?? -1;
-    this.map.update(criteria[drawn], progress.figures[drawn], selected);
+    this.map.update(colouring(this.network.layers, criteria[drawn], progress.figures[drawn]), selected);
     this.curve.replaceChildren(drawCurve(points, criterion, chosen, Math.max(120, this.curve.clientWidth)));
     this.inspector.replaceChildren(...drawInspector(layers, selected, neuron, this.reach));
     this.inspector.hidden = !hasKernel;

@@ -57,3 +57,7 @@ export function keepPlainKeys(view: HTMLElement, isOwn?: (event: KeyboardEvent) 
 export function label(text: string, x: number, y: number, anchor: string): SVGElement {
   return svg("text", { x, y, "text-anchor": anchor }, text);
 }
+
+export function titled<E extends HTMLElement>(element: E, title: string): E {
+  return Object.assign(element, { title });
+}

@@ -19,3 +19,12 @@ export function onKernelChange(model: AnyModel<{ view_id: string }>, heard: (isL
     });
   });
 }
+
+/** A canvas does not follow the theme's colours by itself. */
+export function onThemeChange(heard: () => void): MutationObserver {
+  const observer = new MutationObserver(heard);
+  observer.observe(document.body, {
+    attributeFilter: ["data-jp-theme-name", "data-jp-theme-light", "class"],
+  });
+  return observer;
+}

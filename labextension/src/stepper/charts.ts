@@ -1,48 +1,12 @@
-/** The models' outputs, the objective's terms and the neurons. */
+/** The objective's terms and the neurons. */
 
 import { bytes, rows } from "../shared/binary";
-import { el, label, svg } from "../shared/dom";
-import type { Neurons, Outputs, Terms } from "./scene";
+import { el, label, svg, titled } from "../shared/dom";
+import type { Neurons, Terms } from "./scene";
 
 const HEIGHT = 112;
 const [LEFT, TOP, RIGHT, BOTTOM] = [40, 8, 10, 18];
 const compact = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 2 });
-
-function titled<E extends HTMLElement>(element: E, title: string): E {
-  return Object.assign(element, { title });
-}
-
-export function drawOutputs({ columns, models }: Outputs): Node[] {
-  const lines = models.map(({ name, says, role, heights, texts }) => {
-    const bars = (rows(heights, columns.length)[0] ?? []).map((height, at) => {
-      const bar = el("span");
-      bar.style.height = `${100 * height}%`;
-      return titled(el("div", "", bar), `${columns[at]?.name ?? ""}: ${texts[at] ?? ""}`);
-    });
-    const who = el(
-      "div",
-      "dxnb-who",
-      el("div", "", el("span", "", name), el("small", "", role)),
-      el("b", "", says),
-    );
-    const line = el(
-      "div",
-      "dxnb-model",
-      titled(who, `${name} says ${says}`),
-      el("div", "dxnb-bars", ...bars),
-    );
-    line.dataset.role = role;
-    return line;
-  });
-  const names = columns.map(({ name, isLabel }) =>
-    titled(el("small", isLabel ? "dxnb-label" : "", name), name),
-  );
-  const isWordy = columns.some(({ name }) => name.length * columns.length > 30);
-  return [
-    ...lines,
-    el("div", "dxnb-model", el("div"), el("div", `dxnb-classes${isWordy ? " dxnb-wordy" : ""}`, ...names)),
-  ];
-}
 
 export function drawTerms({ names, values }: Terms, step: number, width: number): Node[] {
   const table = rows(values, names.length);
@@ -86,7 +50,7 @@ export function drawTerms({ names, values }: Terms, step: number, width: number)
 }
 
 export function drawNeurons(models: Neurons[]): Node[] {
-  return models.map(({ name, before, text, cells }) => {
+  return models.map(({ name, text, cells }) => {
     const states = Array.from(bytes(cells));
     // Height tells the three states apart, as well as colour.
     const marks = [1, 4, 10].map((height, state) =>
@@ -96,12 +60,7 @@ export function drawNeurons(models: Neurons[]): Node[] {
       }),
     );
     const strip = svg("svg", { viewBox: `0 0 ${states.length} 10`, preserveAspectRatio: "none" }, ...marks);
-    const words = el("div", "", el("span", "", name), " ", el("small", "", `${before} before; ${text}`));
-    return el(
-      "div",
-      "dxnb-neurons",
-      titled(words, `${name}: ${before} covered by earlier findings; ${text}`),
-      strip,
-    );
+    const words = el("div", "", el("span", "", name), " ", el("small", "", text));
+    return el("div", "dxnb-neurons", titled(words, `${name}: ${text}`), strip);
   });
 }

@@ -1,5 +1,7 @@
 /** What the stepper receives and sends. dxnb/notebook/stepper/scene.py and controls.py are the other end. */
 
+import type { Outputs } from "../shared/outputs";
+
 export interface Rectangle {
   top: number;
   left: number;
@@ -16,19 +18,8 @@ export interface Settings {
   stepShare: number;
   stepText: string;
   lambda1: number;
-  lambda2: number;
-}
-
-export interface Outputs {
-  title: string;
-  columns: { name: string; isLabel: boolean }[];
-  models: {
-    name: string;
-    says: string;
-    role: "" | "target" | "odd one out" | "fails";
-    heights: DataView;
-    texts: string[];
-  }[];
+  /** Null in a search that has no such term. */
+  lambda2: number | null;
 }
 
 export interface Terms {
@@ -40,7 +31,6 @@ export interface Terms {
 
 export interface Neurons {
   name: string;
-  before: string;
   text: string;
   /** 0 for uncovered, 1 for covered by earlier findings, 2 for newly covered. */
   cells: DataView;

@@ -1,29 +1,9 @@
 /** The constraint, the step size and the two weights. */
 
 import { el, setText } from "../shared/dom";
+import { Slider } from "../shared/parts";
 import type { Driver } from "./driver";
 import type { Settings } from "./scene";
-
-class Slider {
-  readonly element: HTMLElement;
-  private readonly input = el("input");
-  private readonly text = el("span", "dxnb-setting-value");
-
-  constructor(name: string, hint: string, range: Record<string, string>, onSet: (value: number) => void) {
-    Object.assign(this.input, { type: "range", ariaLabel: name, ...range });
-    this.input.addEventListener("change", () => {
-      onSet(this.input.valueAsNumber);
-    });
-    this.element = Object.assign(el("label", "", name, this.input, this.text), { title: hint });
-  }
-
-  show(value: number, text: string): void {
-    // While it is dragged, it is ahead of the kernel.
-    if (!this.input.matches(":active")) this.input.value = String(value);
-    this.input.ariaValueText = text;
-    setText(this.text, text);
-  }
-}
 
 export class SettingsBar {
   readonly element: HTMLElement;
@@ -98,6 +78,7 @@ export class SettingsBar {
     }
     this.sliders.step.show(Math.log10(stepShare), stepText);
     this.sliders.lambda1.show(lambda1, String(lambda1));
-    this.sliders.lambda2.show(lambda2, String(lambda2));
+    this.sliders.lambda2.element.hidden = lambda2 === null;
+    this.sliders.lambda2.show(lambda2 ?? 0, String(lambda2));
   }
 }

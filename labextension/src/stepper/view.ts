@@ -2,37 +2,16 @@
 
 import { pngUrl } from "../shared/binary";
 import { el, keepPlainKeys, setText } from "../shared/dom";
+import { drawOutputs } from "../shared/outputs";
+import { Picture, Section, Story } from "../shared/parts";
 import { KERNEL_GONE } from "../shared/widget";
-import { drawNeurons, drawOutputs, drawTerms } from "./charts";
+import { drawNeurons, drawTerms } from "./charts";
 import type { Driver } from "./driver";
 import { Findings } from "./findings";
 import { RectangleEditor } from "./rectangle";
 import type { Gallery, Scene } from "./scene";
 import { SettingsBar } from "./settings";
 import { Transport } from "./transport";
-
-class Section {
-  readonly heading = el("div", "dxnb-heading");
-  readonly body = el("div");
-  readonly element: HTMLElement;
-
-  constructor(className: string) {
-    this.element = el("div", className, this.heading, this.body);
-  }
-
-  show(title: string, children: Node[]): void {
-    setText(this.heading, title);
-    this.body.replaceChildren(...children);
-  }
-}
-
-class Picture {
-  readonly image = Object.assign(el("img"), { draggable: false });
-  readonly frame = el("div", "dxnb-frame", this.image);
-  readonly name = el("div", "dxnb-heading");
-  readonly caption = el("small");
-  readonly element = el("div", "", this.name, this.frame, this.caption);
-}
 
 const TALLEST = 240;
 const DOING = { paused: "● Waiting for the kernel", playing: "● Playing", running: "● Running all" };
@@ -41,12 +20,7 @@ export class StepperView {
   readonly element: HTMLElement;
   private readonly title = el("b");
   private readonly status = el("span", "dxnb-status");
-  private readonly headline = el("b");
-  private readonly sentence = el("span");
-  private readonly story = Object.assign(el("div", "dxnb-story", this.headline, " ", this.sentence), {
-    role: "status",
-  });
-  private readonly error = Object.assign(el("div", "dxnb-error"), { role: "alert" });
+  private readonly story = new Story();
   private readonly pictures = [new Picture(), new Picture(), new Picture(), new Picture()] as const;
   private readonly outputs = new Section("dxnb-outputs");
   private readonly terms = new Section("dxnb-chart dxnb-terms");
@@ -71,8 +45,8 @@ export class StepperView {
       "dxnb-view dxnb-stepper",
       el("div", "dxnb-header", this.title, this.status),
       this.transport.element,
-      this.story,
-      this.error,
+      this.story.element,
+      this.story.error,
       el("div", "dxnb-stage", pictures, this.outputs.element),
       this.settings.element,
       el("div", "dxnb-stage", this.terms.element, this.neurons.element),
@@ -89,7 +63,7 @@ export class StepperView {
     this.status.dataset.status = !hasKernel ? "detached" : isBusy && mode === "paused" ? "waiting" : "";
     this.transport.element.inert = !hasKernel;
     this.settings.element.inert = this.rectangle.element.inert = !hasKernel || !scene?.canChange;
-    setText(this.error, error);
+    setText(this.story.error, error);
     if (!scene) return;
     this.transport.update(scene);
     this.settings.update(scene.controls);
@@ -104,8 +78,7 @@ export class StepperView {
     this.drawn = [scene, width];
     this.element.dataset.outcome = scene.outcome;
     setText(this.title, scene.title);
-    setText(this.headline, scene.headline);
-    setText(this.sentence, scene.sentence);
+    this.story.tell(scene);
     const [rows, columns] = scene.imageSize ?? [1, 1];
     scene.pictures.forEach(({ name, caption, png }, at) => {
       const picture = this.pictures[at];

@@ -2,9 +2,10 @@
 
 import type { RenderProps } from "@anywidget/types";
 
-import type { Network, Place } from "../coverage/scene";
+import type { Network } from "../coverage/scene";
 import { CoverageView, type Scene } from "../coverage/view";
-import { hidingStill, onKernelChange } from "../shared/widget";
+import type { Place } from "../shared/cells";
+import { hidingStill, onKernelChange, onThemeChange } from "../shared/widget";
 import "./coverage.css";
 
 interface Traits extends Scene {
@@ -63,8 +64,7 @@ function render({ model, el: host }: RenderProps<Traits>): () => void {
   });
   const sizes = new ResizeObserver(schedule);
   sizes.observe(host);
-  const themes = new MutationObserver(schedule);
-  themes.observe(document.body, { attributeFilter: ["data-jp-theme-name", "data-jp-theme-light", "class"] });
+  const themes = onThemeChange(schedule);
   return () => {
     cancelAnimationFrame(frame);
     sizes.disconnect();

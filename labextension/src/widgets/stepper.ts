@@ -2,52 +2,26 @@
 
 import type { RenderProps } from "@anywidget/types";
 
-import { hidingStill, onKernelChange } from "../shared/widget";
+import { mount, type CommandedTraits } from "../shared/commanded";
 import { Driver } from "../stepper/driver";
 import type { Gallery, Scene } from "../stepper/scene";
 import { StepperView } from "../stepper/view";
 import "./stepper.css";
 
-interface Traits {
-  view_id: string;
+interface Traits extends CommandedTraits {
   scene: Scene | null;
   gallery: Gallery | null;
-  error: string;
-  answered: string;
 }
 
 function render({ model, el: host }: RenderProps<Traits>): () => void {
-  let frame = 0;
-  let hasKernel = true;
-  const schedule = (): void => {
-    frame ||= requestAnimationFrame(() => {
-      frame = 0;
+  return mount(model, host, (send, schedule) => {
+    const driver = new Driver(send, schedule, () => model.get("scene"));
+    const view = new StepperView(driver);
+    const draw = (hasKernel: boolean): void => {
       view.update(model.get("scene"), model.get("gallery"), model.get("error"), hasKernel);
-    });
-  };
-  const driver = new Driver((message) => {
-    model.send(message);
-  }, schedule);
-  const view = new StepperView(driver);
-  host.replaceChildren(hidingStill(model.get("view_id")), view.element);
-
-  for (const name of ["scene", "gallery", "error"]) model.on(`change:${name}`, schedule);
-  model.on("change:answered", () => {
-    driver.hear(model.get("answered"), model.get("scene"), model.get("error") !== "");
+    };
+    return { courier: driver, element: view.element, draw };
   });
-  onKernelChange(model, (isLive) => {
-    hasKernel = isLive;
-    driver.stop();
-    schedule();
-  });
-  const sizes = new ResizeObserver(schedule);
-  sizes.observe(host);
-  schedule();
-  return () => {
-    cancelAnimationFrame(frame);
-    driver.stop();
-    sizes.disconnect();
-  };
 }
 
 export default { render };

@@ -1,8 +1,7 @@
 /** One layer: its name, a grid of its neurons, and its figure. */
 
-import { consume, el, setText } from "../shared/dom";
-import { drawCell, freshContext, type Look, type Palette } from "./glyphs";
-import { cellCount, type Layer } from "./scene";
+import { cellCount, freshContext, type Box, type Glyph, type Layer, type Palette } from "./cells";
+import { consume, el, setText } from "./dom";
 
 export interface RowEvents {
   /** A cell of null means that the pointer or the focus has left. */
@@ -12,7 +11,7 @@ export interface RowEvents {
 
 export interface RowState {
   levels: Uint8Array;
-  look: Look;
+  glyph: Glyph;
   figure: string;
   selected: number | null;
   width: number;
@@ -63,7 +62,7 @@ export class LayerRow {
     const context = freshContext(this.canvas, state.width, Math.ceil(this.count / this.columns) * pitch);
     if (!context) return;
     for (let cell = 0; cell < this.count; cell++) {
-      drawCell(context, this.box(cell), state.levels[cell] ?? 0, state.look, state.palette);
+      state.glyph.draw(context, this.box(cell), state.levels[cell] ?? 0, state.palette);
     }
   }
 
@@ -71,7 +70,7 @@ export class LayerRow {
     return this.state ? Math.max(1, Math.floor(this.state.width / this.state.pitch)) : 1;
   }
 
-  private box(cell: number): [number, number, number] {
+  private box(cell: number): Box {
     const pitch = this.state?.pitch ?? 1;
     const gap = pitch >= 10 ? 2 : pitch >= 4 ? 1 : 0;
     return [(cell % this.columns) * pitch, Math.floor(cell / this.columns) * pitch, pitch - gap];
@@ -138,6 +137,6 @@ export class LayerRow {
 
 function drawsAlike(a: RowState, b: RowState): boolean {
   const settings = (state: RowState): string =>
-    JSON.stringify([state.look, state.width, state.pitch, state.palette]);
+    JSON.stringify([state.glyph.key, state.width, state.pitch, state.palette]);
   return settings(a) === settings(b) && a.levels.every((level, cell) => level === b.levels[cell]);
 }

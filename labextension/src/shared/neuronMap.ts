@@ -1,10 +1,17 @@
 /** The network, layer by layer, with its legend and its tooltip. */
 
-import { unpack } from "../shared/binary";
-import { el, setText } from "../shared/dom";
-import { drawCell, freshContext, inWords, legendOf, paletteOf, type Look } from "./glyphs";
+import { cellCount, freshContext, paletteOf, type Glyph, type Layer, type Place } from "./cells";
+import { el, setText } from "./dom";
 import { LayerRow } from "./layerRow";
-import { cellCount, type Criterion, type Figure, type Layer, type Place } from "./scene";
+
+export interface Colouring {
+  /** Of all the layers' cells, end to end. */
+  levels: Uint8Array;
+  /** One of each for every layer. */
+  glyphs: Glyph[];
+  figures: string[];
+  legend: { glyph: Glyph; level: number; caption: string }[];
+}
 
 const PITCHES = [22, 18, 16, 14, 12, 10, 8, 6, 5, 4];
 const SMALLEST_PITCH = 3;
@@ -45,41 +52,43 @@ export class NeuronMap {
     this.element = el("div", "dxnb-map", list, this.legend, this.tooltip);
   }
 
-  update(criterion: Criterion | undefined, figure: Figure | undefined, selected: Place | null): void {
+  update({ levels, glyphs, figures, legend }: Colouring, selected: Place | null): void {
     const width = this.rows[0]?.slot.clientWidth ?? 0;
     if (!width) return;
-    const bits = figure?.cells?.bits ?? 1;
-    const all = figure?.cells ? unpack(figure.cells.data, bits) : new Uint8Array();
-    const shared = { width, palette: paletteOf(this.element) };
+    const palette = paletteOf(this.element);
     const common = commonPitch(this.layers, width);
     let start = 0;
-    const states = this.layers.map((layer, number) => ({
-      ...shared,
-      pitch: Math.max(common, pitchBesideLabel(layer, width)),
-      levels: all.subarray(start, (start += cellCount(layer))),
-      look: { bits, unreachable: criterion?.unreachable.includes(layer.key) ?? false },
-      figure: figure?.layers?.[number] ?? "",
-      selected: selected?.layer === number ? Math.floor(selected.index / layer.perCell) : null,
-    }));
-    states.forEach((state, number) => this.rows[number]?.update(state));
+    const byLayer = this.layers.map((layer) => levels.subarray(start, (start += cellCount(layer))));
+    this.layers.forEach((layer, number) => {
+      const [glyph, own] = [glyphs[number], byLayer[number]];
+      if (!glyph || !own) return;
+      this.rows[number]?.update({
+        width,
+        palette,
+        glyph,
+        pitch: Math.max(common, pitchBesideLabel(layer, width)),
+        levels: own,
+        figure: figures[number] ?? "",
+        selected: selected?.layer === number ? Math.floor(selected.index / layer.perCell) : null,
+      });
+    });
     this.describe = (number, cell) => {
-      const [layer, state] = [this.layers[number], states[number]];
-      if (!layer || !state) return "";
-      const name = `${layer.key}, ${neuronsIn(layer, cell)}`;
-      return criterion ? `${name}: ${inWords(state.levels[cell] ?? 0, state.look, criterion.unit)}` : name;
+      const [layer, words] = [this.layers[number], glyphs[number]?.inWords(byLayer[number]?.[cell] ?? 0)];
+      return layer ? `${layer.key}, ${neuronsIn(layer, cell)}${words ? `: ${words}` : ""}` : "";
     };
-    const entries = criterion ? legendOf(bits, criterion.unit) : [];
     this.legend.replaceChildren(
-      ...entries.map(([level, caption]) => this.swatch(level, { bits, unreachable: false }, caption)),
-      ...(criterion?.unreachable.length ? [this.swatch(0, { bits, unreachable: true }, "unreachable")] : []),
+      ...legend.map(({ glyph, level, caption }) => {
+        const canvas = el("canvas");
+        const context = freshContext(canvas, 12, 12);
+        if (context) glyph.draw(context, [0, 0, 12], level, palette);
+        return el("span", "", canvas, caption);
+      }),
     );
   }
 
-  private swatch(level: number, look: Look, caption: string): HTMLElement {
-    const canvas = el("canvas");
-    const context = freshContext(canvas, 12, 12);
-    if (context) drawCell(context, [0, 0, 12], level, look, paletteOf(this.element));
-    return el("span", "", canvas, caption);
+  /** Sets one layer off from the others. */
+  mark(layer: number): void {
+    this.rows.forEach((row, number) => row.element.classList.toggle("dxnb-current", number === layer));
   }
 
   private showTooltip(text: string | null, at: DOMRect): void {

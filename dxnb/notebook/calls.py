@@ -1,0 +1,70 @@
+"""Read a magic's line as a call: its words are the arguments, and its options the keywords."""
+
+import dataclasses
+import inspect
+import re
+from collections.abc import Callable, Collection, Mapping
+from typing import Any
+
+import dxnb
+from dxnb.errors import Error
+from dxnb.generate import tasks
+from dxnb.notebook import lines
+
+_CLASS_CALL = re.compile(r"(Ball|Blackout|Domain|Features|Lighting|NC|Occlusion)\(")
+_WORDS: dict[str, Collection[str]] = {"task": tasks.BY_NAME, "output": (), "layers": ("activations",)}
+_LAYER_NAMES = re.compile(r"[\w/*?#.-]+(,[\w/*?#.-]+)*")
+
+
+@dataclasses.dataclass(frozen=True)
+class Call:
+    """As source code."""
+
+    arguments: list[str]
+    options: dict[str, str]
+
+    def evaluated(self, namespace: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
+        namespace = {"dxnb": dxnb, **namespace}
+        arguments = [lines.evaluate(source, namespace) for source in self.arguments]
+        return arguments, {name: lines.evaluate(source, namespace) for name, source in self.options.items()}
+
+
+@dataclasses.dataclass(frozen=True)
+class Grammar:
+    magic: str
+    usage: str
+    function: Callable[..., Any]
+    words: Mapping[str, Collection[str]]  # Options that take a bare word, with the words that are never a variable.
+
+    def read(self, text: str, namespace: Mapping[str, Any]) -> Call:
+        lines.refuse_help(text, self.magic)
+        parameters = inspect.signature(self.function).parameters.values()
+        names = {f"--{it.name.replace('_', '-')}": it.name for it in parameters if it.kind is it.KEYWORD_ONLY}
+        line = lines.parse(text, valued=names, switches=())
+        for word in line.arguments:
+            if keyword := re.match(r"(\w+)=(?!=)", word):
+                raise Error(
+                    f"{word} is how a call takes it. Write --{keyword[1].replace('_', '-')} and then the value."
+                )
+        if len(line.arguments) not in (2, 3):
+            raise lines.miscounted(line.arguments, f"{self.magic} {self.usage}", self.magic)
+        options = {names[option]: values[0] for option, values in line.options.items()}
+        arguments = [_enclosed(source) for source in line.arguments]
+        return Call(arguments, {name: self._source(name, text, namespace) for name, text in options.items()})
+
+    def _source(self, name: str, text: str, namespace: Mapping[str, Any]) -> str:
+        """As it would be written in a call."""
+        words = {**_WORDS, **self.words}
+        is_word = name in words and text.isidentifier() and text != "None"
+        if is_word and (text in words[name] or text not in namespace):
+            return repr(text)
+        is_listed = name == "layers" and not text.isidentifier() and _LAYER_NAMES.fullmatch(text)
+        if is_listed and text.partition(".")[0] not in namespace:
+            return repr(text.split(","))
+        call = _CLASS_CALL.match(text)
+        return f"dxnb.{text}" if call and call[1] not in namespace else _enclosed(text)
+
+
+def _enclosed(text: str) -> str:
+    """`a, b` is one argument on a magic's line."""
+    return f"({text})" if len(lines.split(text, ",")) > 1 else text

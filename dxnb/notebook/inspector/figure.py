@@ -1,0 +1,45 @@
+"""The inspector as a still picture."""
+
+from matplotlib.axes import Axes
+
+from dxnb.notebook.drawing import GREY, INK, ORANGE, SMALL, ResultFigure, page, short, tidy
+from dxnb.notebook.excitation_figure import KEY, draw_shares
+from dxnb.notebook.inspector import narration, scene
+from dxnb.notebook.inspector.inspection import Inspection
+from dxnb.notebook.suite_figures import draw_picture
+
+
+def inspector_still(inspection: Inspection) -> tuple[ResultFigure, str]:
+    look = inspection.look
+    size = f"{'strength' if inspection.study.eps is None else 'ε'} {scene.amount(inspection)}"
+    title = f"Excitable neurons of {short(look.layout.model_name, 40)}: input {look.input:,}, {size}"
+    sentences = [narration.cause(inspection)]
+    if look.resets:
+        sentences.append(narration.story(inspection, inspection.outputs_with_reset(look.chosen))["sentence"])
+    figure = page(title, [*sentences, KEY], 3.8)
+    sides = figure.add_gridspec(1, 2, width_ratios=[4, 5])
+    left = sides[0].subgridspec(2, 1, height_ratios=[1, 1.25])
+    places = left[0].subgridspec(1, 3)
+    said = dict(zip(("Clean", "Perturbed"), narration.outputs(inspection), strict=True))
+    for at, (name, caption, picture) in enumerate(scene.input_portraits(inspection)):
+        if picture is not None:
+            draw_picture(axes := figure.add_subplot(places[at]), picture)
+            axes.set_title(name, **SMALL)
+            axes.set_xlabel(short(narration.says(inspection, said[name]) if name in said else caption, 18), **SMALL)
+    _draw_ranking(figure.add_subplot(left[1]), inspection)
+    draw_shares(figure.add_subplot(sides[1]), look.layout, look.values, look.excitable)
+    return figure, f"{title}. {' '.join(sentences)}"
+
+
+def _draw_ranking(axes: Axes, inspection: Inspection) -> None:
+    look = inspection.look
+    order = scene.ranked(look, look.values)
+    places = range(len(order))
+    axes.bar(
+        places, look.values[look.span][order], color=[ORANGE if it else GREY for it in look.excitable[look.span][order]]
+    )
+    if errors := scene.error_bars(inspection):
+        axes.errorbar(places, errors[0][order], 2 * errors[1][order], fmt=".", color=INK, linewidth=1)
+    axes.set_xticks(places, [f"#{index}" for index in order], **SMALL)
+    axes.set_title(f"The highest shares in {short(look.layout.groups[look.layer].key)}", loc="left", **SMALL)
+    tidy(axes, "left", "bottom")

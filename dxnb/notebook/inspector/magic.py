@@ -1,0 +1,68 @@
+"""`%dnn_excite`."""
+
+import inspect
+from typing import Any
+
+from IPython.core.error import UsageError
+from IPython.core.magic import Magics, line_magic, magics_class, needs_local_scope, no_var_expand
+
+from dxnb.errors import Error, Interrupted
+from dxnb.excitable import estimators, perturbing
+from dxnb.excitable.excitation import Excitation
+from dxnb.excitable.exciting import excite
+from dxnb.excitable.study import Study
+from dxnb.model.layout import CONVENTIONS
+from dxnb.notebook.calls import Grammar
+from dxnb.notebook.inspector.inspection import Inspection
+from dxnb.notebook.session import Session
+
+_WORDS = {"method": estimators.METHODS, "direction": perturbing.DIRECTIONS, "neurons": CONVENTIONS, "loss": ()}
+_GRAMMAR = Grammar("%dnn_excite", "MODEL INPUTS LABELS", excite, _WORDS)
+
+
+@magics_class
+class ExciteMagics(Magics):
+    @no_var_expand
+    @needs_local_scope
+    @line_magic
+    def dnn_excite(self, line: str, local_ns: dict[str, Any] | None = None) -> Excitation:
+        """See which neurons are to blame when a small change misleads a model, and reset them.
+
+        Usage::
+
+          %dnn_excite model x_test[:20] y_test[:20]
+          %dnn_excite model suite.seeds suite.labels --perturbed suite.inputs
+          ex = %dnn_excite model x_test[:20] y_test[:20]      the values of all the inputs
+
+        Options::
+
+          --eps E            the size of the perturbation, in raw units; a tenth of the range if left out
+          --direction D      gradient or random
+          --perturbed X      or a perturbed twin of your own for each input
+          --layers L         activations, fc1,fc2 or conv*; a list of names, or a predicate
+          --threshold T      excitable above this share of the layer's largest value
+          --method M         path, sampled or exact
+          --class-names L    a list, for the pictures
+
+        Every other argument of ``dxnb.excite`` is an option too, such as --domain, --loss and --preprocess. Each value
+        is a Python expression. Put one that has spaces outside brackets in parentheses.
+        """
+        session = Session.of(self.shell)
+        namespace = {**session.shell.user_ns, **(local_ns or {})}
+        try:
+            inspection = inspection_of(line, namespace)
+        except Error as error:
+            raise UsageError(str(error)) from None
+        except Interrupted as interrupt:
+            raise session.kept_partial(interrupt) from None
+        if not session.has_widgets:
+            return inspection.excitation
+        session.inspect(inspection)
+        return session.mark_shown(inspection.excitation)
+
+
+def inspection_of(line: str, namespace: dict[str, Any]) -> Inspection:
+    arguments, options = _GRAMMAR.read(line, namespace).evaluated(namespace)
+    bound = inspect.signature(excite).bind(*arguments, **options)
+    bound.apply_defaults()
+    return Inspection(Study(**bound.arguments))

@@ -1,0 +1,80 @@
+"""The sentences that say what the perturbation did, who is to blame, and what a reset undoes."""
+
+import numpy as np
+
+from dxnb.coverage.report import plural
+from dxnb.generate import tasks
+from dxnb.model.runtime import Array
+from dxnb.notebook import verdicts
+from dxnb.notebook.inspector.inspection import Inspection
+
+
+def says(inspection: Inspection, output: Array) -> str:
+    return verdicts.saying(inspection.study.task, output, inspection.study.class_names)
+
+
+def outputs(inspection: Inspection) -> tuple[Array, Array]:
+    deal = inspection.look.played.deal
+    return np.asarray(deal.clean.outputs[0]), np.asarray(deal.perturbed.outputs[0])
+
+
+def agree(inspection: Inspection, left: Array, right: Array) -> bool:
+    """A regressor has no prediction to keep or lose, so its outputs always do."""
+    task = inspection.study.task
+    return isinstance(task, tasks.Regress) or np.array_equal(*task.predictions(np.stack([left, right])[None])[0])
+
+
+def cause(inspection: Inspection) -> str:
+    look, (clean, perturbed) = inspection.look, outputs(inspection)
+    before, after = look.played.figures.losses[0]
+    if not look.played.deal.moves.any():
+        return "The perturbation changes no neuron, so none is to blame."
+    holds = agree(inspection, clean, perturbed) and not isinstance(inspection.study.task, tasks.Regress)
+    old, new = says(inspection, clean), says(inspection, perturbed)
+    effect = f"The prediction holds: {old}, and then {new}." if holds else f"The perturbation turns {old} into {new}."
+    way = "rises" if after > before else "falls" if after < before else "goes"
+    return f"{effect} The loss {way} from {before:.3g} to {after:.3g}. {_blame(inspection)}"
+
+
+def _blame(inspection: Inspection) -> str:
+    look = inspection.look
+    group, values, flags = look.layout.groups[look.layer], look.values[look.span], look.excitable[look.span]
+    if not flags.any():
+        return f"No neuron of {group.key} adds to it."
+    share = values[flags].sum() / values[values > 0].sum()
+    are, carry = ("is", "carries") if flags.sum() == 1 else ("are", "carry")
+    unsettled = " Their values do not add up: add error bars." * (not look.played.figures.is_settled[0, look.layer])
+    return (
+        f"In {group.key}, {flags.sum():,} of {plural(group.width, 'neuron')} {are} excitable, and {carry} "
+        f"{share:.0%} of the blame.{unsettled}"
+    )
+
+
+def recovery(inspection: Inspection, reset: Array) -> tuple[str, str]:
+    """Whether the prediction came back: "back", "lost" or "", and the same in words."""
+    (clean, perturbed), now = outputs(inspection), says(inspection, reset)
+    if isinstance(inspection.study.task, tasks.Regress):
+        if not (gap := np.linalg.norm(perturbed - clean)):
+            return "", f"the output is {now}"
+        undone = 1 - np.linalg.norm(reset - clean) / gap
+        return "", f"the output is {now}, " + (f"{undone:.0%} of the way back" if undone > 0 else "no nearer")
+    if agree(inspection, clean, perturbed):
+        return "", f"the model says {now}"
+    if agree(inspection, clean, reset):
+        return "back", f"the model says {now} again"
+    return "lost", f"the model {'still ' * agree(inspection, perturbed, reset)}says {now}"
+
+
+def story(inspection: Inspection, reset: Array | None) -> dict[str, str]:
+    if reset is None:
+        return {"outcome": "", "headline": "", "sentence": cause(inspection)}
+    outcome, words = recovery(inspection, reset)
+    headline = {"back": "The prediction comes back.", "lost": "The prediction does not come back."}.get(outcome, "")
+    count, before = int(inspection.look.chosen.sum()), says(inspection, outputs(inspection)[1])
+    whose = "its clean activation" if count == 1 else "their clean activations"
+    sentence = f"With {plural(count, 'neuron')} reset to {whose}, {words}. Without the reset it says {before}."
+    return {
+        "outcome": outcome,
+        "headline": headline,
+        "sentence": sentence if count else "No neuron is chosen. Tick some.",
+    }

@@ -1,0 +1,105 @@
+"""Pictures of the inspected input, and of one neuron's feature map."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dxnb.generate.space import Space
+from dxnb.model.runtime import Array, Nest, keras
+from dxnb.notebook import pictures
+from dxnb.notebook.inspector.inspection import Inspection
+
+_MOST_CHARACTERS = 160
+
+
+class Portrait(NamedTuple):
+    name: str
+    caption: str
+    picture: Array | None  # None for text, which is in the caption.
+
+
+def _first_row(part: Any) -> Array:
+    if hasattr(part, "dense_shape"):
+        return np.asarray(keras.ops.convert_to_numpy(part)[0])
+    return np.atleast_1d(np.asarray(part[0]))
+
+
+def _rows(x: Nest) -> list[Array]:
+    return [_first_row(part) for part in keras.tree.flatten(x) if part is not None]
+
+
+def shown_array(inspection: Inspection) -> int:
+    """Of a model's several inputs, the first that the perturbation changes."""
+    played = inspection.look.played
+    return int(
+        np.argmax(
+            [
+                not np.array_equal(*both)
+                for both in zip(*map(_rows, (played.batch.pair.x, played.perturbed)), strict=True)
+            ]
+        )
+    )
+
+
+def _range(inspection: Inspection, place: int, *rows: Array) -> tuple[Any, Any]:
+    if (perturber := inspection.study.perturber) and place in perturber.domains:
+        space = Space.of(perturber.domains[place], rows[0].shape, np.dtype(float))
+        return space.low, space.high
+    low, high = float(np.min(rows)), float(np.max(rows))
+    return (0.0, 1.0) if low >= 0 and high <= 1 else (low, high)
+
+
+def of_inputs(inspection: Inspection, label: str) -> list[Portrait]:
+    played, place = inspection.look.played, shown_array(inspection)
+    clean, perturbed = _rows(played.batch.pair.x)[place], _rows(played.perturbed)[place]
+    if clean.dtype.kind in "OSU":
+        return [Portrait("Clean", _text(clean), None), Portrait("Perturbed", _text(perturbed), None)]
+    clean, perturbed = clean.astype(float), perturbed.astype(float)
+    (low, high), change = _range(inspection, place, clean, perturbed), perturbed - clean
+    return [
+        Portrait("Clean", f"label: {label}", pictures.of_input(clean, low, high)),
+        Portrait("Change", f"L∞ {np.abs(change).max():.3g}", pictures.of_change(change, np.subtract(high, low))),
+        Portrait("Perturbed", f"L2 {np.linalg.norm(change):.3g} away", pictures.of_input(perturbed, low, high)),
+    ]
+
+
+def thumbnail(inspection: Inspection, number: int) -> Array | None:
+    place = shown_array(inspection)
+    row = _rows(inspection.batch_of(number).pair.x)[place]
+    return None if row.dtype.kind in "OSU" else pictures.of_input(row.astype(float), *_range(inspection, place, row))
+
+
+def _text(row: Array) -> str:
+    return " ".join(word.decode(errors="replace") if isinstance(word, bytes) else str(word) for word in row.flat)[
+        :_MOST_CHARACTERS
+    ]
+
+
+def feature_maps(inspection: Inspection, neuron: int) -> tuple[Array, Array]:
+    """Clean and perturbed, with at most two axes. For a shared layer, at the call that changes most."""
+    look, deal = inspection.look, inspection.look.played.deal
+    layer, index = look.layout.place_of(neuron)
+
+    def own(output: Any) -> Array:
+        output = np.atleast_1d(np.asarray(output[0], float))
+        if look.layout.neurons == "element":
+            return np.asarray(output.flat[index])
+        output = np.asarray(output.take(index, look.layout.groups[layer].channel_axis))
+        return np.asarray(output.mean(tuple(range(max(0, output.ndim - 2)))))
+
+    calls = [
+        (own(a), own(b)) for a, b in zip(deal.clean.activations[layer], deal.perturbed.activations[layer], strict=True)
+    ]
+    return max(calls, key=lambda maps: float(np.abs(maps[1] - maps[0]).sum()))
+
+
+def of_feature_maps(clean: Array, perturbed: Array) -> list[Portrait]:
+    """None for a neuron that is one number."""
+    if clean.size == 1:
+        return []
+    low, high = min(0, clean.min(), perturbed.min()), max(clean.max(), perturbed.max())
+    return [
+        Portrait("Before", f"up to {clean.max():.3g}", pictures.of_input(clean, low, high)),
+        Portrait("Change", f"by up to {np.abs(perturbed - clean).max():.3g}", pictures.of_change(perturbed - clean)),
+        Portrait("After", f"up to {perturbed.max():.3g}", pictures.of_input(perturbed, low, high)),
+    ]

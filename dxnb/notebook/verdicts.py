@@ -1,0 +1,65 @@
+"""What models say, as bars and in words. labextension/src/shared/outputs.ts is the other end."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dxnb.generate import report, tasks
+from dxnb.model.runtime import Array
+
+_MOST_CLASSES = 10
+
+
+def shares(task: tasks.Task, outputs: Array) -> Array:
+    """Each row's probabilities. For a regressor, its values."""
+    if isinstance(task, tasks.Regress):
+        return outputs
+    if isinstance(task, tasks.MultiLabel):
+        return np.asarray(0.5 + np.tanh(outputs / 2) / 2)
+    with np.errstate(invalid="ignore"):
+        odds = np.exp(outputs - outputs.max(1, keepdims=True))
+        return np.asarray(odds / odds.sum(1, keepdims=True))
+
+
+def percent(share: float) -> str:
+    """Rounding never shows a certainty that is not there."""
+    return "NaN" if math.isnan(share) else ">99.9%" if share > 0.999 else "<0.1%" if share < 0.001 else f"{share:.1%}"
+
+
+def saying(task: tasks.Task, output: Array, class_names: Sequence[str] | None) -> str:
+    """One row's prediction. A class comes with its probability."""
+    said = report.prediction(task.predictions(output[None, None])[0, 0], class_names)
+    return f"{said} ({percent(shares(task, output[None]).max())})" if isinstance(task, tasks.Classify) else said
+
+
+def bars(
+    task: tasks.Task,
+    outputs: Array,
+    label: Array,
+    rows: Sequence[tuple[str, str]],
+    class_names: Sequence[str] | None,
+    reach: float,
+) -> dict[str, Any]:
+    """`rows` holds each one's name and role. A regressor's bars run `reach` either side of `label`."""
+    values, is_regression = shares(task, outputs), isinstance(task, tasks.Regress)
+    is_label = np.arange(task.width) == label if isinstance(task, tasks.Classify) else label
+    is_label = np.zeros(task.width, bool) if is_regression else is_label
+    interest = np.ptp(values, axis=0) if is_regression else values.max(0) + is_label
+    columns = np.sort(np.argsort(-interest, kind="stable")[:_MOST_CLASSES])
+    heights = 0.5 + (values - label) / (2 * reach) if is_regression else values
+    names = [f"output {at}" if is_regression else report.prediction(np.array(at), class_names) for at in columns]
+    return {
+        "columns": [{"name": name, "isLabel": bool(is_label[at])} for name, at in zip(names, columns, strict=True)],
+        "models": [
+            {
+                "name": name,
+                "says": saying(task, outputs[at], class_names),
+                "role": role,
+                "heights": np.nan_to_num(heights[at, columns]).clip(0, 1).astype("<f8").tobytes(),
+                "texts": [f"{value:.4g}" if is_regression else percent(value) for value in values[at, columns]],
+            }
+            for at, (name, role) in enumerate(rows)
+        ],
+    }

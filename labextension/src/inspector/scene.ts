@@ -1,0 +1,97 @@
+/** What the inspector receives and sends. dxnb/notebook/inspector/scene.py and inspection.py are the other end. */
+
+import type { Layer, Place } from "../shared/cells";
+import type { Outputs } from "../shared/outputs";
+
+export interface Network {
+  title: string;
+  layers: Layer[];
+  inputs: string[];
+  amountName: string;
+  /** The slider's ends. */
+  notches: [number, number];
+  notes: string[];
+}
+
+export interface Portrait {
+  name: string;
+  caption: string;
+  /** Null for text, which is in the caption. */
+  png: DataView | null;
+}
+
+/** Did a reset bring the prediction back? Empty where none was lost. */
+export type Outcome = "" | "back" | "lost";
+
+export interface Row {
+  neuron: number;
+  name: string;
+  text: string;
+  /** Places along the list's axis, from 0 to 1. */
+  end: number;
+  whisker: [number, number] | null;
+  isMarked: boolean;
+  isChosen: boolean;
+}
+
+export interface Ranking {
+  kind: "excitable" | "active";
+  title: string;
+  action: string;
+  outcome: Outcome;
+  verdict: string;
+  zero: number;
+  rows: Row[];
+}
+
+export interface Neuron extends Place {
+  neuron: number;
+  title: string;
+  facts: string;
+  isChosen: boolean;
+  maps: Portrait[];
+  caption: string;
+  inputs: { input: number; value: string; png: DataView | null }[];
+}
+
+export interface Scene {
+  input: number;
+  notch: number;
+  amount: string;
+  threshold: number;
+  layer: number;
+  resets: boolean;
+  compares: boolean;
+  story: { outcome: Outcome; headline: string; sentence: string };
+  pictures: Portrait[];
+  outputs: Outputs;
+  nChosen: number;
+  /** By share, and while comparing by activation too. */
+  maps: { cells: DataView; figures: string[] }[];
+  lists: Ranking[];
+  /** Empty where they can be asked for. */
+  errorBars: string;
+  neuron: Neuron | null;
+}
+
+interface Values {
+  input: number;
+  notch: number;
+  threshold: number;
+  layer: number;
+  cell: Place;
+  neuron: number;
+  toggle: number;
+  choose: Ranking["kind"];
+  sample: true;
+  resets: boolean;
+  compares: boolean;
+}
+
+export type Change = <Name extends keyof Values>(name: Name, value: Values[Name]) => void;
+
+export interface Command {
+  command: "change";
+  name: keyof Values;
+  value: Values[keyof Values];
+}

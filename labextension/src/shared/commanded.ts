@@ -1,0 +1,57 @@
+/** Ties a view that sends commands to its widget, dxnb/notebook/widgets/commanded.py. */
+
+import type { AnyModel } from "@anywidget/types";
+
+import type { Courier } from "./courier";
+import { hidingStill, onKernelChange, onThemeChange } from "./widget";
+
+export interface CommandedTraits {
+  view_id: string;
+  error: string;
+  answered: string;
+}
+
+interface Parts {
+  courier: Pick<Courier<never>, "hear" | "stop">;
+  element: HTMLElement;
+  draw: (hasKernel: boolean) => void;
+}
+
+/** `make` is given how to send a message and how to ask for a redraw. Gives the function that undoes it all. */
+export function mount(
+  model: AnyModel<CommandedTraits>,
+  host: HTMLElement,
+  make: (send: (message: object) => void, schedule: () => void) => Parts,
+): () => void {
+  let frame = 0;
+  let hasKernel = true;
+  const schedule = (): void => {
+    frame ||= requestAnimationFrame(() => {
+      frame = 0;
+      draw(hasKernel);
+    });
+  };
+  const { courier, element, draw } = make((message) => {
+    model.send(message);
+  }, schedule);
+  host.replaceChildren(hidingStill(model.get("view_id")), element);
+
+  model.on("change", schedule);
+  model.on("change:answered", () => {
+    courier.hear(model.get("answered"), model.get("error") !== "");
+  });
+  onKernelChange(model, (isLive) => {
+    hasKernel = isLive;
+    courier.stop();
+    schedule();
+  });
+  const [sizes, themes] = [new ResizeObserver(schedule), onThemeChange(schedule)];
+  sizes.observe(host);
+  schedule();
+  return () => {
+    cancelAnimationFrame(frame);
+    courier.stop();
+    sizes.disconnect();
+    themes.disconnect();
+  };
+}
