@@ -12,7 +12,7 @@ from importlib import metadata
 import numpy as np
 import psutil
 
-from dxnb.model.runtime import tf
+from dxnb.model.runtime import Array, tf
 
 HEADER = """\
 | Work | Ratio (quartiles) | Target | dxnb | Other | dxnb, first call | Other, first call |
@@ -39,7 +39,10 @@ class Race:
         target = f"≥ {at_least:g}×" if at_least else f"≤ {at_most:g}×" if at_most else "none"
         if (at_least and ratio < at_least) or (at_most and ratio > at_most):
             target += ", **missed**"
-        times = " | ".join(f"{value:.2f} s" for value in (np.median(self.ours), np.median(self.theirs), *self.first))
+        times = " | ".join(
+            f"{value:.{2 if value > 0.1 else 3}f} s"
+            for value in (np.median(self.ours), np.median(self.theirs), *self.first)
+        )
         return f"| {work} | {ratio:.3g}× ({low:.3g} to {high:.3g}) | {target} | {times} |"
 
 
@@ -47,6 +50,11 @@ def race(ours: Callable[[], object], theirs: Callable[[], object], rounds: int) 
     """In turns, so that a slow spell of the machine falls on both."""
     first, *warm = [(seconds(ours), seconds(theirs)) for _ in range(1 + rounds)]
     return Race(first, [pair[0] for pair in warm], [pair[1] for pair in warm])
+
+
+def spread(values: Array) -> str:
+    """The mean and the standard deviation."""
+    return f"{np.mean(values):.1f} ± {np.std(values, ddof=1):.1f}"
 
 
 def machine() -> str:

@@ -26,11 +26,13 @@ def in_new_process(code, cwd=None, **environment):
 def test_importing_loading_the_extension_and_opening_a_result_need_no_tensorflow(lenet_coverage, tmp_path):
     lenet_coverage.save(tmp_path / "run.dxnb")
     shutil.copy(ROOT / "tests/data/format1-suite.dxnb", tmp_path / "suite.dxnb")
+    shutil.copy(ROOT / "tests/data/format1-excitation.dxnb", tmp_path / "ex.dxnb")
     done = in_new_process(
         "import sys, dxnb\n"
         "[getattr(dxnb, name) for name in dxnb.__all__]\n"
         "cov = dxnb.load('run.dxnb'); repr(cov | cov); dxnb.zoo.data('digits')\n"
         "suite = dxnb.load('suite.dxnb'); repr(suite); suite.export('out')\n"
+        "repr(dxnb.load('ex.dxnb')[:2])\n"
         "assert not {'IPython', 'ipywidgets', 'matplotlib'} & set(sys.modules)\n"
         "from IPython import InteractiveShell\n"
         "shell = InteractiveShell.instance()\n"
@@ -47,7 +49,10 @@ def test_another_back_end_is_refused():
 
 
 def test_the_python_examples_in_the_docs_run_and_tensorflow_stays_quiet(tmp_path):
-    pages = [ROOT / "README.md", *(ROOT / f"docs/{name}.md" for name in ("coverage", "generation", "attacks"))]
+    pages = [
+        ROOT / "README.md",
+        *(ROOT / f"docs/{name}.md" for name in ("coverage", "generation", "attacks", "excitable")),
+    ]
     blocks = [
         block for page in pages for block in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
     ]
@@ -59,10 +64,11 @@ def test_the_python_examples_in_the_docs_run_and_tensorflow_stays_quiet(tmp_path
 @pytest.mark.parametrize(
     ("lower", "higher"),
     [
-        ("model", {"coverage", "store", "generate", "zoo", "notebook"}),
-        ("store", {"model", "coverage", "generate", "zoo", "notebook"}),
-        ("coverage", {"generate", "zoo", "notebook"}),
-        ("generate", {"zoo", "notebook"}),
+        ("model", {"coverage", "store", "generate", "excitable", "zoo", "notebook"}),
+        ("store", {"model", "coverage", "generate", "excitable", "zoo", "notebook"}),
+        ("coverage", {"generate", "excitable", "zoo", "notebook"}),
+        ("generate", {"excitable", "zoo", "notebook"}),
+        ("excitable", {"zoo", "notebook"}),
         ("zoo", {"notebook"}),
     ],
 )

@@ -1,5 +1,6 @@
 """`dxnb.excite`: which neurons are to blame for a change in the loss."""
 
+import inspect
 from collections.abc import Sequence
 from typing import Any
 
@@ -61,9 +62,14 @@ def excite(
         dxnb.Error: If an argument cannot be used.
         dxnb.Interrupted: On an interrupt, with the inputs done so far in `.partial`.
     """
-    arguments = locals()
+    return study(**locals()).run()
+
+
+def study(*arguments: Any, **options: Any) -> Study:
+    """The set-up of `excite`, with its defaults."""
+    bound = inspect.signature(excite).bind(*arguments, **options)
+    bound.apply_defaults()
     try:
-        study = Study(**arguments)
+        return Study(**bound.arguments)
     except KeyboardInterrupt:
         raise Interrupted(None) from None
-    return study.run()

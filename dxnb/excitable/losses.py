@@ -44,8 +44,7 @@ class Loss:
         if self.own is None:
             labels = task.labels(y, count)
             return labels, task.shown_labels(labels)
-        given = tasks.numbers_for_each("y", y, count)
-        given = given.astype("float32" if given.dtype.kind in "fb" else "int64")
+        given = tasks.numbers_for_each("y", y, count).astype("float32")  # As Keras gives them to a loss.
         return given, task.labels(y, count) if isinstance(task, tasks.Classify) else given
 
     def __call__(self, head: Tensor, targets: Tensor) -> Tensor:

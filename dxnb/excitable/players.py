@@ -48,7 +48,7 @@ def lineup(judges: Committee, survey: Survey, sample: Nest, neurons: str, layers
     layout = choose_layout(member.model, survey, neurons, layers)
     key: Hashable = "last", judges, layout
     last = committee.kept(judges.members, key, lambda: _last(_players(judges, survey, layout, ()), sample))
-    if last is None:
+    if last < 0:
         return _players(judges, survey, layout, ())
     group = layout.groups[last]
     if tree.leaves(member.model)[group.position].layer.weights:
@@ -65,8 +65,8 @@ def _players(judges: Committee, survey: Survey, layout: Layout, squashed: tuple[
     return Players(judges, layout, squashed, plan, survey)
 
 
-def _last(players: Players, sample: Nest) -> int | None:
-    """The layer that applies the output's softmax or sigmoid."""
+def _last(players: Players, sample: Nest) -> int:
+    """The layer that applies the output's softmax or sigmoid, or -1."""
     (ending,) = players.judges.endings
 
     def find(x: Nest) -> Tensor:
@@ -79,5 +79,4 @@ def _last(players: Players, sample: Nest) -> int | None:
         ]
         return tf.constant(found[0] if found else -1)
 
-    last = -1 if ending == "linear" else int(Compiled(find)(sample))
-    return None if last < 0 else last
+    return -1 if ending == "linear" else int(Compiled(find)(sample))

@@ -1,5 +1,6 @@
 """An excitation under way: set it up, play each batch's games, and gather the result."""
 
+import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -92,6 +93,8 @@ class Study:
         self._labels = None if y is None else self.game.loss.targets(y, self._pairs.count or _length(y))
         self._batch_size = batch_size or default_batch_size(survey, cost=BACKWARD_COST)
         n_rows = batch_size or default_row_count(survey)
+        if method != "path":  # One input can be seconds of work, and an interrupt keeps only whole batches.
+            self._batch_size = min(8, self._batch_size)
         self.estimator = Estimator(self.game, method, n_rows, int(permutations), max_points, seed)
         self.weights = fingerprints.weights(member.model)
 
@@ -106,7 +109,7 @@ class Study:
         total = self._pairs.count and self._pairs.count * len(self.game.layout.groups)
         try:
             with progress.bar("Sharing out the loss", total, "games") as bar:
-                for batch in self._batches():
+                for batch in self.batches(self._batch_size):
                     perturbed = self.perturbed(batch, self.eps)
                     done.append(self.figures(batch, self.deal(batch, perturbed), bar.update))
                     made += [perturbed] * (self.perturber is not None)
@@ -174,15 +177,14 @@ class Study:
             figures,
             _joined(made),
             threshold=self.threshold,
-            settings=settings,
+            settings=json.loads(json.dumps(settings)),  # As they will be when loaded.
             notes=[*self.notes, *filter(None, [_unsettled(figures, estimator)])],
             class_names=self.class_names,
             complete=complete,
         )
 
-    def _batches(self) -> Iterator[Batch]:
-        # One input is seconds of work for the other estimators, and an interrupt keeps only whole batches.
-        size, end = self._batch_size if self.estimator.method == "path" else min(8, self._batch_size), 0
+    def batches(self, size: int) -> Iterator[Batch]:
+        end = 0
         for pair in self._pairs.read(size):
             end = pair.first + pair.length
             if self._labels is None:

@@ -1,6 +1,5 @@
 """`%dnn_excite`."""
 
-import inspect
 from typing import Any
 
 from IPython.core.error import UsageError
@@ -9,8 +8,7 @@ from IPython.core.magic import Magics, line_magic, magics_class, needs_local_sco
 from dxnb.errors import Error, Interrupted
 from dxnb.excitable import estimators, perturbing
 from dxnb.excitable.excitation import Excitation
-from dxnb.excitable.exciting import excite
-from dxnb.excitable.study import Study
+from dxnb.excitable.exciting import excite, study
 from dxnb.model.layout import CONVENTIONS
 from dxnb.notebook.calls import Grammar
 from dxnb.notebook.inspector.inspection import Inspection
@@ -63,6 +61,4 @@ class ExciteMagics(Magics):
 
 def inspection_of(line: str, namespace: dict[str, Any]) -> Inspection:
     arguments, options = _GRAMMAR.read(line, namespace).evaluated(namespace)
-    bound = inspect.signature(excite).bind(*arguments, **options)
-    bound.apply_defaults()
-    return Inspection(Study(**bound.arguments))
+    return Inspection(study(*arguments, **options))
