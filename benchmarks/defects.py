@@ -88,7 +88,10 @@ def searches() -> Iterator[str]:
 
 def swarm() -> Iterator[str]:
     """At the paper's size, 2,037 passes for each seed. FGSM is where its first particle starts."""
-    rivals = {"Random noise": functools.partial(_noise, tries=2037), "FGSM": _by(dxnb.attack, method="fgsm", eps=_EPS)}
+    rivals: dict[str, Search] = {
+        "Random noise": functools.partial(_noise, tries=2037),
+        "FGSM": _by(dxnb.attack, method="fgsm", eps=_EPS),
+    }
     yield from _trials(_KINDS[:1], {"The swarm": _SENSE(method="swarm"), **rivals, "`sense`, 97 passes": _SENSE()}, 30)
 
 

@@ -1,7 +1,7 @@
 """The estimators on the authors' LeNet-5: how well `path` agrees, how fast it is, and whether its blame is causal."""
 
 import functools
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy.stats import spearmanr
@@ -46,7 +46,7 @@ def speed() -> Iterator[str]:
     )
 
     # The same without the two passes, clean and perturbed, that both estimators start from.
-    def games(method: str) -> "functools.partial[object]":
+    def games(method: str) -> Callable[[], object]:
         study = exciting.study(model, x, y, method=method, **options)
         (batch,) = study.batches(len(x))
         return functools.partial(study.estimator.shares, study.deal(batch, batch.pair.perturbed), 0, 0, int)
