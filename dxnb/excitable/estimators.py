@@ -18,7 +18,7 @@ METHODS = ("path", "sampled", "exact")
 MOST_EXACT = 16
 TOLERANCE = 0.01  # Of `path`'s residual, as a share of the sum of the values' sizes.
 _FIRST_POINTS = 4
-_ROUNDING = 1e-5  # What float32 leaves uncertain in a loss, as a share of it.
+_ROUNDING = 1e-5  # What float32 leaves uncertain in a loss, as a share of it. Never a thousandth of its change.
 _ROUNDING_PER_WOBBLE = 0.05
 
 
@@ -59,7 +59,7 @@ class Estimator:
             shares = self._path(deal, layer, moves)
             tick(len(deal))
             return shares
-        shares = _blank(moves)
+        shares, change = _blank(moves), np.abs(np.subtract(deal.perturbed.loss, deal.clean.loss))
         for row in range(len(deal)):
             # A neuron that does not move adds nothing to any coalition, so the others' values are the same without it.
             if len(players := np.flatnonzero(moves[row])):
@@ -68,7 +68,7 @@ class Estimator:
                 else:
                     generator = np.random.default_rng([self.seed, first_input + row, group.position])
                     values, stderr, total = self._sampled(deal, layer, row, players, generator)
-                if np.abs(values).max() > _ROUNDING * deal.scale[row]:
+                if np.abs(values).max() > _ROUNDING * min(deal.scale[row], 100 * change[row]):
                     shares.values[row, players], shares.stderr[row, players], shares.total[row] = values, stderr, total
             tick(1)
         return shares

@@ -17,7 +17,7 @@ def excite(
     y: Any = None,
     *,
     perturbed: Any = None,
-    eps: float | None = None,
+    eps: Any = None,
     direction: str | None = None,
     domain: Any = None,
     method: str = "path",
@@ -42,9 +42,10 @@ def excite(
         x: The clean inputs: whatever `model.predict` takes.
         y: Their labels, as classes, one-hot rows or a regressor's values. A dataset may hold its own.
         perturbed: A perturbed twin for each input. Without it, one is made from the next three arguments.
-        eps: How far to move each value, in raw units. By default a tenth of the domain's range.
+        eps: How far to move each value, in raw units. By default a tenth of its range in the domain. Like `domain`,
+            it may hold one for each column, channel or array of `x`.
         direction: "gradient", the default, moves it by the sign of the loss's gradient. Or "random".
-        domain: What a real input can be, or one for each array of `x`. By default it is inferred.
+        domain: What a real input can be. By default it is inferred.
         method: "path" integrates the gradient, which approximates the Shapley value. "sampled" draws orders of the
             neurons, and gives standard errors. "exact" tries every coalition of up to 16 neurons.
         threshold: A neuron is excitable above this share of its layer's largest value for that input.

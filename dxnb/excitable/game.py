@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.errors import Error, gist
-from dxnb.excitable.losses import Loss, OwnLoss
+from dxnb.errors import Error, blaming, gist
+from dxnb.excitable.losses import ADVICE, Loss, OwnLoss
 from dxnb.excitable.players import Players
 from dxnb.generate import committee
 from dxnb.generate.members import is_smooth
@@ -64,7 +64,8 @@ class Game:
         return committee.kept(players.judges.members, key, lambda: cls(players, own_loss))
 
     def record(self, x: Nest, targets: Tensor, name: str = "x") -> Recording:
-        with _explained(name):
+        # The model has been tried on x, and a loss of the user's has not.
+        with blaming("loss=", ADVICE) if self.loss.own and name == "x" else _explained(name):
             recording: Recording = self._record(x, targets)
         return recording
 
@@ -98,7 +99,7 @@ class Game:
 
     def ascent(self, x: Nest, targets: Tensor) -> list[Tensor | None]:
         """For each array of `x`, the sign of the loss's gradient. None where there is no gradient."""
-        with _explained("x"):
+        with blaming("loss=", ADVICE) if self.loss.own else _explained("x"):
             signs: list[Tensor | None] = self._ascend(x, targets)
         return signs
 

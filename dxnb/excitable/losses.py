@@ -8,10 +8,13 @@ from dxnb import checks
 from dxnb.errors import Error, blaming
 from dxnb.excitable.players import Players
 from dxnb.generate import tasks
-from dxnb.generate.members import ON_TENSORS
 from dxnb.model.runtime import Array, Tensor, keras, tf
 
 OwnLoss: TypeAlias = Callable[[Tensor, Tensor], Tensor]
+ADVICE = (
+    "It is given y and the model's output as batched tensors. Pass y in the form that it takes: classes for a sparse "
+    "loss, and otherwise rows like the output's."
+)
 _NAMES = {"classify": "cross-entropy", "multilabel": "binary cross-entropy", "regress": "squared error"}
 
 
@@ -50,10 +53,10 @@ class Loss:
     def __call__(self, head: Tensor, targets: Tensor) -> Tensor:
         """float64, for each input."""
         if self.own is None:
-            return self.players.judges.task.loss(tf.cast(self.players.outputs(head), tf.float64), targets)[:, 0]
-        if len(targets.shape) == 1 and head.shape[1:] == [1]:
-            targets = targets[:, None]  # As in `fit`. Otherwise each label would meet each output.
-        with blaming("loss=", ON_TENSORS):
+            return self.players.judges.task.loss(self.players.outputs(head, "float64"), targets)[:, 0]
+        if len(targets.shape) == len(head.shape) - 1 and head.shape[-1] == 1:
+            targets = targets[..., None]  # As in `fit`. Otherwise each label would meet each output.
+        with blaming("loss=", ADVICE):
             loss = tf.cast(self.own(targets, head), tf.float64)
         if not len(loss.shape) or not loss.shape[:1].is_compatible_with(head.shape[:1]):
             raise Error(f"loss= returned shape {loss.shape}. Return a loss for each input, not their mean.")

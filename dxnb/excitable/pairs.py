@@ -43,9 +43,12 @@ class _Source:
     def _refill(self) -> None:
         with named(self._name):
             while not self.n_left and (item := next(self._chunks, None)):
-                chunk = batches.sliceable(item[0])
-                self.chunk = chunk if self._member.preprocess else signature.arranged(self._member.model, chunk)
+                self.chunk = self._arranged(item[0])
                 self.labels, self._at, self.n_left = item[1], 0, batches.common_length(self.chunk)
+
+    def _arranged(self, chunk: Any) -> Nest:
+        chunk = batches.sliceable(chunk)
+        return chunk if self._member.preprocess else signature.arranged(self._member.model, chunk)
 
     def peek(self, count: int, first: int) -> tuple[Nest, Any]:
         as_column = signature.declared(self._member.model) is None
@@ -54,7 +57,22 @@ class _Source:
             piece = keras.tree.map_structure(lambda part: batches.in_memory(part, as_column=as_column), piece)
             for part in keras.tree.flatten(piece):
                 batches.finite_range(part, first)
-        return piece, self.labels[self._at : self._at + count] if hasattr(self.labels, "shape") else None
+        return piece, self.labels[self._at : self._at + count] if self.has_labels else None
+
+    @property
+    def has_labels(self) -> bool:
+        return bool(len(getattr(self.labels, "shape", ())))
+
+    def whole(self) -> Nest:
+        """A dataset is read into memory. If its batches differ in shape, the first stands for all."""
+        if not self.is_stream:
+            return self.chunk
+        self._chunks = iter(rest := list(self._chunks))
+        chunks = [self.chunk, *(self._arranged(chunk) for chunk, _ in rest)]
+        try:
+            return keras.tree.map_structure(lambda *parts: np.concatenate(parts), *chunks)
+        except (ValueError, TypeError):
+            return self.chunk
 
     def take(self, count: int, first: int) -> tuple[Nest, Any]:
         taken = self.peek(count, first)
@@ -73,19 +91,31 @@ class Pairs:
             raise Error(f"max_batches={max_batches} is for a dataset. Slice an array instead: x[:100].")
         self._twins = None if perturbed is None else _Source(member, "perturbed", perturbed, max_batches)
         self.count = None if self._clean.is_stream else self._clean.n_left
-        self.first_chunk, self.has_labels = self._clean.chunk, hasattr(self._clean.labels, "shape")
+        self.has_labels = self._clean.has_labels
+        if self._clean.labels is not None and getattr(self._clean.labels, "shape", None) == ():
+            raise Error("x is a dataset of single inputs. Batch it with .batch(n).")
         if self._twins and self.count and not self._twins.is_stream:
             _check_alike(self._clean.chunk, self._twins.chunk)
 
     def sample(self, count: int) -> Nest:
         return self._clean.peek(count, 0)[0]
 
+    def seen_ahead(self, *, whole: bool) -> Nest:
+        """Before reading: the first batch of a dataset, or all of it."""
+        return self._clean.whole() if whole else self._clean.chunk
+
     def read(self, size: int) -> Iterator[Pair]:
         first, clean, twins = 0, self._clean, self._twins
         while count := min(size, clean.n_left, twins.n_left if twins else size):
             (x, y), perturbed = clean.take(count, first), None
             if twins:
-                _check_alike(x, perturbed := twins.take(count, first)[0])
+                perturbed, their_y = twins.take(count, first)
+                _check_alike(x, perturbed)
+                if y is not None and their_y is not None and not np.array_equal(y, their_y):
+                    raise Error(
+                        f"perturbed= has other labels than x from input {first:,} on, so the two are out of step. "
+                        "A shuffled dataset comes in a new order at each reading: pass both unshuffled."
+                    )
             yield Pair(first, x, perturbed, y)
             first += count
         if clean.n_left or (twins and twins.n_left):

@@ -37,9 +37,9 @@ class Players:
         swapper = Swapper(self.plan, dict(self.squashed), change)
         return self.member.head(self.member.watched(x, swapper)), swapper.seen
 
-    def outputs(self, head: Tensor) -> Tensor:
+    def outputs(self, head: Tensor, dtype: str = "float32") -> Tensor:
         """(inputs, 1, width), as a task takes them."""
-        return self.judges.comparable(0, head)[:, None]
+        return self.judges.comparable(0, head, dtype)[:, None]
 
 
 def lineup(judges: Committee, survey: Survey, sample: Nest, neurons: str, layers: Selection) -> Players:

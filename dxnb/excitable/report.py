@@ -24,10 +24,16 @@ def estimator(settings: dict[str, Any]) -> str:
     }[settings["method"]]
 
 
+def sizes(eps: Any, scale: float = 1) -> str:
+    """One number, or the range of those for several columns or arrays."""
+    every = scale * np.hstack([np.ravel(part) for part in (eps if isinstance(eps, list) else [eps])])
+    return " to ".join(dict.fromkeys(f"{size:.3g}" for size in (every.min(), every.max())))
+
+
 def remarks(excitation: "Excitation") -> list[str]:
     settings, figures = excitation._settings, excitation._figures
     way = "by gradient sign" if settings["direction"] == "gradient" else "at random"
-    cause = "The perturbation" if settings["eps"] is None else f"A perturbation of {settings['eps']:.3g} {way}"
+    cause = "The perturbation" if settings["eps"] is None else f"A perturbation of {sizes(settings['eps'])} {way}"
     before, after = figures.losses.mean(0)
     changed = ""
     if settings["task"] != "regress":

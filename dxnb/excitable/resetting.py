@@ -65,21 +65,21 @@ def reset_neurons(
     return np.concatenate(outputs)
 
 
-def _flags(given: Any, group: NeuronGroup, count: int | None) -> Array:
-    """(neurons,) or (inputs, neurons)."""
+def _flags(asked: Any, group: NeuronGroup, count: int | None) -> Array:
+    """(neurons,) or (inputs, neurons). Repeated indices are refused: they are most likely flags written as 0 and 1."""
     try:
-        given = np.asarray(list(given) if isinstance(given, set | range) else given)
+        given = np.asarray(list(asked) if isinstance(asked, set | range) else asked)
     except ValueError:
         given = np.asarray(None)
     if given.dtype == bool and given.shape in ((group.width,), (count or len(np.atleast_1d(given)), group.width)):
         return np.asarray(given)
-    if given.ndim <= 1 and (
-        not given.size or (given.dtype.kind in "iu" and 0 <= given.min() <= given.max() < group.width)
-    ):
-        return np.isin(np.arange(group.width), given)
+    if given.ndim <= 1 and (given.dtype.kind in "iu" or not given.size):
+        flags = np.isin(np.arange(group.width), given)
+        if flags.sum() == given.size:
+            return flags
     raise Error(
-        f"chosen[{group.key!r}]={checks.brief(given.tolist() if given.size < 9 else given)} does not fit its "
-        f"{group.width:,} neurons. Pass indices from 0, a flag for each neuron, or a row of flags for each input."
+        f"chosen[{group.key!r}]={checks.brief(asked)} does not fit its "
+        f"{group.width:,} neurons. Pass distinct indices from 0, a bool for each neuron, or such a row for each input."
     )
 
 

@@ -30,10 +30,7 @@ _PARTICLES = 100
 
 
 class SenseSearch(Search):
-    """The search of `dxnb.sense`, to take by hand like a `dxnb.Search`. It takes the same arguments as `sense`.
-
-    To change `eps` on the way, call `change(constraint=dxnb.Ball(eps))`.
-    """
+    """The search of `dxnb.sense`, to take by hand like a `dxnb.Search`. It takes the same arguments as `sense`."""
 
     _goal: Arousal
 
@@ -83,7 +80,7 @@ class SenseSearch(Search):
         )
         setting.check_one_model()
         if setting.seeds.y is None:
-            raise Error("y=None, and a loss needs to know what is right. Pass the seeds' labels as y=.")
+            raise Error("y=None, and a loss needs to know what is right. Pass the labels after the seeds.")
         if self._n_particles and batch_size is None:
             setting.batch_size = max(1, default_row_count(setting.surveys[0]) // self._n_particles)
         judges = setting.convene(task, tolerance)
@@ -98,6 +95,12 @@ class SenseSearch(Search):
         settings["layers"] = [group.key for group in players.layout.groups]
         first = self._tactics(ball, step_size, _LAMBDA1[method] if lambda1 is None else lambda1, 0)
         self._run = Run(setting, self._goal, first, settings, labels=labels, memory=self._memory)
+
+    def change(self, *, eps: float | None = None, **settings: Any) -> None:
+        """Go on from here with another `eps`, `step_size` or `lambda1`. A new `eps` sets the bars anew."""
+        if eps is not None:
+            settings["constraint"] = constraints.Ball(eps)
+        super().change(**settings)
 
     def _tactics(self, constraint: Any, step_size: Any, lambda1: float, lambda2: float) -> Tactics:
         space = self._setting.space

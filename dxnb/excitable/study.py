@@ -44,7 +44,7 @@ class Study:
         y: Any,
         *,
         perturbed: Any,
-        eps: float | None,
+        eps: Any,
         direction: str | None,
         domain: Any,
         method: str,
@@ -64,8 +64,8 @@ class Study:
     ) -> None:
         method, self.threshold = checks.choice("method", method, estimators.METHODS), checked_threshold(threshold)
         neurons, layers = checks.choice("neurons", neurons, list(CONVENTIONS)), selection.settled(layers)
-        if checks.count("permutations", permutations, least=4) % 2:
-            raise Error(f"permutations={permutations} is odd, and each goes with its reverse. Pass {permutations + 1}.")
+        if checks.count("permutations", permutations) % 2 or permutations < 4:
+            raise Error(f"permutations={permutations} will not do: each goes with its reverse. Pass 4, 6, 8 or so on.")
         max_points, seed = checks.count("max_points", max_points), checks.count("seed", seed, least=0)
         batch_size, own_loss = checks.optional_count("batch_size", batch_size), losses.chosen(loss)
         _check_perturbation(perturbed, eps=eps, direction=direction, domain=domain)
@@ -76,12 +76,13 @@ class Study:
         self.member = member = members[0]
         self._pairs = Pairs(member, x, perturbed, max_batches)
         if y is None and not self._pairs.has_labels:
-            raise Error("y=None, and a loss needs to know what is right. Pass the inputs' labels as y=.")
+            raise Error("y=None, and a loss needs to know what is right. Pass the labels after the inputs.")
         sample = self._pairs.sample(N_PROBED)
-        self.perturber, self.eps = None, None
+        self.perturber = None
         if perturbed is None:
-            self.perturber = Perturber(member, self._pairs.first_chunk, domain, direction or DIRECTIONS[0], seed)
-            self.eps, sample = self.perturber.checked(eps), self.perturber.admitted(sample)
+            ahead = self._pairs.seen_ahead(whole=domain is None)
+            self.perturber = Perturber(member, ahead, eps, domain, direction or DIRECTIONS[0], seed)
+            sample = self.perturber.admitted(sample, 0)
         survey = member.survey_batch(sample := as_tensors(member, sample))
         judges, notes = committee.convene(members, sample, task, None, needs_gradient=False, judges=False)
         judges.task.check_names(self.class_names)
@@ -110,7 +111,7 @@ class Study:
         try:
             with progress.bar("Sharing out the loss", total, "games") as bar:
                 for batch in self.batches(self._batch_size):
-                    perturbed = self.perturbed(batch, self.eps)
+                    perturbed = self.perturbed(batch)
                     done.append(self.figures(batch, self.deal(batch, perturbed), bar.update))
                     made += [perturbed] * (self.perturber is not None)
                     if keep:
@@ -123,10 +124,10 @@ class Study:
             warn(unsettled)
         return result
 
-    def perturbed(self, batch: Batch, eps: float | None) -> Nest:
-        if self.perturber is None or eps is None:
+    def perturbed(self, batch: Batch, scale: float = 1) -> Nest:
+        if self.perturber is None:
             return batch.pair.perturbed
-        return self.perturber.perturbed(self.game, batch.pair, tf.constant(batch.targets), eps)
+        return self.perturber.perturbed(self.game, batch.pair, tf.constant(batch.targets), scale)
 
     def deal(self, batch: Batch, perturbed: Nest) -> Deal:
         x, perturbed = as_tensors(self.member, batch.pair.x), as_tensors(self.member, perturbed, "perturbed")
@@ -158,11 +159,12 @@ class Study:
     def result(self, done: list[Figures], made: list[Nest], *, complete: bool) -> Excitation:
         estimator, perturber = self.estimator, self.perturber
         figures = Figures(*map(np.concatenate, zip(*done, strict=True)))
+        sizes = [size.tolist() for size in perturber.eps.values()] if perturber else []
         settings = {
             "method": estimator.method,
             "permutations": estimator.permutations if estimator.method == "sampled" else None,
             "max_points": estimator.max_points if estimator.method == "path" else None,
-            "eps": self.eps,
+            "eps": sizes[0] if len(sizes) == 1 else sizes or None,
             "direction": perturber and perturber.direction,
             "domains": perturber and [vars(domain) for domain in perturber.domains.values()],
             "loss": self.game.loss.name,
@@ -178,7 +180,7 @@ class Study:
             _joined(made),
             threshold=self.threshold,
             settings=json.loads(json.dumps(settings)),  # As they will be when loaded.
-            notes=[*self.notes, *filter(None, [_unsettled(figures, estimator)])],
+            notes=[*self.notes, *filter(None, [_bypassed(figures, estimator), _unsettled(figures, estimator)])],
             class_names=self.class_names,
             complete=complete,
         )
@@ -193,14 +195,16 @@ class Study:
                 targets, labels = (part[pair.first : end] for part in self._labels)
                 if len(targets) < pair.length:
                     raise Error(f"y has {len(self._labels[0]):,} labels, and x more inputs. Pass a label for each.")
-            yield Batch(pair._replace(x=self.perturber.admitted(pair.x)) if self.perturber else pair, targets, labels)
+            yield Batch(
+                pair._replace(x=self.perturber.admitted(pair.x, pair.first)) if self.perturber else pair,
+                targets,
+                labels,
+            )
         if self._labels and end < len(self._labels[0]):
             raise Error(f"y has {len(self._labels[0]):,} labels, and x {end:,} inputs. Pass a label for each.")
 
 
 def _check_perturbation(perturbed: Any, **making: Any) -> None:
-    if making["eps"] is not None:
-        checks.positive("eps", making["eps"])
     if making["direction"] is not None:
         checks.choice("direction", making["direction"], DIRECTIONS)
     for name, value in making.items():
@@ -222,6 +226,14 @@ def _joined(made: list[Nest]) -> Nest | None:
     if len({repr([part.shape[1:] for part in batch]) for batch in parts}) > 1:
         return None
     return keras.tree.pack_sequence_as(made[0], [np.concatenate(column) for column in zip(*parts, strict=True)])
+
+
+def _bypassed(figures: Figures, estimator: Estimator) -> str | None:
+    change, noise = np.diff(figures.losses), estimator.game.players.member.wobble * np.abs(figures.losses).max(1)
+    is_bypassed = (np.abs(figures.total - change) > 0.01 * np.abs(change) + noise[:, None]).any(0)
+    keys = [group.key for group, flag in zip(estimator.game.layout.groups, is_bypassed, strict=True) if flag]
+    ways = "by a skip connection, another branch or a padding mask"
+    return f"Part of the change goes past {some(keys)}, {ways}: see .total." if keys else None
 
 
 def _unsettled(figures: Figures, estimator: Estimator) -> str | None:

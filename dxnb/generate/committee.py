@@ -42,11 +42,16 @@ class Committee:
             frames.append(frame)
         return tf.stack(columns, 1), frames
 
-    def comparable(self, index: int, head: Tensor) -> Tensor:
+    def comparable(self, index: int, head: Tensor, dtype: str = "float32") -> Tensor:
         """One model's output as (inputs, width)."""
         logits = endings.logits(head, self.endings[index])
         width = logits.shape[1:].num_elements() or self.task.width
-        logits = tf.reshape(tf.cast(logits, tf.float32), [-1, width])
+        if width != self.task.width and (width, self.task.width) != (1, 2):
+            raise Error(
+                f"x gives model {self.names[index]!r} outputs of {self.task.width:,} values, and then of {width:,}. "
+                "Pad or resize the inputs to one shape."
+            )
+        logits = tf.reshape(tf.cast(logits, dtype), [-1, width])
         return logits if width == self.task.width else tf.pad(logits, [[0, 0], [1, 0]])
 
 
@@ -98,6 +103,9 @@ def convene(
         for member, probe, ending in zip(members, probes, ends, strict=True)
         if (probe.ending, ending) == ("unknown", "sigmoid") and tolerance is None
     ]
+    if task is None and not judges and probes[0].rank > 1:
+        task = "regress"
+        notes.append(f"The task was taken to be 'regress': {members[0].name} has an output for each pixel or step.")
     if task is None:
         task, reason = ("regress", "tolerance= was given") if tolerance else _inferred(members, probes, ends)
         notes.append(f"The task was taken to be {task!r}: {reason}.")

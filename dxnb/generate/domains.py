@@ -16,8 +16,8 @@ _MOST_FLOAT32_LEVELS = 2**16
 _WIDEST_TABLE = 2048  # A longer row is a waveform, whose samples share one range.
 
 
-def settle(domain: object, seeds: Seeds) -> tuple[Domain, Space, list[str]]:
-    """The domain, laid over the seeds, and what a reader of the result should know about it."""
+def settle(domain: object, seeds: Seeds, first: int = 0) -> tuple[Domain, Space, list[str]]:
+    """The domain, laid over the seeds, and what a reader should know of it. Messages count the seeds from `first`."""
     notes = []
     if domain is None:
         domain = _inferred(seeds)
@@ -31,8 +31,9 @@ def settle(domain: object, seeds: Seeds) -> tuple[Domain, Space, list[str]]:
     n_off_grid = 0
     for start, chunk in seeds.chunks():
         if len(outside := np.argwhere(_is_outside(space, chunk))):
+            place = first + start + outside[0][0]
             raise Error(
-                f"x holds {chunk[tuple(outside[0])]:.6g} in seed {start + outside[0][0]:,}, outside domain={domain}. "
+                f"x holds {chunk[tuple(outside[0])]:.6g} in seed {place:,}, outside domain={domain}. "
                 f"The seeds run from {seeds.lowest.min():.6g} to {seeds.highest.max():.6g}: scale them, or widen "
                 "the domain. It is in raw units, before any preprocess."
             )

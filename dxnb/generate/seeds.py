@@ -29,6 +29,8 @@ class Seeds:
         self.shape: tuple[int, ...] = tuple(self._source.shape[1:])
         if not self.count or 0 in self.shape:
             raise Error(f"x={checks.brief(self._source)} holds no seeds. Pass at least one.")
+        if self.rows(0, 1).dtype.kind in "OSU":
+            raise Error("x holds text, which has no gradient. Search from numbers, and measure text with cover.")
         if not self.shape:
             raise Error(
                 f"x={checks.brief(self._source)} has no batch axis. Pass x[None] for one seed, x[:, None] for a "
@@ -43,8 +45,6 @@ class Seeds:
         self.lowest, self.highest = np.full(self.shape, np.inf), np.full(self.shape, -np.inf)
         self.whole, self.fit_float32, self.fit_float64 = np.ones(self.shape, bool), True, True
         for start, chunk in self.chunks():
-            if chunk.dtype.kind in "OSU":
-                raise Error("x holds text, which has no gradient. Search from numbers, and measure text with cover.")
             batches.finite_range(chunk, start)
             self.lowest, self.highest = np.minimum(self.lowest, chunk.min(0)), np.maximum(self.highest, chunk.max(0))
             self.whole &= (chunk % 1 == 0).all(0)

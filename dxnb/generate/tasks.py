@@ -22,7 +22,9 @@ def numbers_for_each(name: str, y: object, count: int) -> Array:
     except (TypeError, ValueError):
         values = np.asarray(None)
     if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
-        raise Error(f"{name}={checks.brief(y)} does not hold finite numbers. Pass classes as 0, 1, 2 and so on.")
+        raise Error(
+            f"{name}={checks.brief(y)} does not hold finite numbers. Pass values, or classes as 0, 1, 2 and so on."
+        )
     if values.shape[:1] != (count,):
         raise Error(f"{name}={checks.brief(y)} does not match the {count:,} seeds. Pass a label for each.")
     return values
@@ -74,7 +76,9 @@ class Task:
 
     def check_names(self, names: Sequence[str] | None) -> None:
         if names is not None and len(names) != self.width:
-            raise Error(f"class_names= has {len(names)} names for {self.width} outputs. Pass one for each.")
+            raise Error(
+                f"class_names= has {len(names)} name{'s' * (len(names) != 1)} for {self.width} outputs. Pass one for each."
+            )
 
     def labels(self, y: object, count: int, name: str = "y") -> Array:
         values = numbers_for_each(name, y, count)

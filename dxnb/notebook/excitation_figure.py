@@ -15,7 +15,7 @@ from dxnb.notebook.drawing import BLUE, INK, ORANGE, PALE, SMALL, ResultFigure, 
 
 KEY = "Orange raises the loss and blue lowers it, at each layer's own scale. A dot marks an excitable neuron."
 _RAMP = LinearSegmentedColormap.from_list("shares", [BLUE, PALE, ORANGE])
-_MOST_CELLS, _MOST_LABELS, _MOST_RANKED = 256, 24, 10
+_MOST_CELLS, _MOST_LABELS, _MOST_RANKED = 256, 16, 10
 
 
 def excitation_figure(excitation: Excitation) -> ResultFigure:

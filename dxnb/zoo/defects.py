@@ -44,6 +44,8 @@ def patched(x: Array) -> Array:
     if getattr(x, "shape", ())[1:] not in ((28, 28, 1), (28, 28)):
         raise Error(f"x={checks.brief(x)} is no batch of digits. Pass an array of shape (n, 28, 28, 1).")
     copy = np.array(x)
+    if copy.dtype.kind != "f" or copy.max(initial=0) > 1:
+        raise Error(f"x holds {copy.dtype} values up to {copy.max(initial=0):g}. Pass pixels from 0 to 1: x / 255.")
     copy[_PATCH] = 1
     return copy
 

@@ -33,7 +33,9 @@ def test_the_fourth_notebook(open_notebook):
 
     press(view, "Add error bars")
     expect(view.locator(".dxnb-whisker")).to_have_count(8)
-    view.get_by_label("Threshold").fill("0.9")
+    view.get_by_label("Threshold").fill("0.85")
+    page.keyboard.press("ArrowRight")  # JupyterLab would move to another cell.
+    expect(view.get_by_label("Threshold")).to_have_attribute("aria-valuetext", "0.9")
     expect(story).to_contain_text("1 of 120 neurons is excitable")
     view.get_by_label("ε", exact=True).fill("4")
     expect(story).to_contain_text("The prediction holds")

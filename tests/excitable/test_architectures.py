@@ -165,3 +165,31 @@ def test_a_deleted_model_is_freed(x, y):
     gc.collect()
     assert reference() is None
     assert len(results[0]) == len(results[1].outcomes) == 40
+
+
+@pytest.mark.filterwarnings("ignore:Layer .* was passed an input with a mask")
+def test_padding_stays_padding_and_a_changed_mask_is_named():
+    parts = [layers.Masking(), layers.Rescaling(1.0, name="a"), layers.SimpleRNN(2), layers.Dense(1)]
+    parts[1].supports_masking = True
+    model, x = keras.Sequential([keras.Input((2, 1)), *parts]), rows([[1], [0]])
+    ex = dxnb.excite(model, x, [5], eps=0.5, direction="random", domain=dxnb.Domain(-9, 9), layers="a")
+    assert (np.abs(ex.perturbed - x).tolist(), "goes past" in str(ex.notes)) == ([[[0.5], [0]]], False)
+    assert "goes past a, by" in dxnb.excite(model, x, [5], perturbed=rows([[1], [1]]), layers="a").notes[-1]
+
+
+def test_each_array_has_its_own_eps():
+    a, b = keras.Input((1,)), keras.Input((1,))
+    model, x = keras.Model([a, b], layers.Add()([a, b])), [rows([0.5]), rows([50])]
+    domain = [dxnb.Domain(0, 1), dxnb.Domain(0, 100)]
+    np.testing.assert_allclose(np.ravel(dxnb.excite(model, x, [0], domain=domain).perturbed), [0.6, 60])
+    assert "of 0.2 to 1 by" in repr(dxnb.excite(model, x, [0], eps=[0.2, 1], domain=domain))
+
+
+def test_an_output_for_each_step():
+    model = keras.Sequential([keras.Input((None, 1)), layers.Dense(1, "sigmoid", kernel_initializer="ones", name="a")])
+    x, options = np.zeros((1, 2, 1), np.float32), {"loss": "binary_crossentropy"}
+    ex = dxnb.excite(model, x, [[0, 0]], perturbed=x + 1, **options)
+    np.testing.assert_allclose(ex.loss_change, np.log((1 + np.e) / 2), 1e-5)
+    batches = [(np.zeros((1, n, 1), np.float32), np.zeros((1, n))) for n in (2, 3)]
+    with pytest.raises(dxnb.Error, match="outputs of 2 values, and then of 3"):
+        dxnb.excite(model, iter(batches), perturbed=iter(batches), **options)

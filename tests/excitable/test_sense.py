@@ -87,7 +87,7 @@ def test_a_change_of_eps_applies_from_there_on(method):
         model, rows([0.2]), [0], eps=0.1, domain=dxnb.Domain(0, 1), method=method, **SMALL[method]
     )
     search.step()
-    search.change(constraint=dxnb.Ball(0.35))
+    search.change(eps=0.35)
     assert 0.5 < search.run().inputs.item() <= 0.5501
     search.rewind()
     for change, message in [({"constraint": None}, "does not go with sense"), ({"lambda2": 1}, "steers by coverage")]:

@@ -166,6 +166,12 @@ def test_a_made_perturbation_is_fgsm_on_the_grid(lenet, digits):
     assert np.abs(np.round(255 * (ex.perturbed - x))).max() == 76  # 0.3 × 255 is 76.5.
 
 
+def test_each_column_moves_by_its_own_range():
+    options = {"x": rows([0.5, 50]), "y": [0], "domain": dxnb.Domain(0, [1, 100])}
+    np.testing.assert_allclose(dxnb.excite(adder([1, 1]), **options).perturbed, [[0.6, 60]])
+    np.testing.assert_allclose(dxnb.excite(adder([1, 1]), eps=[0, 2], **options).perturbed, [[0.5, 52]])
+
+
 def test_a_loss_of_the_users():
     model, options = adder([1, 2]), {"perturbed": rows([1, 1], [2, 0]), "layers": "a"}
     for loss in ("mae", keras.losses.MeanAbsoluteError(), lambda y_true, y_pred: tf.abs(y_pred - y_true)):
@@ -186,7 +192,18 @@ def test_resetting_neurons():
     for chosen, message in [
         ({"b": [0]}, "no layer that plays"),
         ({"a": [3]}, "its 3 neurons"),
+        ({"a": [0, 1, 1]}, "distinct indices"),
         ([0], "names no layer"),
     ]:
         with pytest.raises(dxnb.Error, match=message):
             reset(chosen)
+
+
+def test_a_small_change_in_a_large_loss_is_not_taken_for_rounding():
+    ex = dxnb.excite(adder([1, 1]), rows([0, 0]), [-1024], perturbed=rows([2**-10, 0]), method="exact")
+    np.testing.assert_allclose(ex.values["a"], [[2, 0]], 1e-5)
+
+
+def test_the_domain_of_a_dataset_is_inferred_from_all_of_it(model, x, y):
+    dataset = tf.data.Dataset.from_tensor_slices((x, y)).batch(4)
+    assert_same_excitation(dxnb.excite(model, dataset), dxnb.excite(model, x, y), 1e-5)

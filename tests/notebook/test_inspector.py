@@ -53,6 +53,8 @@ def test_what_it_says_and_what_a_reset_undoes():
         in change("toggle", 1)["story"]["sentence"]
     )
 
+    assert change("layer", 1)["nChosen"] == 2  # Ticks outlast a change of layer.
+    change("layer", 0)
     change("choose", "excitable")
     assert change("threshold", 0.2)["nChosen"] == 2
     neuron = change("cell", {"layer": 0, "index": 1})["neuron"]
@@ -84,7 +86,7 @@ def test_text_is_shown_as_text():
     parts = [words, layers.Embedding(4, 2), layers.Flatten(), layers.Dense(2, "softmax")]
     model = keras.Sequential([keras.Input((), dtype="string"), *parts])
     view, change = open_inspector("m x [0] --perturbed z", m=model, x=np.array(["so good"]), z=np.array(["so bad"]))
-    assert [picture["caption"] for picture in change("neuron", 0)["pictures"]] == ["so good", "so bad"]
+    assert [picture["caption"] for picture in change("neuron", 0)["pictures"]] == ["so good (label: 0)", "so bad"]
     assert (view.network["notches"], view.error) == ((20, 20), "")
     assert view.still()[0]._repr_png_().startswith(b"\x89PNG")
 
@@ -110,6 +112,7 @@ def test_the_stepper_takes_sense(shell, options):
     assert "dxnb.sense(" in view.scene["code"]
     assert copied(shell, view).outcomes.tolist() == ["exhausted", "found"]
     click("change", name="amount", value=0.7)
+    assert view.scene["sentence"].startswith("The new settings apply from step 2. The bars")
     while not search.done:
         click("run")
     assert (len(search.suite), view.error) == (2, "")

@@ -111,12 +111,9 @@ class Inspection:
     @property
     def notches(self) -> tuple[int, int]:
         """A made perturbation goes up to three times its eps. The user's own can be faded, unless it is tokens."""
-        if (perturber := self.study.perturber) and (eps := self.study.eps):
-            return int(np.clip(np.ceil(FULL * perturber.least_eps / eps - 1e-3), 1, FULL)), 3 * FULL
+        if perturber := self.study.perturber:
+            return int(np.clip(np.ceil(FULL * perturber.least_scale - 1e-3), 1, FULL)), 3 * FULL
         return 0 if all(map(_is_fractional, keras.tree.flatten(self._kept[0][0].pair.perturbed))) else FULL, FULL
-
-    def eps_at(self, notch: int) -> float | None:
-        return self.study.eps and self.study.eps * notch / FULL
 
     def batch_of(self, place: int) -> Batch:
         batch, row = self._kept[place]
@@ -143,7 +140,7 @@ class Inspection:
             case "threshold":
                 return {"threshold": checked_threshold(value)}
             case "layer":
-                return {"layer": value, "picked": None}
+                return {"layer": value}
             case "neuron":
                 return {"neuron": value, "layer": look.layout.place_of(value)[0]}
             case "toggle":
@@ -166,7 +163,7 @@ class Inspection:
             return np.asarray(start + notch / FULL * (end - start), end.dtype)
 
         batch = self.batch_of(place)
-        perturbed = self.study.perturbed(batch, self.eps_at(notch))
+        perturbed = self.study.perturbed(batch, notch / FULL)
         if self.study.perturber is None and notch != FULL:
             perturbed = keras.tree.map_structure(faded, batch.pair.x, perturbed)
         deal = self.study.deal(batch, perturbed)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dxnb.coverage.report import plural
-from dxnb.generate import tasks
+from dxnb.generate import report, tasks
 from dxnb.model.runtime import Array
 from dxnb.notebook import verdicts
 from dxnb.notebook.inspector.inspection import Inspection
@@ -33,6 +33,9 @@ def cause(inspection: Inspection) -> str:
     old, new = says(inspection, clean), says(inspection, perturbed)
     effect = f"The prediction holds: {old}, and then {new}." if holds else f"The perturbation turns {old} into {new}."
     way = "rises" if after > before else "falls" if after < before else "goes"
+    label = look.played.batch.labels[0]
+    if isinstance(inspection.study.task, tasks.Classify) and clean.argmax() != label:
+        effect += f" It was wrong to begin with: the label is {report.prediction(label, inspection.study.class_names)}."
     return f"{effect} The loss {way} from {before:.3g} to {after:.3g}. {_blame(inspection)}"
 
 

@@ -53,7 +53,10 @@ def of_inputs(inspection: Inspection, label: str) -> list[Portrait]:
     played, place = inspection.look.played, shown_array(inspection)
     clean, perturbed = _rows(played.batch.pair.x)[place], _rows(played.perturbed)[place]
     if clean.dtype.kind in "OSU":
-        return [Portrait("Clean", _text(clean), None), Portrait("Perturbed", _text(perturbed), None)]
+        return [
+            Portrait("Clean", f"{_text(clean)} (label: {label})", None),
+            Portrait("Perturbed", _text(perturbed), None),
+        ]
     clean, perturbed = clean.astype(float), perturbed.astype(float)
     (low, high), change = _range(inspection, place, clean, perturbed), perturbed - clean
     return [
@@ -63,10 +66,13 @@ def of_inputs(inspection: Inspection, label: str) -> list[Portrait]:
     ]
 
 
-def thumbnail(inspection: Inspection, number: int) -> Array | None:
+def thumbnail(inspection: Inspection, number: int) -> dict[str, Any]:
     place = shown_array(inspection)
     row = _rows(inspection.batch_of(number).pair.x)[place]
-    return None if row.dtype.kind in "OSU" else pictures.of_input(row.astype(float), *_range(inspection, place, row))
+    if row.dtype.kind in "OSU":
+        return {"png": None, "text": _text(row)}
+    picture = pictures.of_input(row.astype(float), *_range(inspection, place, row))
+    return {"png": pictures.png(picture, pictures.SMALL), "text": ""}
 
 
 def _text(row: Array) -> str:

@@ -33,7 +33,7 @@ def network(inspection: Inspection) -> dict[str, Any]:
         "title": f"Excitable neurons of {excitation._layout.model_name}",
         "layers": cells.described_layers(excitation._layout),
         "inputs": [entry(at) for at in range(count)],
-        "amountName": "Strength" if inspection.study.eps is None else "ε",
+        "amountName": "Strength" if inspection.study.perturber is None else "ε",
         "notches": inspection.notches,
         "notes": [f"{excitable_report.estimator(excitation._settings)}.", first, *excitation.notes],
     }
@@ -62,8 +62,8 @@ def scene(inspection: Inspection) -> dict[str, Any]:
 
 
 def amount(inspection: Inspection) -> str:
-    eps = inspection.eps_at(inspection.look.notch)
-    return f"{inspection.look.notch / FULL:.0%}" if eps is None else f"{eps:.3g}"
+    eps, scale = inspection.excitation._settings["eps"], inspection.look.notch / FULL
+    return f"{scale:.0%}" if eps is None else excitable_report.sizes(eps, scale)
 
 
 def input_portraits(inspection: Inspection) -> list[Portrait]:
@@ -85,7 +85,7 @@ def outputs(inspection: Inspection, reset: Array | None) -> dict[str, Any]:
     stacked, label = np.stack(list(named.values())), inspection.look.played.batch.labels[0]
     reach, title = 1.25 * float(np.abs(stacked - clean).max()) or 1, "Class probabilities"
     if isinstance(task, tasks.Regress):
-        label, title = clean, f"Outputs, {reach:.3g} either side of the clean ones"
+        label, title = clean, f"Outputs (the bars span the clean ones ± {reach:.3g})"
     elif isinstance(task, tasks.MultiLabel):
         label = np.resize(label, task.width) > 0.5
     return {"title": title, **verdicts.bars(task, stacked, label, rows, inspection.study.class_names, reach)}
@@ -142,6 +142,12 @@ def _ranking(inspection: Inspection, kind: str, values: Array, marked: Array) ->
     ends = [errors[0][order] + side * errors[1][order] for side in (-2, 2)] if errors else []
     low, high = min(0, np.min([own[order], *ends])), max(0, np.max([own[order], *ends]))
 
+    def text(index: int) -> str:
+        if not errors:
+            return f"{own[index]:.3g}"
+        sampled = f"{errors[0][index]:.3g} ± {2 * errors[1][index]:.1g}"
+        return sampled if inspection.study.estimator.method == "sampled" else f"{own[index]:.3g} ({sampled})"
+
     def along(value: float) -> float:
         return float((value - low) / (high - low or 1))
 
@@ -151,7 +157,7 @@ def _ranking(inspection: Inspection, kind: str, values: Array, marked: Array) ->
     what = "excitable" if kind == "excitable" else "most active"
     return {
         "kind": kind,
-        "title": "By share of the loss change" if kind == "excitable" else "By activation",
+        "title": "By what each adds to the loss" if kind == "excitable" else "By activation",
         "action": f"Reset the {count:,} {what}" if count else "",
         "outcome": outcome[0],
         "verdict": outcome[1] and f"Then {outcome[1]}.",
@@ -160,8 +166,7 @@ def _ranking(inspection: Inspection, kind: str, values: Array, marked: Array) ->
             {
                 "neuron": first + index,
                 "name": f"#{index}",
-                "text": f"{own[index]:.3g}"
-                + (f" ({errors[0][index]:.3g} ± {2 * errors[1][index]:.1g})" if errors else ""),
+                "text": text(index),
                 "end": along(own[index]),
                 "whisker": [along(end[place]) for end in ends] or None,
                 "isMarked": bool(marked[first + index]),
@@ -179,19 +184,19 @@ def _neuron(inspection: Inspection, neuron: int) -> dict[str, Any]:
     strongest = [at for at in np.argsort(-values, kind="stable")[:_N_STRONGEST].tolist() if values[at] > 0]
     among = f"{plural(inspection.n_inputs, 'input')}" + " under the first perturbation" * (look.notch != FULL)
     moves = "Its activation" if clean.size == 1 else "Its mean activation"
-    thumbnails = [portraits.thumbnail(inspection, at) for at in strongest]
     return {
         "neuron": neuron,
         "layer": layer,
         "index": index,
         "title": f"{look.layout.groups[layer].key}, neuron {index}",
-        "facts": f"{moves} goes from {clean.mean():.3g} to {perturbed.mean():.3g}. Its share of the loss change is "
-        f"{look.values[neuron]:.3g}, so it is {'' if look.excitable[neuron] else 'not '}excitable.",
+        "facts": f"{moves} goes from {clean.mean():.3g} to {perturbed.mean():.3g}. It adds "
+        f"{look.values[neuron]:.3g} to the loss, so it is {'' if look.excitable[neuron] else 'not '}excitable.",
         "isChosen": bool(look.chosen[neuron]),
         "maps": _sent(portraits.of_feature_maps(clean, perturbed)),
-        "caption": f"Excited most by these, of {among}" if strongest else f"It adds to the loss for none of {among}.",
+        "caption": f"Excited most by these, of {among}, with what it adds to their loss"
+        if strongest
+        else f"It adds to the loss for none of {among}.",
         "inputs": [
-            {"input": at, "value": f"{values[at]:.2g}", "png": None if it is None else pictures.png(it, pictures.SMALL)}
-            for at, it in zip(strongest, thumbnails, strict=True)
+            {"input": at, "value": f"{values[at]:.2g}", **portraits.thumbnail(inspection, at)} for at in strongest
         ],
     }

@@ -76,6 +76,8 @@ class ExploreMagics(Magics):
         session, grammar = Session.of(self.shell), GRAMMARS[function]
         namespace = {**session.shell.user_ns, **(local_ns or {})}
         try:
+            if function == "sense" and "--constraint" in line:
+                raise Error("--constraint does not go with %dnn_sense, which always keeps to a ball. Pass --eps.")
             call = grammar.read(line, namespace)
             if "batch_size" in call.options:
                 raise Error(

@@ -62,8 +62,13 @@ def _excitement(moment: Moment) -> str:
 
 
 def _change(moment: Moment, before: State) -> str:
-    if np.array_equal(row(before, "shown"), moment.current):
-        return f"The new settings apply from step {moment.age + 1}."
+    # A wider ball may round the same iterate to other levels.
+    if np.array_equal(row(before, "shown"), moment.current) or np.array_equal(row(before, "x"), row(moment.state, "x")):
+        is_new_ball = (
+            moment.excited is not None and before.tactics.mover.constraint != moment.state.tactics.mover.constraint
+        )
+        bars = " The bars for being excitable follow eps, so the count starts anew." * is_new_ball
+        return f"The new settings apply from step {moment.age + 1}.{bars}"
     if np.array_equal(moment.seed, moment.current):
         return "The new constraint has undone all the changes so far, and the search goes on from the seed."
     return "The new constraint has undone the changes that it does not allow."
@@ -96,9 +101,7 @@ def _plan(moment: Moment) -> str:
         return "Each step climbs your objective."
     if moment.excited is not None:
         each = "step" if moment.state.tactics.mover.follows_gradient else "round of the swarm"
-        return (
-            f"Each {each} makes more neurons excitable, until it departs from the label, {moment.told(moment.label)}."
-        )
+        return f"Each {each} tries to excite more neurons, until the model is wrong."
     if goal.by_label:
         return f"Each step pushes it away from the label, {moment.told(moment.label)}."
     chosen = "the target" if goal.target is not None else "the nearest to giving way"
@@ -109,7 +112,8 @@ def _move(moment: Moment) -> str:
     before = row(moment.trail[moment.age - 1], "shown")
     change = moment.current - before
     if not change.any():
-        return "moved by less than the domain can show"
+        is_swarm = not moment.state.tactics.mover.follows_gradient
+        return "found no fitter particle" if is_swarm else "moved by less than the domain can show"
     if forms.is_table(change.shape):
         return f"changed {_columns(moment, before)}"
     is_image = forms.row_axis(change.shape) is not None

@@ -94,7 +94,7 @@ def term_names(moment: Moment) -> list[str | None]:
     """None for a term that is always zero."""
     objective = moment.search._goal.objective
     if moment.excited is not None:
-        return ["smooth share of excitable neurons", "λ1 × loss", None]
+        return ["smoothed count", "−λ1 × margin", None]
     if callable(objective):
         return [None, "your objective", "λ2 × neurons"]
     is_regression = isinstance(moment.task, tasks.Regress)

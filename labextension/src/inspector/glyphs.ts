@@ -69,7 +69,8 @@ export function colouring(levels: Uint8Array, figures: string[], isShare: boolea
         [CHOSEN, "chosen"],
       ]
     : [
-        [SIZE, "active"],
+        [SIZE, "above 0"],
+        [SIZE | NEGATIVE, "below 0"],
         [SIZE | MARKED, "most active: as many as are excitable"],
       ];
   const legend = entries.map(([level, caption]) => ({ glyph: own, level, caption }));

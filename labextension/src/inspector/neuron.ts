@@ -27,7 +27,7 @@ export function drawNeuron(neuron: Neuron | null, change: Change): Node[] {
   const box = tick("Chosen", neuron.isChosen, () => {
     change("toggle", neuron.neuron);
   });
-  const cards = neuron.inputs.map(({ input, value, png }) => {
+  const cards = neuron.inputs.map(({ input, value, png, text }) => {
     const card = button(
       "",
       () => {
@@ -36,6 +36,7 @@ export function drawNeuron(neuron: Neuron | null, change: Change): Node[] {
       "dxnb-link",
     );
     card.append(el("small", "", `#${input}`), el("span", "", value));
+    if (text) card.append(el("small", "dxnb-excerpt", text));
     if (png) card.prepend(Object.assign(el("img"), { src: pngUrl(png), alt: "" }));
     return keyed(Object.assign(card, { title: `Go to input ${input}` }), `input ${input}`);
   });

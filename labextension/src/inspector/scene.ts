@@ -51,7 +51,7 @@ export interface Neuron extends Place {
   isChosen: boolean;
   maps: Portrait[];
   caption: string;
-  inputs: { input: number; value: string; png: DataView | null }[];
+  inputs: { input: number; value: string; png: DataView | null; text: string }[];
 }
 
 export interface Scene {

@@ -16,7 +16,7 @@ const MAP_TITLES = [
   "Each neuron's share of the loss change",
   "Each neuron's activation on the perturbed input",
 ];
-const MAP_FIGURES = ["excitable", "of those excitable"];
+const MAP_FIGURES = ["excitable", "also excitable"];
 
 export class InspectorView {
   readonly element: HTMLElement;
@@ -100,8 +100,8 @@ export class InspectorView {
     if (scene !== this.drawn) this.draw(scene);
     this.maps.forEach(({ element }, at) => (element.hidden = at >= scene.maps.length));
     scene.maps.forEach(({ cells, figures }, at) => {
-      this.maps[at]?.map.mark(scene.layer);
       this.maps[at]?.map.update(colouring(bytes(cells), figures, at === 0), scene.neuron);
+      this.maps[at]?.map.mark(scene.layer);
     });
   }
 

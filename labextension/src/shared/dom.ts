@@ -43,15 +43,10 @@ export function button(text: string, onClick: () => void, className = ""): HTMLB
 
 /** Plain keys are the view's own. Shift+Enter and the like stay Jupyter's, unless `isOwn` claims them. */
 export function keepPlainKeys(view: HTMLElement, isOwn?: (event: KeyboardEvent) => boolean): void {
-  view.addEventListener(
-    "keydown",
-    (event) => {
-      const isPlain = !(event.shiftKey || event.ctrlKey || event.metaKey || event.altKey);
-      view.toggleAttribute("data-lm-suppress-shortcuts", isPlain || (isOwn?.(event) ?? false));
-    },
-    { capture: true },
-  );
-  view.toggleAttribute("data-lm-suppress-shortcuts", true);
+  view.addEventListener("keydown", (event) => {
+    const isPlain = !(event.shiftKey || event.ctrlKey || event.metaKey || event.altKey);
+    if ((isPlain && event.key !== "Escape") || isOwn?.(event)) event.stopPropagation();
+  });
 }
 
 export function label(text: string, x: number, y: number, anchor: string): SVGElement {

@@ -86,8 +86,13 @@ export class NeuronMap {
     );
   }
 
-  /** Sets one layer off from the others. */
+  /** Sets one layer off from the others, and scrolls the list to it. */
   mark(layer: number): void {
+    const [row, list] = [this.rows[layer]?.element, this.element.firstElementChild];
+    if (!row?.offsetHeight || !list || row.classList.contains("dxnb-current")) return;
+    const [own, frame] = [row.getBoundingClientRect(), list.getBoundingClientRect()];
+    if (own.bottom < frame.top + 10 || own.top > frame.bottom - 10)
+      list.scrollTop += own.top - frame.top - 60;
     this.rows.forEach((row, number) => row.element.classList.toggle("dxnb-current", number === layer));
   }
 
