@@ -32,6 +32,12 @@ def shown(criterion: Criterion, count: int, n_neurons: int) -> str:
     return f"{count:,}" if isinstance(criterion, TKNP) else percent(count, n_neurons * criterion._slots)
 
 
+def labels(criteria: Sequence[Criterion]) -> dict[Criterion, str]:
+    """The bare name, unless it has several settings."""
+    names = [criterion.name for criterion in criteria]
+    return {it: it.name.upper() if names.count(it.name) == 1 else str(it) for it in criteria}
+
+
 def in_units(criterion: Criterion, count: int, n_neurons: int) -> str:
     if isinstance(criterion, TKNP):
         return "distinct patterns"
@@ -105,8 +111,7 @@ def coverage_text(coverage: "Coverage") -> str:
     counts = {criterion: coverage._count(criterion) for criterion in coverage.criteria}
     totals = [[str(c), shown(c, n, layout.size), in_units(c, n, layout.size)] for c, n in counts.items()]
     columns = list(coverage._per_neuron)
-    names = [criterion.name for criterion in columns]
-    rows = [["layer", "neurons", *(c.name.upper() if names.count(c.name) == 1 else str(c) for c in columns)]]
+    rows = [["layer", "neurons", *labels(columns).values()]]
     for key, layer in coverage.layers.items():
         rows.append([key, f"{layer.n_neurons:,}", *(shown(c, layer._count(c), layer.n_neurons) for c in columns)])
     title = f"{heading(coverage)} {layout.model_name}: {scope(layout, coverage.n_inputs)}"

@@ -186,6 +186,12 @@ class Excitation(Displayable):
     def __repr__(self) -> str:
         return report.excitation_text(self)
 
+    @functools.cached_property
+    def _is_changed(self) -> Array:
+        """For each input: does the perturbation change its class? A regressor has none."""
+        differ = (self.predictions != self.perturbed_predictions).reshape(self.n_inputs, -1).any(1)
+        return np.asarray(differ & (self._settings["task"] != "regress"))
+
     def _by_layer(self, flat: Array) -> Mapping[str, Array]:
         return ByLayer({group.key: flat[:, span] for group, span in self._layout.spans()})
 

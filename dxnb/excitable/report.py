@@ -35,10 +35,7 @@ def remarks(excitation: "Excitation") -> list[str]:
     way = "by gradient sign" if settings["direction"] == "gradient" else "at random"
     cause = "The perturbation" if settings["eps"] is None else f"A perturbation of {sizes(settings['eps'])} {way}"
     before, after = figures.losses.mean(0)
-    changed = ""
-    if settings["task"] != "regress":
-        differ = (excitation.predictions != excitation.perturbed_predictions).reshape(len(excitation), -1).any(1)
-        changed = f", and changes {plural(int(differ.sum()), 'prediction')}"
+    changed = f", and changes {plural(int(excitation._is_changed.sum()), 'prediction')}" * (settings["task"] != "regress")
     loss = "loss" if settings["loss"] == "own" else settings["loss"]
     return [
         f"{cause} takes the mean {loss} from {before:.3g} to {after:.3g}{changed}.",

@@ -56,9 +56,7 @@ class Gains(Displayable):
 
     def __repr__(self) -> str:
         base = self.base
-        names = [criterion.name for criterion in base]
-        heads = [c.name.upper() if names.count(c.name) == 1 else str(c) for c in base]
-        rows = [["", "inputs", *heads]]
+        rows = [["", "inputs", *report.labels(base.criteria).values()]]
         rows.append(
             ["test set", f"{base.n_inputs:,}", *(report.shown(c, base._count(c), base.n_neurons) for c in base)]
         )

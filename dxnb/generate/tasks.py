@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from dxnb import checks
+from dxnb.coverage.report import plural
 from dxnb.errors import Error
 from dxnb.model.runtime import Array, Tensor, tf
 
@@ -76,9 +77,7 @@ class Task:
 
     def check_names(self, names: Sequence[str] | None) -> None:
         if names is not None and len(names) != self.width:
-            raise Error(
-                f"class_names= has {len(names)} name{'s' * (len(names) != 1)} for {self.width} outputs. Pass one for each."
-            )
+            raise Error(f"class_names= has {plural(len(names), 'name')} for {self.width} outputs. Pass one for each.")
 
     def labels(self, y: object, count: int, name: str = "y") -> Array:
         values = numbers_for_each(name, y, count)

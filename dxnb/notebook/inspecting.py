@@ -33,8 +33,7 @@ def describe(coverage: Coverage, layer: int, index: int, chosen: Criterion) -> d
     facts.append(["Seen here", f"{lowest:.4g} to {highest:.4g}" if lowest <= highest else "nothing yet"])
     for criterion in coverage._per_neuron:
         hits = np.unpackbits(coverage._hits[criterion][neuron], count=criterion._slots)
-        names = [other.name for other in coverage.criteria]
-        label = criterion.name.upper() if names.count(criterion.name) == 1 else str(criterion)
+        label = report.labels(coverage.criteria)[criterion]
         facts.append([label, _verdict(criterion, hits) if criterion._can_reach(group) else "unreachable"])
         if profile and isinstance(criterion, KMNC) and (strip is None or criterion == chosen):
             levels = scene.as_levels(cells.pooled(hits.astype(float), -(-criterion.k // _STRIP)))

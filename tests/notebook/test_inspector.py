@@ -45,7 +45,7 @@ def test_what_it_says_and_what_a_reset_undoes():
     assert list(view.scene["maps"][0]["cells"][:3]) == [31 + 64 + 128, 8, 0]
     story = change("resets", True)["story"]
     assert (story["outcome"], "the model says cat (88.1%) again" in story["sentence"]) == ("back", True)
-    verdicts = [ranking["verdict"] for ranking in change("compares", True)["lists"]]
+    verdicts = [ranking["trial"]["verdict"] for ranking in change("compares", True)["lists"]]
     assert verdicts == ["Then the model says cat (88.1%) again.", "Then the model still says dog (88.1%)."]
     assert change("choose", "active")["story"]["outcome"] == "lost"
     assert (

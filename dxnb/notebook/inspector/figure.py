@@ -5,7 +5,7 @@ from matplotlib.axes import Axes
 from dxnb.coverage.report import printable
 from dxnb.notebook.drawing import GREY, INK, ORANGE, SMALL, ResultFigure, page, short, tidy
 from dxnb.notebook.excitation_figure import KEY, draw_shares
-from dxnb.notebook.inspector import narration, scene
+from dxnb.notebook.inspector import narration, scene, shares
 from dxnb.notebook.inspector.inspection import Inspection
 from dxnb.notebook.suite_figures import draw_picture
 
@@ -40,7 +40,7 @@ def _fitted(text: str) -> str:
 
 def _draw_ranking(axes: Axes, inspection: Inspection) -> None:
     look = inspection.look
-    order = scene.ranked(look, look.values)
+    order = shares.highest(look.values[look.span])
     places = range(len(order))
     axes.bar(
         places, look.values[look.span][order], color=[ORANGE if it else GREY for it in look.excitable[look.span][order]]

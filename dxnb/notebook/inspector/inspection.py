@@ -16,6 +16,7 @@ from dxnb.excitable.study import Batch, Study
 from dxnb.model.fingerprints import WeightWatch
 from dxnb.model.layout import Layout
 from dxnb.model.runtime import Array, Nest, keras
+from dxnb.notebook.inspector.shares import first_layer
 
 FULL = 20  # The slider's notch for the perturbation that the magic was given.
 _MOST_KEPT, _MOST_KEPT_BYTES = 1000, 2**29
@@ -91,22 +92,13 @@ class Inspection:
         self._weights = WeightWatch(study.member.model)
         self._checksum = self._weights.checksum
         layout, count = study.game.layout, len(self._kept)
-        broken = np.flatnonzero(self.is_broken)
+        broken = np.flatnonzero(excitation._is_changed[:count])
         first = int(broken[0] if len(broken) else excitation.loss_change[:count].argmax())
-        # The output layer's neurons would always be to blame, which says little.
-        layer = int(np.argmax(layout.widths[:-1] or [0]))
-        self.look = Look(layout, first, FULL, self._played(first, FULL), layer, study.threshold)
+        self.look = Look(layout, first, FULL, self._played(first, FULL), first_layer(layout), study.threshold)
 
     @property
     def n_inputs(self) -> int:
         return len(self._kept)
-
-    @functools.cached_property
-    def is_broken(self) -> Array:
-        """For each input that can be chosen: does the magic's perturbation change its class?"""
-        differ = self.excitation.predictions != self.excitation.perturbed_predictions
-        is_judged = self.study.task.name != "regress"
-        return np.asarray(differ.reshape(len(differ), -1).any(1)[: self.n_inputs] & is_judged)
 
     @property
     def notches(self) -> tuple[int, int]:

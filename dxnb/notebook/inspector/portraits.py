@@ -1,6 +1,6 @@
 """Pictures of the inspected input, and of one neuron's feature map."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -8,14 +8,9 @@ from dxnb.generate.space import Space
 from dxnb.model.runtime import Array, Nest, keras
 from dxnb.notebook import pictures
 from dxnb.notebook.inspector.inspection import Inspection
+from dxnb.notebook.pictures import Portrait
 
 _MOST_CHARACTERS = 160
-
-
-class Portrait(NamedTuple):
-    name: str
-    caption: str
-    picture: Array | None  # None for text, which is in the caption.
 
 
 def _first_row(part: Any) -> Array:

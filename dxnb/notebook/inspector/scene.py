@@ -8,31 +8,22 @@ from dxnb.coverage.report import plural
 from dxnb.excitable import report as excitable_report
 from dxnb.generate import report, tasks
 from dxnb.model.runtime import Array
-from dxnb.notebook import cells, pictures, verdicts
-from dxnb.notebook.inspector import narration, portraits
+from dxnb.notebook import cells, verdicts
+from dxnb.notebook.inspector import narration, portraits, shares
 from dxnb.notebook.inspector.inspection import FULL, Inspection, Look
-from dxnb.notebook.inspector.portraits import Portrait
+from dxnb.notebook.pictures import Portrait
 
-_N_LISTED, _N_STRONGEST = 8, 6
-_LEVELS, _NEGATIVE, _MARKED, _CHOSEN = 31, 32, 64, 128  # What a cell's byte holds.
+_N_STRONGEST = 6
 
 
 def network(inspection: Inspection) -> dict[str, Any]:
     """All that stays the same."""
     excitation, count = inspection.excitation, inspection.n_inputs
-
-    def told(prediction: Array) -> str:
-        return report.prediction(prediction, inspection.study.class_names)
-
-    def entry(at: int) -> str:
-        broken = f" → {told(excitation.perturbed_predictions[at])}" if inspection.is_broken[at] else ""
-        return f"#{at}: {told(excitation.predictions[at])}{broken}"
-
     first = f"The first {plural(count, 'input')} can be chosen." if count < len(excitation) else ""
     return {
         "title": f"Excitable neurons of {excitation._layout.model_name}",
         "layers": cells.described_layers(excitation._layout),
-        "inputs": [entry(at) for at in range(count)],
+        "inputs": shares.input_names(excitation, count),
         "amountName": "Strength" if inspection.study.perturber is None else "ε",
         "notches": inspection.notches,
         "notes": [f"{excitable_report.estimator(excitation._settings)}.", first, *excitation.notes],
@@ -42,16 +33,16 @@ def network(inspection: Inspection) -> dict[str, Any]:
 def scene(inspection: Inspection) -> dict[str, Any]:
     look = inspection.look
     reset = inspection.outputs_with_reset(look.chosen) if look.resets else None
-    maps = [_map(look, look.values, look.excitable)]
+    maps = [shares.as_map(look.layout, look.values, look.excitable, look.chosen)]
     lists = [_ranking(inspection, "excitable", look.values, look.excitable)]
     if look.compares:
-        maps.append(_map(look, look.activations, look.most_active))
+        maps.append(shares.as_map(look.layout, look.activations, look.most_active, look.chosen, look.excitable))
         lists.append(_ranking(inspection, "active", look.activations, look.most_active))
     return {
         **{name: getattr(look, name) for name in ("input", "notch", "threshold", "layer", "resets", "compares")},
         "amount": amount(inspection),
         "story": narration.story(inspection, reset),
-        "pictures": _sent(input_portraits(inspection)),
+        "pictures": [portrait.sent() for portrait in input_portraits(inspection)],
         "outputs": outputs(inspection, reset),
         "nChosen": int(look.chosen.sum()),
         "maps": maps,
@@ -71,13 +62,6 @@ def input_portraits(inspection: Inspection) -> list[Portrait]:
     return portraits.of_inputs(inspection, label)
 
 
-def _sent(shown: list[Portrait]) -> list[dict[str, Any]]:
-    return [
-        {"name": name, "caption": caption, "png": None if picture is None else pictures.png(picture, pictures.LARGE)}
-        for name, caption, picture in shown
-    ]
-
-
 def outputs(inspection: Inspection, reset: Array | None) -> dict[str, Any]:
     task, (clean, perturbed) = inspection.study.task, narration.outputs(inspection)
     named = {"clean": clean, "perturbed": perturbed} | ({} if reset is None else {"reset": reset})
@@ -89,18 +73,6 @@ def outputs(inspection: Inspection, reset: Array | None) -> dict[str, Any]:
     elif isinstance(task, tasks.MultiLabel):
         label = np.resize(label, task.width) > 0.5
     return {"title": title, **verdicts.bars(task, stacked, label, rows, inspection.study.class_names, reach)}
-
-
-def _map(look: Look, values: Array, marked: Array) -> dict[str, Any]:
-    parts, figures, chosen = [], [], look.chosen
-    for group, span in look.layout.spans():
-        shown = span.start + cells.strongest(values[span], cells.per_cell(group))
-        sizes = np.ceil(_LEVELS * np.abs(values[shown]) / (np.abs(values[span]).max() or 1))
-        flags = [cells.pooled(flags[span].astype(float), cells.per_cell(group)) > 0 for flags in (marked, chosen)]
-        parts.append(sizes.clip(0, _LEVELS) + _NEGATIVE * (values[shown] < 0) + _MARKED * flags[0] + _CHOSEN * flags[1])
-        both = f"{(marked & look.excitable)[span].sum():,}/" * (marked is not look.excitable)
-        figures.append(f"{both}{marked[span].sum():,}")
-    return {"cells": np.concatenate(parts).astype(np.uint8).tobytes(), "figures": figures}
 
 
 def neuron_at(look: Look, layer: int, index: int) -> int:
@@ -130,51 +102,14 @@ def _about_error_bars(inspection: Inspection) -> str:
     )
 
 
-def ranked(look: Look, values: Array) -> Array:
-    """The layer's highest, as indices within it."""
-    return np.argsort(-values[look.span], kind="stable")[:_N_LISTED]
-
-
 def _ranking(inspection: Inspection, kind: str, values: Array, marked: Array) -> dict[str, Any]:
     look, errors = inspection.look, error_bars(inspection) if kind == "excitable" else None
-    own, first, chosen = values[look.span], look.span.start, look.chosen
-    order = ranked(look, values).tolist()
-    ends = [errors[0][order] + side * errors[1][order] for side in (-2, 2)] if errors else []
-    low, high = min(0, np.min([own[order], *ends])), max(0, np.max([own[order], *ends]))
-
-    def text(index: int) -> str:
-        if not errors:
-            return f"{own[index]:.3g}"
-        sampled = f"{errors[0][index]:.3g} ± {2 * errors[1][index]:.1g}"
-        return sampled if inspection.study.estimator.method == "sampled" else f"{own[index]:.3g} ({sampled})"
-
-    def along(value: float) -> float:
-        return float((value - low) / (high - low or 1))
-
-    count, outcome = int(marked[look.span].sum()), ("", "")
-    if look.compares and count:
-        outcome = narration.recovery(inspection, inspection.outputs_with_reset(look.in_layer(marked)))
-    what = "excitable" if kind == "excitable" else "most active"
-    return {
-        "kind": kind,
-        "title": "By what each adds to the loss" if kind == "excitable" else "By activation",
-        "action": f"Reset the {count:,} {what}" if count else "",
-        "outcome": outcome[0],
-        "verdict": outcome[1] and f"Then {outcome[1]}.",
-        "zero": along(0),
-        "rows": [
-            {
-                "neuron": first + index,
-                "name": f"#{index}",
-                "text": text(index),
-                "end": along(own[index]),
-                "whisker": [along(end[place]) for end in ends] or None,
-                "isMarked": bool(marked[first + index]),
-                "isChosen": bool(chosen[first + index]),
-            }
-            for place, index in enumerate(order)
-        ],
-    }
+    ranking = shares.ranking(kind, look.span, values, marked, look.chosen, errors)
+    if look.compares and (count := int(marked[look.span].sum())):
+        outcome, words = narration.recovery(inspection, inspection.outputs_with_reset(look.in_layer(marked)))
+        action = f"Reset the {count:,} {'excitable' if kind == 'excitable' else 'most active'}"
+        ranking["trial"] = {"action": action, "outcome": outcome, "verdict": f"Then {words}."}
+    return ranking
 
 
 def _neuron(inspection: Inspection, neuron: int) -> dict[str, Any]:
@@ -192,7 +127,7 @@ def _neuron(inspection: Inspection, neuron: int) -> dict[str, Any]:
         "facts": f"{moves} goes from {clean.mean():.3g} to {perturbed.mean():.3g}. It adds "
         f"{look.values[neuron]:.3g} to the loss, so it is {'' if look.excitable[neuron] else 'not '}excitable.",
         "isChosen": bool(look.chosen[neuron]),
-        "maps": _sent(portraits.of_feature_maps(clean, perturbed)),
+        "maps": [portrait.sent() for portrait in portraits.of_feature_maps(clean, perturbed)],
         "caption": f"Excited most by these, of {among}, with what it adds to their loss"
         if strongest
         else f"It adds to the loss for none of {among}.",

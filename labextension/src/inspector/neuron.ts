@@ -1,8 +1,8 @@
 /** The inputs as pictures, and the details of the neuron that was clicked. */
 
 import { pngUrl } from "../shared/binary";
-import { button, el } from "../shared/dom";
-import { keyed, tick } from "./ranking";
+import { button, el, keyed } from "../shared/dom";
+import { tick } from "./ranking";
 import type { Change, Neuron, Portrait } from "./scene";
 
 export function drawPortraits(portraits: Portrait[]): HTMLElement[] {

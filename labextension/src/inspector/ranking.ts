@@ -1,13 +1,7 @@
 /** A layer's highest neurons, each with a box to choose it, its bar and perhaps its whisker. */
 
-import { button, el } from "../shared/dom";
+import { button, el, keyed, titled } from "../shared/dom";
 import type { Change, Ranking, Row } from "./scene";
-
-/** A control keeps the keyboard's focus through a redraw by this key. */
-export function keyed<E extends HTMLElement>(element: E, key: string): E {
-  element.dataset.key = key;
-  return element;
-}
 
 export function tick(name: string, isOn: boolean, onFlip: () => void): HTMLInputElement {
   const box = Object.assign(el("input"), { type: "checkbox", checked: isOn, ariaLabel: name });
@@ -24,49 +18,35 @@ function span(className: string, from: number, to: number): HTMLElement {
   return element;
 }
 
-function drawRow(row: Row, { kind, zero }: Ranking, change: Change): HTMLElement {
+function controls(row: Row, kind: string, change: Change): HTMLElement[] {
+  const box = tick(`Choose neuron ${row.name}`, row.isChosen, () => { change("toggle", row.neuron); });
+  const name = titled(button(nameOf(row), () => { change("neuron", row.neuron); }, "dxnb-link"), "Show this neuron");
+  return [keyed(box, `${kind} box ${row.neuron}`), keyed(name, `${kind} name ${row.neuron}`)];
+}
+
+function nameOf({ name, isMarked }: Row): string {
+  return isMarked ? `${name} •` : name;
+}
+
+function drawRow(row: Row, { kind, zero }: Ranking, change: Change | null): HTMLElement {
   const track = el("span", "dxnb-track", span("dxnb-share", zero, row.end));
   if (row.whisker) track.append(span("dxnb-whisker", ...row.whisker));
-  const box = tick(`Choose neuron ${row.name}`, row.isChosen, () => {
-    change("toggle", row.neuron);
-  });
-  const name = button(
-    `${row.name}${row.isMarked ? " •" : ""}`,
-    () => {
-      change("neuron", row.neuron);
-    },
-    "dxnb-link",
-  );
-  name.title = "Show this neuron";
-  const element = el(
-    "div",
-    "dxnb-rank",
-    keyed(box, `${kind} box ${row.neuron}`),
-    keyed(name, `${kind} name ${row.neuron}`),
-    track,
-    el("small", "", row.text),
-  );
+  const start = change ? controls(row, kind, change) : [el("span"), el("span", "", nameOf(row))];
+  const element = el("div", "dxnb-rank", ...start, track, el("small", "", row.text));
   element.toggleAttribute("data-marked", row.isMarked);
   return element;
 }
 
-export function drawRanking(ranking: Ranking, change: Change): HTMLElement {
-  const { kind, title, action, outcome, verdict } = ranking;
-  const foot = el("div", "dxnb-verdict");
-  if (verdict) {
-    const mark = { back: "✓ ", lost: "✗ ", "": "" }[outcome];
-    foot.append(
-      keyed(
-        button(action, () => {
-          change("choose", kind);
-        }),
-        `${kind} action`,
-      ),
-      el("span", "", mark + verdict),
-    );
-  }
+/** Without `change`, it is only to be read. */
+export function drawRanking(ranking: Ranking, change: Change | null): HTMLElement {
+  const { kind, title, trial } = ranking;
   const rows = el("div", "dxnb-ranks", ...ranking.rows.map((row) => drawRow(row, ranking, change)));
-  const element = el("div", "dxnb-ranking", el("small", "dxnb-caption", title), rows, foot);
+  const element = el("div", "dxnb-ranking", el("small", "dxnb-caption", title), rows);
   element.dataset.kind = kind;
+  if (trial && change) {
+    const act = keyed(button(trial.action, () => { change("choose", kind); }), `${kind} action`);
+    const mark = { back: "✓ ", lost: "✗ ", "": "" }[trial.outcome];
+    element.append(el("div", "dxnb-verdict", act, el("span", "", mark + trial.verdict)));
+  }
   return element;
 }

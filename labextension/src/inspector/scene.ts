@@ -37,9 +37,8 @@ export interface Row {
 export interface Ranking {
   kind: "excitable" | "active";
   title: string;
-  action: string;
-  outcome: Outcome;
-  verdict: string;
+  /** What resetting the marked neurons does, while comparing. */
+  trial: { action: string; outcome: Outcome; verdict: string } | null;
   zero: number;
   rows: Row[];
 }

@@ -1,7 +1,7 @@
 /** The whole inspector. It knows nothing of kernels or widgets: it is given a scene, and reports changes. */
 
 import { bytes } from "../shared/binary";
-import { button, el, keepPlainKeys, setText } from "../shared/dom";
+import { button, el, keepingFocus, keepPlainKeys, setText } from "../shared/dom";
 import { NeuronMap } from "../shared/neuronMap";
 import { drawOutputs } from "../shared/outputs";
 import { Section, Story } from "../shared/parts";
@@ -97,7 +97,7 @@ export class InspectorView {
     if (!scene) return;
     this.controls.update(scene, isBusy);
     if (!isBusy) this.layer.selectedIndex = scene.layer;
-    if (scene !== this.drawn) this.draw(scene);
+    if (scene !== this.drawn) keepingFocus(this.element, () => { this.draw(scene); });
     this.maps.forEach(({ element }, at) => (element.hidden = at >= scene.maps.length));
     scene.maps.forEach(({ cells, figures }, at) => {
       this.maps[at]?.map.update(colouring(bytes(cells), figures, at === 0), scene.neuron);
@@ -107,7 +107,6 @@ export class InspectorView {
 
   private draw(scene: Scene): void {
     this.drawn = scene;
-    const focused = this.element.querySelector<HTMLElement>(":focus")?.dataset.key;
     this.element.dataset.outcome = scene.story.outcome;
     this.story.tell(scene.story);
     this.pictures.replaceChildren(...drawPortraits(scene.pictures));
@@ -116,6 +115,5 @@ export class InspectorView {
     this.neuron.replaceChildren(...drawNeuron(scene.neuron, this.change));
     setText(this.errorBars, scene.errorBars);
     this.sample.ariaDisabled = String(scene.errorBars !== "");
-    if (focused) this.element.querySelector<HTMLElement>(`[data-key="${focused}"]`)?.focus();
   }
 }

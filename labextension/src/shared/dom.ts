@@ -56,3 +56,17 @@ export function label(text: string, x: number, y: number, anchor: string): SVGEl
 export function titled<E extends HTMLElement>(element: E, title: string): E {
   return Object.assign(element, { title });
 }
+
+/** A control keeps the keyboard's focus through a redraw by this key. */
+export function keyed<E extends HTMLElement>(element: E, key: string): E {
+  element.dataset.key = key;
+  return element;
+}
+
+export function keepingFocus(within: HTMLElement, redraw: () => void): void {
+  const focused = within.querySelector<HTMLElement>(":focus");
+  redraw();
+  const key = focused?.dataset.key;
+  const heir = key === undefined ? focused : within.querySelector<HTMLElement>(`[data-key="${CSS.escape(key)}"]`);
+  heir?.focus({ preventScroll: true });
+}

@@ -22,15 +22,9 @@ export class SettingsBar {
     this.kind.addEventListener("change", () => {
       change("kind", this.kind.value);
     });
-    const setAmount = (): void => {
-      if (this.amount.value !== this.knownAmount)
-        change("amount", this.amount.value ? this.amount.valueAsNumber : null);
+    this.amount.addEventListener("change", () => {
+      change("amount", this.amount.value ? this.amount.valueAsNumber : null);
       this.knownAmount = this.amount.value;
-    };
-    this.amount.addEventListener("change", setAmount);
-    // JupyterLab keeps Enter from committing the value.
-    this.amount.addEventListener("keydown", ({ key }) => {
-      if (key === "Enter") setAmount();
     });
     const [logarithmic, weight] = [
       { min: "-3", max: "0", step: "0.05" },
