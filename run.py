@@ -32,7 +32,8 @@ def step(*command: str | Path, advice: str) -> None:
 
 def recipe() -> str:
     """A digest of all that the installation depends on, the views' source included."""
-    files = [ROOT / "pyproject.toml", ROOT / "constraints.txt", *sorted(ROOT.glob("labextension/src/**/*.*"))]
+    patterns = "pyproject.toml", "constraints.txt", "labextension/*.json", "labextension/s*/**/*.*"
+    files = [file for pattern in patterns for file in sorted(ROOT.glob(pattern))]
     return hashlib.sha256(b"".join(map(Path.read_bytes, files)) + bytes(ROOT)).hexdigest()
 
 

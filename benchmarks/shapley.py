@@ -18,7 +18,7 @@ _EPS = 0.1
 
 
 def agreement() -> Iterator[str]:
-    """A neuron that does not move is 0 on both sides. Such ties flatter a rank correlation."""
+    """A neuron that does not move is 0 on both sides. Such ties distort a rank correlation."""
     model, (x, y) = authors.trained("lenet5"), authors.seeds(_N_COMPARED)
     yield "| Layer | Against | ε | Median Spearman (lowest) | Without the still neurons | Median relative L1 error |"
     yield "|---|---|--:|--:|--:|--:|"

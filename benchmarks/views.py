@@ -5,11 +5,10 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-import nbformat
 from playwright.sync_api import expect, sync_playwright
 
 from benchmarks import authors, timing
-from tests.browser.lab import SLOW, Notebook, find_chromium, serving
+from tests.browser.lab import SLOW, Notebook, find_chromium, serving, write_notebook
 
 _N_TIMED = 16
 _SET_UP = f"""%load_ext dxnb
@@ -34,9 +33,7 @@ _TIME = """async ([view, number]) => {
 def _raced(magic: str, act: str, models: str) -> timing.Race:
     authors.mnist()
     with tempfile.TemporaryDirectory() as folder, serving(Path(folder)) as server, sync_playwright() as playwright:
-        kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-        cells = [nbformat.v4.new_code_cell(cell) for cell in (_SET_UP, magic, _PREDICT.replace("MODELS", models))]
-        nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), Path(folder) / "timed.ipynb")
+        write_notebook(Path(folder) / "timed.ipynb", [_SET_UP, magic, _PREDICT.replace("MODELS", models)])
         page = playwright.chromium.launch(executable_path=find_chromium()).new_page()
         notebook = Notebook(page, *server, "timed.ipynb")
         notebook.run("load_ext")

@@ -1,6 +1,7 @@
 """Open a saved result of any kind."""
 
 import os
+from contextlib import AbstractContextManager
 from typing import TypeAlias
 
 from dxnb.coverage.ranges import Profile
@@ -23,8 +24,12 @@ _KINDS: dict[str, type[Result]] = {
 
 def load(path: str | os.PathLike[str]) -> Result:
     """Open a file that a result's `save` wrote. It needs no TensorFlow and runs no code from the file."""
-    with archive.reading(path) as saved:
+    return restored(archive.reading(path), f"path={str(path)!r}")
+
+
+def restored(reading: AbstractContextManager[archive.Archive], named: str) -> Result:
+    with reading as saved:
         kind = saved.header["kind"]
         if kind in _KINDS:
             return _KINDS[kind]._restore(saved, saved.header)
-    raise Error(f"path={str(path)!r} holds a {kind!r} result, which this dxnb does not know. Upgrade dxnb.")
+    raise Error(f"{named} holds a {kind!r} result, which this dxnb does not know. Upgrade dxnb.")

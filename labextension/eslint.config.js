@@ -1,7 +1,7 @@
 import js from "@eslint/js";
 import ts from "typescript-eslint";
 
-export default ts.config(js.configs.recommended, {
+export default ts.config({ ignores: ["lib"] }, js.configs.recommended, {
   files: ["src/**/*.ts"],
   extends: [ts.configs.strictTypeChecked],
   languageOptions: { parserOptions: { projectService: true } },

@@ -1,6 +1,7 @@
 """`dxnb.monitor`: measure the user's own calls of their own model."""
 
 import weakref
+from collections.abc import Callable
 from types import TracebackType
 from typing import Self
 
@@ -19,6 +20,7 @@ from dxnb.model.selection import Selection
 
 # A model keeps its watches alive, so one that the user let go of can still be listed and detached.
 _watches: weakref.WeakKeyDictionary[Watch, None] = weakref.WeakKeyDictionary()
+on_attach: list[Callable[[Watch], None]] = []
 
 
 class Monitor(Displayable):
@@ -80,6 +82,8 @@ def monitor(
     request = Request(profile, criteria, neurons, layers)
     watch = Watch(live_model(model), request, training=checks.flag("training", training))
     _watches[watch] = None
+    for hear in on_attach:
+        hear(watch)
     return Monitor(watch)
 
 

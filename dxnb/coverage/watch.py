@@ -29,7 +29,9 @@ class Watch:
         self.points: list[Point] = []
         # Told of every batch, and whether a pause is likely to follow. They choose when to look.
         self.observers: list[Callable[[bool], None]] = []
-        self.latest_inputs: Any = None  # Kept only for an observer to show.
+        self.revision = self.n_resets = 0  # The first counts all that may have changed the coverage.
+        self.keeps_inputs = False  # For a view to show.
+        self.latest_inputs: Any = None
         self._request = request
         self._with_training = training
         self._patches = Patches()
@@ -94,7 +96,7 @@ class Watch:
                 recorder = self._bind_late(model, survey)
         if tf.executing_eagerly() and not calls.current_step():
             self._follow_weights_until_first_input()
-            self.latest_inputs = inputs if self.observers else None
+            self.latest_inputs = inputs if self.keeps_inputs else None
         return recorder.watch(model, inputs, training, self._eager_call_ended)
 
     def _eager_call_ended(self) -> None:
@@ -102,7 +104,7 @@ class Watch:
             self.mark("call", "call")
 
     def call_began(self, x: Any) -> None:
-        self.latest_inputs = x if self.observers else None
+        self.latest_inputs = x if self.keeps_inputs else None
         self._follow_weights_until_first_input()
         with self._lock:
             if self._recorder:
@@ -183,6 +185,7 @@ class Watch:
         def now() -> None:
             with self._lock:
                 self.points, self._latest, self._has_warned_of_range = [], {}, False
+                self.n_resets += 1
                 if self._final:
                     final = self._final
                     self._final = Coverage._empty(final._layout, final.criteria, final._profile)
@@ -223,6 +226,7 @@ class Watch:
             calls.when_idle(model, action)
 
     def _notify(self, *, pausing: bool) -> None:
+        self.revision += 1
         for observer in list(self.observers):
             observer(pausing)
 

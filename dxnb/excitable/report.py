@@ -35,7 +35,9 @@ def remarks(excitation: "Excitation") -> list[str]:
     way = "by gradient sign" if settings["direction"] == "gradient" else "at random"
     cause = "The perturbation" if settings["eps"] is None else f"A perturbation of {sizes(settings['eps'])} {way}"
     before, after = figures.losses.mean(0)
-    changed = f", and changes {plural(int(excitation._is_changed.sum()), 'prediction')}" * (settings["task"] != "regress")
+    changed = f", and changes {plural(int(excitation._is_changed.sum()), 'prediction')}" * (
+        settings["task"] != "regress"
+    )
     loss = "loss" if settings["loss"] == "own" else settings["loss"]
     return [
         f"{cause} takes the mean {loss} from {before:.3g} to {after:.3g}{changed}.",

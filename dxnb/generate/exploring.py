@@ -164,8 +164,11 @@ class Search(Displayable):
 
     def __repr__(self) -> str:
         where = "finished" if self.done else f"at step {self.n_steps:,}"
+        return f"<{type(self).__name__} {where}: {self._progress()}>"
+
+    def _progress(self) -> str:
         n_found = sum(len(ending.index) for ending in self._run.timeline.state.findings)
-        return f"<{type(self).__name__} {where}: {report.counts(n_found, self._setting.seeds.count)}>"
+        return report.counts(n_found, self._setting.seeds.count)
 
     def _tactics(self, constraint: Any, step_size: Any, lambda1: float, lambda2: float) -> Tactics:
         setting = self._setting

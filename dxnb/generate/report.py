@@ -26,6 +26,16 @@ def prediction(value: Array, class_names: Sequence[str] | None) -> str:
     return " + ".join(class_names[at] if class_names else str(at) for at in classes.tolist()) or "none"
 
 
+def card(
+    seed: int, names: Sequence[str], predictions: Array, labels: Array, odd: int, class_names: Sequence[str] | None
+) -> dict[str, str]:
+    """One finding, as a gallery labels and describes it."""
+    sayings, label = [prediction(said, class_names) for said in predictions], prediction(labels, class_names)
+    wrong = next((said for said in (sayings[odd], *sayings) if said != label), label)
+    said = ", ".join(f"{name} says {said}" for name, said in zip(names, sayings, strict=True))
+    return {"label": f"{label} → {wrong}", "description": f"Seed {seed:,}, at first {label}: {said}"}
+
+
 def constraint_call(saved: dict[str, Any], show: Any = checks.brief) -> str:
     settings = [f"{name}={show(value)}" for name, value in saved.items() if name != "name" and value is not None]
     return f"{saved['name']}({', '.join(settings)})"

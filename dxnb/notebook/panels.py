@@ -1,7 +1,6 @@
 """One coverage result in one cell: the live widget, and the still picture that stays in the saved notebook."""
 
 import threading
-import time
 import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
@@ -12,14 +11,13 @@ from dxnb.coverage.watch import Watch
 from dxnb.errors import gist, warn
 from dxnb.model.runtime import Model
 from dxnb.notebook.outputs import ViewOutputs
+from dxnb.notebook.pacing import Pace
 
 if TYPE_CHECKING:
     from dxnb.notebook.session import Session
     from dxnb.notebook.widgets.coverage import AtHand, CoverageView
 
-_SHORTEST_GAP = 0.2  # Seconds between updates.
-_GAP_PER_COST = 25  # A large model updates less often, so that the view takes 4% of the time at most.
-_CHEAP = 0.03
+_SHARE_OF_TIME = 0.04
 
 
 class Panel:
@@ -31,16 +29,13 @@ class Panel:
         self._view: CoverageView | None = None
         self._outputs: ViewOutputs | None = None
         self._lock = threading.RLock()
-        self._due = self._cost = 0.0
+        self._pace = Pace(_SHARE_OF_TIME)
 
-    def tick(self, read: Callable[[], Coverage], status: str = "measuring") -> None:
+    def tick(self, read: Callable[[], Coverage], status: str = "measuring", *, pausing: bool = False) -> None:
         """Update the widget, unless it was updated a moment ago."""
-        began = time.perf_counter()
-        if self._session.has_widgets and began >= self._due:
-            is_first = self._view is None
-            self._draw(read(), status)
-            self._cost = 0 if is_first else time.perf_counter() - began
-            self._due = time.perf_counter() + max(_SHORTEST_GAP, _GAP_PER_COST * self._cost)
+        if self._session.has_widgets and (self._pace.is_due(pausing=pausing) or status == "detached"):
+            with self._pace.updating():
+                self._draw(read(), status)
 
     def finish(self, coverage: Coverage, status: str = "") -> None:
         if not self._session.has_widgets:
@@ -92,6 +87,7 @@ class LivePanel(Panel):
         self._pictured: object = None
         if session.has_widgets:
             watch.observers.append(self._hear)
+            watch.keeps_inputs = True
             self.catch_up()
         elif watch.attached:
             print(report.printable(f"Monitoring {watch.model_name}."))
@@ -101,10 +97,8 @@ class LivePanel(Panel):
             return
         if watch.latest_inputs is not None:
             self._x, self._source = watch.latest_inputs, " in the latest call"
-        if not watch.attached or (pausing and self._cost < _CHEAP):
-            self._due = 0
         try:
-            self.tick(watch.coverage, _status(watch))
+            self.tick(watch.coverage, _status(watch), pausing=pausing)
         except Exception as error:  # A broken picture must not end the user's training run.
             self._let_go()
             warn(f"The coverage view stopped updating: {gist(error)}. The monitor itself goes on.")

@@ -20,7 +20,11 @@ class Portrait(NamedTuple):
     picture: Array | None  # None for text, which is in the caption.
 
     def sent(self) -> dict[str, Any]:
-        return {"name": self.name, "caption": self.caption, "png": None if self.picture is None else png(self.picture, LARGE)}
+        return {
+            "name": self.name,
+            "caption": self.caption,
+            "png": None if self.picture is None else png(self.picture, LARGE),
+        }
 
 
 def is_image(shape: tuple[int, ...]) -> bool:

@@ -20,11 +20,11 @@ def network(coverage: Coverage) -> dict[str, Any]:
         "convention": CONVENTIONS[layout.neurons],
         "leftOut": report.left_out(layout),
         "layers": cells.described_layers(layout),
-        "criteria": [_described(coverage, criterion) for criterion in coverage.criteria],
+        "criteria": [described(coverage, criterion) for criterion in coverage.criteria],
     }
 
 
-def _described(coverage: Coverage, criterion: Criterion) -> dict[str, Any]:
+def described(coverage: Coverage, criterion: Criterion) -> dict[str, Any]:
     colouring = cells.colouring(coverage, criterion)
     stand_in = f" A pattern spans all layers, so the picture shows {colouring}." if colouring else ""
     return {

@@ -17,6 +17,7 @@ from dxnb.model.runtime import Model, keras
 from dxnb.notebook.calls import Call
 from dxnb.notebook.commanded_panel import CommandedPanel
 from dxnb.notebook.inspector.inspection import Inspection
+from dxnb.notebook.link.channel import Link
 from dxnb.notebook.panels import LivePanel, Panel
 
 PARTIAL = "dxnb_partial"
@@ -52,6 +53,7 @@ class Session:
         self._run = 0
         self._is_running = False
         self._just_shown: object = None
+        self._link = Link(self) if self.has_widgets else None
         shell.events.register("pre_run_cell", self._before_cell)
         shell.events.register("post_run_cell", self._after_cell)
 
@@ -60,11 +62,15 @@ class Session:
             watch.detach(quietly=True)
         self.shell.events.unregister("pre_run_cell", self._before_cell)
         self.shell.events.unregister("post_run_cell", self._after_cell)
+        if self._link:
+            self._link.close()
         del self._open[self.shell]
 
     def _before_cell(self, info: Any) -> None:
         self._cell_id, self._cell_source, self._is_running = info.cell_id, info.raw_cell, True
         self._run += 1
+        if self._link:
+            self._link.before_cell(info.cell_id)
         # Running a cell again clears its outputs, so the views in them can let go of their data.
         for cell_id, panel in self._panels:
             if cell_id is not None and cell_id == info.cell_id:
@@ -76,6 +82,8 @@ class Session:
         number = getattr(result, "execution_count", None)
         for watch in attached_watches():
             watch.mark("cell", f"cell {number}" if number else "cell")
+        if self._link:
+            self._link.after_cell(self._cell_id)
         self._tell_of_rebuilt_models()
         for _, panel in self._panels:
             panel.catch_up()

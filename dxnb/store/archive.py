@@ -7,7 +7,7 @@ import math
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import psutil
@@ -99,13 +99,20 @@ class Archive:
 
 @contextlib.contextmanager
 def reading(path: object) -> Iterator[Archive]:
-    """Whatever goes wrong in the body, the file's name and the cause reach the user as a dxnb.Error."""
     source = checks.path("path", path)
-    named = f"path={str(source)!r}"
     try:
         file = source.open("rb")
     except OSError as error:
-        raise Error(f"{named} cannot be opened: {error.strerror}. Pass the name of a saved result.") from None
+        raise Error(
+            f"path={str(source)!r} cannot be opened: {error.strerror}. Pass the name of a saved result."
+        ) from None
+    with reading_from(file, f"path={str(source)!r}") as saved:
+        yield saved
+
+
+@contextlib.contextmanager
+def reading_from(file: BinaryIO, named: str) -> Iterator[Archive]:
+    """Whatever goes wrong in the body, the file's name and the cause reach the user as a dxnb.Error."""
     with file:
         start = file.read(lookalikes.START_LENGTH)
         try:

@@ -2,11 +2,10 @@ import os
 import shutil
 from pathlib import Path
 
-import nbformat
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.browser.lab import Notebook, find_chromium, serving
+from tests.browser.lab import Notebook, find_chromium, serving, write_notebook
 
 expect.set_options(timeout=30_000)
 
@@ -38,9 +37,7 @@ def open_notebook(browser, server, request):
         if isinstance(source, Path):
             shutil.copy(source, folder / name)
         else:
-            kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
-            cells = [nbformat.v4.new_code_cell(cell) for cell in source]
-            nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata=kernel), folder / name)
+            write_notebook(folder / name, source)
         opened.append(Notebook(page, address, token, name))
         return opened[0]
 

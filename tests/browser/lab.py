@@ -10,6 +10,7 @@ import sys
 import time
 from pathlib import Path
 
+import nbformat
 from playwright.sync_api import expect
 
 SLOW = 120_000  # Milliseconds. TensorFlow starts slowly on a busy machine.
@@ -65,16 +66,46 @@ def _address(home, server):
     raise RuntimeError((home / "server.log").read_text())
 
 
-class Notebook:
-    def __init__(self, page, address, token, name):
+def write_notebook(path, cells):
+    kernel = {"kernelspec": {"name": "python3", "display_name": "Python 3"}}
+    nbformat.write(nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, cells)), metadata=kernel), path)
+
+
+class Lab:
+    def __init__(self, page, address, token, path=""):
         self.page = page
         self.errors, self.foreign_requests = [], []
         page.set_default_timeout(SLOW)
         page.on("pageerror", lambda error: self.errors.append(str(error)))
+        page.on("console", self._hear_console)
         page.on(
             "request", lambda r: r.url.startswith((address, "data:", "blob:")) or self.foreign_requests.append(r.url)
         )
-        page.goto(f"{address}/lab/workspaces/{secrets.token_hex(4)}/tree/{name}?token={token}")
+        page.goto(f"{address}/lab/workspaces/{secrets.token_hex(4)}{path}?token={token}")
+        self.sidebar = page.locator(".dxnb-sidebar")
+        self.wait_for_layout()
+
+    def _hear_console(self, message):
+        if message.type == "error" and "dxnb" in message.text + message.location["url"]:
+            self.errors.append(message.text)
+
+    def wait_for_layout(self):
+        self.page.wait_for_function("window.jupyterapp?.restored.then(() => true)")
+        expect(self.page.locator("#jupyterlab-splash")).to_have_count(0, timeout=SLOW)
+
+    def reload(self):
+        self.page.wait_for_timeout(1500)  # JupyterLab saves its layout after a pause.
+        self.page.once("dialog", lambda dialog: dialog.accept())
+        self.page.reload()
+        self.wait_for_layout()
+
+    def command(self, name, **arguments):
+        self.page.evaluate("([name, args]) => jupyterapp.commands.execute(name, args).then(() => 0)", [name, arguments])
+
+
+class Notebook(Lab):
+    def __init__(self, page, address, token, name):
+        super().__init__(page, address, token, f"/tree/{name}")
         self.cells = page.locator(".jp-CodeCell")
         self.wait_for_kernel()
         self.command("application:toggle-left-area")
@@ -83,9 +114,6 @@ class Notebook:
         self.page.wait_for_function(
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'"
         )
-
-    def command(self, name, **arguments):
-        self.page.evaluate("([name, args]) => jupyterapp.commands.execute(name, args).then(() => 0)", [name, arguments])
 
     def cell(self, text):
         return self.cells.filter(has=self.page.locator(".cm-content", has_text=text)).first

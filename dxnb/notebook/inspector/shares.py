@@ -22,7 +22,9 @@ def first_layer(layout: Layout) -> int:
 def input_names(excitation: Excitation, count: int) -> list[str]:
     def name(at: int) -> str:
         both = excitation.predictions[at], excitation.perturbed_predictions[at]
-        told = [report.prediction(said, excitation._class_names) for said in both[: 1 + int(excitation._is_changed[at])]]
+        told = [
+            report.prediction(said, excitation._class_names) for said in both[: 1 + int(excitation._is_changed[at])]
+        ]
         return f"#{at}: {' → '.join(told)}"
 
     return [name(at) for at in range(count)]

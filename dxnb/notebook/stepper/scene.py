@@ -7,6 +7,7 @@ import numpy as np
 from dxnb import forms
 from dxnb.coverage import report
 from dxnb.excitable.arousal import Arousal
+from dxnb.generate import report as suite_report
 from dxnb.generate import tasks
 from dxnb.generate.states import ALREADY_FAILS, FOUND, OUTCOMES, Ending
 from dxnb.model.layout import Layout
@@ -167,7 +168,6 @@ def gallery_title(moment: Moment) -> str:
 
 def card_text(moment: Moment, ending: Ending) -> dict[str, str]:
     predictions, labels, odd = (part[0] for part in moment.search._goal.summary(ending.outputs, ending.labels))
-    sayings, label = [moment.told(said) for said in predictions], moment.told(labels)
-    wrong = next((said for said in (sayings[odd], *sayings) if said != label), label)
-    said = ", ".join(f"{name} says {said}" for name, said in zip(moment.names, sayings, strict=True))
-    return {"label": f"{label} → {wrong}", "description": f"Seed {ending.index[0]:,}, at first {label}: {said}"}
+    return suite_report.card(
+        ending.index[0], moment.names, predictions, labels, odd, moment.search._setting.class_names
+    )

@@ -41,7 +41,7 @@ export class Tiles {
     });
   }
 
-  update(figures: Figure[], counts: number[], chosen: number): void {
+  update(figures: Pick<Figure, "text" | "detail">[], counts: number[], chosen: number): void {
     this.tiles.forEach(({ button, value, bar }, index) => {
       const criterion = this.criteria[index];
       setText(value, figures[index]?.text ?? "");

@@ -19,8 +19,19 @@ function span(className: string, from: number, to: number): HTMLElement {
 }
 
 function controls(row: Row, kind: string, change: Change): HTMLElement[] {
-  const box = tick(`Choose neuron ${row.name}`, row.isChosen, () => { change("toggle", row.neuron); });
-  const name = titled(button(nameOf(row), () => { change("neuron", row.neuron); }, "dxnb-link"), "Show this neuron");
+  const box = tick(`Choose neuron ${row.name}`, row.isChosen, () => {
+    change("toggle", row.neuron);
+  });
+  const name = titled(
+    button(
+      nameOf(row),
+      () => {
+        change("neuron", row.neuron);
+      },
+      "dxnb-link",
+    ),
+    "Show this neuron",
+  );
   return [keyed(box, `${kind} box ${row.neuron}`), keyed(name, `${kind} name ${row.neuron}`)];
 }
 
@@ -44,7 +55,12 @@ export function drawRanking(ranking: Ranking, change: Change | null): HTMLElemen
   const element = el("div", "dxnb-ranking", el("small", "dxnb-caption", title), rows);
   element.dataset.kind = kind;
   if (trial && change) {
-    const act = keyed(button(trial.action, () => { change("choose", kind); }), `${kind} action`);
+    const act = keyed(
+      button(trial.action, () => {
+        change("choose", kind);
+      }),
+      `${kind} action`,
+    );
     const mark = { back: "✓ ", lost: "✗ ", "": "" }[trial.outcome];
     element.append(el("div", "dxnb-verdict", act, el("span", "", mark + trial.verdict)));
   }

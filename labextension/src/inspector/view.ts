@@ -97,7 +97,10 @@ export class InspectorView {
     if (!scene) return;
     this.controls.update(scene, isBusy);
     if (!isBusy) this.layer.selectedIndex = scene.layer;
-    if (scene !== this.drawn) keepingFocus(this.element, () => { this.draw(scene); });
+    if (scene !== this.drawn)
+      keepingFocus(this.element, () => {
+        this.draw(scene);
+      });
     this.maps.forEach(({ element }, at) => (element.hidden = at >= scene.maps.length));
     scene.maps.forEach(({ cells, figures }, at) => {
       this.maps[at]?.map.update(colouring(bytes(cells), figures, at === 0), scene.neuron);

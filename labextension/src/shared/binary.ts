@@ -26,3 +26,22 @@ export function unpack(view: DataView, bits: number): Uint8Array {
 export function pngUrl(view: DataView): string {
   return `data:image/png;base64,${btoa(Array.from(bytes(view), (byte) => String.fromCharCode(byte)).join(""))}`;
 }
+
+/** A message with its bytes put back in place of each `{"$buffer": n}`. dxnb/notebook/codec.py is the other end. */
+export function withBuffers(part: unknown, buffers: readonly (ArrayBuffer | ArrayBufferView)[]): unknown {
+  if (Array.isArray(part)) return part.map((item) => withBuffers(item, buffers));
+  if (typeof part !== "object" || part === null) return part;
+  const buffer = "$buffer" in part ? buffers[Number(part.$buffer)] : undefined;
+  if (ArrayBuffer.isView(buffer)) return new DataView(buffer.buffer, buffer.byteOffset, buffer.byteLength);
+  if (buffer) return new DataView(buffer);
+  return Object.fromEntries(Object.entries(part).map(([key, value]) => [key, withBuffers(value, buffers)]));
+}
+
+/** A message that came by HTTP: its JSON and then each buffer, every one after its length. */
+export function unframed(body: ArrayBuffer): unknown {
+  const [whole, parts] = [new DataView(body), [] as DataView[]];
+  for (let at = 0; at < body.byteLength; at += 4 + whole.getUint32(at, true)) {
+    parts.push(new DataView(body, at + 4, whole.getUint32(at, true)));
+  }
+  return withBuffers(JSON.parse(new TextDecoder().decode(parts[0])), parts.slice(1));
+}

@@ -67,6 +67,7 @@ export function keepingFocus(within: HTMLElement, redraw: () => void): void {
   const focused = within.querySelector<HTMLElement>(":focus");
   redraw();
   const key = focused?.dataset.key;
-  const heir = key === undefined ? focused : within.querySelector<HTMLElement>(`[data-key="${CSS.escape(key)}"]`);
+  const heir =
+    key === undefined ? focused : within.querySelector<HTMLElement>(`[data-key="${CSS.escape(key)}"]`);
   heir?.focus({ preventScroll: true });
 }

@@ -28,6 +28,8 @@ export class LayerRow {
   private readonly selectionMark = el("div", "dxnb-selection");
   private readonly count: number;
   private state: RowState | null = null;
+  private painted: RowState | null = null;
+  private isInSight = false;
   private cursor = 0;
 
   constructor(
@@ -53,17 +55,33 @@ export class LayerRow {
   }
 
   update(state: RowState): void {
-    const before = this.state;
     this.state = state;
     setText(this.figure, state.figure);
     this.place(this.selectionMark, state.selected);
-    if (before && drawsAlike(before, state)) return;
-    const { pitch } = state;
-    const context = freshContext(this.canvas, state.width, Math.ceil(this.count / this.columns) * pitch);
+    this.canvas.style.width = `${state.width}px`;
+    this.canvas.style.height = `${this.height}px`;
+    this.paint();
+  }
+
+  /** Of a large network only a few layers are in sight, and only those are painted. */
+  setInSight(isInSight: boolean): void {
+    this.isInSight = isInSight;
+    this.paint();
+  }
+
+  private paint(): void {
+    const { state, painted } = this;
+    if (!state || !this.isInSight || (painted && drawsAlike(painted, state))) return;
+    this.painted = state;
+    const context = freshContext(this.canvas, state.width, this.height);
     if (!context) return;
     for (let cell = 0; cell < this.count; cell++) {
       state.glyph.draw(context, this.box(cell), state.levels[cell] ?? 0, state.palette);
     }
+  }
+
+  private get height(): number {
+    return Math.ceil(this.count / this.columns) * (this.state?.pitch ?? 0);
   }
 
   private get columns(): number {

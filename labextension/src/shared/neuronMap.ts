@@ -45,6 +45,14 @@ export class NeuronMap {
         }),
     );
     const list = el("div", "dxnb-layers", ...this.rows.map((row) => row.element));
+    const byElement = new Map<Element, LayerRow>(this.rows.map((row) => [row.element, row]));
+    const sight = new IntersectionObserver(
+      (entries) => {
+        for (const { target, isIntersecting } of entries) byElement.get(target)?.setInSight(isIntersecting);
+      },
+      { root: list, rootMargin: "60px" },
+    );
+    for (const row of this.rows) sight.observe(row.element);
     if (!layers.length)
       list.append(el("p", "dxnb-hint", "The neurons appear with the model's first inputs."));
     this.tooltip.hidden = true;

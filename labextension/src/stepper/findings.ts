@@ -1,7 +1,7 @@
 /** The gallery of findings, and the code that reproduces them. */
 
-import { pngUrl } from "../shared/binary";
 import { button, el, setText } from "../shared/dom";
+import { drawCard } from "../shared/gallery";
 import type { Gallery } from "./scene";
 
 export class Findings {
@@ -30,12 +30,7 @@ export class Findings {
     if (!gallery || gallery === this.shown) return;
     this.shown = gallery;
     setText(this.title, gallery.title);
-    this.cards.replaceChildren(
-      ...gallery.items.map(({ png, label, description }) => {
-        const picture = Object.assign(el("img"), { src: pngUrl(png), alt: description });
-        return Object.assign(el("div", "", picture, el("small", "", label)), { title: description });
-      }),
-    );
+    this.cards.replaceChildren(...gallery.items.map(drawCard));
   }
 
   private async copy(): Promise<void> {

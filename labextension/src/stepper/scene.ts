@@ -1,5 +1,6 @@
 /** What the stepper receives and sends. dxnb/notebook/stepper/scene.py and controls.py are the other end. */
 
+import type { Card } from "../shared/gallery";
 import type { Outputs } from "../shared/outputs";
 
 export interface Rectangle {
@@ -64,7 +65,7 @@ export interface Scene {
 
 export interface Gallery {
   title: string;
-  items: { png: DataView; label: string; description: string }[];
+  items: Card[];
 }
 
 export type Command =

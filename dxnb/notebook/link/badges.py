@@ -1,0 +1,52 @@
+"""What each cell added to the monitors that it fed."""
+
+import weakref
+from typing import Any
+
+from dxnb.coverage import report
+from dxnb.coverage.criteria import TKNP
+from dxnb.coverage.history import Point
+from dxnb.coverage.watch import Watch
+
+
+class Badges:
+    def __init__(self) -> None:
+        self._by_cell: dict[str, list[tuple[weakref.ref[Watch], int, dict[str, Any]]]] = {}
+        # For each monitor that the running cell may feed: its latest point before, and how often it had been reset.
+        self._before: dict[Watch, tuple[Point | None, int]] = {}
+
+    def begin(self, cell_id: str | None, watches: list[Watch]) -> None:
+        self._by_cell.pop(cell_id or "", None)
+        self._before.clear()
+        for watch in watches:
+            self.expect(watch)
+
+    def expect(self, watch: Watch) -> None:
+        self._before[watch] = watch.points[-1] if watch.points else None, watch.n_resets
+
+    def end(self, cell_id: str | None) -> None:
+        watched, self._before = self._before, {}
+        for watch, (start, n_resets) in watched.items():
+            start = start if n_resets == watch.n_resets else None
+            if cell_id and watch.points and watch.points[-1].n_inputs > (start.n_inputs if start else 0):
+                badge = _gain(watch.model_name, start, watch.points[-1])
+                self._by_cell.setdefault(cell_id, []).append((weakref.ref(watch), watch.n_resets, badge))
+
+    def shown(self) -> dict[str, list[dict[str, Any]]]:
+        """Without what a reset has since undone."""
+        return {
+            cell_id: standing
+            for cell_id, badges in self._by_cell.items()
+            if (standing := [badge for ref, n, badge in badges if (watch := ref()) is None or watch.n_resets == n])
+        }
+
+
+def _gain(model_name: str, start: Point | None, end: Point) -> dict[str, Any]:
+    gains = []
+    for criterion, label in report.labels(list(end._counts)).items():
+        added = end._counts[criterion] - (start._counts.get(criterion, 0) if start else 0)
+        text = report.shown(criterion, added, end._n_neurons)
+        unit = f"{label} pattern{'s' * (added != 1)}" if isinstance(criterion, TKNP) else label
+        gains.append({"name": criterion.name.upper(), "text": f"+{text} {unit}"})
+    n_inputs = end.n_inputs - (start.n_inputs if start else 0)
+    return {"model": model_name, "inputs": report.plural(n_inputs, "input"), "gains": gains}

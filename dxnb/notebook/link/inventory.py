@@ -1,0 +1,76 @@
+"""The models and results that a notebook's variables hold."""
+
+import itertools
+import keyword
+import sys
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from dxnb.coverage import report
+from dxnb.coverage.ranges import Profile
+from dxnb.coverage.result import Coverage
+from dxnb.excitable.excitation import Excitation
+from dxnb.generate import report as suite_report
+from dxnb.generate.exploring import Search
+from dxnb.generate.suite import Suite
+from dxnb.zoo.defects import Defect
+
+_MOST_ITEMS = 50  # Looked at in one list or dict.
+_RESULTS = Suite, Search, Excitation, Coverage
+
+
+class Named(NamedTuple):
+    expression: str
+    value: Any
+
+
+def _variables(shell: Any) -> Iterator[Named]:
+    """With what lists and dicts hold. Nothing of the user's is called: no property, and no `__getitem__`."""
+    held = []
+    for name, value in list(shell.user_ns.items()):
+        is_own = name not in shell.user_ns_hidden and not keyword.iskeyword(name)
+        if isinstance(name, str) and name.isidentifier() and not name.startswith("_") and is_own:
+            yield Named(name, value)
+            held += _inside(name, value)
+    yield from held
+    yield from (Named(f"Out[{number}]", value) for number, value in list(shell.user_ns.get("_oh", {}).items()))
+
+
+def _inside(name: str, value: Any) -> list[Named]:
+    if type(value) is Defect:
+        return [Named(f"{name}.model", value.model)]
+    if issubclass(type(value), dict):
+        items = list(itertools.islice(dict.items(value), _MOST_ITEMS))
+    else:
+        items = list(enumerate(value[:_MOST_ITEMS])) if type(value) in (list, tuple) else []
+    return [Named(f"{name}[{key!r}]", item) for key, item in items if type(key) in (str, int)]
+
+
+class Inventory(NamedTuple):
+    models: list[Named]
+    results: list[Named]
+    profiles: list[Named]
+
+    @classmethod
+    def of(cls, shell: Any) -> "Inventory":
+        """Each object once, under its first name. If Keras was never imported, there is no model to find."""
+        model_class = getattr(sys.modules.get("keras"), "Model", ())
+        found: dict[int, Named] = {}
+        for named in _variables(shell):
+            if issubclass(type(named.value), (model_class, *_RESULTS, Profile)):
+                found.setdefault(id(named.value), named)
+        kinds: tuple[Any, ...] = model_class, _RESULTS, Profile
+        return cls(*([it for it in found.values() if isinstance(it.value, kind)] for kind in kinds))
+
+
+def described(result: Any) -> dict[str, str]:
+    if isinstance(result, Excitation):
+        n_excitable = sum(int(flags.sum()) for flags in result.excitable.values()) / len(result)
+        counts = f"{report.plural(len(result), 'input')}, {n_excitable:.3g} excitable neurons each"
+    elif isinstance(result, Coverage):
+        counts = report.scope(result._layout, result.n_inputs)
+    elif isinstance(result, Search):
+        counts = result._progress()
+    else:
+        counts = suite_report.title(result)
+    return {"kind": type(result).__name__, "counts": counts}

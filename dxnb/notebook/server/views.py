@@ -1,0 +1,125 @@
+"""A saved result as the viewer receives it. labextension/src/viewer/scene.ts is the other end."""
+
+import io
+from typing import Any
+
+import numpy as np
+
+from dxnb.coverage.report import plural
+from dxnb.coverage.result import Coverage
+from dxnb.errors import Error
+from dxnb.excitable import report as excitable_report
+from dxnb.excitable.excitation import Excitation
+from dxnb.generate import report
+from dxnb.generate.space import Space
+from dxnb.generate.suite import Suite
+from dxnb.loading import Result, restored
+from dxnb.notebook import cells, inspecting, pictures, scene
+from dxnb.notebook.inspector import shares
+from dxnb.store import archive
+
+_PER_PAGE, _MOST_INPUTS = 60, 1000
+Places = dict[str, int]  # What the user has chosen in the view.
+
+
+def opened(path: str, content: bytes) -> Result:
+    return restored(archive.reading_from(io.BytesIO(content), repr(path)), repr(path))
+
+
+def view_of(result: Result, places: Places) -> dict[str, Any]:
+    if isinstance(result, Coverage):
+        return _coverage(result, places)
+    if isinstance(result, Suite):
+        return _suite(result, places)
+    if isinstance(result, Excitation):
+        return _excitation(result, places)
+    return {"kind": "picture", "png": result.plot()._repr_png_(), "text": repr(result)}  # type: ignore[attr-defined]
+
+
+def _place(places: Places, name: str, count: int, default: int = 0) -> int:
+    if not 0 <= (place := places.get(name, default)) < max(1, count):
+        raise Error("The file has changed. Close this tab, and open it again.")
+    return place
+
+
+def _coverage(coverage: Coverage, places: Places) -> dict[str, Any]:
+    layout, neuron = coverage._layout, None
+    if "index" in places:
+        layer, criterion = (
+            _place(places, "layer", len(layout.groups)),
+            _place(places, "criterion", len(coverage.criteria)),
+        )
+        index = _place(places, "index", layout.widths[layer])
+        neuron = inspecting.describe(coverage, layer, index, coverage.criteria[criterion])
+        neuron |= {"layer": layer, "index": index, "canReach": False, "reached": None}
+        neuron["strongest"] = {"caption": "A saved result does not hold the inputs.", "inputs": []}
+    return {
+        "kind": "coverage",
+        "network": scene.network(coverage),
+        "progress": scene.progress(coverage, ""),
+        "neuron": neuron,
+    }
+
+
+def _suite(suite: Suite, places: Places) -> dict[str, Any]:
+    n_pages, space = -(-len(suite) // _PER_PAGE), Space.of(suite.domain, suite.inputs.shape[1:], suite.inputs.dtype)
+    first = _place(places, "page", n_pages) * _PER_PAGE
+    shown, chosen = range(first, min(len(suite), first + _PER_PAGE)), _place(places, "finding", len(suite), first)
+    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in report.outcome_counts(suite).items())
+
+    def card(at: int) -> dict[str, Any]:
+        odd = suite.model_names.index(suite.odd_one_out[at])
+        about = suite.model_names, suite.predictions[at], suite.labels[at], odd, suite._class_names
+        picture = pictures.of_input(suite.inputs[at], space.low, space.high)
+        return {"png": pictures.png(picture, pictures.SMALL), **report.card(int(suite.seed_index[at]), *about)}
+
+    portraits = []
+    if len(suite):
+        seed, found = suite.seeds[chosen], suite.inputs[chosen]
+        portraits = [
+            pictures.Portrait("Seed", f"#{suite.seed_index[chosen]:,}", pictures.of_input(seed, space.low, space.high)),
+            pictures.Portrait(
+                "Change", f"L2 {np.linalg.norm(found - seed):.3g}", pictures.of_change(found - seed, space.span)
+            ),
+            pictures.Portrait(
+                "Finding",
+                f"after {plural(int(suite.steps[chosen]), 'step')}",
+                pictures.of_input(found, space.low, space.high),
+            ),
+        ]
+    return {
+        "kind": "suite",
+        "title": report.title(suite),
+        "remarks": [f"Seeds: {counts}.", *report.remarks(suite)],
+        "page": first // _PER_PAGE,
+        "nPages": n_pages,
+        "first": first,
+        "items": [card(at) for at in shown],
+        "finding": chosen,
+        "pictures": [portrait.sent() for portrait in portraits],
+        "description": card(chosen)["description"] if len(suite) else "Nothing was found.",
+    }
+
+
+def _excitation(excitation: Excitation, places: Places) -> dict[str, Any]:
+    """Input 0 stands for the mean of all."""
+    layout, count = excitation._layout, min(len(excitation), _MOST_INPUTS)
+    chosen = _place(places, "input", count + 1)
+    part = excitation[chosen - 1] if chosen else excitation
+    values, frequency = (np.concatenate(list(by_layer.values())) for by_layer in (part.mean, part.frequency))
+    layer = _place(places, "layer", len(layout.groups), shares.first_layer(layout))
+    span, marked, none = list(layout.spans())[layer][1], frequency >= 0.5, np.zeros(layout.size, bool)
+    has_errors = len(part) == 1 and part._settings["method"] == "sampled"
+    errors = (values[span], part._figures.stderr[0, span]) if has_errors else None
+    mean = ["A dot marks a neuron that is excitable for half of the inputs or more."] * (len(part) > 1)
+    return {
+        "kind": "excitation",
+        "title": excitable_report.title(excitation),
+        "remarks": [*excitable_report.remarks(part), *mean],
+        "layers": cells.described_layers(layout),
+        "inputs": [f"The mean of {plural(len(excitation), 'input')}", *shares.input_names(excitation, count)],
+        "input": chosen,
+        "layer": layer,
+        "map": shares.as_map(layout, values, marked, none),
+        "ranking": shares.ranking("excitable", span, values, marked, none, errors),
+    }

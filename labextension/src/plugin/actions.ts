@@ -1,0 +1,94 @@
+/** What the sidebar's buttons and the palette's commands do. */
+
+import { Dialog, InputDialog, showDialog } from "@jupyterlab/apputils";
+import { NotebookActions, type NotebookPanel } from "@jupyterlab/notebook";
+
+import type { Link } from "./link";
+import type { Action, Answer } from "./protocol";
+import type { Workspace } from "./workspace";
+
+const LOAD = "%load_ext dxnb";
+
+/** Below the active cell, or in its place if it is empty. */
+export function insertCell(panel: NotebookPanel, code: string): void {
+  const notebook = panel.content;
+  const active = notebook.activeCell?.model;
+  if (active?.type !== "code" || active.sharedModel.getSource()) NotebookActions.insertBelow(notebook);
+  if (notebook.activeCell?.model.type !== "code") NotebookActions.changeCellType(notebook, "code");
+  notebook.activeCell?.model.sharedModel.setSource(code);
+}
+
+/** In a cell that the user can see: the notebook's own, if it has one that does only that. */
+export async function loadDxnb(panel: NotebookPanel): Promise<void> {
+  const notebook = panel.content;
+  const own = notebook.widgets.findIndex(
+    ({ model }) => model.type === "code" && model.sharedModel.getSource().trim() === LOAD,
+  );
+  if (own < 0) insertCell(panel, LOAD);
+  else notebook.activeCellIndex = own;
+  notebook.deselectAll();
+  await NotebookActions.run(notebook, panel.sessionContext);
+}
+
+/** Those models or results that the action applies to, by id. */
+export function targetsOf(link: Link | null, action: Action): Map<string, string> {
+  const { models = [], monitors = [], results = [] } = link?.state ?? {};
+  const fitting = models.filter(
+    ({ id }) => monitors.some(({ model }) => model === id) !== (action === "attach"),
+  );
+  const named = fitting.map(({ id, expression, name }) => [id, expression || name] as const);
+  return new Map([
+    ...named,
+    ...(action === "save" ? results : []).map(({ id, expression }) => [id, expression] as const),
+  ]);
+}
+
+async function chooseTarget(targets: Map<string, string>, action: Action): Promise<string | undefined> {
+  const [ids, items] = [[...targets.keys()], [...targets.values()]];
+  if (ids.length < 2) return ids[0];
+  const { value } = await InputDialog.getItem({
+    title: action === "save" ? "Save which?" : "Which model?",
+    items,
+  });
+  return ids[items.indexOf(value ?? "")];
+}
+
+async function save(link: Link, id: string, name: string): Promise<Answer | null> {
+  const stem = name.match(/[\p{L}\p{N}_]+/gu)?.join("-") ?? "result";
+  const { value } = await InputDialog.getText({
+    title: `Save ${name}`,
+    label: "File name, from the kernel's folder",
+    text: `${stem}.dxnb`,
+    selectionRange: stem.length,
+    okLabel: "Save",
+  });
+  if (!value?.trim()) return null;
+  const path = value.trim().endsWith(".dxnb") ? value.trim() : `${value.trim()}.dxnb`;
+  const answer = await link.order({ command: "save", id, path });
+  if (answer.outcome !== "exists") return answer;
+  const buttons = [Dialog.cancelButton(), Dialog.warnButton({ label: "Replace" })];
+  const { button } = await showDialog({
+    title: "Replace the file?",
+    body: answer.text,
+    buttons,
+    defaultButton: 0,
+  });
+  return button.accept ? link.order({ command: "save", id, path, replace: true }) : null;
+}
+
+/** Without an id, the user is asked which. Says whether anything was done. */
+export async function act(workspace: Workspace, command: Action, id?: string): Promise<boolean> {
+  const { notebook, link } = workspace;
+  const targets = targetsOf(link, command);
+  id ??= await chooseTarget(targets, command);
+  if (!notebook || !link || !id) return false;
+  const answer = await (command === "save"
+    ? save(link, id, targets.get(id) ?? "")
+    : link.order({ command, id }));
+  if (!answer) return false;
+  const inserts = workspace.settings.insertCells && answer.code !== "" && !notebook.isDisposed;
+  if (inserts) insertCell(notebook, answer.code);
+  link.answer = inserts ? { ...answer, code: "" } : answer;
+  link.changed.emit();
+  return answer.outcome === "done";
+}

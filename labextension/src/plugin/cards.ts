@@ -1,0 +1,159 @@
+/** A model in the sidebar, and under it each of its monitors. They are updated in place, so a click is never lost. */
+
+import { drawCurve } from "../coverage/curve";
+import { Tiles } from "../coverage/tiles";
+import { rows } from "../shared/binary";
+import { button, el, keepingFocus, setText } from "../shared/dom";
+import { plural } from "../shared/words";
+import { drawLayers } from "./layerTree";
+import { headline, type Action, type Model, type Monitor, type Result } from "./protocol";
+
+export type Act = (action: Action, id: string) => void;
+
+/** Keeps a card for each item, in the items' order. */
+export class Deck<Item extends { id: string }, Card extends { element: HTMLElement }> {
+  readonly element = el("div");
+  private cards = new Map<string, Card>();
+
+  constructor(private readonly make: (item: Item) => Card) {}
+
+  update(items: Item[], fill: (card: Card, item: Item) => void): void {
+    const dealt = items.map((item) => [item, this.cards.get(item.id) ?? this.make(item)] as const);
+    this.cards = new Map(dealt.map(([{ id }, card]) => [id, card]));
+    const [elements, now] = [dealt.map(([, card]) => card.element), this.element.children];
+    if (elements.length !== now.length || elements.some((element, at) => element !== now[at])) {
+      keepingFocus(this.element, () => {
+        this.element.replaceChildren(...elements);
+      });
+    }
+    for (const [item, card] of dealt) fill(card, item);
+  }
+}
+
+class MonitorCard {
+  readonly element: HTMLElement;
+  private readonly tiles: Tiles;
+  private readonly scope = el("span", "dxnb-scope");
+  private readonly notes = el("small", "dxnb-notes");
+  private readonly curve = el("div", "dxnb-chart dxnb-curve");
+  private readonly heading = el("div", "dxnb-heading");
+  private readonly tree = el("div", "dxnb-tree");
+  private readonly folded = new Set<string>();
+  private chosen: number | null = null;
+  private drawn: [Monitor, number, number] | null = null;
+
+  constructor(monitor: Monitor, act: Act, redraw: () => void) {
+    this.tiles = new Tiles(monitor.criteria, (index) => {
+      this.chosen = index;
+      redraw();
+    });
+    const buttons = [
+      button("Reset", () => {
+        act("reset", monitor.model);
+      }),
+      button("Save", () => {
+        act("save", monitor.model);
+      }),
+    ];
+    Object.assign(this.tree, { tabIndex: 0, role: "group", ariaLabel: "Layers" });
+    const top = el("div", "dxnb-line", this.scope, ...buttons);
+    this.element = el(
+      "div",
+      "dxnb-monitor",
+      top,
+      this.tiles.element,
+      this.notes,
+      this.curve,
+      this.heading,
+      this.tree,
+    );
+  }
+
+  update(monitor: Monitor, wanted: string): void {
+    const [chosen, width] = [this.chosen ?? headline(monitor.criteria, wanted), this.curve.clientWidth];
+    const criterion = monitor.criteria[chosen];
+    if (!criterion || this.drawn?.every((part, at) => part === [monitor, chosen, width][at])) return;
+    this.drawn = [monitor, chosen, width];
+    const points = rows(monitor.curve, 1 + monitor.criteria.length);
+    const figures = monitor.figures.map((text, at) => ({
+      text,
+      detail: monitor.criteria[at]?.meaning ?? "",
+    }));
+    setText(this.scope, monitor.inputs ? plural(monitor.inputs, "input") : "No inputs yet");
+    setText(this.notes, monitor.notes.join("\n"));
+    this.tiles.update(figures, points.at(-1)?.slice(1) ?? [], chosen);
+    this.curve.replaceChildren(drawCurve(points, criterion, chosen, Math.max(120, width)));
+    const column = criterion.colouredBy;
+    const label = monitor.criteria[column ?? -1]?.label;
+    setText(this.heading, label && monitor.layers.length ? `Layers by ${label}, lowest first` : "");
+    keepingFocus(this.tree, () => {
+      this.tree.replaceChildren(...(column === null ? [] : drawLayers(monitor, column, this.folded)));
+    });
+  }
+}
+
+class Row {
+  readonly title = el("b");
+  readonly detail = el("small");
+  readonly button: HTMLButtonElement;
+  readonly line: HTMLElement;
+
+  constructor(onClick: () => void) {
+    this.button = button("", onClick);
+    this.line = el("div", "dxnb-line", el("div", "dxnb-names", this.title, this.detail), this.button);
+  }
+
+  show(title: string, detail: string, verb: string): void {
+    setText(this.title, title);
+    setText(this.detail, detail);
+    setText(this.button, verb);
+    this.title.title = title;
+    this.button.ariaLabel = `${verb} ${title}`;
+  }
+}
+
+export class ModelCard {
+  readonly element: HTMLElement;
+  private readonly row: Row;
+  private readonly monitors: Deck<Monitor, MonitorCard>;
+  private action: Action = "attach";
+
+  constructor({ id }: Model, act: Act, redraw: () => void) {
+    this.row = new Row(() => {
+      act(this.action, id);
+    });
+    this.monitors = new Deck((monitor) => new MonitorCard(monitor, act, redraw));
+    this.element = Object.assign(el("div", "dxnb-card", this.row.line, this.monitors.element), {
+      role: "group",
+    });
+  }
+
+  update({ expression, name }: Model, monitors: Monitor[], criterion: string): void {
+    this.action = monitors.length ? "detach" : "attach";
+    this.element.ariaLabel = expression || name;
+    this.row.show(
+      expression || name,
+      expression ? name : "held by no variable",
+      monitors.length ? "Detach" : "Attach",
+    );
+    this.monitors.update(monitors, (card, monitor) => {
+      card.update(monitor, criterion);
+    });
+  }
+}
+
+export class ResultCard {
+  readonly element: HTMLElement;
+  private readonly row: Row;
+
+  constructor({ id }: Result, act: Act) {
+    this.row = new Row(() => {
+      act("save", id);
+    });
+    this.element = el("div", "dxnb-card", this.row.line);
+  }
+
+  update({ expression, kind, counts }: Result): void {
+    this.row.show(expression, `${kind}: ${counts}`, "Save");
+  }
+}

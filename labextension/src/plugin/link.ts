@@ -1,0 +1,185 @@
+/** One notebook's link to dxnb in its kernel. It never runs code there. */
+
+import type { ISessionContext } from "@jupyterlab/apputils";
+import { KernelMessage, type Kernel } from "@jupyterlab/services";
+import { UUID, type JSONObject } from "@lumino/coreutils";
+import { Signal } from "@lumino/signaling";
+
+import { withBuffers } from "../shared/binary";
+import { COMM_PREFIX, PROTOCOL, TARGET, type Answer, type Message, type Order, type State } from "./protocol";
+
+export type Phase =
+  "no kernel" | "other language" | "asking" | "silent" | "not loaded" | "versions differ" | "linked";
+
+const PATIENCE = 15_000;
+const LOST: Answer = { outcome: "failed", text: "The kernel went away before it answered.", code: "" };
+
+export class Link {
+  readonly changed = new Signal<this, void>(this);
+  phase: Phase = "no kernel";
+  state: State | null = null;
+  kernelVersion = "";
+  wasRestarted = false;
+  /** The monitor that most recently got inputs. */
+  latest = "";
+  /** What the last action did. */
+  answer: Answer | null = null;
+  private commId = "";
+  private timer = 0;
+  private epoch = 0;
+  private isRestarting = false;
+  private readonly waiting = new Map<string, (answer: Answer) => void>();
+
+  constructor(private readonly context: ISessionContext) {
+    context.kernelChanged.connect(() => {
+      this.connect();
+    });
+    context.iopubMessage.connect((_, message) => {
+      this.hear(message);
+    });
+    context.statusChanged.connect((_, status) => {
+      this.follow(status);
+    });
+    context.connectionStatusChanged.connect((_, status) => {
+      // Messages may have been lost while the network was away.
+      if (status === "connected" && this.phase !== "asking" && !this.isRestarting) void this.ask();
+      this.changed.emit();
+    });
+    context.disposed.connect(() => {
+      this.drop("no kernel");
+    });
+    this.connect();
+  }
+
+  private get kernel(): Kernel.IKernelConnection | null {
+    return this.context.session?.kernel ?? null;
+  }
+
+  get isBusy(): boolean {
+    return this.kernel?.status === "busy";
+  }
+
+  get isConnected(): boolean {
+    return this.kernel?.connectionStatus === "connected";
+  }
+
+  get isWaiting(): boolean {
+    return this.waiting.size > 0;
+  }
+
+  /** A busy kernel answers when its cell has ended. */
+  order(order: Order): Promise<Answer> {
+    return new Promise((resolve) => {
+      const ticket = UUID.uuid4();
+      this.waiting.set(ticket, resolve);
+      this.send({ ...order, ticket });
+      this.changed.emit();
+    });
+  }
+
+  /** Is dxnb loaded? The kernel's list of comms says. */
+  async ask(): Promise<void> {
+    const [kernel, epoch] = [this.kernel, this.epoch];
+    if (!kernel) return;
+    if (!this.state) this.enter("asking");
+    this.expectAnswer();
+    try {
+      const isPython = (await kernel.info).language_info.name === "python";
+      const { content } = isPython
+        ? await kernel.requestCommInfo({ target_name: TARGET })
+        : { content: null };
+      if (epoch !== this.epoch) return;
+      const id = Object.keys(content?.status === "ok" ? content.comms : {}).find((key) =>
+        key.startsWith(COMM_PREFIX),
+      );
+      this.commId = id ?? this.commId;
+      if (this.commId) this.send({ command: "hello" });
+      else this.enter(isPython ? "not loaded" : "other language");
+    } catch {
+      // It was restarted or shut down, and `follow` hears of that.
+    }
+  }
+
+  private connect(): void {
+    this.wasRestarted = this.isRestarting = false;
+    this.drop("no kernel");
+    // Messages are read from the kernel's broadcast. Without a target, JupyterLab would close the comm.
+    this.kernel?.registerCommTarget(TARGET, () => undefined);
+    void this.ask();
+  }
+
+  private follow(status: Kernel.Status): void {
+    if (status === "restarting" || status === "autorestarting") {
+      this.wasRestarted ||= this.state !== null;
+      this.isRestarting = true;
+      this.drop("asking");
+    } else if (status === "dead") {
+      this.drop("no kernel");
+    } else if (status === "idle" && this.isRestarting) {
+      this.isRestarting = false;
+      void this.ask();
+    }
+    this.changed.emit();
+  }
+
+  private drop(phase: Phase): void {
+    this.epoch++;
+    [this.state, this.answer, this.commId] = [null, null, ""];
+    for (const resolve of this.waiting.values()) resolve(LOST);
+    this.waiting.clear();
+    this.enter(phase);
+  }
+
+  private enter(phase: Phase): void {
+    clearTimeout(this.timer);
+    this.phase = phase;
+    this.changed.emit();
+  }
+
+  private expectAnswer(): void {
+    clearTimeout(this.timer);
+    this.timer = window.setTimeout(() => {
+      if (this.phase !== "asking") return;
+      if (this.kernel?.status === "idle") this.enter("silent");
+      else this.expectAnswer();
+    }, PATIENCE);
+  }
+
+  private send(data: JSONObject): void {
+    const kernel = this.kernel;
+    const content = { comm_id: this.commId, data: { protocol: PROTOCOL, ...data } };
+    const about = {
+      msgType: "comm_msg",
+      channel: "shell",
+      session: kernel?.clientId ?? "",
+      content,
+    } as const;
+    kernel?.sendShellMessage(KernelMessage.createMessage<KernelMessage.ICommMsgMsg<"shell">>(about));
+  }
+
+  private hear(heard: KernelMessage.IMessage): void {
+    const { comm_id: id, data } = heard.content as { comm_id?: string; data?: unknown };
+    if (!id?.startsWith(COMM_PREFIX)) return;
+    if (heard.header.msg_type === "comm_close") {
+      this.drop("not loaded");
+      return;
+    }
+    this.commId = id;
+    if (heard.header.msg_type !== "comm_msg") return;
+    const message = withBuffers(data, heard.buffers ?? []) as Message;
+    this.kernelVersion = message.version;
+    if (message.protocol !== PROTOCOL || message.type === "refusal") {
+      this.state = null;
+      this.enter("versions differ");
+    } else if (message.type === "answer") {
+      this.waiting.get(message.ticket)?.(message);
+      this.waiting.delete(message.ticket);
+      this.changed.emit();
+    } else {
+      const before = new Map(this.state?.monitors.map(({ id, inputs }) => [id, inputs]));
+      this.latest = message.monitors.find(({ id, inputs }) => inputs !== before.get(id))?.id ?? this.latest;
+      [this.state, this.wasRestarted] = [message, false];
+      this.enter("linked");
+    }
+  }
+}

@@ -1,0 +1,77 @@
+/** The messages of the comm. dxnb/notebook/link is the other end, and docs/extension.md describes them. */
+
+import type { Criterion } from "../coverage/scene";
+
+export const TARGET = "dxnb";
+export const COMM_PREFIX = "dxnb-link-";
+export const PROTOCOL = 1;
+
+export interface Model {
+  id: string;
+  /** Empty for a monitored model that no variable holds. */
+  expression: string;
+  name: string;
+}
+
+export interface Result {
+  id: string;
+  expression: string;
+  kind: string;
+  counts: string;
+}
+
+export interface Monitor {
+  id: string;
+  model: string;
+  inputs: number;
+  criteria: (Criterion & { label: string; slots: number })[];
+  figures: string[];
+  /** Rows of the inputs seen, then each criterion's count. */
+  curve: DataView;
+  layers: string[];
+  /** A row for each layer: its neurons, then each criterion's hits. */
+  hits: DataView;
+  notes: string[];
+}
+
+export interface Badge {
+  model: string;
+  inputs: string;
+  gains: { name: string; text: string }[];
+}
+
+export interface State {
+  models: Model[];
+  results: Result[];
+  monitors: Monitor[];
+  /** By the cell's id. */
+  badges: Record<string, Badge[]>;
+}
+
+export interface Answer {
+  outcome: "done" | "failed" | "exists";
+  text: string;
+  /** A cell that does the same. Empty if there is none. */
+  code: string;
+}
+
+export type Message = { protocol: number; version: string } & (
+  ({ type: "state" } & State) | ({ type: "answer"; ticket: string } & Answer) | { type: "refusal" }
+);
+
+export type Action = "attach" | "detach" | "reset" | "save";
+
+export interface Order {
+  command: Action;
+  id: string;
+  path?: string;
+  replace?: boolean;
+}
+
+/** The place of the criterion that the settings ask for, or else of the first. */
+export function headline(criteria: { name: string }[], wanted: string): number {
+  return Math.max(
+    0,
+    criteria.findIndex(({ name }) => name === wanted),
+  );
+}

@@ -1,0 +1,153 @@
+/** A `.dxnb` file as a JupyterLab document. The server reads it, so no kernel is needed. */
+
+import type { JupyterFrontEnd } from "@jupyterlab/application";
+import {
+  ABCWidgetFactory,
+  Base64ModelFactory,
+  DocumentWidget,
+  type DocumentRegistry,
+} from "@jupyterlab/docregistry";
+import type { ServerConnection } from "@jupyterlab/services";
+import { Widget } from "@lumino/widgets";
+
+import { icon } from "../plugin/icon";
+import { request } from "../plugin/server";
+import { pngUrl, unframed } from "../shared/binary";
+import { el } from "../shared/dom";
+import { onThemeChange } from "../shared/widget";
+import type { Places, Scene, View } from "./scene";
+import { coverageView, excitationView, suiteView } from "./views";
+
+export const FACTORY = "dxnb Viewer";
+export type Viewer = DocumentWidget<Content>;
+
+function fixed(...parts: Node[]): View<Scene> {
+  return { element: el("div", "dxnb-view", ...parts), update: () => undefined };
+}
+
+class Content extends Widget {
+  private places: Places = {};
+  private scene: Scene | null = null;
+  private view: View<Scene> | null = null;
+  private asked = 0;
+
+  constructor(
+    private readonly context: DocumentRegistry.Context,
+    private readonly settings: ServerConnection.ISettings,
+  ) {
+    super();
+    this.addClass("dxnb-viewer");
+    this.node.tabIndex = -1;
+    this.node.append(el("p", "", "Reading the file…"));
+    const themes = onThemeChange(() => {
+      this.update();
+    });
+    this.disposed.connect(() => {
+      themes.disconnect();
+    });
+    // Reload from Disk brings a new file, which may be of another kind.
+    context.fileChanged.connect(() => {
+      [this.places, this.view] = [{}, null];
+      void this.fetch();
+    });
+    void context.ready.then(() => (this.asked ? undefined : this.fetch()));
+  }
+
+  private async fetch(): Promise<void> {
+    const turn = ++this.asked;
+    const places = Object.entries(this.places).map(([name, place]) => [name, String(place)]);
+    const query = new URLSearchParams([["path", this.context.localPath], ...places]);
+    let scene: Scene;
+    try {
+      scene = unframed(
+        await (await request(this.settings, `file?${query.toString()}`)).arrayBuffer(),
+      ) as Scene;
+    } catch (error) {
+      scene = { kind: "error", text: (error as Error).message };
+    }
+    if (turn !== this.asked || this.isDisposed) return;
+    if (!this.view || scene.kind !== this.scene?.kind) {
+      this.view = this.viewFor(scene);
+      this.node.replaceChildren(this.view.element);
+    }
+    this.scene = scene;
+    this.update();
+  }
+
+  private viewFor(scene: Scene): View<Scene> {
+    const choose = (places: Places): void => {
+      this.places = places;
+      this.update();
+      void this.fetch();
+    };
+    // A view is made anew whenever the kind changes, so it only gets scenes of its own.
+    switch (scene.kind) {
+      case "coverage":
+        return coverageView(scene, choose) as View<Scene>;
+      case "suite":
+        return suiteView(scene, choose) as View<Scene>;
+      case "excitation":
+        return excitationView(scene, choose) as View<Scene>;
+      case "picture":
+        return fixed(
+          Object.assign(el("img"), { src: pngUrl(scene.png), alt: "The same as a figure" }),
+          el("pre", "dxnb-code", scene.text),
+        );
+      case "error":
+        return fixed(Object.assign(el("div", "dxnb-error", scene.text), { role: "alert" }));
+    }
+  }
+
+  protected override onResize(): void {
+    this.update();
+  }
+
+  protected override onAfterShow(): void {
+    this.update();
+  }
+
+  protected override onActivateRequest(): void {
+    this.node.focus();
+  }
+
+  protected override onUpdateRequest(): void {
+    if (this.scene && this.isVisible) this.view?.update(this.scene, this.places);
+  }
+}
+
+/** The browser never needs the file's bytes, and must never write them. */
+class UnreadModelFactory extends Base64ModelFactory {
+  override get name(): string {
+    return "dxnb";
+  }
+
+  override get fileFormat(): null {
+    return null;
+  }
+}
+
+class Factory extends ABCWidgetFactory<Viewer> {
+  constructor(private readonly settings: ServerConnection.ISettings) {
+    super({ name: FACTORY, modelName: "dxnb", fileTypes: ["dxnb"], defaultFor: ["dxnb"], readOnly: true });
+  }
+
+  protected createNewWidget(context: DocumentRegistry.Context): Viewer {
+    const viewer = new DocumentWidget({ context, content: new Content(context, this.settings) });
+    viewer.title.icon = icon;
+    return viewer;
+  }
+}
+
+export function registerViewer({ docRegistry, serviceManager }: JupyterFrontEnd): Factory {
+  const factory = new Factory(serviceManager.serverSettings);
+  docRegistry.addFileType({
+    name: "dxnb",
+    displayName: "dxnb result",
+    extensions: [".dxnb"],
+    fileFormat: "base64",
+    icon,
+  });
+  docRegistry.addModelFactory(new UnreadModelFactory());
+  docRegistry.addWidgetFactory(factory);
+  return factory;
+}

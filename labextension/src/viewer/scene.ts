@@ -1,0 +1,56 @@
+/** What the viewer receives and asks for. dxnb/notebook/server/views.py is the other end. */
+
+import type { Network, Neuron, Progress } from "../coverage/scene";
+import type { Portrait, Ranking } from "../inspector/scene";
+import type { Layer } from "../shared/cells";
+import type { Card } from "../shared/gallery";
+
+export interface CoverageScene {
+  kind: "coverage";
+  network: Network;
+  progress: Progress;
+  neuron: Neuron | null;
+}
+
+export interface SuiteScene {
+  kind: "suite";
+  title: string;
+  remarks: string[];
+  page: number;
+  nPages: number;
+  /** The number of this page's first finding. */
+  first: number;
+  items: Card[];
+  finding: number;
+  pictures: Portrait[];
+  description: string;
+}
+
+export interface ExcitationScene {
+  kind: "excitation";
+  title: string;
+  remarks: string[];
+  layers: Layer[];
+  inputs: string[];
+  input: number;
+  layer: number;
+  map: { cells: DataView; figures: string[] };
+  ranking: Ranking;
+}
+
+export type Scene =
+  | CoverageScene
+  | SuiteScene
+  | ExcitationScene
+  | { kind: "picture"; png: DataView; text: string }
+  | { kind: "error"; text: string };
+
+/** What the user has chosen. */
+export type Places = Partial<Record<"layer" | "index" | "criterion" | "input" | "page" | "finding", number>>;
+
+export type Choose = (places: Places) => void;
+
+export interface View<Shown> {
+  element: HTMLElement;
+  update: (scene: Shown, places: Places) => void;
+}

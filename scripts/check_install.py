@@ -1,0 +1,80 @@
+"""Install dxnb outside the clone with no Node on the PATH, and see that its extension loads and a notebook runs.
+
+    python run.py exec python -m scripts.check_install [wheel] [sdist] [git]
+
+"git" installs the latest commit. The wheel is built from the source archive, so it checks that too.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+UV = ROOT / ".tools/bin/uv"
+_NODE = {"node", "nodejs", "npm", "npx", "corepack", "yarn"}
+_FIRST_NOTEBOOK = """
+import dxnb, nbclient, nbformat, sys
+from dxnb.notebook.server.handlers import course
+from dxnb.notebook.widgets import inspector, stepper  # Each reads its bundle.
+assert dxnb.__file__.startswith(sys.prefix) and course()[0].is_relative_to(sys.prefix)
+notebook = nbclient.NotebookClient(nbformat.read(course()[0], 4)).execute()
+print(f"{course()[0].name} ran, with", str(notebook).count("dxnb-still dxnb-still-"), "pictures")
+"""
+
+
+def _run(*command: str | Path, folder: Path, environment: dict[str, str] | None = None) -> str:
+    done = subprocess.run(
+        command, cwd=folder, env=environment, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+    if done.returncode:
+        sys.exit(f"{' '.join(map(str, command))} failed:\n{done.stdout}")
+    return re.sub(r"\x1b\[\d+m", "", done.stdout)
+
+
+def _path_without_node(folder: Path) -> Path:
+    """One folder with a link to every other program that the system's PATH holds."""
+    folder.mkdir()
+    for place in filter(Path.is_dir, map(Path, os.defpath.split(os.pathsep))):
+        for program in place.iterdir():
+            if program.name not in _NODE and not os.path.lexists(folder / program.name):
+                (folder / program.name).symlink_to(program)
+    return folder
+
+
+def check(source: str, folder: Path, path: Path) -> None:
+    folder.mkdir()
+    programs = folder / "venv/bin"
+    environment = {**os.environ, "PATH": f"{programs}{os.pathsep}{path}", "VIRTUAL_ENV": str(programs.parent)}
+    environment |= {name: str(folder / "home") for name in ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "IPYTHONDIR")}
+
+    def run(*command: str | Path) -> str:
+        return _run(*command, folder=folder, environment=environment)
+
+    run(UV, "venv", "--python", sys.executable, "venv")
+    run(UV, "pip", "install", source, "-c", ROOT / "constraints.txt")
+    if shutil.which("node", path=environment["PATH"]):
+        sys.exit("Node was on the PATH.")
+    for listing, wanted in (("labextension list", r"dxnb v\S+ enabled OK"), ("server extension list", r"dxnb\S+ +OK")):
+        if not (found := re.search(wanted, listed := run(programs / "jupyter", *listing.split()))):
+            sys.exit(f"jupyter {listing} does not show dxnb as OK:\n{listed}")
+        print(f"{folder.name}: {found[0]}")
+    print(f"{folder.name}: {run(programs / 'python', '-c', _FIRST_NOTEBOOK).splitlines()[-1]}")
+
+
+def main(kinds: list[str]) -> None:
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        _run(UV, "build", "--out-dir", scratch, folder=ROOT)
+        sources = {"wheel": str(next(scratch.glob("*.whl"))), "sdist": str(next(scratch.glob("*.tar.gz")))}
+        sources["git"] = f"git+{ROOT.as_uri()}"
+        path = _path_without_node(scratch / "path")
+        for kind in kinds or sources:
+            check(sources[kind], scratch / kind, path)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -1,0 +1,82 @@
+"""Take the README's pictures in real JupyterLab and Chromium.
+
+    python run.py exec python -m scripts.screenshots [FOLDER]
+
+With a folder, it writes there instead: every view in both themes and at three widths, to be looked over.
+"""
+
+import io
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from PIL import Image
+from playwright.sync_api import expect, sync_playwright
+
+from tests.browser.lab import SLOW, Notebook, find_chromium, serving, write_notebook
+
+_IN_README = {"coverage": (1280, 720), "inspector": (1280, 1300)}
+_WIDTHS = 1280, 1920, 900
+_CELLS = [
+    """import dxnb
+%load_ext dxnb
+data, models = dxnb.zoo.data("digits"), dxnb.zoo.models("digits")
+model, x, y = models["lenet5"], data.x_test, data.y_test""",
+    "%dnn_cover model --train data.x_train",
+    "predictions = model.predict(x, verbose=0)",
+    "search = %dnn_explore models x[:20] --constraint occlusion",
+    "ex = %dnn_excite model x[:20] y[:20] --eps 0.1",
+]
+
+
+def _scenes(notebook: Any) -> Iterator[tuple[str, Any]]:
+    """Each view's name, and its cell."""
+    notebook.command("dxnb:show-sidebar")
+    notebook.run("import dxnb")
+    attach = notebook.run("%dnn_cover")
+    expect(notebook.run("model.predict").locator(".dxnb-badge")).to_be_visible()
+    yield "coverage", attach
+    stepper = notebook.run("%dnn_explore")
+    stepper.get_by_role("button", name="Play").click()
+    expect(stepper).to_contain_text("Disagreement at", timeout=SLOW)
+    yield "stepper", stepper
+    inspector = notebook.run("%dnn_excite")
+    inspector.get_by_role("switch", name="Reset").click()
+    inspector.get_by_role("switch", name="Beside").click()
+    inspector.get_by_role("button", name="#100").first.click()
+    expect(inspector).to_contain_text("neuron 100")
+    yield "inspector", inspector
+
+
+def _frame(notebook: Any, cell: Any, width: int, height: int) -> None:
+    notebook.page.set_viewport_size({"width": width, "height": height})
+    notebook.page.mouse.move(0, 0)
+    notebook.page.wait_for_timeout(500)
+    cell.evaluate("cell => cell.scrollIntoView({ block: 'start' })")
+    notebook.page.wait_for_timeout(500)
+
+
+def main(review: Path | None) -> None:
+    with tempfile.TemporaryDirectory() as folder, serving(Path(folder)) as server, sync_playwright() as playwright:
+        write_notebook(Path(folder) / "digits.ipynb", _CELLS)
+        page = playwright.chromium.launch(executable_path=find_chromium()).new_page()
+        notebook, cells = Notebook(page, *server, "digits.ipynb"), {}
+        for name, cell in _scenes(notebook):
+            cells[name] = cell
+            if review is None and name in _IN_README:
+                _frame(notebook, cell, *_IN_README[name])
+                shot = (page if name == "coverage" else cell.locator(".dxnb-view")).screenshot()
+                small = Image.open(io.BytesIO(shot)).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE)
+                small.save(Path(__file__).parents[1] / f"docs/images/{name}.png", optimize=True)
+        for theme in ("Light", "Dark") if review else ():
+            notebook.command("apputils:change-theme", theme=f"JupyterLab {theme}")
+            page.wait_for_timeout(3000)
+            for name, width in ((name, width) for name in cells for width in _WIDTHS):
+                _frame(notebook, cells[name], width, 1080)
+                page.screenshot(path=f"{review}/{name}-{theme.lower()}-{width}.png")
+
+
+if __name__ == "__main__":
+    main(Path(sys.argv[1]) if sys.argv[1:] else None)

@@ -1,0 +1,77 @@
+"""What the extension does with no kernel."""
+
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.lab import Lab
+
+DATA = Path(__file__).parents[1] / "data"
+
+
+@pytest.fixture
+def lab(browser, server):
+    lab = Lab(browser.new_page(viewport={"width": 1280, "height": 900}), *server[1:])
+    yield lab
+    lab.page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
+    lab.page.close()
+    assert (lab.errors, lab.foreign_requests) == ([], [])
+
+
+def test_saved_results_open_by_a_double_click(lab, server):
+    page, folder = lab.page, server[0]
+    view = page.locator(".dxnb-viewer:visible")
+    for source in DATA.glob("*.dxnb"):
+        shutil.copy(source, folder)
+    (folder / "cut & short.dxnb").write_bytes((DATA / "format1.dxnb").read_bytes()[:900])
+    lab.command("filebrowser:refresh")
+
+    def open_file(name):
+        page.locator(".jp-DirListing-item").get_by_text(name, exact=True).dblclick()
+
+    open_file("format1.dxnb")
+    view.get_by_role("radio", name="KMNC").click()
+    view.locator("canvas").first.click(position={"x": 4, "y": 4})
+    expect(view).to_contain_text(re.compile(r"neuron 0.*Profiled range"))
+    open_file("cut & short.dxnb")
+    expect(view.get_by_role("alert")).to_contain_text("'cut & short.dxnb' is damaged or cut short")
+    open_file("format1-suite.dxnb")
+    card = view.locator(".dxnb-gallery button").last
+    card.click()
+    expect(card).to_have_attribute("aria-pressed", "true")
+    expect(view.get_by_role("status")).to_have_text(card.locator("img").get_attribute("alt"))
+    open_file("format1-excitation.dxnb")
+    view.get_by_label("Input").select_option(index=3)
+    expect(view.locator(".dxnb-rank")).to_have_text(["#1 •6", "#03"])
+
+    lab.command("dxnb:show-sidebar")
+    lab.reload()
+    expect(view).to_contain_text("The mean of 3 inputs")
+    expect(lab.sidebar.locator(".dxnb-status")).to_have_text("No notebook")
+    expect(lab.sidebar).to_be_visible()
+    assert page.evaluate("[...jupyterapp.serviceManager.sessions.running()].length") == 0
+    assert (folder / "format1.dxnb").read_bytes() == (DATA / "format1.dxnb").read_bytes()
+    strangers = page.context.browser.new_context().request
+    assert strangers.get(f"{server[1]}/dxnb/file?path=format1.dxnb").status == 403
+    assert page.request.get(f"{server[1]}/dxnb/file?path=../format1.dxnb&token={server[2]}").status == 404
+
+
+def test_the_course_leaves_the_users_work_alone_and_settings_are_listed(lab, server):
+    page, course = lab.page, server[0] / "dxnb-course"
+    course.mkdir()
+    mine = course / "02-differential-testing.ipynb"
+    mine.write_text("my work")
+    page.locator(".jp-LauncherCard", has_text="dxnb Course").click()
+    expect(page.locator(".jp-Notebook h1")).to_contain_text("Coverage in five minutes")
+    assert mine.read_text() == "my work"
+    assert json.loads((course / "05-hunting-defects.ipynb").read_text("utf-8"))["cells"]
+
+    lab.command("settingeditor:open", query="dxnb")
+    expect(page.get_by_label("Show badges on cells")).to_be_checked()
+    lab.command("apputils:activate-command-palette")
+    page.keyboard.type("dxnb course")
+    expect(page.locator(".lm-CommandPalette-itemLabel", has_text="Open the dxnb Course")).to_be_visible()
