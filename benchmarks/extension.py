@@ -46,10 +46,11 @@ def main() -> None:
         write_notebook(path := Path(name) / "resnet.ipynb", _CELLS)
         page = playwright.chromium.launch(executable_path=find_chromium()).new_page()
         frames: list[bytes] = []
-        page.on(
-            "websocket",
-            lambda socket: socket.on("framereceived", lambda it: isinstance(it, bytes) and frames.append(it)),
-        )
+
+        def keep(frame: bytes | str) -> None:
+            frames.append(frame if isinstance(frame, bytes) else frame.encode())
+
+        page.on("websocket", lambda socket: socket.on("framereceived", keep))
         notebook = Notebook(page, *server, path.name)
 
         def saved_size() -> int:

@@ -10,10 +10,11 @@ if TYPE_CHECKING:
 
 
 class CommandedPanel:
-    def __init__(self, make_view: Callable[[Callable[[], None]], "Commanded"]) -> None:
-        """`make_view` is given what to call when the user pauses."""
+    def __init__(self, make_view: Callable[[Callable[[], None]], "Commanded"], on_rest: Callable[[], None]) -> None:
+        """`make_view` is given what to call when the user pauses, which calls `on_rest` too."""
+        self._on_rest = on_rest
         self._pictured: object = None
-        self._view: Commanded | None = make_view(self._keep_still)
+        self._view: Commanded | None = make_view(self._rest)
         self._outputs = ViewOutputs(self._view.model_id)
         self._keep_still()
 
@@ -31,6 +32,10 @@ class CommandedPanel:
         if self._view is not None:
             self._view.close()
         self._view = self._pictured = None
+
+    def _rest(self) -> None:
+        self._on_rest()
+        self._keep_still()
 
     def _keep_still(self) -> None:
         if (view := self._view) is not None:

@@ -83,7 +83,7 @@ class Session:
         for watch in attached_watches():
             watch.mark("cell", f"cell {number}" if number else "cell")
         if self._link:
-            self._link.after_cell(self._cell_id)
+            self._link.after_cell(getattr(getattr(result, "info", None), "cell_id", None))  # It may have loaded dxnb.
         self._tell_of_rebuilt_models()
         for _, panel in self._panels:
             panel.catch_up()
@@ -148,13 +148,17 @@ class Session:
         if call is not None:
             self._calls[search] = call
         if search in self._calls:
-            self._opened(CommandedPanel(functools.partial(Stepper, search, self._calls[search])))
+            self._opened(CommandedPanel(functools.partial(Stepper, search, self._calls[search]), self._take_stock))
         return search in self._calls
 
     def inspect(self, inspection: Inspection) -> None:
         from dxnb.notebook.widgets.inspector import Inspector
 
-        self._opened(CommandedPanel(functools.partial(Inspector, inspection)))
+        self._opened(CommandedPanel(functools.partial(Inspector, inspection), self._take_stock))
+
+    def _take_stock(self) -> None:
+        if self._link:
+            self._link.take_stock()
 
     def kept_partial(self, interrupt: Interrupted) -> Interrupted:
         """Show and keep the result so far. Gives the interrupt back, to be raised without dxnb's frames."""

@@ -100,7 +100,11 @@ class Lab:
         self.wait_for_layout()
 
     def command(self, name, **arguments):
-        self.page.evaluate("([name, args]) => jupyterapp.commands.execute(name, args).then(() => 0)", [name, arguments])
+        """One that waits on a dialog fails, where `evaluate` alone would wait for ever."""
+        run = f"""([name, args]) => Promise.race([
+            jupyterapp.commands.execute(name, args).then(() => true), new Promise((end) => setTimeout(end, {SLOW}))
+        ])"""
+        assert self.page.evaluate(run, [name, arguments]), f"{name} did not finish"
 
 
 class Notebook(Lab):

@@ -75,6 +75,8 @@ def test_a_working_day(open_notebook, server):
     fitting = notebook.start("model.fit")
     assert_figures_rise(sidebar)
     expect(state).to_have_text("Busy")
+    press(sidebar, "Reset")
+    expect(sidebar).to_contain_text("would wait for every queued cell")
     view.get_by_role("radio", name="TKNC").click()
     expect(view).to_contain_text("Top-k coverage")
     view.get_by_label("Neurons of out").click(position={"x": 4, "y": 4})

@@ -44,7 +44,11 @@ def test_saved_results_open_by_a_double_click(lab, server):
     card.click()
     expect(card).to_have_attribute("aria-pressed", "true")
     expect(view.get_by_role("status")).to_have_text(card.locator("img").get_attribute("alt"))
+    shutil.copy(DATA / "format1-excitation.dxnb", folder / "format1-suite.dxnb")
+    card.click()
+    expect(view).to_contain_text("Excitable neurons of")
     open_file("format1-excitation.dxnb")
+    lab.command("docmanager:save-all")
     view.get_by_label("Input").select_option(index=3)
     expect(view.locator(".dxnb-rank")).to_have_text(["#1 •6", "#03"])
 
@@ -54,6 +58,7 @@ def test_saved_results_open_by_a_double_click(lab, server):
     expect(lab.sidebar.locator(".dxnb-status")).to_have_text("No notebook")
     expect(lab.sidebar).to_be_visible()
     assert page.evaluate("[...jupyterapp.serviceManager.sessions.running()].length") == 0
+    assert (folder / "format1-suite.dxnb").read_bytes() == (DATA / "format1-excitation.dxnb").read_bytes()
     assert (folder / "format1.dxnb").read_bytes() == (DATA / "format1.dxnb").read_bytes()
     strangers = page.context.browser.new_context().request
     assert strangers.get(f"{server[1]}/dxnb/file?path=format1.dxnb").status == 403

@@ -9,7 +9,7 @@ import pytest
 import dxnb
 from dxnb.model.runtime import keras, tf
 from tests.excitable.games import assert_adds_up, assert_same_excitation
-from tests.model.test_architectures import CompiledCall
+from tests.model.test_architectures import CompiledCall, Peeking
 from tests.networks import Subclassed, layers, linear, mlp, rows
 
 
@@ -40,15 +40,6 @@ def test_a_channel_swaps_its_whole_map(data_format, expected):
     np.testing.assert_allclose(dxnb.excite(model, 0 * moved, [0], perturbed=moved).values["a"] / 21, [expected], 1e-5)
     by_element = dxnb.excite(model, 0 * moved, [0], perturbed=moved, neurons="element", method="sampled", layers="a")
     np.testing.assert_allclose(by_element.values["a"] / 21, [[1, 2, 3, 4, 5, 6]], 1e-5)
-
-
-class Peeking(Subclassed):
-    def call(self, x):
-        return super().call(x * float(np.asarray(x).size > 0))
-
-    def build(self, shape):
-        self.hidden.build(shape)
-        self.out.build((None, 8))
 
 
 def separate_softmax():

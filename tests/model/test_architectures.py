@@ -257,15 +257,16 @@ def test_outputs_without_a_row_per_input_and_layers_in_branches_are_listed():
     }
 
 
+class Peeking(Subclassed):
+    def call(self, x):
+        return super().call(x * float(np.asarray(x).size > 0))
+
+    def build(self, shape):
+        self.hidden.build(shape)
+        self.out.build((None, 8))
+
+
 def test_a_model_that_only_runs_eagerly(x):
-    class Peeking(Subclassed):
-        def call(self, x):
-            return super().call(x * float(np.asarray(x).size > 0))
-
-        def build(self, shape):
-            self.hidden.build(shape)
-            self.out.build((None, 8))
-
     model, twin = Peeking(), mlp()
     model.build((None, 4))
     model.set_weights(twin.get_weights())

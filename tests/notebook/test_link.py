@@ -110,3 +110,14 @@ def test_it_keeps_quiet_until_a_sidebar_speaks(link, sent, shell):
     comm.get_comm_manager().get_comm(link._id).handle_msg({"content": {"data": {"protocol": 1, "command": "hello"}}})
     assert sent[-1]["monitors"][0]["inputs"] == 40
     assert shell.user_ns["mon"]._watch.latest_inputs is None  # It holds on to no inputs.
+
+
+def test_of_two_monitors_a_button_acts_on_its_own(link, sent, shell, tmp_path):
+    shell.run_cell("a = dxnb.monitor(model); model(x); b = dxnb.monitor(model); model(x[:3])")
+    first, second = (monitor["id"] for monitor in sent[-1]["monitors"])
+    assert order(link, sent, "save", "model", monitor=first, path=str(tmp_path / "a.dxnb"))["code"] == ""
+    assert dxnb.load(tmp_path / "a.dxnb").n_inputs == 43
+    order(link, sent, "reset", "model", monitor=second)
+    shell.run_cell("model(x[:1])")
+    order(link, sent, "detach", "model")
+    assert [shell.user_ns[name].n_inputs for name in ("dxnb_coverage", "dxnb_coverage_2")] == [44, 1]

@@ -39,7 +39,7 @@ class Link:
         # clients, such as nbconvert, would complain of a comm that they do not know.
         self._open(is_heard="JPY_SESSION_NAME" in os.environ)
         monitoring.on_attach.append(self._attached)
-        self._guarded(self._take_stock)
+        self.take_stock()
 
     def close(self) -> None:
         monitoring.on_attach.remove(self._attached)
@@ -51,7 +51,7 @@ class Link:
 
     def after_cell(self, cell_id: str | None) -> None:
         self._badges.end(cell_id)
-        self._guarded(self._take_stock)
+        self.take_stock()
 
     def _open(self, *, is_heard: bool) -> None:
         """An unannounced comm is still listed by `comm_info_request`, and a greeting wakes it."""
@@ -70,7 +70,7 @@ class Link:
         self._badges.expect(watch)
         if self._is_heard:
             watch.observers.append(self._hear)
-            self._guarded(self._take_stock)
+            self.take_stock()
 
     def _hear(self, pausing: bool) -> None:
         if self._pace.is_due(pausing=pausing):
@@ -93,7 +93,10 @@ class Link:
         found = {str(id(it.value)): it for it in (*stock.models, *stock.results)}
         return stock, found | {str(id(it.value)): it for it in unnamed if str(id(it.value)) not in found}
 
-    def _take_stock(self) -> None:
+    def take_stock(self) -> None:
+        self._guarded(self._list)
+
+    def _list(self) -> None:
         """It keeps words only, so that a deleted variable is freed."""
         stock, targets = self._targets()
         results = {str(id(value)): {"expression": name, **inventory.described(value)} for name, value in stock.results}
@@ -132,7 +135,7 @@ class Link:
             return
         self._set_heard(True)
         answer = None if order.get("command") == "hello" else self._answer(order)
-        self._guarded(self._take_stock)
+        self.take_stock()
         if answer:
             self._send({"type": "answer", "ticket": order.get("ticket"), **answer})
 

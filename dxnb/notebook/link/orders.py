@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from dxnb import checks
 from dxnb.coverage import report
 from dxnb.coverage.monitoring import Monitor, attached_watches, monitor
+from dxnb.coverage.watch import Watch
 from dxnb.errors import Error
 from dxnb.generate.exploring import Search
 from dxnb.model import fingerprints
@@ -36,25 +37,33 @@ def carry_out(session: "Session", order: dict[str, Any], target: Named, inventor
         checks.choice("command", command, ["save"])
         text = _save(value.suite if is_search else value, order)
         return Done(text, f"{name}{'.suite' * is_search}.save({order['path']!r})")
-    monitors = [Monitor(watch) for watch in attached_watches() if watch.model() is value]
-    if not monitors:
+    attached = [watch for watch in attached_watches() if watch.model() is value]
+    watches = [watch for watch in attached if order.get("monitor") in (None, str(id(watch)))]
+    if not watches:
         raise Error(f"No monitor is attached to {name or value.name} any more.")
-    latest = next((it for it in monitors if session.has_adopted(it._watch)), monitors[-1])
-    kept_as = _free_name(session.shell.user_ns)
-    lines, text = [], f"Reset the monitor on {value.name}."
-    if command == "save":
-        text = _save(latest.coverage, order)
-        lines += [f"{kept_as} = %dnn_cover --report {name}", f"{kept_as}.save({order['path']!r})"]
-    elif command == "detach":
-        text = f"Detached from {value.name}."
-        if (coverage := latest.coverage).n_inputs:
-            session.keep(kept_as, coverage)
-            lines, text = [f"{kept_as} = %dnn_cover --report {name}"], f"{text} Its coverage is kept as {kept_as}."
-    if command != "save":
-        for one in monitors:
-            one.reset() if command == "reset" else one._watch.detach(quietly=True)
-        lines.append(f"%dnn_cover --{command} {name}")
-    return Done(text, "\n".join(lines) if name else "")
+    reported = next((watch for watch in attached if session.has_adopted(watch)), attached[-1])  # By --report.
+    if command == "detach":
+        return _detach(session, target, watches, reported)
+    if command == "reset":
+        for watch in watches:
+            watch.reset()
+        text = f"Reset {report.plural(len(watches), 'monitor')} on {value.name}."
+        return Done(text, f"%dnn_cover --reset {name}" if name and watches == attached else "")
+    watch, kept_as = reported if reported in watches else watches[0], _free_name(session.shell.user_ns)
+    code = f"{kept_as} = %dnn_cover --report {name}\n{kept_as}.save({order.get('path')!r})"
+    return Done(_save(Monitor(watch).coverage, order), code if name and watch is reported else "")
+
+
+def _detach(session: "Session", target: Named, watches: list[Watch], reported: Watch) -> Done:
+    lines, kept = [], []
+    for watch in watches:
+        if (coverage := Monitor(watch).coverage).n_inputs:
+            kept.append(_free_name(session.shell.user_ns))
+            session.keep(kept[-1], coverage)
+            lines += [f"{kept[-1]} = %dnn_cover --report {target.expression}"] * (watch is reported)
+        watch.detach(quietly=True)
+    text = f"Detached from {target.value.name}." + f" Its coverage is kept as {' and '.join(kept)}." * bool(kept)
+    return Done(text, "\n".join([*lines, f"%dnn_cover --detach {target.expression}"]) if target.expression else "")
 
 
 def _attach(session: "Session", target: Named, inventory: Inventory) -> Done:

@@ -36,6 +36,8 @@ class FileHandler(APIHandler):
             raise web.HTTPError(400, "A place in a view must be a whole number.") from None
         about = await ensure_async(manager.get(path, content=False, type="file"))
         key = path, about["last_modified"], about.get("size")
+        revision = f"{key[1]} {key[2]}"
+        places = places if revision == self.get_argument("revision", "") else {}  # They were another file's.
         try:
             if (result := self._opened.get(key)) is None:
                 saved = await ensure_async(manager.get(path, type="file", format="base64"))
@@ -44,7 +46,7 @@ class FileHandler(APIHandler):
             view = await asyncio.to_thread(views.view_of, result, places)
         except Error as error:
             view = {"kind": "error", "text": str(error)}
-        await self.finish(codec.framed(view), set_content_type="application/octet-stream")
+        await self.finish(codec.framed({**view, "revision": revision}), set_content_type="application/octet-stream")
 
 
 class CourseHandler(APIHandler):

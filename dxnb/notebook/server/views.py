@@ -38,7 +38,7 @@ def view_of(result: Result, places: Places) -> dict[str, Any]:
 
 def _place(places: Places, name: str, count: int, default: int = 0) -> int:
     if not 0 <= (place := places.get(name, default)) < max(1, count):
-        raise Error("The file has changed. Close this tab, and open it again.")
+        raise Error(f"{name}={place} is not in this file. Close this tab, and open it again.")
     return place
 
 
@@ -65,7 +65,9 @@ def _suite(suite: Suite, places: Places) -> dict[str, Any]:
     n_pages, space = -(-len(suite) // _PER_PAGE), Space.of(suite.domain, suite.inputs.shape[1:], suite.inputs.dtype)
     first = _place(places, "page", n_pages) * _PER_PAGE
     shown, chosen = range(first, min(len(suite), first + _PER_PAGE)), _place(places, "finding", len(suite), first)
-    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in report.outcome_counts(suite).items())
+    counts = ", ".join(
+        f"{count:,} {outcome.replace('_', ' ')}" for outcome, count in report.outcome_counts(suite).items()
+    )
 
     def card(at: int) -> dict[str, Any]:
         odd = suite.model_names.index(suite.odd_one_out[at])
@@ -97,7 +99,7 @@ def _suite(suite: Suite, places: Places) -> dict[str, Any]:
         "items": [card(at) for at in shown],
         "finding": chosen,
         "pictures": [portrait.sent() for portrait in portraits],
-        "description": card(chosen)["description"] if len(suite) else "Nothing was found.",
+        "description": card(chosen)["description"] if len(suite) else "",
     }
 
 

@@ -19,8 +19,9 @@ export function drawCurve(
   column: number,
   width: number,
 ): SVGElement {
-  const scale = criterion.total === null ? 1 : 100 / Math.max(1, criterion.total);
-  const series = points.map((row) => [row[0] ?? 0, (row[column + 1] ?? 0) * scale] as const);
+  const scaled = (count: number): number =>
+    criterion.total === null ? count : (100 * count) / Math.max(1, criterion.total);
+  const series = points.map((row) => [row[0] ?? 0, scaled(row[column + 1] ?? 0)] as const);
   const [inputs, reached] = series.at(-1) ?? [0, 0];
   const top = reached === 0 && criterion.total !== null ? 100 : roundedUp(reached);
   const x = (value: number): number => LEFT + ((width - LEFT - RIGHT) * value) / Math.max(1, inputs);

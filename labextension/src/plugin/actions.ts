@@ -1,21 +1,40 @@
 /** What the sidebar's buttons and the palette's commands do. */
 
 import { Dialog, InputDialog, showDialog } from "@jupyterlab/apputils";
-import { NotebookActions, type NotebookPanel } from "@jupyterlab/notebook";
+import { NotebookActions, type Notebook, type NotebookPanel } from "@jupyterlab/notebook";
 
 import type { Link } from "./link";
-import type { Action, Answer } from "./protocol";
+import type { Action, Answer, Order } from "./protocol";
 import type { Workspace } from "./workspace";
 
 const LOAD = "%load_ext dxnb";
 
-/** Below the active cell, or in its place if it is empty. */
+const TOO_BUSY: Answer = {
+  outcome: "failed",
+  text: "A reset would wait for every queued cell, and erase their inputs too. Click again when the kernel is idle.",
+  code: "",
+};
+
+/** In each notebook, the cell that was last run or inserted. */
+const latest = new WeakMap<Notebook, Notebook["activeCell"]>();
+
+export function followExecutions(): void {
+  NotebookActions.executed.connect((_, { notebook, cell }) => {
+    if (cell.model.type === "code") latest.set(notebook, cell);
+  });
+}
+
+/** After the cell that ran last, where Run All will do it at the same point. */
 export function insertCell(panel: NotebookPanel, code: string): void {
   const notebook = panel.content;
+  const place = notebook.widgets.findIndex((cell) => cell === latest.get(notebook));
+  if (place >= 0) notebook.activeCellIndex = place;
+  notebook.deselectAll();
   const active = notebook.activeCell?.model;
   if (active?.type !== "code" || active.sharedModel.getSource()) NotebookActions.insertBelow(notebook);
   if (notebook.activeCell?.model.type !== "code") NotebookActions.changeCellType(notebook, "code");
   notebook.activeCell?.model.sharedModel.setSource(code);
+  latest.set(notebook, notebook.activeCell);
 }
 
 /** In a cell that the user can see: the notebook's own, if it has one that does only that. */
@@ -53,7 +72,7 @@ async function chooseTarget(targets: Map<string, string>, action: Action): Promi
   return ids[items.indexOf(value ?? "")];
 }
 
-async function save(link: Link, id: string, name: string): Promise<Answer | null> {
+async function save(link: Link, order: Order, name: string): Promise<Answer | null> {
   const stem = name.match(/[\p{L}\p{N}_]+/gu)?.join("-") ?? "result";
   const { value } = await InputDialog.getText({
     title: `Save ${name}`,
@@ -64,7 +83,7 @@ async function save(link: Link, id: string, name: string): Promise<Answer | null
   });
   if (!value?.trim()) return null;
   const path = value.trim().endsWith(".dxnb") ? value.trim() : `${value.trim()}.dxnb`;
-  const answer = await link.order({ command: "save", id, path });
+  const answer = await link.order({ ...order, path });
   if (answer.outcome !== "exists") return answer;
   const buttons = [Dialog.cancelButton(), Dialog.warnButton({ label: "Replace" })];
   const { button } = await showDialog({
@@ -73,18 +92,25 @@ async function save(link: Link, id: string, name: string): Promise<Answer | null
     buttons,
     defaultButton: 0,
   });
-  return button.accept ? link.order({ command: "save", id, path, replace: true }) : null;
+  return button.accept ? link.order({ ...order, path, replace: true }) : null;
 }
 
 /** Without an id, the user is asked which. Says whether anything was done. */
-export async function act(workspace: Workspace, command: Action, id?: string): Promise<boolean> {
+export async function act(
+  workspace: Workspace,
+  command: Action,
+  id?: string,
+  monitor?: string,
+): Promise<boolean> {
   const { notebook, link } = workspace;
   const targets = targetsOf(link, command);
   id ??= await chooseTarget(targets, command);
-  if (!notebook || !link || !id) return false;
-  const answer = await (command === "save"
-    ? save(link, id, targets.get(id) ?? "")
-    : link.order({ command, id }));
+  if (!notebook || !link || !id || link.isWaiting) return false;
+  const order = { command, id, ...(monitor ? { monitor } : {}) };
+  const answer =
+    command === "reset" && link.isBusy
+      ? TOO_BUSY
+      : await (command === "save" ? save(link, order, targets.get(id) ?? "") : link.order(order));
   if (!answer) return false;
   const inserts = workspace.settings.insertCells && answer.code !== "" && !notebook.isDisposed;
   if (inserts) insertCell(notebook, answer.code);

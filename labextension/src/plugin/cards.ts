@@ -8,7 +8,7 @@ import { plural } from "../shared/words";
 import { drawLayers } from "./layerTree";
 import { headline, type Action, type Model, type Monitor, type Result } from "./protocol";
 
-export type Act = (action: Action, id: string) => void;
+export type Act = (action: Action, id: string, monitor?: string) => void;
 
 /** Keeps a card for each item, in the items' order. */
 export class Deck<Item extends { id: string }, Card extends { element: HTMLElement }> {
@@ -49,10 +49,10 @@ class MonitorCard {
     });
     const buttons = [
       button("Reset", () => {
-        act("reset", monitor.model);
+        act("reset", monitor.model, monitor.id);
       }),
       button("Save", () => {
-        act("save", monitor.model);
+        act("save", monitor.model, monitor.id);
       }),
     ];
     Object.assign(this.tree, { tabIndex: 0, role: "group", ariaLabel: "Layers" });

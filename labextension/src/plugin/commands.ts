@@ -5,7 +5,7 @@ import { Notification, showErrorMessage } from "@jupyterlab/apputils";
 
 import { act, loadDxnb, targetsOf } from "./actions";
 import { icon } from "./icon";
-import type { Action } from "./protocol";
+import type { Action, Order } from "./protocol";
 import { request } from "./server";
 import type { Workspace } from "./workspace";
 
@@ -77,11 +77,12 @@ export function addCommands(
   for (const action of actions) {
     commands.addCommand(`dxnb:${action}`, {
       label: LABELS[action],
-      describedBy: takes({ id: { type: "string" } }),
+      describedBy: takes({ id: { type: "string" }, monitor: { type: "string" } }),
       isEnabled: () => targetsOf(workspace.link, action).size > 0,
-      execute: async ({ id }) => {
-        if (typeof id !== "string") showSidebar(); // It holds the answer.
-        const isDone = await act(workspace, action, typeof id === "string" ? id : undefined);
+      execute: async (args) => {
+        const { id, monitor } = args as Partial<Order>;
+        if (!id) showSidebar(); // It holds the answer.
+        const isDone = await act(workspace, action, id, monitor);
         if (isDone && action === "save" && commands.hasCommand("filebrowser:refresh"))
           await commands.execute("filebrowser:refresh");
       },

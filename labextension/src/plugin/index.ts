@@ -9,6 +9,7 @@ import { ISettingRegistry } from "@jupyterlab/settingregistry";
 import { IStatusBar } from "@jupyterlab/statusbar";
 
 import { FACTORY, registerViewer, type Viewer } from "../viewer/document";
+import { followExecutions } from "./actions";
 import { showBadges } from "./badges";
 import { addCommands } from "./commands";
 import { Sidebar } from "./sidebar";
@@ -37,7 +38,7 @@ const sidebarPlugin: JupyterFrontEndPlugin<void> = {
     const workspace = new Workspace(tracker);
     const sidebar = new Sidebar(
       workspace,
-      (action, id) => void app.commands.execute(`dxnb:${action}`, { id }),
+      (action, id, monitor) => void app.commands.execute(`dxnb:${action}`, { id, monitor }),
       (remedy) => void (remedy === "ask" ? workspace.link?.ask() : app.commands.execute(COMMANDS[remedy])),
     );
     app.shell.add(sidebar, "right", { rank: 200 });
@@ -61,6 +62,7 @@ const sidebarPlugin: JupyterFrontEndPlugin<void> = {
     workspace.linked.connect((_, [panel, link]) => {
       showBadges(panel, link, workspace);
     });
+    followExecutions();
     workspace.start();
     void registry?.load(sidebarPlugin.id).then((settings) => {
       const apply = (): void => {

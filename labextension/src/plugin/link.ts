@@ -177,7 +177,8 @@ export class Link {
       this.changed.emit();
     } else {
       const before = new Map(this.state?.monitors.map(({ id, inputs }) => [id, inputs]));
-      this.latest = message.monitors.find(({ id, inputs }) => inputs !== before.get(id))?.id ?? this.latest;
+      this.latest =
+        message.monitors.find(({ id, inputs }) => inputs > (before.get(id) ?? 0))?.id ?? this.latest;
       [this.state, this.wasRestarted] = [message, false];
       this.enter("linked");
     }

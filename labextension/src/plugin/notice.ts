@@ -54,7 +54,8 @@ export function noticeOf(link: Link | null): Notice {
           "dxnb for the kernel and for JupyterLab, and restart both. Magics and widgets still work.",
       };
     case "linked": {
-      const waiting = link.isWaiting && link.isBusy ? "Your action waits for the running cell to end." : "";
+      const waiting =
+        link.isWaiting && link.isBusy ? "Your action waits for the running and queued cells." : "";
       const empty = link.state?.models.length ? "" : "No variable holds a Keras model yet.";
       return { state: link.isBusy ? "Busy" : "Ready", text: waiting || empty };
     }

@@ -64,6 +64,8 @@ export type Action = "attach" | "detach" | "reset" | "save";
 export interface Order {
   command: Action;
   id: string;
+  /** One of the model's monitors. Without it, Reset means all, and Save the one that the magic would. */
+  monitor?: string;
   path?: string;
   replace?: boolean;
 }

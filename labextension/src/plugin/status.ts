@@ -36,7 +36,8 @@ export class StatusItem extends Widget {
       return;
     }
     const figures = monitor.criteria.map(({ label }, at) => `${label} ${monitor.figures[at] ?? ""}`);
-    const name = models.find(({ id }) => id === monitor.model)?.name ?? "";
+    const model = models.find(({ id }) => id === monitor.model);
+    const name = model ? model.expression || model.name : "";
     const total = `${figures[headline(monitor.criteria, settings.criterion)] ?? ""}, ${plural(monitor.inputs, "input")}`;
     setText(this.button, monitors.length > 1 ? `${name}: ${total}` : total);
     this.button.title = `Coverage of ${name}: ${figures.join(", ")}`;

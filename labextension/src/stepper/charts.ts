@@ -27,7 +27,7 @@ export function drawTerms({ names, values }: Terms, step: number, width: number)
       label(compact.format(tick), LEFT - 6, y(tick) + 4, "end"),
     ]),
     svg("line", { x1: x(step), x2: x(step), y1: TOP, y2: HEIGHT - BOTTOM }),
-    label("step 0", LEFT, HEIGHT - 3, "middle"),
+    label("step 0", LEFT, HEIGHT - 3, "start"),
     label(String(last), x(last), HEIGHT - 3, "middle"),
     ...terms.map(({ term, class: style }) =>
       svg(

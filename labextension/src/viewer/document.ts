@@ -1,12 +1,7 @@
 /** A `.dxnb` file as a JupyterLab document. The server reads it, so no kernel is needed. */
 
 import type { JupyterFrontEnd } from "@jupyterlab/application";
-import {
-  ABCWidgetFactory,
-  Base64ModelFactory,
-  DocumentWidget,
-  type DocumentRegistry,
-} from "@jupyterlab/docregistry";
+import { ABCWidgetFactory, DocumentWidget, type DocumentRegistry } from "@jupyterlab/docregistry";
 import type { ServerConnection } from "@jupyterlab/services";
 import { Widget } from "@lumino/widgets";
 
@@ -29,6 +24,7 @@ class Content extends Widget {
   private places: Places = {};
   private scene: Scene | null = null;
   private view: View<Scene> | null = null;
+  private revision = "";
   private asked = 0;
 
   constructor(
@@ -45,19 +41,19 @@ class Content extends Widget {
     this.disposed.connect(() => {
       themes.disconnect();
     });
-    // Reload from Disk brings a new file, which may be of another kind.
-    context.fileChanged.connect(() => {
-      [this.places, this.view] = [{}, null];
-      void this.fetch();
-    });
+    context.fileChanged.connect(() => void this.fetch());
     void context.ready.then(() => (this.asked ? undefined : this.fetch()));
   }
 
   private async fetch(): Promise<void> {
     const turn = ++this.asked;
     const places = Object.entries(this.places).map(([name, place]) => [name, String(place)]);
-    const query = new URLSearchParams([["path", this.context.localPath], ...places]);
-    let scene: Scene;
+    const query = new URLSearchParams([
+      ["path", this.context.localPath],
+      ["revision", this.revision],
+      ...places,
+    ]);
+    let scene: Scene & { revision?: string };
     try {
       scene = unframed(
         await (await request(this.settings, `file?${query.toString()}`)).arrayBuffer(),
@@ -66,7 +62,9 @@ class Content extends Widget {
       scene = { kind: "error", text: (error as Error).message };
     }
     if (turn !== this.asked || this.isDisposed) return;
-    if (!this.view || scene.kind !== this.scene?.kind) {
+    if (!this.view || scene.kind !== this.scene?.kind || scene.revision !== this.revision) {
+      // The file has been written anew, and what was chosen in the old one means nothing.
+      [this.places, this.revision] = [{}, scene.revision ?? ""];
       this.view = this.viewFor(scene);
       this.node.replaceChildren(this.view.element);
     }
@@ -90,7 +88,7 @@ class Content extends Widget {
         return excitationView(scene, choose) as View<Scene>;
       case "picture":
         return fixed(
-          Object.assign(el("img"), { src: pngUrl(scene.png), alt: "The same as a figure" }),
+          Object.assign(el("img"), { src: pngUrl(scene.png), alt: scene.text.split("\n")[0] ?? "" }),
           el("pre", "dxnb-code", scene.text),
         );
       case "error":
@@ -115,24 +113,16 @@ class Content extends Widget {
   }
 }
 
-/** The browser never needs the file's bytes, and must never write them. */
-class UnreadModelFactory extends Base64ModelFactory {
-  override get name(): string {
-    return "dxnb";
-  }
-
-  override get fileFormat(): null {
-    return null;
-  }
-}
-
 class Factory extends ABCWidgetFactory<Viewer> {
   constructor(private readonly settings: ServerConnection.ISettings) {
-    super({ name: FACTORY, modelName: "dxnb", fileTypes: ["dxnb"], defaultFor: ["dxnb"], readOnly: true });
+    super({ name: FACTORY, modelName: "base64", fileTypes: ["dxnb"], defaultFor: ["dxnb"], readOnly: true });
   }
 
   protected createNewWidget(context: DocumentRegistry.Context): Viewer {
     const viewer = new DocumentWidget({ context, content: new Content(context, this.settings) });
+    context.model.readOnly = true;
+    // Save All ignores that, and would offer to put the old bytes over a result that was saved since.
+    context.save = () => Promise.resolve();
     viewer.title.icon = icon;
     return viewer;
   }
@@ -147,7 +137,6 @@ export function registerViewer({ docRegistry, serviceManager }: JupyterFrontEnd)
     fileFormat: "base64",
     icon,
   });
-  docRegistry.addModelFactory(new UnreadModelFactory());
   docRegistry.addWidgetFactory(factory);
   return factory;
 }
