@@ -15,12 +15,14 @@ _CELLS = [
 import dxnb, keras, numpy as np
 model = keras.applications.ResNet50(weights=None)
 x = np.random.default_rng(0).random((48, 224, 224, 3), "float32")
-profile = dxnb.profile(model, x[:8])""",
+profile = dxnb.profile(model, x[:8])
+dxnb.notebook.pacing.Pace.is_due = lambda *_, **__: True  # An update for each batch, with no wait between.""",
     "%dnn_cover model --profile profile",
 ]
+_KERNEL = "jupyterapp.shell.currentWidget.sessionContext.session.kernel"
 # For the view and the sidebar: from their message's arrival to the first frame after the one that shows it.
 _UPDATE = """async (number) => {
-    const kernel = jupyterapp.shell.currentWidget.sessionContext.session.kernel;
+    const kernel = KERNEL;
     const frame = () => new Promise(requestAnimationFrame);
     const shown = (where) => document.querySelector(`${where} .dxnb-scope`).textContent;
     const painted = (where, isOwn) => new Promise((resolve) => {
@@ -36,7 +38,7 @@ _UPDATE = """async (number) => {
         kernel.anyMessage.connect(hear);
     });
     const times = [painted(".jp-Cell", (isLink) => !isLink), painted(".dxnb-sidebar", (isLink) => isLink)];
-    await kernel.requestExecute({ code: `model.predict_on_batch(x[${8 + 4 * number}:][:4]);` }).done;
+    await kernel.requestExecute({ code: `model.predict_on_batch(x[${8 + 4 * number}:][:4]);`, silent: true }).done;
     return Promise.all(times);
 }"""
 
@@ -62,24 +64,40 @@ def main() -> None:
         size_before = saved_size()
         scope = notebook.run("%dnn_cover").locator(".dxnb-scope")
         expect(scope).to_contain_text("neurons", timeout=SLOW)
-        times, sizes = [], []
+        times, sizes, profiler = [], [], page.context.new_cdp_session(page)
+        profiler.send("Performance.enable")
+
+        def spent() -> dict[str, float]:
+            return {it["name"]: it["value"] for it in profiler.send("Performance.getMetrics")["metrics"]}
+
+        page.wait_for_timeout(3000)
+        at_first = spent()
         for number in range(_N_UPDATES):
             page.wait_for_timeout(1000)
             frames.clear()
-            times.append(page.evaluate(_UPDATE, number))
+            times.append(page.evaluate(_UPDATE.replace("KERNEL", _KERNEL), number))
             updates = [frame for frame in frames if b'"comm_msg"' in frame]
             sizes.append(
                 [max(len(it) for it in updates if (b"dxnb-link" in it) == is_link) for is_link in (False, True)]
             )
+        at_last = spent()
         page.wait_for_timeout(2000)
         frames.clear()
         page.wait_for_timeout(1000 * _IDLE_SECONDS)
-        n_idle, growth = sum(map(len, frames)), saved_size() - size_before
+        n_idle = sum(b'"comm_msg"' in frame for frame in frames)
+        page.evaluate(
+            f"{_KERNEL}.requestExecute({{ code: 'pass' }}).done.then(() => 0)"
+        )  # A cell's end draws the still.
+        page.wait_for_timeout(2000)
+        growth = saved_size() - size_before
         print(f"{timing.machine()}\n{scope.inner_text()}\n\n| | View | Sidebar | Target |\n|---|--:|--:|--:|")
     in_frames = [f"{np.median(part):.1f} ({part.max():.1f})" for part in np.transpose(times) / _FRAME]
     print(f"| Frames of 1/60 s from message to paint, median (most) | {' | '.join(in_frames)} | 3 |")
     print(f"| The largest update | {' | '.join(f'{size / 1000:.0f} kB' for size in np.max(sizes, 0))} | 200 kB |")
-    print(f"\nSent in {_IDLE_SECONDS} idle seconds: {n_idle} bytes.")
+    print(f"\nMessages in {_IDLE_SECONDS} idle seconds: {n_idle}.")
+    for part in ("Script", "RecalcStyle", "Layout"):
+        each = 1000 * (at_last[f"{part}Duration"] - at_first[f"{part}Duration"]) / _N_UPDATES
+        print(f"{part}, for both together: {each:.0f} ms an update.")
     print(f"The view adds {growth / 1000:.0f} kB to the saved notebook.")
 
 

@@ -41,7 +41,7 @@ def speed() -> Iterator[str]:
     options = {"perturbed": dxnb.excite(model, x, y, eps=_EPS, layers="fc1", domain=PIXELS).perturbed, "layers": "fc1"}
     path, sampled = (functools.partial(dxnb.excite, model, x, y, method=it, **options) for it in ("path", "sampled"))
     yield timing.HEADER
-    yield timing.race(path, sampled, rounds=5).row(
+    yield timing.race(path, sampled, rounds=3).row(
         f"`path` against `sampled`, whole call, {len(x)} digits", at_least=200
     )
 
@@ -51,7 +51,7 @@ def speed() -> Iterator[str]:
         (batch,) = study.batches(len(x))
         return functools.partial(study.estimator.shares, study.deal(batch, batch.pair.perturbed), 0, 0, int)
 
-    yield timing.race(games("path"), games("sampled"), rounds=5).row("The estimators alone", at_least=200)
+    yield timing.race(games("path"), games("sampled"), rounds=3).row("The estimators alone", at_least=200)
     study = exciting.study(model, x, y, **options)
     (batch,) = study.batches(len(x))
     passes = min(timing.seconds(functools.partial(study.deal, batch, batch.pair.perturbed)) for _ in range(4))

@@ -5,7 +5,7 @@ import { Tiles } from "../coverage/tiles";
 import { rows } from "../shared/binary";
 import { button, el, keepingFocus, setText } from "../shared/dom";
 import { plural } from "../shared/words";
-import { drawLayers } from "./layerTree";
+import { drawLayers, type Paths } from "./layerTree";
 import { headline, type Action, type Model, type Monitor, type Result } from "./protocol";
 
 export type Act = (action: Action, id: string, monitor?: string) => void;
@@ -38,7 +38,7 @@ class MonitorCard {
   private readonly curve = el("div", "dxnb-chart dxnb-curve");
   private readonly heading = el("div", "dxnb-heading");
   private readonly tree = el("div", "dxnb-tree");
-  private readonly folded = new Set<string>();
+  private readonly paths: Paths = { folded: new Set(), unabridged: new Set() };
   private chosen: number | null = null;
   private drawn: [Monitor, number, number] | null = null;
 
@@ -87,7 +87,7 @@ class MonitorCard {
     const label = monitor.criteria[column ?? -1]?.label;
     setText(this.heading, label && monitor.layers.length ? `Layers by ${label}, lowest first` : "");
     keepingFocus(this.tree, () => {
-      this.tree.replaceChildren(...(column === null ? [] : drawLayers(monitor, column, this.folded)));
+      this.tree.replaceChildren(...(column === null ? [] : drawLayers(monitor, column, this.paths)));
     });
   }
 }

@@ -1,9 +1,17 @@
 /** A monitor's layers as a tree of their nesting, with the least covered first. */
 
 import { rows } from "../shared/binary";
-import { el, keyed, titled } from "../shared/dom";
+import { button, el, keyed, titled } from "../shared/dom";
 import { percent, plural } from "../shared/words";
 import type { Monitor } from "./protocol";
+
+const AT_FIRST = 12;
+
+/** The branches that the user has closed, and those that they asked to see whole. */
+export interface Paths {
+  folded: Set<string>;
+  unabridged: Set<string>;
+}
 
 interface Branch {
   name: string;
@@ -35,8 +43,8 @@ function treeOf(monitor: Monitor, column: number): Branch {
   return root;
 }
 
-/** `folded` holds the paths that the user has closed, and is kept up to date. */
-export function drawLayers(monitor: Monitor, column: number, folded: Set<string>): HTMLElement[] {
+/** The paths are kept up to date. */
+export function drawLayers(monitor: Monitor, column: number, { folded, unabridged }: Paths): HTMLElement[] {
   const slots = monitor.criteria[column]?.slots ?? 1;
   // Nothing can be done for an unreachable layer, so it goes last.
   const rank = (branch: Branch): number => (branch.isUnreachable ? Infinity : branch.hits / branch.neurons);
@@ -61,8 +69,15 @@ export function drawLayers(monitor: Monitor, column: number, folded: Set<string>
     return details;
   }
 
-  function sorted({ children }: Branch): HTMLElement[] {
-    return [...children.values()].sort((a, b) => rank(a) - rank(b) || 0).map(draw);
+  function sorted({ children, path }: Branch): HTMLElement[] {
+    const all = [...children.values()].sort((a, b) => rank(a) - rank(b) || 0);
+    if (all.length <= AT_FIRST || unabridged.has(path)) return all.map(draw);
+    const more = button(`Show ${all.length - AT_FIRST} more`, () => {
+      unabridged.add(path);
+      more.closest<HTMLElement>(".dxnb-tree")?.focus();
+      more.replaceWith(...all.slice(AT_FIRST).map(draw));
+    });
+    return [...all.slice(0, AT_FIRST).map(draw), keyed(more, `${monitor.id} more ${path}`)];
   }
 
   return sorted(treeOf(monitor, column));

@@ -56,7 +56,6 @@ export class LayerRow {
 
   update(state: RowState): void {
     this.state = state;
-    setText(this.figure, state.figure);
     this.place(this.selectionMark, state.selected);
     this.canvas.style.width = `${state.width}px`;
     this.canvas.style.height = `${this.height}px`;
@@ -71,7 +70,9 @@ export class LayerRow {
 
   private paint(): void {
     const { state, painted } = this;
-    if (!state || !this.isInSight || (painted && drawsAlike(painted, state))) return;
+    if (!state || !this.isInSight) return;
+    setText(this.figure, state.figure);
+    if (painted && drawsAlike(painted, state)) return;
     this.painted = state;
     const context = freshContext(this.canvas, state.width, this.height);
     if (!context) return;
