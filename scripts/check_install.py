@@ -2,7 +2,7 @@
 
     python run.py exec python -m scripts.check_install [wheel] [sdist] [git]
 
-"git" installs the latest commit. The wheel is built from the source archive, so it checks that too.
+"git" installs the latest commit.
 """
 
 import os
@@ -68,12 +68,13 @@ def check(source: str, folder: Path, path: Path) -> None:
 def main(kinds: list[str]) -> None:
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        _run(UV, "build", "--out-dir", scratch, folder=ROOT)
-        sources = {"wheel": str(next(scratch.glob("*.whl"))), "sdist": str(next(scratch.glob("*.tar.gz")))}
-        sources["git"] = f"git+{ROOT.as_uri()}"
         path = _path_without_node(scratch / "path")
-        for kind in kinds or sources:
-            check(sources[kind], scratch / kind, path)
+        for kind in kinds or ["wheel", "sdist", "git"]:
+            source = f"git+{ROOT.as_uri()}"
+            if kind != "git":
+                _run(UV, "build", f"--{kind}", "--out-dir", scratch / f"built-{kind}", folder=ROOT)
+                source = str(next((scratch / f"built-{kind}").glob("dxnb-*")))
+            check(source, scratch / kind, path)
 
 
 if __name__ == "__main__":

@@ -5,19 +5,17 @@
 With a folder, it writes there instead: every view in both themes and at three widths, to be looked over.
 """
 
-import io
 import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.lab import SLOW, Notebook, find_chromium, serving, write_notebook
 
-_IN_README = {"coverage": (1280, 720), "inspector": (1280, 1300)}
+_IN_README = {"coverage": (1280, 820), "inspector": (1280, 1300)}
 _WIDTHS = 1280, 1920, 900
 _CELLS = [
     """import dxnb
@@ -67,9 +65,8 @@ def main(review: Path | None) -> None:
             cells[name] = cell
             if review is None and name in _IN_README:
                 _frame(notebook, cell, *_IN_README[name])
-                shot = (page if name == "coverage" else cell.locator(".dxnb-view")).screenshot()
-                small = Image.open(io.BytesIO(shot)).convert("RGB").quantize(256, Image.Quantize.FASTOCTREE)
-                small.save(Path(__file__).parents[1] / f"docs/images/{name}.png", optimize=True)
+                path = Path(__file__).parents[1] / f"docs/images/{name}.png"
+                (page if name == "coverage" else cell.locator(".dxnb-view")).screenshot(path=path)
         for theme in ("Light", "Dark") if review else ():
             notebook.command("apputils:change-theme", theme=f"JupyterLab {theme}")
             page.wait_for_timeout(3000)

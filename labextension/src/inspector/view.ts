@@ -12,10 +12,7 @@ import { drawNeuron, drawPortraits } from "./neuron";
 import { drawRanking } from "./ranking";
 import type { Change, Network, Scene } from "./scene";
 
-const MAP_TITLES = [
-  "Each neuron's share of the loss change",
-  "Each neuron's activation on the perturbed input",
-];
+const MAP_TITLES = ["Each neuron's share of the loss change", "Each neuron's perturbed activation"];
 const MAP_FIGURES = ["excitable", "also excitable"];
 
 export class InspectorView {
