@@ -70,6 +70,12 @@ def test_the_course_leaves_the_users_work_alone_and_settings_are_listed(lab, ser
     course.mkdir()
     mine = course / "02-differential-testing.ipynb"
     mine.write_text("my work")
+    # First, since a tab that is still opening would take the focus, and so close the palette.
+    lab.command("apputils:activate-command-palette")
+    page.locator(".lm-CommandPalette-input").fill("dxnb course")
+    expect(page.locator(".lm-CommandPalette-itemLabel", has_text="Open the dxnb Course")).to_be_visible()
+    page.keyboard.press("Escape")
+
     page.locator(".jp-LauncherCard", has_text="dxnb Course").click()
     expect(page.locator(".jp-Notebook h1")).to_contain_text("Coverage in five minutes")
     assert mine.read_text() == "my work"
@@ -77,6 +83,3 @@ def test_the_course_leaves_the_users_work_alone_and_settings_are_listed(lab, ser
 
     lab.command("settingeditor:open", query="dxnb")
     expect(page.get_by_label("Show badges on cells")).to_be_checked()
-    lab.command("apputils:activate-command-palette")
-    page.keyboard.type("dxnb course")
-    expect(page.locator(".lm-CommandPalette-itemLabel", has_text="Open the dxnb Course")).to_be_visible()

@@ -78,7 +78,7 @@ class Misshapen:
         ({"preprocess": {"c": abs}}, "preprocess= names 'c'"),
         ({"preprocess": lambda x: np.sqrt(x)}, "no gradient.*NumPy"),
         ({"task": "classify", "tolerance": 1}, "tolerance=1 is for regression"),
-        ({"class_names": ["x"]}, "1 names for 3 outputs"),
+        ({"class_names": ["x"]}, "1 name for 3 outputs"),
         ({"criterion": "kmnc"}, "criterion=KMNC.* cannot steer"),
         *[({name: -1}, f"{name}=-1") for name in ("steps", "step_size", "lambda1", "lambda2", "seed", "margin")],
     ],
