@@ -64,8 +64,7 @@ class Game:
         return committee.kept(players.judges.members, key, lambda: cls(players, own_loss))
 
     def record(self, x: Nest, targets: Tensor, name: str = "x") -> Recording:
-        # The model has been tried on x, and a loss of the user's has not.
-        with blaming("loss=", ADVICE) if self.loss.own and name == "x" else _explained(name):
+        with self._blamed(name):
             recording: Recording = self._record(x, targets)
         return recording
 
@@ -99,9 +98,13 @@ class Game:
 
     def ascent(self, x: Nest, targets: Tensor) -> list[Tensor | None]:
         """For each array of `x`, the sign of the loss's gradient. None where there is no gradient."""
-        with blaming("loss=", ADVICE) if self.loss.own else _explained("x"):
+        with self._blamed("x"):
             signs: list[Tensor | None] = self._ascend(x, targets)
         return signs
+
+    def _blamed(self, name: str) -> contextlib.AbstractContextManager[None]:
+        """The model has been tried on x, and a loss of the user's has not."""
+        return blaming("loss=", ADVICE) if self.loss.own and name == "x" else _explained(name)
 
     def _unit(self, deal: Deal) -> Array:
         """The slopes of a confident model's loss would vanish in float32, so they are taken in units of that loss."""

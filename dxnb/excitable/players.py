@@ -26,7 +26,6 @@ class Players:
     layout: Layout
     squashed: tuple[tuple[int, str], ...]  # The output layer and its ending, if it plays on its logits.
     plan: ReadingPlan = dataclasses.field(compare=False)
-    survey: Survey = dataclasses.field(compare=False)
 
     @property
     def member(self) -> Member:
@@ -62,7 +61,7 @@ def lineup(judges: Committee, survey: Survey, sample: Nest, neurons: str, layers
 
 def _players(judges: Committee, survey: Survey, layout: Layout, squashed: tuple[tuple[int, str], ...]) -> Players:
     plan = ReadingPlan(judges.members[0].model, survey, layout, with_extremes=False)
-    return Players(judges, layout, squashed, plan, survey)
+    return Players(judges, layout, squashed, plan)
 
 
 def _last(players: Players, sample: Nest) -> int:

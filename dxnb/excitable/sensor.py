@@ -74,7 +74,7 @@ class Sensor:
     def _at_seeds(self, rows: Rows) -> Rows:
         x, labels, tape = rows["seeds"], rows["labels"], new_tape()
         outputs, harm, activations, slopes = self._pass(x, labels, tape)
-        found = {"harm": harm, "way": tf.sign(_dense(tape.gradient(harm, x), x.dtype))}
+        found = {"harm": harm, "way": tf.sign(_dense(tape.gradient(harm, x)))}
         for name, layers in (("activation", activations), ("slope", slopes)):
             for layer, calls in enumerate(layers):
                 found |= {f"{name}/{layer}/{call}": swapping.widened(part) for call, part in enumerate(calls)}
@@ -97,7 +97,7 @@ def new_tape() -> "tf.GradientTape":
     return tf.GradientTape(persistent=True, watch_accessed_variables=False)
 
 
-def _dense(gradient: Tensor, dtype: object = None) -> Tensor:
+def _dense(gradient: Tensor) -> Tensor:
     gradient = tf.stop_gradient(tf.convert_to_tensor(gradient))
     gradient = tf.where(tf.math.is_finite(gradient), gradient, tf.zeros_like(gradient))
-    return swapping.widened(gradient) if dtype is None else gradient
+    return swapping.widened(gradient)

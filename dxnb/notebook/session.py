@@ -42,9 +42,8 @@ class Session:
 
     def __init__(self, shell: Any) -> None:
         self.shell = shell
-        self._panels: list[
-            tuple[str | None, Panel | CommandedPanel]
-        ] = []  # Each with the id of the cell that shows it.
+        # Each with the id of the cell that shows it.
+        self._panels: list[tuple[str | None, Panel | CommandedPanel]] = []
         self._adopted: weakref.WeakKeyDictionary[Watch, _Origin] = weakref.WeakKeyDictionary()
         self._named: weakref.WeakSet[Watch] = weakref.WeakSet()  # Those whose expression is their model's name.
         self._calls: weakref.WeakKeyDictionary[Search, Call] = weakref.WeakKeyDictionary()

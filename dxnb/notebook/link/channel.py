@@ -31,6 +31,7 @@ class Link:
     def __init__(self, session: "Session") -> None:
         self._session, self._badges, self._pace = session, Badges(), Pace(_SHARE_OF_TIME)
         self._id = f"dxnb-link-{uuid.uuid4().hex}"
+        self._version = dxnb.__version__  # It is read from disk at each asking.
         self._lock = threading.RLock()
         self._listed: dict[str, list[dict[str, Any]]] = {"models": [], "results": []}
         self._summaries: weakref.WeakKeyDictionary[Watch, tuple[object, dict[str, Any]]] = weakref.WeakKeyDictionary()
@@ -126,7 +127,7 @@ class Link:
                 self._send(now)
 
     def _send(self, message: dict[str, Any]) -> None:
-        data, buffers = codec.split({"protocol": PROTOCOL, "version": dxnb.__version__, **message})
+        data, buffers = codec.split({"protocol": PROTOCOL, "version": self._version, **message})
         self._comm.send(data, buffers=buffers)
 
     def obey(self, order: dict[str, Any]) -> None:
