@@ -28,6 +28,9 @@ export class Link {
   private timer = 0;
   private epoch = 0;
   private isRestarting = false;
+  /** Each kernel process signs its messages with a session. One that is being restarted may still send some. */
+  private session = "";
+  private endedSession = "";
   private readonly waiting = new Map<string, (answer: Answer) => void>();
 
   constructor(private readonly context: ISessionContext) {
@@ -42,7 +45,7 @@ export class Link {
     });
     context.connectionStatusChanged.connect((_, status) => {
       // Messages may have been lost while the network was away.
-      if (status === "connected" && this.phase !== "asking" && !this.isRestarting) void this.ask();
+      if (status === "connected" && !this.isRestarting) void this.ask();
       this.changed.emit();
     });
     context.disposed.connect(() => {
@@ -85,10 +88,9 @@ export class Link {
     this.expectAnswer();
     try {
       const isPython = (await kernel.info).language_info.name === "python";
-      const { content } = isPython
-        ? await kernel.requestCommInfo({ target_name: TARGET })
-        : { content: null };
-      if (epoch !== this.epoch) return;
+      const reply = isPython ? await kernel.requestCommInfo({ target_name: TARGET }) : null;
+      if (epoch !== this.epoch || reply?.header.session === this.endedSession) return;
+      const content = reply?.content;
       const id = Object.keys(content?.status === "ok" ? content.comms : {}).find((key) =>
         key.startsWith(COMM_PREFIX),
       );
@@ -111,7 +113,7 @@ export class Link {
   private follow(status: Kernel.Status): void {
     if (status === "restarting" || status === "autorestarting") {
       this.wasRestarted ||= this.state !== null;
-      this.isRestarting = true;
+      [this.isRestarting, this.endedSession] = [true, this.session];
       this.drop("asking");
     } else if (status === "dead") {
       this.drop("no kernel");
@@ -159,7 +161,8 @@ export class Link {
 
   private hear(heard: KernelMessage.IMessage): void {
     const { comm_id: id, data } = heard.content as { comm_id?: string; data?: unknown };
-    if (!id?.startsWith(COMM_PREFIX)) return;
+    if (!id?.startsWith(COMM_PREFIX) || heard.header.session === this.endedSession) return;
+    this.session = heard.header.session;
     if (heard.header.msg_type === "comm_close") {
       this.drop("not loaded");
       return;
