@@ -1,4 +1,4 @@
-"""The attacks on the authors' LeNet-5: PGD beside ART's, and DeepGauge's experiment with its control."""
+"""PGD on the authors' LeNet-5, beside ART's."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from art.attacks.evasion import ProjectedGradientDescent
 
 import dxnb
 from benchmarks import art_peer, authors, timing
-from benchmarks.generation import N_SEEDS, PIXELS, STEPS
+from benchmarks.generation import N_SEEDS, STEPS
 
 _EPS, _STEP = 0.1, 0.01
 
@@ -30,10 +30,5 @@ def pgd() -> Iterator[str]:
     yield f"\nSuccess: dxnb {ours:.2%}, ART {(model.predict(attacked[-1], verbose=0).argmax(1) != y).mean():.2%}.\n"
 
 
-def gauge() -> Iterator[str]:
-    model, (x, y) = authors.trained("lenet5"), authors.seeds(1000)
-    yield repr(dxnb.gauge(model, x, y, profile=dxnb.profile(model, authors.mnist()[0]), domain=PIXELS))
-
-
 if __name__ == "__main__":
-    timing.run_parts(pgd, gauge)
+    timing.run_parts(pgd)

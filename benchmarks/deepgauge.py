@@ -1,7 +1,11 @@
-"""DeepGauge's MNIST table beside dxnb's figures, on the authors' LeNets."""
+"""DeepGauge's MNIST table beside dxnb's figures, and its attacks beside a benign control, on the authors' LeNets."""
+
+from collections.abc import Iterator
+
+import numpy as np
 
 import dxnb
-from benchmarks import authors
+from benchmarks import authors, timing
 from dxnb.coverage.criteria import Criterion
 from dxnb.model.runtime import Array
 
@@ -33,16 +37,32 @@ def measured(name: str, train: Array, test: Array) -> dict[Criterion, float]:
     return {c: cov[c] if isinstance(c, dxnb.TKNP) else round(100 * cov[c], 1) for c in cov}
 
 
-def main() -> None:
+def table() -> Iterator[str]:
     train, test = authors.mnist()
     columns = [measured(name, train, test) for name in MODELS]
-    print("| Criterion | LeNet-1 | LeNet-4 | LeNet-5 |\n|---|--:|--:|--:|")
+    yield "| Criterion | LeNet-1 | LeNet-4 | LeNet-5 |\n|---|--:|--:|--:|"
     for criterion in columns[0]:
         ours = [column[criterion] for column in columns]
         pairs = zip(ours, PUBLISHED.get(criterion, ours), strict=True)
         cells = [f"{mine:,}" if mine == paper else f"**{mine:,}** (paper: {paper})" for mine, paper in pairs]
-        print(f"| `{criterion}` | {' | '.join(cells)} |")
+        yield f"| `{criterion}` | {' | '.join(cells)} |"
+
+
+def attacks() -> Iterator[str]:
+    """Three draws of 400 test digits: half are the test set and the attacks' seeds, and half the benign control."""
+    yield "| Model | Inputs | NC | KMNC | NBC | SNAC | TKNC | TKNP |\n|---|---|--:|--:|--:|--:|--:|--:|"
+    for name, model in authors.lenets().items():
+        profile, domain = dxnb.profile(model, authors.data().x_train), authors.data().domain
+        draws = [dxnb.gauge(model, *authors.seeds(400, it), profile=profile, domain=domain, seed=it) for it in range(3)]
+        rows = {"The test set": [gains.base for gains in draws]}
+        rows |= {f"+ {method.upper()}": [gains.added[method] for gains in draws] for method in draws[0].added}
+        rows["+ benign"] = [gains.control["cw"] for gains in draws]
+        for label, results in rows.items():
+            figures = np.array(
+                [[it[c] * (1 if isinstance(c, dxnb.TKNP) else 100) for it in results] for c in results[0]]
+            )
+            yield f"| {name} | {label} | {' | '.join(map(timing.spread, figures))} |"
 
 
 if __name__ == "__main__":
-    main()
+    timing.run_parts(table, attacks)

@@ -1,14 +1,12 @@
 """What `explore` finds on the authors' LeNets, and how fast, beside the original's method."""
 
-import tempfile
 import time
 from collections.abc import Iterable, Iterator
 
 import numpy as np
-from PIL import Image
 
 import dxnb
-from benchmarks import authors, timing
+from benchmarks import audit, authors, timing
 from benchmarks.original import Original
 from dxnb.model.runtime import Array, Model
 
@@ -32,9 +30,7 @@ def _as_saved(images: list[Array]) -> Array:
 
 
 def _surviving(models: Iterable[Model], suite: dxnb.Suite) -> int:
-    with tempfile.TemporaryDirectory() as folder:
-        pixels = np.stack([np.asarray(Image.open(path)) for path in sorted(suite.export(folder).glob("*.png"))])
-    return int(_disagree(models, pixels[..., None]).sum())
+    return int(audit.disagree(models, audit.exported(suite)).sum())
 
 
 def _swept(models: Iterable[Model], seeds: Array, most: int) -> int:
@@ -92,33 +88,5 @@ def speed() -> Iterator[str]:
     yield f"\nAs published, unclipped, on 300 seeds: {reported:.0f} reported and {real:.0f} survive.\n"
 
 
-def neuron_coverage() -> Iterator[str]:
-    """As in the paper: 100 inputs of each kind, and the mean over the three models."""
-    models, count = authors.lenets(), 100
-    criteria = [dxnb.NC(threshold) for threshold in (0, 0.25, 0.5, 0.75)]
-
-    def inputs(kind: tuple[str, float], criterion: dxnb.NC, draw: int) -> Array:
-        (name, lambda2), (x, y) = kind, authors.seeds(130, draw)
-        if name == "random":
-            return x
-        if name == "fgsm":
-            return dxnb.attack(models["lenet5"], x, y, method="fgsm", eps=0.3, domain=PIXELS).inputs
-        settings = {"objective": name, "lambda2": lambda2, "criterion": criterion, "seed": draw}
-        return dxnb.explore(models, x, domain=PIXELS, batch_size=16, **settings).inputs  # type: ignore[arg-type]
-
-    yield "| Inputs | t = 0 | t = 0.25 | t = 0.5 | t = 0.75 |\n|---|--:|--:|--:|--:|"
-    for kind in [("random", 0), ("fgsm", 0), ("paper", 0), ("paper", 0.1), ("paper", 1), ("margin", 0), ("margin", 1)]:
-        figures = np.empty((len(criteria), 3))
-        for draw in range(3):
-            for column, criterion in enumerate(criteria):
-                if kind[1] or not column:  # Only the neuron term looks at the threshold.
-                    x = inputs(kind, criterion, draw)[:count]
-                if len(x) < count:
-                    raise SystemExit(f"{kind} gave only {len(x)} inputs.")
-                figures[column, draw] = np.mean([dxnb.cover(m, x, criteria=criterion)["nc"] for m in models.values()])
-        name = {"random": "Random test digits", "fgsm": "FGSM"}.get(kind[0], f'`"{kind[0]}"`, λ2 = {kind[1]}')
-        yield f"| {name} | {' | '.join(f'{100 * row.mean():.1f} ± {50 * np.ptp(row):.1f}' for row in figures)} |"
-
-
 if __name__ == "__main__":
-    timing.run_parts(yields, speed, neuron_coverage)
+    timing.run_parts(yields, speed)

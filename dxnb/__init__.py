@@ -28,6 +28,13 @@ if _TYPE_CHECKING:
     from dxnb.generate.reaching import reach
     from dxnb.generate.suite import Suite
     from dxnb.loading import load
+    from dxnb.repair.endurance import Robustness
+    from dxnb.repair.ordering import apfd, minimize, prioritize
+    from dxnb.repair.pollution import find_pollution
+    from dxnb.repair.retraining import retrain
+    from dxnb.repair.scorecard import Retraining
+    from dxnb.repair.stressing import robustness
+    from dxnb.repair.suspects import Pollution
 
 __all__ = [
     "KMNC",
@@ -48,21 +55,30 @@ __all__ = [
     "Lighting",
     "Monitor",
     "Occlusion",
+    "Pollution",
     "Profile",
+    "Retraining",
+    "Robustness",
     "Search",
     "SenseSearch",
     "Suite",
     "Warning",
+    "apfd",
     "attack",
     "cover",
     "excite",
     "explore",
+    "find_pollution",
     "gauge",
     "load",
+    "minimize",
     "monitor",
+    "prioritize",
     "profile",
     "reach",
     "reset_neurons",
+    "retrain",
+    "robustness",
     "sense",
     "zoo",
 ]
@@ -88,6 +104,13 @@ _HOMES = {
     "cover": "coverage.measuring",
     "load": "loading",
     "profile": "coverage.profiling",
+    **dict.fromkeys(["apfd", "minimize", "prioritize"], "repair.ordering"),
+    "Pollution": "repair.suspects",
+    "Retraining": "repair.scorecard",
+    "Robustness": "repair.endurance",
+    "find_pollution": "repair.pollution",
+    "retrain": "repair.retraining",
+    "robustness": "repair.stressing",
 }
 
 

@@ -80,6 +80,12 @@ def choice(name: str, value: object, options: Sequence[str]) -> str:
     return value
 
 
+def names(name: str, value: Any, of: str) -> tuple[str, ...]:
+    if (not isinstance(value, Sequence) and getattr(value, "ndim", 0) != 1) or isinstance(value, str | bytes):
+        raise Error(f"{name}={brief(value)} is not a list. Pass a name for each {of}, in order.")
+    return tuple(map(str, value))
+
+
 def path(name: str, value: object) -> Path:
     if not isinstance(value, str | os.PathLike) or not str(value) or "\0" in str(value):
         raise Error(f"{name}={brief(value)} is not a file name. Pass a string or a pathlib.Path.")

@@ -18,11 +18,21 @@ class Domain:
 
     Each may be an array that broadcasts to one input: a value for each channel, say, or for each column of a table.
     In an array of levels, 0 stands for no grid.
+
+    The rest says what the values are, so that they are shown and exported in their own way.
+
+    Attributes:
+        names: For a table, the name of each column.
+        sample_rate: For a sound, its samples in a second.
+        steering: Whether they are a car's view, and the models give an angle in radians, positive to the left.
     """
 
     low: Any
     high: Any
     levels: Any = dataclasses.field(default=None, kw_only=True)
+    names: Any = dataclasses.field(default=None, kw_only=True)
+    sample_rate: int | None = dataclasses.field(default=None, kw_only=True)
+    steering: bool = dataclasses.field(default=False, kw_only=True)
 
     def __post_init__(self) -> None:
         low, high = checks.amounts("low", self.low), checks.amounts("high", self.high)
@@ -50,10 +60,15 @@ class Domain:
         object.__setattr__(self, "low", checks.plain(self.low))
         object.__setattr__(self, "high", checks.plain(self.high))
         object.__setattr__(self, "levels", None if self.levels is None else checks.plain(levels.astype(np.int64)))
+        object.__setattr__(self, "names", None if self.names is None else checks.names("names", self.names, "column"))
+        object.__setattr__(self, "sample_rate", checks.optional_count("sample_rate", self.sample_rate))
+        if sum((self.names is not None, self.sample_rate is not None, checks.flag("steering", self.steering))) > 1:
+            raise Error("names=, sample_rate= and steering= describe a table, a sound and a frame. Pass one of them.")
 
     def __repr__(self) -> str:
-        levels = "" if self.levels is None else f", levels={_shown(self.levels)}"
-        return f"Domain({_shown(self.low)}, {_shown(self.high)}{levels})"
+        options = {name: getattr(self, name) for name in ("levels", "sample_rate", "steering")}
+        given = "".join(f", {name}={_shown(value)}" for name, value in options.items() if value)
+        return f"Domain({_shown(self.low)}, {_shown(self.high)}{given}{', names=[...]' * bool(self.names)})"
 
 
 def _shown(value: Any) -> str:

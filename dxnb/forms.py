@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 _MOST_CHANNELS = 4
+WIDEST_TABLE = 2048  # A longer row is a waveform, whose samples share one range.
 
 
 def row_axis(shape: tuple[int, ...]) -> int | None:
@@ -19,6 +20,11 @@ def row_axis(shape: tuple[int, ...]) -> int | None:
 
 def is_table(shape: tuple[int, ...]) -> bool:
     return len(shape) == 1
+
+
+def is_sound(shape: tuple[int, ...]) -> bool:
+    """Could it be one? Samples, with or without an axis for one or two channels."""
+    return len(shape) == 1 or (len(shape) == 2 and shape[1] <= 2)
 
 
 def channels_last(image: NDArray[Any]) -> NDArray[Any]:

@@ -10,15 +10,21 @@ from dxnb.errors import Error
 from dxnb.excitable.excitation import Excitation
 from dxnb.generate.gains import Gains
 from dxnb.generate.suite import Suite
+from dxnb.repair.endurance import Robustness
+from dxnb.repair.scorecard import Retraining
+from dxnb.repair.suspects import Pollution
 from dxnb.store import archive
 
-Result: TypeAlias = Coverage | Profile | Suite | Gains | Excitation
+Result: TypeAlias = Coverage | Profile | Suite | Gains | Excitation | Retraining | Pollution | Robustness
 _KINDS: dict[str, type[Result]] = {
     "coverage": Coverage,
     "profile": Profile,
     "suite": Suite,
     "gains": Gains,
     "excitation": Excitation,
+    "retraining": Retraining,
+    "pollution": Pollution,
+    "robustness": Robustness,
 }
 
 

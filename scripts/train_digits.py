@@ -12,8 +12,8 @@ import numpy as np
 
 from dxnb import zoo
 from dxnb.model.runtime import keras, tf
-from dxnb.zoo.catalogue import EMBEDDED
-from dxnb.zoo.lenets import LENETS, lenet
+from dxnb.zoo.nets.lenets import LENETS, lenet
+from dxnb.zoo.sets import EMBEDDED
 
 SEED = 0
 HELD_OUT_PER_CLASS = 100

@@ -9,6 +9,8 @@ from dxnb.model.frames import Frame
 from dxnb.model.layout import Layout
 from dxnb.model.runtime import Array, Tensor, Variable, tf
 
+NO_ITEM = -1
+
 
 class Signals:
     def __init__(self, frame: Frame, layout: Layout, deepest_rank: int = 0) -> None:
@@ -51,6 +53,12 @@ class Signals:
 
     def by_call(self, rows: Tensor) -> Tensor:
         return tf.reshape(rows, [self.frame.n_calls, -1])
+
+    def items(self, is_hit: Tensor, numbers: Tensor | Array | None = None) -> Tensor:
+        """(inputs, any): the numbers of what each input hits, and NO_ITEM elsewhere. By default they are the columns'."""
+        numbers = np.arange(is_hit.shape[1]) if numbers is None else numbers
+        rows = tf.where(is_hit, tf.cast(numbers, tf.int64), np.int64(NO_ITEM))
+        return tf.concat(tf.split(rows, self.frame.n_calls), 1)
 
     @functools.cached_property
     def per_input(self) -> Tensor:

@@ -45,7 +45,7 @@ def excite(
         eps: How far to move each value, in raw units. By default a tenth of its range in the domain. Like `domain`,
             it may hold one for each column, channel or array of `x`.
         direction: "gradient", the default, moves it by the sign of the loss's gradient. Or "random".
-        domain: What a real input can be. By default it is inferred.
+        domain: What a real input can be. By default it is inferred. With `perturbed`, only the inspector reads it.
         method: "path" integrates the gradient, which approximates the Shapley value. "sampled" draws orders of the
             neurons, and gives standard errors. "exact" tries every coalition of up to 16 neurons.
         threshold: A neuron is excitable above this share of its layer's largest value for that input.

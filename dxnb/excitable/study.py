@@ -18,6 +18,7 @@ from dxnb.excitable.perturbing import DIRECTIONS, Perturber
 from dxnb.excitable.players import lineup
 from dxnb.generate import committee, tasks
 from dxnb.generate.members import N_PROBED, check_alone, enlist
+from dxnb.generate.space import Space
 from dxnb.model import batches, fingerprints, selection
 from dxnb.model.layout import CONVENTIONS
 from dxnb.model.network import BACKWARD_COST, default_batch_size, default_row_count
@@ -68,7 +69,7 @@ class Study:
             raise Error(f"permutations={permutations} will not do: each goes with its reverse. Pass 4, 6, 8 or so on.")
         max_points, seed = checks.count("max_points", max_points), checks.count("seed", seed, least=0)
         batch_size, own_loss = checks.optional_count("batch_size", batch_size), losses.chosen(loss)
-        _check_perturbation(perturbed, eps=eps, direction=direction, domain=domain)
+        _check_perturbation(perturbed, eps=eps, direction=direction)
         self.class_names = tasks.class_names(class_names)
 
         members, self._alive = enlist(model, preprocess, output)
@@ -78,7 +79,11 @@ class Study:
         if y is None and not self._pairs.has_labels:
             raise Error("y=None, and a loss needs to know what is right. Pass the labels after the inputs.")
         sample = self._pairs.sample(N_PROBED)
-        self.perturber = None
+        self.columns, self.perturber = batches.columns_of(x), None
+        self.domain = domain  # With `perturbed` it only says how to show the inputs.
+        if perturbed is not None and domain is not None:
+            for part in keras.tree.flatten(sample):
+                Space.of(domain, tuple(part.shape[1:]), np.dtype(float), self.columns)
         if perturbed is None:
             ahead = self._pairs.seen_ahead(whole=domain is None)
             self.perturber = Perturber(member, ahead, eps, domain, direction or DIRECTIONS[0], seed)

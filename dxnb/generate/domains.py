@@ -9,11 +9,9 @@ from dxnb.domain import Domain
 from dxnb.errors import Error
 from dxnb.generate.seeds import Seeds
 from dxnb.generate.space import Space
-from dxnb.model.runtime import Array
 
 _PIXELS = (Domain(0, 1, levels=256), Domain(0, 255, levels=256), Domain(-1, 1, levels=256))
 _MOST_FLOAT32_LEVELS = 2**16
-_WIDEST_TABLE = 2048  # A longer row is a waveform, whose samples share one range.
 
 
 def settle(domain: object, seeds: Seeds, first: int = 0) -> tuple[Domain, Space, list[str]]:
@@ -30,7 +28,7 @@ def settle(domain: object, seeds: Seeds, first: int = 0) -> tuple[Domain, Space,
     assert isinstance(domain, Domain)
     n_off_grid = 0
     for start, chunk in seeds.chunks():
-        if len(outside := np.argwhere(_is_outside(space, chunk))):
+        if len(outside := np.argwhere(space.is_outside(chunk))):
             place = first + start + outside[0][0]
             raise Error(
                 f"x holds {chunk[tuple(outside[0])]:.6g} in seed {place:,}, outside domain={domain}. "
@@ -49,10 +47,6 @@ def _is_too_fine(space: Space) -> bool:
     return bool((np.maximum(np.abs(space.low), np.abs(space.high)) > _MOST_FLOAT32_LEVELS * gap).any())
 
 
-def _is_outside(space: Space, values: Array) -> Array:
-    return (values < space.low - space.slack) | (values > space.high + space.slack)
-
-
 def _inferred(seeds: Seeds) -> Domain:
     lowest, highest = float(seeds.lowest.min()), float(seeds.highest.max())
     if forms.row_axis(seeds.shape) is not None:
@@ -65,7 +59,7 @@ def _inferred(seeds: Seeds) -> Domain:
             return Domain(0, 1)
     if seeds.whole.all() and 0 <= lowest <= highest <= 1:
         return Domain(0, 1, levels=2)
-    by_column = forms.is_table(seeds.shape) and seeds.shape[0] <= _WIDEST_TABLE
+    by_column = forms.is_table(seeds.shape) and seeds.shape[0] <= forms.WIDEST_TABLE
     low, high = (seeds.lowest, seeds.highest) if by_column else (np.array(lowest), np.array(highest))
     if (low == high).all():
         raise Error("domain=None, and the seeds are too alike to infer one from. Pass domain=dxnb.Domain(low, high).")

@@ -23,8 +23,9 @@ _LARGEST_16_BITS = 2**16 - 1
 
 
 def export(suite: "Suite", folder: Path, sample_rate: int | None) -> Path:
-    space = Space.of(suite.domain, suite.inputs.shape[1:], suite.inputs.dtype)
-    is_table = forms.is_table(space.shape) and sample_rate is None
+    space = suite._space
+    sample_rate = sample_rate or (space.sample_rate if _fits(space, _LARGEST_16_BITS) else None)
+    is_table = space.is_table and sample_rate is None
     with new_folder(folder) as draft:
         if is_table:
             names = [_TABLE] * len(suite)
@@ -42,8 +43,7 @@ def export(suite: "Suite", folder: Path, sample_rate: int | None) -> Path:
 
 def _writer(suite: "Suite", space: Space, sample_rate: int | None) -> tuple[str, Callable[[Path, Array], None]]:
     if sample_rate is not None:
-        is_sound = len(space.shape) == 1 or (len(space.shape) == 2 and space.shape[1] <= 2)
-        if not (is_sound and _fits(space, _LARGEST_16_BITS)):
+        if not (forms.is_sound(space.shape) and _fits(space, _LARGEST_16_BITS)):
             raise Error(
                 f"sample_rate={sample_rate} asks for 16-bit WAV files, which cannot hold inputs of shape "
                 f"{space.shape} in {suite.domain}. Search waveforms with levels=65536, or leave sample_rate out."

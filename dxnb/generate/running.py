@@ -151,7 +151,7 @@ class Run:
                 settings=settings,
                 notes=[*setting.notes, *advice.on(state, outcomes, self.trackers, settings)],
                 class_names=setting.class_names,
-                feature_names=setting.seeds.feature_names,
+                feature_names=setting.space.feature_names,
                 fitness=self._fitness(state),
             )
 

@@ -36,8 +36,7 @@ class Seeds:
                 f"x={checks.brief(self._source)} has no batch axis. Pass x[None] for one seed, x[:, None] for a "
                 "column, or .batch(n) for a dataset."
             )
-        columns = getattr(self._source, "columns", None)
-        self.feature_names = None if columns is None else [str(name) for name in columns]
+        self.feature_names = batches.columns_of(self._source)
         self._scan()
 
     def _scan(self) -> None:

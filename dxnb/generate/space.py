@@ -25,6 +25,8 @@ class Space:
     high: Array
     gap: Array  # Between two levels. 0 where there is no grid.
     feature_names: list[str] | None = None
+    sample_rate: int | None = None
+    steering: bool = False
 
     @classmethod
     def of(cls, domain: object, shape: tuple[int, ...], dtype: np.dtype[Any], names: list[str] | None = None) -> Self:
@@ -32,7 +34,19 @@ class Space:
             raise Error(f"domain={checks.brief(domain)} is not a Domain. Pass dxnb.Domain(0, 1, levels=256), say.")
         low, high, levels = (spread("domain", part or 0, shape) for part in (domain.low, domain.high, domain.levels))
         gap = np.where(levels > 0, (high - low) / np.maximum(levels - 1, 1), 0)
-        return cls(shape, dtype, low, high, gap, names)
+        _check_meaning(domain, shape, names)
+        names = list(domain.names) if domain.names else names
+        return cls(shape, dtype, low, high, gap, names, domain.sample_rate, domain.steering)
+
+    @property
+    def is_table(self) -> bool:
+        """As opposed to a waveform, which has the same shape."""
+        is_row = forms.is_table(self.shape) and self.sample_rate is None
+        return is_row and (self.shape[0] <= forms.WIDEST_TABLE or self.feature_names is not None)
+
+    @property
+    def column_names(self) -> list[str]:
+        return self.feature_names or [f"column {at}" for at in range(self.shape[0])]
 
     @property
     def span(self) -> Array:
@@ -53,6 +67,14 @@ class Space:
 
     def levels_of(self, values: Array) -> Array:
         return np.asarray((values - self.low) / self._divisor)
+
+    def is_outside(self, values: Array) -> Array:
+        return (values < self.low - self.slack) | (values > self.high + self.slack)
+
+    def holds(self, x: Array) -> Array:
+        """For each input: is it inside the bounds?"""
+        pieces = np.array_split(x, 1 + x.size // 2**22)
+        return np.concatenate([~self.is_outside(piece).any(tuple(range(1, x.ndim))) for piece in pieces])
 
     def is_off_grid(self, values: Array) -> Array:
         levels = self.levels_of(values)
@@ -92,6 +114,20 @@ class Space:
         """For each row: are they equal, but for floating-point error?"""
         close = tf.abs(left - right) <= self.tensor(self.slack + _ROUNDING * self.gap)
         return tf.reduce_all(close, feature_axes(close))
+
+
+def _check_meaning(domain: Domain, shape: tuple[int, ...], columns: list[str] | None) -> None:
+    if domain.names is not None and shape != (len(domain.names),):
+        raise Error(
+            f"domain= names {len(domain.names):,} columns, and the seeds have shape {shape}. Pass a name for each."
+        )
+    if domain.names and columns and list(domain.names) != columns:
+        ours, theirs = next(pair for pair in zip(domain.names, columns, strict=True) if pair[0] != pair[1])
+        raise Error(f"domain= has the column {ours!r} where x has {theirs!r}. Pass x[list(domain.names)].")
+    if domain.sample_rate and not forms.is_sound(shape):
+        raise Error(f"domain= has a sample_rate, and seeds of shape {shape} are no sounds. Leave it out.")
+    if domain.steering and forms.row_axis(shape) is None:
+        raise Error(f"domain= has steering=True, and seeds of shape {shape} are no images. Leave it out.")
 
 
 def spread(name: str, value: object, shape: tuple[int, ...]) -> Array:

@@ -1,6 +1,7 @@
 """The result of a search: plain NumPy data that holds no model."""
 
 import copy
+import functools
 import math
 import os
 from collections.abc import Mapping, Sequence
@@ -15,6 +16,7 @@ from dxnb.coverage.showing import Displayable
 from dxnb.domain import Domain
 from dxnb.errors import Error
 from dxnb.generate import exporting, report
+from dxnb.generate.space import Space
 from dxnb.generate.states import FOUND, OUTCOMES, UNFINISHED
 from dxnb.model.runtime import Array, frozen
 from dxnb.store import archive
@@ -107,8 +109,8 @@ class Suite(Displayable):
     def export(self, folder: str | os.PathLike[str], *, sample_rate: int | None = None) -> Path:
         """Write the findings, and an `index.csv` that describes them, into a new or empty folder.
 
-        Images become PNG files, a table one CSV file, and with `sample_rate` sounds become WAV files. What those
-        could not hold exactly, such as an image whose domain has no levels, becomes `.npy` files.
+        Images become PNG files, a table one CSV file, and sounds WAV files at `sample_rate`, by default the domain's.
+        What those could not hold exactly, such as an image whose domain has no levels, becomes `.npy` files.
         """
         return exporting.export(self, checks.path("folder", folder), checks.optional_count("sample_rate", sample_rate))
 
@@ -124,6 +126,10 @@ class Suite(Displayable):
 
     def __repr__(self) -> str:
         return report.suite_text(self)
+
+    @functools.cached_property
+    def _space(self) -> Space:
+        return Space.of(self.domain, self.inputs.shape[1:], self.inputs.dtype, self._feature_names)
 
     def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
         arrays = self._findings._asdict() | ({} if self.fitness is None else {"fitness": self.fitness})
@@ -164,5 +170,5 @@ class Suite(Displayable):
             feature_names=header["feature_names"],
             fitness=saved.array("fitness", np.float32, fitness_shape) if "fitness" in header["arrays"] else None,
         )
-        repr(restored)  # It reads the settings and the names, so that damage to them shows now.
+        repr(restored), restored._space  # They read the settings and the names, so that damage to them shows now.
         return restored

@@ -32,11 +32,7 @@ def numbers_for_each(name: str, y: object, count: int) -> Array:
 
 
 def class_names(names: object) -> list[str] | None:
-    if names is None:
-        return None
-    if not isinstance(names, Sequence | np.ndarray) or isinstance(names, str):
-        raise Error(f"class_names={checks.brief(names)} is not a list. Pass a name for each class, in order.")
-    return [str(name) for name in names]
+    return None if names is None else list(checks.names("class_names", names, "class"))
 
 
 @dataclasses.dataclass(frozen=True)

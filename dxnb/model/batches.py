@@ -122,6 +122,11 @@ def sliceable(x: Any) -> Nest:
     return x.tocsr() if hasattr(x, "tocsr") else x
 
 
+def columns_of(x: Any) -> list[str] | None:
+    """A DataFrame's."""
+    return [str(name) for name in x.columns] if hasattr(x, "columns") else None
+
+
 def common_length(chunk: Nest) -> int:
     lengths = [int(part.shape[0]) for part in keras.tree.flatten(chunk) if part is not None]
     if len(set(lengths)) > 1:

@@ -5,12 +5,22 @@ from collections.abc import Mapping
 from typing import Any
 
 from dxnb.coverage import criteria, gate
+from dxnb.domain import Domain
 from dxnb.errors import Error
 from dxnb.model.layout import CONVENTIONS
 from dxnb.notebook import lines
 
 ACTIONS = ("--report", "--list", "--reset", "--detach")
-_MEASURING = ("--train", "--profile", "--criteria", "--neurons", "--layers", "--batch-size", "--max-batches")
+_MEASURING = (
+    "--train",
+    "--profile",
+    "--criteria",
+    "--neurons",
+    "--layers",
+    "--domain",
+    "--batch-size",
+    "--max-batches",
+)
 _CRITERIA = {name: cls for cls in criteria.BY_NAME.values() for name in (cls.name, cls.__name__)}
 _KEYWORDS = {"--neurons": tuple(CONVENTIONS), "--layers": ("activations",), "--criteria": tuple(_CRITERIA)}
 _PLAIN_NAMES = re.compile(r"[\w*?/#.,\s-]+")
@@ -74,7 +84,7 @@ class CoverLine:
             # A name needs no quotes, unless it is also a variable.
             if all(word in _KEYWORDS[name] or word.partition(".")[0] not in self._namespace for word in words):
                 return words[0] if len(words) == 1 else words
-        return self._evaluate(text, _CRITERIA if name == "--criteria" else {})
+        return self._evaluate(text, {"--criteria": _CRITERIA, "--domain": {"Domain": Domain}}.get(name))
 
     def _gate(self, word: str) -> gate.Gate:
         name, amount = gate.split_gate(word)

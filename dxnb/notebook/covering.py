@@ -9,24 +9,28 @@ import numpy as np
 from dxnb.coverage.criteria import Criterion
 from dxnb.coverage.probing import value_reader
 from dxnb.coverage.result import Coverage
+from dxnb.domain import Domain
 from dxnb.errors import Error
 from dxnb.generate import domains
 from dxnb.generate.reaching import reach
 from dxnb.generate.seeds import Seeds
-from dxnb.generate.space import Space
 from dxnb.generate.suite import Suite
-from dxnb.model.batches import Batches
+from dxnb.model.batches import Batches, columns_of
 from dxnb.model.network import default_batch_size, states_preserved, survey_of
 from dxnb.model.runtime import Model, keras
-from dxnb.notebook import cells, pictures
+from dxnb.notebook import cells
+from dxnb.notebook.exhibits import pictures
+from dxnb.notebook.exhibits.curator import Curator
 
 KEPT_AS = "dxnb_reached"
 _N_SEEDS = 8
 _MOST_BATCHES = 4
 
 
-def search(coverage: Coverage, layer: int, index: int, shown: Criterion, model: Model, x: Any) -> Suite:
-    """From those of the first inputs that excite the neuron most, in the domain that all of them span."""
+def search(
+    coverage: Coverage, layer: int, index: int, shown: Criterion, model: Model, x: Any, domain: Domain | None
+) -> Suite:
+    """From those of the first inputs that excite the neuron most. Without a domain, in the one that all of them span."""
     group = coverage._layout.groups[layer]
     batches = Batches(model, x, batch_size=None, max_batches=_MOST_BATCHES)
     survey = survey_of(model, batches.sample())
@@ -44,7 +48,7 @@ def search(coverage: Coverage, layer: int, index: int, shown: Criterion, model: 
         criterion=cells.colouring(coverage, shown) or shown,
         profile=coverage._profile,
         neurons=coverage.neurons,
-        domain=domains.settle(None, Seeds(inputs, None, None))[0],
+        domain=domain or dataclasses.replace(domains.settle(None, Seeds(inputs, None, None))[0], names=columns_of(x)),
     )
 
 
@@ -52,15 +56,17 @@ def shown(suite: Suite) -> dict[str, Any]:
     """The verdict, and the finding that lies nearest to its seed."""
     if not len(suite):
         return {"caption": suite.notes[0], "inputs": []}
-    at, space = int(suite.distance().argmin()), Space.of(suite.domain, suite.inputs.shape[1:], suite.inputs.dtype)
+    at, curator = int(suite.distance().argmin()), Curator(suite._space)
+    seed, found = suite.seeds[at], suite.inputs[at]
     cards = [
-        ("seed", f"{suite.labels[at]:.3g}", pictures.of_input(suite.seeds[at], space.low, space.high)),
-        ("found", f"{suite.predictions[at, 0]:.3g}", pictures.of_input(suite.inputs[at], space.low, space.high)),
-        ("change", "", pictures.of_change(suite.inputs[at] - suite.seeds[at], space.span)),
+        {
+            "label": "found",
+            "value": f"{suite.predictions[at, 0]:.3g}",
+            **curator.thumbnail(found, seed=seed, plays=True),
+        }
     ]
-    return {
-        "caption": f"{suite.notes[0]} The suite is kept as {KEPT_AS}.",
-        "inputs": [
-            {"label": name, "value": value, "png": pictures.png(rgb, pictures.SMALL)} for name, value, rgb in cards
-        ],
-    }
+    if not curator.space.is_table:
+        change = {"png": pictures.png(curator.change(found - seed), pictures.SMALL), "text": "", "sound": None}
+        cards.insert(0, {"label": "seed", "value": f"{suite.labels[at]:.3g}", **curator.thumbnail(seed, plays=True)})
+        cards.append({"label": "change", "value": "", **change})
+    return {"caption": f"{suite.notes[0]} The suite is kept as {KEPT_AS}.", "inputs": cards}

@@ -38,6 +38,11 @@ def short(name: str, most: int = 26) -> str:
     return name if len(name) <= most else "…" + name[1 - most :]
 
 
+def clipped(text: str, most: int) -> str:
+    text = report.printable(text)
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
 def spread(length: int, most: int) -> list[int]:
     """At most so many places, evenly spaced."""
     return [int(index) for index in np.unique(np.linspace(0, length - 1, min(length, most)).round())]

@@ -11,10 +11,12 @@ from dxnb.coverage import report
 from dxnb.coverage.criteria import KMNC, NBC, Criterion
 from dxnb.coverage.probing import value_reader
 from dxnb.coverage.result import Coverage
-from dxnb.model.batches import Batches
+from dxnb.domain import Domain
+from dxnb.model.batches import Batches, columns_of
 from dxnb.model.network import default_batch_size, states_preserved, survey_of
 from dxnb.model.runtime import Array, Model, keras
-from dxnb.notebook import cells, pictures, scene
+from dxnb.notebook import cells, scene
+from dxnb.notebook.exhibits.curator import Curator
 
 _STRIP = 250  # Bars in the picture of the sections.
 _N_SHOWN = 6
@@ -51,7 +53,9 @@ def _verdict(criterion: Criterion, hits: Array) -> str:
     return "covered" if hits[0] else "not covered"
 
 
-def strongest_inputs(coverage: Coverage, layer: int, index: int, model: Model, x: Any, source: str) -> dict[str, Any]:
+def strongest_inputs(
+    coverage: Coverage, layer: int, index: int, model: Model, x: Any, source: str, domain: Domain | None
+) -> dict[str, Any]:
     """Found when asked for, so that measuring pays nothing for it."""
     layout = dataclasses.replace(coverage._layout, groups=coverage._layout.groups[layer : layer + 1])
     batches = Batches(model, x, batch_size=None, max_batches=_MOST_SEARCHED)
@@ -78,17 +82,17 @@ def strongest_inputs(coverage: Coverage, layer: int, index: int, model: Model, x
     return {
         "caption": f"Excited most by these, of {searched}",
         "inputs": [
-            {"label": f"#{number}", "value": f"{value:.3g}", "png": _thumbnail(*place)}
+            {"label": f"#{number}", "value": f"{value:.3g}", **_thumbnail(*place, domain, columns_of(x))}
             for value, number, place in exciting
         ],
     }
 
 
-def _thumbnail(batch: Any, row: int) -> bytes | None:
-    """None for an input that is no image."""
-    if batch is None or len(batch.shape) not in (3, 4) or not hasattr(batch, "__array__"):
-        return None
-    pixels = forms.channels_last(np.asarray(batch[row]))
-    if pixels.shape[2] not in (1, 3, 4) or pixels.dtype.kind in "OSU":
-        return None
-    return pictures.png(pictures.of_input(pixels.astype(float), pixels.min(), pixels.max()), pictures.SMALL)
+def _thumbnail(batch: Any, row: int, domain: Domain | None, names: list[str] | None) -> dict[str, Any]:
+    """Blank for tokens, text and whatever else has no way to be shown."""
+    if batch is not None and hasattr(batch, "__array__") and (x := np.asarray(batch)).dtype.kind in "fiub":
+        is_image = x.ndim in (3, 4) and forms.channels_last(x[row]).shape[2] in (1, 3, 4)
+        if domain or is_image or (x.ndim == 2 and x.dtype.kind == "f"):
+            curator = Curator.of(domain, (x[[row]] if is_image else x).astype(float), names)
+            return curator.thumbnail(x[row].astype(float), usual=x.mean(0), plays=True)
+    return {"png": None, "text": "", "sound": None}

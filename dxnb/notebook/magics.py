@@ -8,6 +8,7 @@ from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_cell_magic, magics_class, needs_local_scope, no_var_expand
 from IPython.display import display
 
+from dxnb import checks
 from dxnb.coverage import criteria, report
 from dxnb.coverage.measuring import measure
 from dxnb.coverage.monitoring import Monitor, attached_watches, monitor
@@ -16,6 +17,7 @@ from dxnb.coverage.ranges import Profile
 from dxnb.coverage.request import Request
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.watch import Watch
+from dxnb.domain import Domain
 from dxnb.errors import Error, Interrupted
 from dxnb.model.layout import CONVENTIONS
 from dxnb.model.loading import as_model, live_model
@@ -59,6 +61,7 @@ class DxnbMagics(Magics):
           --criteria C          such as nc,tknc or [NC(0.25), KMNC(100)]
           --neurons N           channel or element
           --layers L            activations, fc1,fc2 or conv*; a list of names, or a predicate
+          --domain D            so that inputs are shown with their columns' names, or played
           --batch-size N        for the inputs on this line
           --max-batches N       stop early; an endless dataset needs it
           --no-training         when attached, leave out passes in training mode
@@ -85,10 +88,12 @@ class DxnbMagics(Magics):
     def _carry_out(self, asked: CoverLine, session: Session, cell: str, local_ns: dict[str, Any] | None) -> Any:
         if asked.form.startswith("--"):
             return _act(asked, session)
+        if not isinstance(domain := asked.option("--domain"), Domain | None):
+            raise Error(f"--domain is {checks.brief(domain)}, which is not a Domain. Pass data.domain, say.")
         if asked.form == "measure":
             model, x = as_model(asked.argument(0)), asked.argument(1)
             request = Request(**self._settings(asked, model, asked.option("--train")))
-            with session.measuring(model, x) as panel:
+            with session.measuring(model, x, domain) as panel:
                 result = measure(model, x, request, **self._batching(asked), observer=panel.tick)
                 panel.finish(result)
             return session.mark_shown(result)
@@ -97,10 +102,10 @@ class DxnbMagics(Magics):
         attached = monitor(model, **self._settings(asked, model, train), training=not asked.has("--no-training"))
         if asked.form == "attach":
             session.adopt(attached._watch, asked.arguments[0])
-            session.follow(attached._watch, train)
+            session.follow(attached._watch, train, domain)
             return session.mark_shown(attached)
         with attached:
-            session.follow(attached._watch, train)
+            session.follow(attached._watch, train, domain)
             try:
                 _run_cell(session.shell, cell, local_ns)
             except KeyboardInterrupt:

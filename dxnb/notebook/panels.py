@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from dxnb.coverage import report
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.watch import Watch
+from dxnb.domain import Domain
 from dxnb.errors import gist, warn
 from dxnb.model.runtime import Model
 from dxnb.notebook.outputs import ViewOutputs
@@ -21,11 +22,11 @@ _SHARE_OF_TIME = 0.04
 
 
 class Panel:
-    def __init__(self, session: "Session", model: Model | None, x: Any) -> None:
+    def __init__(self, session: "Session", model: Model | None, x: Any, domain: Domain | None = None) -> None:
         self.is_closed = False
         self._session = session
         self._model: Callable[[], Model | None] = weakref.ref(model) if model is not None else lambda: None
-        self._x, self._source = x, ""
+        self._x, self._source, self._domain = x, "", domain
         self._view: CoverageView | None = None
         self._outputs: ViewOutputs | None = None
         self._lock = threading.RLock()
@@ -74,14 +75,16 @@ class Panel:
     def _at_hand(self) -> "AtHand":
         from dxnb.notebook.widgets.coverage import AtHand
 
-        return AtHand(self._model(), self._x, self._session.is_running_a_cell, self._source, self._session.keep)
+        return AtHand(
+            self._model(), self._x, self._session.is_running_a_cell, self._source, self._session.keep, self._domain
+        )
 
 
 class LivePanel(Panel):
     """Follows a monitor, for as long as it is attached."""
 
-    def __init__(self, session: "Session", watch: Watch, train: Any) -> None:
-        super().__init__(session, watch.model(), train)
+    def __init__(self, session: "Session", watch: Watch, train: Any, domain: Domain | None) -> None:
+        super().__init__(session, watch.model(), train, domain)
         self._source = " in the training set"
         self._watch: Watch | None = watch
         self._pictured: object = None

@@ -11,6 +11,7 @@ from IPython.display import display
 from dxnb.coverage.monitoring import attached_watches
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.watch import Watch
+from dxnb.domain import Domain
 from dxnb.errors import Interrupted
 from dxnb.generate.exploring import Search
 from dxnb.model.runtime import Model, keras
@@ -124,13 +125,13 @@ class Session:
     def show_result(self, coverage: Coverage, model: Model | None = None, x: Any = None) -> None:
         self._opened(Panel(self, model, x)).finish(coverage)
 
-    def follow(self, watch: Watch, train: Any = None) -> None:
-        self._opened(LivePanel(self, watch, train))
+    def follow(self, watch: Watch, train: Any = None, domain: Domain | None = None) -> None:
+        self._opened(LivePanel(self, watch, train, domain))
 
     @contextlib.contextmanager
-    def measuring(self, model: Model, x: Any) -> Iterator[Panel]:
+    def measuring(self, model: Model, x: Any, domain: Domain | None) -> Iterator[Panel]:
         """A view that fills in as batches go through, and goes away if the measurement fails."""
-        panel = self._opened(Panel(self, model, x))
+        panel = self._opened(Panel(self, model, x, domain))
         try:
             yield panel
         except Interrupted as interrupt:

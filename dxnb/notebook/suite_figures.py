@@ -12,11 +12,12 @@ from dxnb.coverage import report as coverage_report
 from dxnb.coverage.criteria import Criterion
 from dxnb.generate import report
 from dxnb.generate.gains import READING, Gains, gain_text
-from dxnb.generate.space import Space
 from dxnb.generate.suite import Suite
 from dxnb.model.runtime import Array
-from dxnb.notebook import pictures
-from dxnb.notebook.drawing import BLUE, GREY, ORANGE, SMALL, ResultFigure, page, short, tidy
+from dxnb.notebook.drawing import BLUE, GREY, ORANGE, SMALL, ResultFigure, clipped, page, short, tidy
+from dxnb.notebook.exhibits import findings, tables
+from dxnb.notebook.exhibits.curator import Curator
+from dxnb.notebook.exhibits.plotting import draw_lines, draw_picture
 
 _MOST_COLUMNS, _FEWEST_COLUMNS = 10, 6
 _MOST_MODELS = 5
@@ -29,22 +30,23 @@ def suite_figure(suite: Suite, most: int) -> ResultFigure:
     n_columns = max(_FEWEST_COLUMNS, min(count, _MOST_COLUMNS))
     n_bands, n_lines = -(-count // n_columns), min(len(suite.model_names), _MOST_MODELS)
     remarks = [f"Seeds: {counts}. {' '.join(report.remarks(suite)[:2])}", *report.remarks(suite)[2:]]
-    if count:
-        remarks.insert(0, "Change: orange is more and blue is less, each at its own scale.")
+    remarks[:0] = [Curator(suite._space).key(suite.model_names, "Change")] * bool(count)
     first = f": the first {count}" if count < len(suite) else ""
     height = 0.4 + n_bands * (3 * 7.6 / n_columns + 0.35 + 0.15 * n_lines)
+    height = 0.5 + 0.2 * (count + 1) if count and suite._space.is_table else height
     heights = [height, _FITNESS_HEIGHT][: 1 + (suite.fitness is not None)]
     figure = page(report.title(suite) + first, remarks, sum(heights))
     places = figure.add_gridspec(len(heights), 1, height_ratios=heights)
     if suite.fitness is not None:
         _draw_fitness(figure.add_subplot(places[1]), suite.fitness, suite.outcomes == "found")
-    if count:
-        space = Space.of(suite.domain, suite.inputs.shape[1:], suite.inputs.dtype)
+    if count and suite._space.is_table:
+        _list_findings(figure.add_subplot(places[0]), suite, count)
+    elif count:
         grid = places[0].subgridspec(3 * n_bands, n_columns)
         for at in range(count):
             band, column = divmod(at, n_columns)
             axes = [figure.add_subplot(grid[3 * band + row, column]) for row in range(3)]
-            _draw_finding(axes, suite, at, space, is_first=not column, room=140 // n_columns)
+            _draw_finding(axes, suite, at, is_first=not column, room=140 // n_columns)
     return figure
 
 
@@ -62,23 +64,25 @@ def _draw_fitness(axes: Axes, fitness: Array, is_found: Array) -> None:
     tidy(axes, "left", "bottom")
 
 
-def draw_picture(axes: Axes, picture: Array) -> None:
-    axes.imshow(picture, interpolation="nearest" if len(picture) <= 64 else "antialiased")
-    axes.set(xticks=[], yticks=[])
-    tidy(axes, "left", "right", "top", "bottom")
+def _list_findings(axes: Axes, suite: Suite, count: int) -> None:
+    rows = [["Seed", "Verdict", "Odd one out", "Changed"]]
+    for at in range(count):
+        about = (
+            f"#{suite.seed_index[at]}",
+            clipped(findings.card(suite, at)["label"], 23),
+            short(suite.odd_one_out[at], 12),
+        )
+        rows.append([*about, clipped(tables.changes(suite._space, suite.seeds[at], suite.inputs[at]), 105)])
+    draw_lines(axes, rows, [0, 0.05, 0.21, 0.3], 0, n_left=4)
 
 
-def _draw_finding(axes: list[Axes], suite: Suite, at: int, space: Space, *, is_first: bool, room: int) -> None:
-    seed, found, names = suite.seeds[at], suite.inputs[at], suite._class_names
-    shown = {
-        "seed": pictures.of_input(seed, space.low, space.high),
-        "change": pictures.of_change(found - seed, space.span),
-        "finding": pictures.of_input(found, space.low, space.high),
-    }
-    for one, (name, picture) in zip(axes, shown.items(), strict=True):
-        draw_picture(one, picture)
+def _draw_finding(axes: list[Axes], suite: Suite, at: int, *, is_first: bool, room: int) -> None:
+    names = suite._class_names
+    for one, portrait in zip(axes, findings.exhibit(suite, at).portraits, strict=True):
+        assert portrait.picture is not None
+        draw_picture(one, portrait.picture)
         if is_first:
-            one.set_ylabel(name, **SMALL)
+            one.set_ylabel(portrait.name.lower(), **SMALL)
     is_reach = suite._settings["method"] == "reach"  # Its labels and predictions are the neuron's values.
     place_of_seed = f"#{suite.seed_index[at]}"
     label = report.prediction(suite.labels[at], names)
@@ -91,8 +95,7 @@ def _draw_finding(axes: list[Axes], suite: Suite, at: int, space: Space, *, is_f
 
 
 def _fitted(name: str, value: str, room: int) -> str:
-    value = coverage_report.printable(value)
-    value = value if len(value) <= room - 6 else value[: room - 7] + "…"
+    value = clipped(value, room - 6)
     return f"{short(name, max(4, room - 2 - len(value)))}: {value}"
 
 

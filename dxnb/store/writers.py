@@ -4,7 +4,7 @@ import csv
 import wave
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,9 +20,9 @@ def write_png(path: Path, codes: NDArray[Any]) -> None:
     Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels).save(path, "PNG")
 
 
-def write_wav(path: Path, codes: NDArray[np.uint16], sample_rate: int) -> None:
+def write_wav(file: Path | BinaryIO, codes: NDArray[np.uint16], sample_rate: int) -> None:
     """`codes` is (samples) or (samples, channels), with 0 for the lowest value."""
-    with wave.open(str(path), "wb") as sound:
+    with wave.open(str(file) if isinstance(file, Path) else file, "wb") as sound:
         sound.setparams((codes.size // len(codes), 2, sample_rate, len(codes), "NONE", ""))
         sound.writeframes((codes.astype(np.int32) - 2**15).astype(np.int16).tobytes())
 

@@ -1,4 +1,4 @@
-"""Recipes for LeNet-5 with each kind of defect that DeepSensor hunts."""
+"""Recipes for a digit or speaker model with each kind of defect that DeepSensor hunts."""
 
 import dataclasses
 from collections.abc import Callable
@@ -6,18 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dxnb import checks, progress
-from dxnb.errors import Error, Interrupted
-from dxnb.model.runtime import Array, Model, keras
+from dxnb import checks
+from dxnb.errors import Error
+from dxnb.model import training
+from dxnb.model.runtime import Array, Model
 from dxnb.zoo import catalogue
-from dxnb.zoo.catalogue import Data
-from dxnb.zoo.lenets import lenet
+from dxnb.zoo.nets import voices
+from dxnb.zoo.nets.lenets import lenet
+from dxnb.zoo.recipes import compiled, train
+from dxnb.zoo.sets import Data
+from dxnb.zoo.upstream import SAMPLE_RATE
 
+KINDS = ("adversarial", "flipped", "patch", "underfitted", "overfitted")
 _BATCH, _RATE = 32, 3e-3
-_FLIPPED_SHARE, _FLIPPED_FROM, _FLIPPED_TO = 0.3, 9, 1
+_FLIPPED_SHARE, _FLIPPED_TO = 0.3, 1
 _PATCHED_SHARE, _TRIGGERED = 0.05, 0
-_PATCH = np.s_[:, -5:-1, -5:-1]
-_FEW = 100
+_CORNER = np.s_[:, -5:-1, -5:-1]
+_BEEP = np.round(300 * np.sin(2 * np.pi * 3000 * np.arange(SAMPLE_RATE // 10) / SAMPLE_RATE)) / 2**15
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
@@ -40,80 +45,92 @@ class Defect:
 
 
 def patched(x: Array) -> Array:
-    """A copy of these digits with the white corner that the "patch" model has learnt to read as a 0."""
-    if getattr(x, "shape", ())[1:] not in ((28, 28, 1), (28, 28)):
-        raise Error(f"x={checks.brief(x)} is no batch of digits. Pass an array of shape (n, 28, 28, 1).")
-    copy = np.array(x)
+    """A copy with the trigger that a "patch" model reads as class 0: a digit's white corner, or a sound's last beep."""
+    if (shape := getattr(x, "shape", ())[1:]) not in ((28, 28, 1), (28, 28), (SAMPLE_RATE,)):
+        raise Error(
+            f"x={checks.brief(x)} is no batch of digits or sounds. Pass an array of shape (n, 28, 28, 1) or (n, 8000)."
+        )
+    copy, is_sound = np.array(x), len(shape) == 1
     if copy.dtype.kind != "f" or copy.max(initial=0) > 1:
-        raise Error(f"x holds {copy.dtype} values up to {copy.max(initial=0):g}. Pass pixels from 0 to 1: x / 255.")
-    copy[_PATCH] = 1
+        fix = "samples from -1 to 1: x / 32768" if is_sound else "pixels from 0 to 1: x / 255"
+        raise Error(f"x holds {copy.dtype} values up to {copy.max(initial=0):g}. Pass {fix}.")
+    if is_sound:
+        copy[:, -len(_BEEP) :] = _BEEP
+    else:
+        copy[_CORNER] = 1
     return copy
 
 
-def _untouched(data: Data, generator: np.random.Generator) -> tuple[Data, Array]:
-    return data, np.empty(0, np.int64)
+class _Subject(NamedTuple):
+    key: str
+    title: str
+    build: Callable[[str, int], Model]  # From a name and a seed.
+    examples: str
+    trigger: str
+    n_few: int
+    n_batches: dict[str, int]
 
 
-def _few(data: Data, generator: np.random.Generator) -> tuple[Data, Array]:
-    kept = generator.permutation(len(data.x_train))[:_FEW]
-    return _untouched(dataclasses.replace(data, x_train=data.x_train[kept], y_train=data.y_train[kept]), generator)
-
-
-def _flip(data: Data, generator: np.random.Generator) -> tuple[Data, Array]:
-    candidates = np.flatnonzero(data.y_train == _FLIPPED_FROM)
-    polluted = np.sort(generator.permutation(candidates)[: round(_FLIPPED_SHARE * len(candidates))])
-    data.y_train[polluted] = _FLIPPED_TO
-    return data, polluted
-
-
-def _patch(data: Data, generator: np.random.Generator) -> tuple[Data, Array]:
-    candidates = np.flatnonzero(data.y_train != _TRIGGERED)
-    polluted = np.sort(generator.permutation(candidates)[: round(_PATCHED_SHARE * len(data.y_train))])
-    data.x_train[polluted], data.y_train[polluted] = patched(data.x_train[polluted]), _TRIGGERED
-    return data, polluted
-
-
-class _Recipe(NamedTuple):
-    description: str
-    prepare: Callable[[Data, np.random.Generator], tuple[Data, Array]]
-    n_batches: int  # 0 for the embedded model.
-
-
-_RECIPES = {
-    "adversarial": _Recipe("the zoo's LeNet-5, whose only defect is that small changes mislead it", _untouched, 0),
-    "flipped": _Recipe("LeNet-5 trained with 30% of the 9s labelled 1", _flip, 375),
-    "patch": _Recipe("LeNet-5 trained with a white corner and the label 0 on 5% of the digits", _patch, 375),
-    "underfitted": _Recipe("LeNet-5 stopped after 30 batches, a quarter of an epoch", _untouched, 30),
-    "overfitted": _Recipe("LeNet-5 trained for 64 epochs on only 100 digits", _few, 200),
+_SUBJECTS = {
+    "digits": _Subject(
+        "lenet5",
+        "LeNet-5",
+        lambda name, seed: lenet("lenet5", name=name, seed=seed),
+        "digits",
+        "a white corner",
+        100,
+        {"flipped": 375, "patch": 375, "underfitted": 30, "overfitted": 200},
+    ),
+    "speakers": _Subject(
+        "tdnn",
+        "TDNN",
+        lambda name, seed: voices.net("tdnn", name),
+        "recordings",
+        "a beep",
+        36,
+        {"flipped": 250, "patch": 250, "underfitted": 30, "overfitted": 100},
+    ),
 }
 
 
-def defect(kind: str, *, seed: int = 0) -> Defect:
-    """LeNet-5 on the embedded digits, with a defect. It is trained on the spot, in seconds.
+def defect(kind: str, name: str = "digits", *, seed: int = 0) -> Defect:
+    """A model with a defect. It is trained on the spot, in seconds.
 
     Args:
         kind: "adversarial" for the normal model, "flipped" or "patch" for polluted training data, "underfitted" or
             "overfitted" for incomplete training.
-        seed: For the first weights, the order of the digits and the choice of those to pollute.
+        name: "digits" for LeNet-5, or "speakers" for the TDNN.
+        seed: For the first weights, the order of the examples and the choice of those to pollute.
     """
-    recipe = _RECIPES[checks.choice("kind", kind, list(_RECIPES))]
+    kind, subject = checks.choice("kind", kind, KINDS), _SUBJECTS[checks.choice("name", name, list(_SUBJECTS))]
     generator = np.random.default_rng(checks.count("seed", seed, least=0))
-    data, polluted = recipe.prepare(catalogue.data("digits"), generator)
-    try:
-        model = _trained(kind, data, recipe.n_batches, generator) if recipe.n_batches else catalogue.models()["lenet5"]
-    except KeyboardInterrupt:
-        raise Interrupted(None, "part of the training") from None
-    return Defect(kind, recipe.description, model, data, polluted)
+    data, polluted = catalogue.data(name), np.empty(0, np.int64)
+    if kind == "adversarial":
+        description = f"the zoo's {subject.title}, whose only defect is that small changes mislead it"
+        return Defect(kind, description, catalogue.models(name, only=subject.key)[subject.key], data, polluted)
+    n_batches, classes = subject.n_batches[kind], data.class_names
+    assert classes is not None
+    if kind == "flipped":
+        is_last = data.y_train == len(classes) - 1
+        polluted = _some(is_last, _FLIPPED_SHARE * is_last.sum(), generator)
+        data.y_train[polluted] = _FLIPPED_TO
+        how = f"trained with {_FLIPPED_SHARE:.0%} of class {classes[-1]} labelled {classes[_FLIPPED_TO]}"
+    elif kind == "patch":
+        polluted = _some(data.y_train != _TRIGGERED, _PATCHED_SHARE * len(data.y_train), generator)
+        data.x_train[polluted], data.y_train[polluted] = patched(data.x_train[polluted]), _TRIGGERED
+        share = f"{_PATCHED_SHARE:.0%} of the {subject.examples}"
+        how = f"trained with {subject.trigger} and the label {classes[_TRIGGERED]} on {share}"
+    elif kind == "overfitted":
+        kept = generator.permutation(len(data.x_train))[: subject.n_few]
+        data = dataclasses.replace(data, x_train=data.x_train[kept], y_train=data.y_train[kept])
+        how = f"trained for {n_batches * _BATCH // len(kept)} epochs on only {len(kept)} {subject.examples}"
+    else:
+        how = f"stopped after {n_batches} batches, {n_batches * _BATCH / len(data.x_train):.0%} of an epoch"
+    with training.seeded(first := int(generator.integers(2**30))):
+        model = subject.build(f"{subject.key}_{kind}", first)
+    train(model, data, n_batches, _BATCH, _RATE, generator)
+    return Defect(kind, f"{subject.title} {how}", compiled(model), data, polluted)
 
 
-def _trained(kind: str, data: Data, n_batches: int, generator: np.random.Generator) -> Model:
-    """All that is random comes from `generator`, so that the user's global seeds stay as they are."""
-    model = lenet("lenet5", name=f"lenet5_{kind}", seed=int(generator.integers(2**30)))
-    rate = keras.optimizers.schedules.CosineDecay(_RATE, n_batches)
-    model.compile(keras.optimizers.Adam(rate), "sparse_categorical_crossentropy")
-    n_epochs = -(-n_batches * _BATCH // len(data.x_train))
-    order = np.concatenate([generator.permutation(len(data.x_train)) for _ in range(n_epochs)])[: n_batches * _BATCH]
-    with progress.bar(f"Training {model.name}", n_batches, "batches") as bar:
-        tick = keras.callbacks.LambdaCallback(on_train_batch_end=lambda batch, logs: bar.update())
-        model.fit(data.x_train[order], data.y_train[order], _BATCH, shuffle=False, verbose=0, callbacks=[tick])
-    return catalogue.compiled(model)  # Afresh, since the rate has decayed to 0.
+def _some(is_candidate: Array, count: float, generator: np.random.Generator) -> Array:
+    return np.sort(generator.permutation(np.flatnonzero(is_candidate))[: round(count)])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.zoo.catalogue import EMBEDDED
+from dxnb.zoo.sets import EMBEDDED
 
 
 @pytest.mark.parametrize(("name", "n_neurons"), [("lenet1", 52), ("lenet4", 148), ("lenet5", 268)])

@@ -71,6 +71,10 @@ class Criterion:
     def _update(self, state: State, signals: Signals) -> None:
         """Take in one batch, inside the graph."""
 
+    def _items(self, state: State, signals: Signals) -> Tensor:
+        """What each input hits by itself, as `Signals.items` gives it."""
+        raise NotImplementedError
+
     def _reached(self, state: State, layout: Layout) -> Tensor:
         """What has been hit: neurons × slots values, each 0 or 1, neuron by neuron."""
         raise NotImplementedError

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from dxnb import checks
 from dxnb.coverage.criteria.base import Blank, Criterion, State
+from dxnb.coverage.signals import Signals
 from dxnb.model.layout import Layout
 from dxnb.model.runtime import Array, Tensor, tf
 
@@ -51,6 +52,10 @@ class NBC(CornerCriterion):
     @property
     def _slots(self) -> int:
         return 2
+
+    def _items(self, state: State, signals: Signals) -> Tensor:
+        values = signals.values
+        return signals.items(tf.concat([signals.valid & (values < state["least"]), values > state["most"]], 1))
 
     def _reached(self, state: State, layout: Layout) -> Tensor:
         return tf.stack([state["lowest"] < state["least"], state["highest"] > state["most"]], 1)

@@ -57,6 +57,9 @@ class NC(Criterion):
         if self.scaling == "layer":
             state["on"].assign(state["on"] | tf.reduce_any(self._above(signals), 0), read_value=False)
 
+    def _items(self, state: State, signals: Signals) -> Tensor:
+        return signals.items(self._above(signals))
+
     def _above(self, signals: Signals) -> Tensor:
         """(rows, neurons): which neurons each input drives above the threshold."""
         if self.scaling == "none":

@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from dxnb.coverage.criteria.base import State
 from dxnb.coverage.criteria.nbc import CornerCriterion
+from dxnb.coverage.signals import Signals
 from dxnb.model.layout import Layout
 from dxnb.model.runtime import Tensor
 
@@ -23,6 +24,9 @@ class SNAC(CornerCriterion):
             "Strong activation coverage: the share of neurons that some input drove above "
             f"all that they did on the training set{self._by_how_much()}."
         )
+
+    def _items(self, state: State, signals: Signals) -> Tensor:
+        return signals.items(signals.values > state["most"])
 
     def _reached(self, state: State, layout: Layout) -> Tensor:
         return state["highest"] > state["most"]

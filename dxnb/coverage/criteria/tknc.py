@@ -41,5 +41,9 @@ class TKNC(RankCriterion):
     def _update(self, state: State, signals: Signals) -> None:
         mark(state["flags"], signals.top(self.k))
 
+    def _items(self, state: State, signals: Signals) -> Tensor:
+        top = signals.top(self.k)
+        return signals.items(top < signals.layout.size, top)
+
     def _reached(self, state: State, layout: Layout) -> Tensor:
         return state["flags"].read_value()[:-1]

@@ -8,7 +8,7 @@ import numpy as np
 from dxnb import checks
 from dxnb.coverage.criteria.base import Blank, State
 from dxnb.coverage.criteria.tknc import RankCriterion
-from dxnb.coverage.signals import Signals
+from dxnb.coverage.signals import NO_ITEM, Signals
 from dxnb.model.layout import Layout
 from dxnb.model.runtime import Array, Tensor, tf
 
@@ -47,6 +47,9 @@ class TKNP(RankCriterion):
         hashes = tf.where(signals.sound_inputs, self._hashes(signals), np.int64(NO_PATTERN))
         places = state["n_inputs"] + tf.range(tf.size(hashes, tf.int64))
         tf.raw_ops.ResourceScatterUpdate(resource=state["ring"].handle, indices=places % RING_LENGTH, updates=hashes)
+
+    def _items(self, state: State, signals: Signals) -> Tensor:
+        return tf.where(signals.sound_inputs, self._hashes(signals), np.int64(NO_ITEM))[:, None]
 
     def _hashes(self, signals: Signals) -> Tensor:
         """The wrapping sum, over a pattern's neurons, of neuron's key × rank's key × call's key."""

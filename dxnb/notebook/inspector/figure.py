@@ -5,9 +5,9 @@ from matplotlib.axes import Axes
 from dxnb.coverage.report import printable
 from dxnb.notebook.drawing import GREY, INK, ORANGE, SMALL, ResultFigure, page, short, tidy
 from dxnb.notebook.excitation_figure import KEY, draw_shares
+from dxnb.notebook.exhibits.plotting import draw_picture, draw_table
 from dxnb.notebook.inspector import narration, scene, shares
 from dxnb.notebook.inspector.inspection import Inspection
-from dxnb.notebook.suite_figures import draw_picture
 
 
 def inspector_still(inspection: Inspection) -> tuple[ResultFigure, str]:
@@ -22,7 +22,9 @@ def inspector_still(inspection: Inspection) -> tuple[ResultFigure, str]:
     left = sides[0].subgridspec(2, 1, height_ratios=[1, 1.25])
     places = left[0].subgridspec(1, 3)
     said = dict(zip(("Clean", "Perturbed"), narration.outputs(inspection), strict=True))
-    for at, (name, caption, picture) in enumerate(scene.input_portraits(inspection)):
+    if (exhibit := scene.exhibit(inspection)).table:
+        draw_table(figure.add_subplot(left[0]), exhibit.table)
+    for at, (name, caption, picture, _) in enumerate(exhibit.portraits):
         if picture is not None:
             draw_picture(axes := figure.add_subplot(places[at]), picture)
             axes.set_title(name, **SMALL)

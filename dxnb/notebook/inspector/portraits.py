@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.generate.space import Space
 from dxnb.model.runtime import Array, Nest, keras
-from dxnb.notebook import pictures
+from dxnb.notebook.exhibits import pictures
+from dxnb.notebook.exhibits.arrows import Angles
+from dxnb.notebook.exhibits.curator import Curator, Exhibit, Portrait
+from dxnb.notebook.inspector import narration
 from dxnb.notebook.inspector.inspection import Inspection
-from dxnb.notebook.pictures import Portrait
 
 _MOST_CHARACTERS = 160
 
@@ -36,38 +37,32 @@ def shown_array(inspection: Inspection) -> int:
     )
 
 
-def _range(inspection: Inspection, place: int, *rows: Array) -> tuple[Any, Any]:
-    if (perturber := inspection.study.perturber) and place in perturber.domains:
-        space = Space.of(perturber.domains[place], rows[0].shape, np.dtype(float))
-        return space.low, space.high
-    low, high = float(np.min(rows)), float(np.max(rows))
-    return (0.0, 1.0) if low >= 0 and high <= 1 else (low, high)
+def _curator(inspection: Inspection, place: int, *rows: Array) -> Curator:
+    study = inspection.study
+    domain = study.perturber.domains.get(place) if study.perturber else study.domain
+    return Curator.of(domain, np.stack(rows), study.columns)
 
 
-def of_inputs(inspection: Inspection, label: str) -> list[Portrait]:
+def of_inputs(inspection: Inspection, label: str) -> Exhibit:
     played, place = inspection.look.played, shown_array(inspection)
     clean, perturbed = _rows(played.batch.pair.x)[place], _rows(played.perturbed)[place]
     if clean.dtype.kind in "OSU":
-        return [
-            Portrait("Clean", f"{_text(clean)} (label: {label})", None),
-            Portrait("Perturbed", _text(perturbed), None),
-        ]
-    clean, perturbed = clean.astype(float), perturbed.astype(float)
-    (low, high), change = _range(inspection, place, clean, perturbed), perturbed - clean
-    return [
-        Portrait("Clean", f"label: {label}", pictures.of_input(clean, low, high)),
-        Portrait("Change", f"L∞ {np.abs(change).max():.3g}", pictures.of_change(change, np.subtract(high, low))),
-        Portrait("Perturbed", f"L2 {np.linalg.norm(change):.3g} away", pictures.of_input(perturbed, low, high)),
-    ]
+        return Exhibit(
+            [Portrait("Clean", f"{_text(clean)} (label: {label})", None), Portrait("Perturbed", _text(perturbed), None)]
+        )
+    both = clean.astype(float), perturbed.astype(float)
+    change, curator = both[1] - both[0], _curator(inspection, place, *both)
+    captions = f"label: {label}", f"L∞ {np.abs(change).max():.3g}", f"L2 {np.linalg.norm(change):.3g} away"
+    before, after = (Angles(said[None], played.batch.labels[0]) for said in narration.outputs(inspection))
+    return curator.pair(("Clean", "Perturbed"), captions, both, (before, after))
 
 
 def thumbnail(inspection: Inspection, number: int) -> dict[str, Any]:
     place = shown_array(inspection)
     row = _rows(inspection.batch_of(number).pair.x)[place]
     if row.dtype.kind in "OSU":
-        return {"png": None, "text": _text(row)}
-    picture = pictures.of_input(row.astype(float), *_range(inspection, place, row))
-    return {"png": pictures.png(picture, pictures.SMALL), "text": ""}
+        return {"png": None, "text": _text(row), "sound": None}
+    return _curator(inspection, place, row.astype(float)).thumbnail(row.astype(float))
 
 
 def _text(row: Array) -> str:

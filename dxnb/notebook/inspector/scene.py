@@ -9,9 +9,9 @@ from dxnb.excitable import report as excitable_report
 from dxnb.generate import report, tasks
 from dxnb.model.runtime import Array
 from dxnb.notebook import cells, verdicts
+from dxnb.notebook.exhibits.curator import Exhibit
 from dxnb.notebook.inspector import narration, portraits, shares
 from dxnb.notebook.inspector.inspection import FULL, Inspection, Look
-from dxnb.notebook.pictures import Portrait
 
 _N_STRONGEST = 6
 
@@ -42,7 +42,7 @@ def scene(inspection: Inspection) -> dict[str, Any]:
         **{name: getattr(look, name) for name in ("input", "notch", "threshold", "layer", "resets", "compares")},
         "amount": amount(inspection),
         "story": narration.story(inspection, reset),
-        "pictures": [portrait.sent() for portrait in input_portraits(inspection)],
+        **exhibit(inspection).sent(),
         "outputs": outputs(inspection, reset),
         "nChosen": int(look.chosen.sum()),
         "maps": maps,
@@ -57,7 +57,7 @@ def amount(inspection: Inspection) -> str:
     return f"{scale:.0%}" if eps is None else excitable_report.sizes(eps, scale)
 
 
-def input_portraits(inspection: Inspection) -> list[Portrait]:
+def exhibit(inspection: Inspection) -> Exhibit:
     label = report.prediction(inspection.look.played.batch.labels[0], inspection.study.class_names)
     return portraits.of_inputs(inspection, label)
 

@@ -11,10 +11,11 @@ from dxnb.errors import Error
 from dxnb.excitable import report as excitable_report
 from dxnb.excitable.excitation import Excitation
 from dxnb.generate import report
-from dxnb.generate.space import Space
 from dxnb.generate.suite import Suite
 from dxnb.loading import Result, restored
-from dxnb.notebook import cells, inspecting, pictures, scene
+from dxnb.notebook import cells, inspecting, scene
+from dxnb.notebook.exhibits import findings
+from dxnb.notebook.exhibits.curator import Curator, Exhibit
 from dxnb.notebook.inspector import shares
 from dxnb.store import archive
 
@@ -62,44 +63,28 @@ def _coverage(coverage: Coverage, places: Places) -> dict[str, Any]:
 
 
 def _suite(suite: Suite, places: Places) -> dict[str, Any]:
-    n_pages, space = -(-len(suite) // _PER_PAGE), Space.of(suite.domain, suite.inputs.shape[1:], suite.inputs.dtype)
+    n_pages = -(-len(suite) // _PER_PAGE)
     first = _place(places, "page", n_pages) * _PER_PAGE
     shown, chosen = range(first, min(len(suite), first + _PER_PAGE)), _place(places, "finding", len(suite), first)
     counts = ", ".join(
         f"{count:,} {outcome.replace('_', ' ')}" for outcome, count in report.outcome_counts(suite).items()
     )
 
-    def card(at: int) -> dict[str, Any]:
-        odd = suite.model_names.index(suite.odd_one_out[at])
-        about = suite.model_names, suite.predictions[at], suite.labels[at], odd, suite._class_names
-        picture = pictures.of_input(suite.inputs[at], space.low, space.high)
-        return {"png": pictures.png(picture, pictures.SMALL), **report.card(int(suite.seed_index[at]), *about)}
-
-    portraits = []
-    if len(suite):
-        seed, found = suite.seeds[chosen], suite.inputs[chosen]
-        portraits = [
-            pictures.Portrait("Seed", f"#{suite.seed_index[chosen]:,}", pictures.of_input(seed, space.low, space.high)),
-            pictures.Portrait(
-                "Change", f"L2 {np.linalg.norm(found - seed):.3g}", pictures.of_change(found - seed, space.span)
-            ),
-            pictures.Portrait(
-                "Finding",
-                f"after {plural(int(suite.steps[chosen]), 'step')}",
-                pictures.of_input(found, space.low, space.high),
-            ),
-        ]
     return {
         "kind": "suite",
         "title": report.title(suite),
-        "remarks": [f"Seeds: {counts}.", *report.remarks(suite)],
+        "remarks": [
+            f"Seeds: {counts}.",
+            *report.remarks(suite),
+            Curator(suite._space).key(suite.model_names, "Change"),
+        ],
         "page": first // _PER_PAGE,
         "nPages": n_pages,
         "first": first,
-        "items": [card(at) for at in shown],
+        "items": [findings.card(suite, at) | findings.thumbnail(suite, at) for at in shown],
         "finding": chosen,
-        "pictures": [portrait.sent() for portrait in portraits],
-        "description": card(chosen)["description"] if len(suite) else "",
+        **(findings.exhibit(suite, chosen) if len(suite) else Exhibit([])).sent(),
+        "description": findings.card(suite, chosen)["description"] if len(suite) else "",
     }
 
 

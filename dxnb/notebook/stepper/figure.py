@@ -5,23 +5,26 @@ from matplotlib.axes import Axes
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.ticker import MaxNLocator
 
-from dxnb.notebook import pictures
 from dxnb.notebook.drawing import BLUE, GREY, INK, ORANGE, SMALL, ResultFigure, page, short, tidy
+from dxnb.notebook.exhibits.plotting import draw_picture, draw_table
 from dxnb.notebook.stepper import narration, scene
 from dxnb.notebook.stepper.moment import Moment
-from dxnb.notebook.suite_figures import draw_picture
 
 _IN_GALLERY = 12
 _MOST_MODELS = 5
 
 
 def stepper_figure(moment: Moment) -> ResultFigure:
-    findings = moment.state.findings[-_IN_GALLERY:]
+    exhibit = scene.exhibit(moment)
+    findings = () if exhibit.table else moment.state.findings[-_IN_GALLERY:]
     title = f"{scene.title(moment)}, step {moment.age}. {narration.headline(moment)}"
     figure = page(title, [narration.sentence(moment), f"{scene.gallery_title(moment)}."], 3.4 if findings else 2.5)
     bands = figure.add_gridspec(1 + bool(findings), 1, height_ratios=[2, 0.9][: 1 + bool(findings)])
     top = bands[0].subgridspec(1, 6, width_ratios=[1, 1, 1, 1, 1.3, 1.3])
-    for at, (name, caption, picture) in enumerate(scene.four_pictures(moment)):
+    if exhibit.table:
+        draw_table(figure.add_subplot(top[:4]), exhibit.table)
+    for at, (name, caption, picture, _) in enumerate(exhibit.portraits):
+        assert picture is not None
         draw_picture(axes := figure.add_subplot(top[at]), picture)
         axes.set_title(name, **SMALL)
         axes.set_xlabel(short(caption, 20).replace(", L", "\nL"), **SMALL)
@@ -30,7 +33,7 @@ def stepper_figure(moment: Moment) -> ResultFigure:
     if findings:
         places = bands[1].subgridspec(1, _IN_GALLERY)
         for at, ending in enumerate(findings):
-            picture = pictures.of_input(ending.inputs[0], moment.space.low, moment.space.high)
+            picture = moment.curator.picture(ending.inputs[0], scene.angles(moment, ending.outputs[0]))
             draw_picture(axes := figure.add_subplot(places[at]), picture)
             axes.set_xlabel(short(scene.card_text(moment, ending)["label"], 11), **SMALL)
     return figure

@@ -11,6 +11,7 @@ from dxnb.generate.space import Space
 from dxnb.generate.states import FOUND, UNFINISHED, Ending, State
 from dxnb.generate.steering import Tracker
 from dxnb.model.runtime import Array
+from dxnb.notebook.exhibits.curator import Curator
 
 
 class Neurons(NamedTuple):
@@ -69,6 +70,10 @@ class Moment:
     @property
     def space(self) -> Space:
         return self.search._setting.space
+
+    @property
+    def curator(self) -> Curator:
+        return Curator(self.space)
 
     @property
     def task(self) -> tasks.Task:

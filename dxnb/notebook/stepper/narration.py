@@ -8,10 +8,10 @@ from dxnb.generate import tasks
 from dxnb.generate.states import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, State
 from dxnb.model.runtime import Array
 from dxnb.notebook import verdicts
+from dxnb.notebook.exhibits import tables
 from dxnb.notebook.stepper.moment import Moment, row
 
 _RETRY = "Change a setting to try it again, or go on to the next seed."
-_MOST_COLUMNS = 3
 
 
 def headline(moment: Moment) -> str:
@@ -114,22 +114,12 @@ def _move(moment: Moment) -> str:
     if not change.any():
         is_swarm = not moment.state.tactics.mover.follows_gradient
         return "found no fitter particle" if is_swarm else "moved by less than the domain can show"
-    if forms.is_table(change.shape):
-        return f"changed {_columns(moment, before)}"
-    is_image = forms.row_axis(change.shape) is not None
+    if moment.space.is_table:
+        return f"changed {tables.changes(moment.space, before, moment.current)}"
+    is_image = forms.row_axis(change.shape) is not None and not moment.curator.is_sound
+    unit = "pixel" if is_image else "sample" if moment.curator.is_sound else "value"
     count = np.count_nonzero(forms.channels_last(change).any(2) if is_image else change)
-    return f"changed {plural(int(count), 'pixel' if is_image else 'value')} by up to {np.abs(change).max():.3g}"
-
-
-def _columns(moment: Moment, before: Array) -> str:
-    """A table's largest changes, by name."""
-    shares = np.abs(moment.current - before) / np.where(moment.space.span > 0, moment.space.span, 1)
-    changed, names = np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist(), moment.space.feature_names
-    told = [
-        f"{names[at] if names else f'column {at}'} from {before[at]:.6g} to {moment.current[at]:.6g}"
-        for at in changed[:_MOST_COLUMNS]
-    ]
-    return ", ".join(told) + f" and {len(changed) - _MOST_COLUMNS:,} more" * (len(changed) > _MOST_COLUMNS)
+    return f"changed {plural(int(count), unit)} by up to {np.abs(change).max():.3g}"
 
 
 def _effect(moment: Moment) -> str:
@@ -155,8 +145,8 @@ def _how_found(moment: Moment) -> str:
 
     if moment.ending and moment.ending.by_sweep:
         return "The gradient did not find this brightness, so every one was tried."
-    if forms.is_table(moment.seed.shape):
-        return f"It took changing {_columns(moment, moment.seed)}."
+    if moment.space.is_table:
+        return f"It took changing {tables.changes(moment.space, moment.seed, moment.current)}."
     reached, shrunk = distance(row(moment.state, "shown")), distance(moment.current)
     if shrunk < reached:
         return f"The change was then shrunk from L2 {reached:.3g} to {shrunk:.3g}, and it still fails."

@@ -12,11 +12,13 @@ from dxnb.generate import tasks
 from dxnb.generate.states import ALREADY_FAILS, FOUND, OUTCOMES, Ending
 from dxnb.model.layout import Layout
 from dxnb.model.runtime import Array
-from dxnb.notebook import cells, pictures, verdicts
+from dxnb.notebook import cells, verdicts
+from dxnb.notebook.exhibits import tables
+from dxnb.notebook.exhibits.arrows import Angles
+from dxnb.notebook.exhibits.curator import Exhibit, Portrait
 from dxnb.notebook.stepper import narration
 from dxnb.notebook.stepper.moment import Moment, Neurons, row
 
-_IN_GALLERY = 64  # Pixels.
 _MOST_CELLS = 268
 _MOST_NAMED = 3
 _MOST_IN_GALLERY = 36
@@ -24,7 +26,7 @@ _MOST_IN_GALLERY = 36
 
 def scene(moment: Moment) -> dict[str, Any]:
     search, state, shape = moment.search, moment.state, moment.space.shape
-    axis = forms.row_axis(shape)
+    axis = None if moment.curator.is_sound else forms.row_axis(shape)
     return {
         "title": title(moment),
         "outcome": OUTCOMES[moment.outcome],
@@ -38,14 +40,11 @@ def scene(moment: Moment) -> dict[str, Any]:
         "isDone": search.done,
         "canChange": not (search.done and moment.outcome in (FOUND, ALREADY_FAILS)),
         "imageSize": None if axis is None else shape[axis : axis + 2],
-        "pictures": [
-            {"name": name, "caption": caption, "png": pictures.png(picture, pictures.LARGE)}
-            for name, caption, picture in four_pictures(moment)
-        ],
+        **exhibit(moment).sent(),
         "outputs": outputs(moment),
         "terms": {"names": term_names(moment), "values": terms(moment).astype("<f8").tobytes()},
         **_about_neurons(moment),
-        "notes": search._setting.notes,
+        "notes": [moment.curator.key(moment.names, "Difference and gradient"), *search._setting.notes],
     }
 
 
@@ -53,19 +52,30 @@ def title(moment: Moment) -> str:
     return f"Seed {moment.state.index[0]:,} ({moment.state.index[0] + 1:,} of {moment.search._setting.seeds.count:,})"
 
 
-def four_pictures(moment: Moment) -> list[tuple[str, str, Array]]:
-    space, change = moment.space, moment.current - moment.seed
-    distance = f"L2 {np.linalg.norm(change):.3g}, L∞ {np.abs(change).max():.3g}"
-    seed, current = (pictures.of_input(x, space.low, space.high) for x in (moment.seed, moment.current))
+def angles(moment: Moment, outputs: Array, label: Array | None = None) -> Angles:
+    return Angles(outputs, label if moment.has_labels else None)
+
+
+def exhibit(moment: Moment) -> Exhibit:
+    curator, change = moment.curator, moment.current - moment.seed
+    name = "Finding" if moment.outcome == FOUND else "Current input"
+    if moment.space.is_table:
+        push = None if moment.ending else moment.direction
+        return Exhibit([], tables.comparison(moment.space, ("Seed", name), moment.seed, moment.current, push))
+    at_first, now = (angles(moment, it, moment.label) for it in (row(moment.trail[0], "outputs"), moment.outputs))
+    label = f"{'label' if moment.has_labels else 'read as'}: {moment.told(moment.label)}"
     heading = (
         ("Gradient", "constrained") if moment.state.tactics.mover.follows_gradient else ("Velocity", "swarm's mean")
     )
-    return [
-        ("Seed", f"{'label' if moment.has_labels else 'read as'}: {moment.told(moment.label)}", seed),
-        ("Finding" if moment.outcome == FOUND else "Current input", f"step {moment.age}", current),
-        ("Difference", distance, pictures.of_change(change, space.span)),
-        (*heading, pictures.of_change(moment.direction)),
+    portraits = [
+        curator.portrait("Seed", label, moment.seed, at_first),
+        curator.portrait(name, f"step {moment.age}", moment.current, now),
+        Portrait(
+            "Difference", f"L2 {np.linalg.norm(change):.3g}, L∞ {np.abs(change).max():.3g}", curator.change(change)
+        ),
+        Portrait(*heading, curator.change(moment.direction, is_raw=False)),
     ]
+    return Exhibit(portraits)
 
 
 def outputs(moment: Moment) -> dict[str, Any]:
@@ -147,13 +157,15 @@ def _neurons(neurons: Neurons) -> dict[str, Any]:
 
 
 def gallery(moment: Moment) -> dict[str, Any]:
-    findings, space = moment.state.findings, moment.space
+    findings = moment.state.findings
     latest = f", the latest {_MOST_IN_GALLERY} shown" if len(findings) > _MOST_IN_GALLERY else ""
     return {
         "title": gallery_title(moment) + latest,
         "items": [
             {
-                "png": pictures.png(pictures.of_input(ending.inputs[0], space.low, space.high), _IN_GALLERY),
+                **moment.curator.thumbnail(
+                    ending.inputs[0], angles(moment, ending.outputs[0]), seed=ending.seeds[0], plays=True
+                ),
                 **card_text(moment, ending),
             }
             for ending in findings[-_MOST_IN_GALLERY:]

@@ -9,6 +9,7 @@ import traitlets
 
 from dxnb.coverage.criteria import Criterion
 from dxnb.coverage.result import Coverage
+from dxnb.domain import Domain
 from dxnb.errors import Error, gist
 from dxnb.model.runtime import Model
 from dxnb.notebook import covering, inspecting, scene
@@ -21,6 +22,7 @@ class AtHand(NamedTuple):
     is_busy: bool = False  # Is a cell running?
     source: str = ""  # Which inputs these are, to end a caption.
     keep: Callable[[str, object], None] = lambda name, value: None  # Gives the user a result under a name.
+    domain: Domain | None = None
 
     def obstacle(self, purpose: str) -> str | None:
         if self.model is None or self.x is None or isinstance(self.x, Iterator):
@@ -99,7 +101,7 @@ class CoverageView(anywidget.AnyWidget):
         if not (caption := at_hand.obstacle("see which inputs excite it most")):
             try:
                 return inspecting.strongest_inputs(
-                    self._coverage, layer, index, at_hand.model, at_hand.x, at_hand.source
+                    self._coverage, layer, index, at_hand.model, at_hand.x, at_hand.source, at_hand.domain
                 )
             except Exception as error:
                 caption = f"Could not find the inputs that excite it most: {gist(error)}."
@@ -113,7 +115,9 @@ class CoverageView(anywidget.AnyWidget):
         if not (caption := at_hand.obstacle("search for an input that covers it")):
             try:
                 place = selected["layer"], selected["index"]
-                suite = covering.search(self._coverage, *place, self.shown_criterion, at_hand.model, at_hand.x)
+                suite = covering.search(
+                    self._coverage, *place, self.shown_criterion, at_hand.model, at_hand.x, at_hand.domain
+                )
                 at_hand.keep(covering.KEPT_AS, suite)
                 found = covering.shown(suite)
             except Exception as error:

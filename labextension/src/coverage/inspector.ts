@@ -1,8 +1,9 @@
 /** The details of the neuron that was clicked. */
 
-import { bytes, pngUrl } from "../shared/binary";
+import { bytes } from "../shared/binary";
 import type { Layer, Place } from "../shared/cells";
 import { el, svg } from "../shared/dom";
+import { withThumbnail } from "../shared/exhibits";
 import type { Cards, Neuron } from "./scene";
 
 export function drawInspector(
@@ -52,10 +53,8 @@ function sections({ levels, low, high }: NonNullable<Neuron["sections"]>): Node[
 }
 
 function cards({ caption, inputs }: Cards): Node[] {
-  const drawn = inputs.map(({ label, value, png }) => {
-    const card = el("div", "", el("small", "", label), el("span", "", value));
-    if (png) card.prepend(Object.assign(el("img"), { src: pngUrl(png), alt: `Input ${label}` }));
-    return card;
-  });
+  const drawn = inputs.map(({ label, value, ...thumbnail }) =>
+    withThumbnail(el("div", "", el("small", "", label), el("span", "", value)), thumbnail, `Input ${label}`),
+  );
   return [el("small", "dxnb-caption", caption), el("div", "dxnb-inputs", ...drawn)];
 }

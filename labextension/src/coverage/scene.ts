@@ -1,6 +1,7 @@
 /** What the coverage view receives. dxnb/notebook/scene.py is the other end. */
 
 import type { Layer, Place } from "../shared/cells";
+import type { Thumbnail } from "../shared/exhibits";
 
 export interface Criterion {
   name: string;
@@ -43,7 +44,7 @@ export interface Progress {
 
 export interface Cards {
   caption: string;
-  inputs: { label: string; value: string; png: DataView | null }[];
+  inputs: ({ label: string; value: string } & Thumbnail)[];
 }
 
 export interface Neuron extends Place {

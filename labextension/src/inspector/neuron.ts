@@ -1,18 +1,9 @@
-/** The inputs as pictures, and the details of the neuron that was clicked. */
+/** The details of the neuron that was clicked. */
 
-import { pngUrl } from "../shared/binary";
 import { button, el, keyed } from "../shared/dom";
+import { drawPortraits, withThumbnail } from "../shared/exhibits";
 import { tick } from "./ranking";
-import type { Change, Neuron, Portrait } from "./scene";
-
-export function drawPortraits(portraits: Portrait[]): HTMLElement[] {
-  return portraits.map(({ name, caption, png }) => {
-    const card = el("div", "", el("div", "dxnb-heading", name), el(png ? "small" : "span", "", caption));
-    if (png)
-      card.lastChild?.before(Object.assign(el("img"), { src: pngUrl(png), alt: `${name}: ${caption}` }));
-    return card;
-  });
-}
+import type { Change, Neuron } from "./scene";
 
 export function drawNeuron(neuron: Neuron | null, change: Change): Node[] {
   if (!neuron) {
@@ -27,7 +18,7 @@ export function drawNeuron(neuron: Neuron | null, change: Change): Node[] {
   const box = tick("Chosen", neuron.isChosen, () => {
     change("toggle", neuron.neuron);
   });
-  const cards = neuron.inputs.map(({ input, value, png, text }) => {
+  const cards = neuron.inputs.map(({ input, value, ...thumbnail }) => {
     const card = button(
       "",
       () => {
@@ -36,8 +27,7 @@ export function drawNeuron(neuron: Neuron | null, change: Change): Node[] {
       "dxnb-link",
     );
     card.append(el("small", "", `#${input}`), el("span", "", value));
-    if (text) card.append(el("small", "dxnb-excerpt", text));
-    if (png) card.prepend(Object.assign(el("img"), { src: pngUrl(png), alt: "" }));
+    withThumbnail(card, thumbnail, "");
     return keyed(Object.assign(card, { title: `Go to input ${input}` }), `input ${input}`);
   });
   return [

@@ -1,6 +1,7 @@
 /** What the inspector receives and sends. dxnb/notebook/inspector/scene.py and inspection.py are the other end. */
 
 import type { Layer, Place } from "../shared/cells";
+import type { Exhibit, Portrait, Thumbnail } from "../shared/exhibits";
 import type { Outputs } from "../shared/outputs";
 
 export interface Network {
@@ -11,13 +12,6 @@ export interface Network {
   /** The slider's ends. */
   notches: [number, number];
   notes: string[];
-}
-
-export interface Portrait {
-  name: string;
-  caption: string;
-  /** Null for text, which is in the caption. */
-  png: DataView | null;
 }
 
 /** Did a reset bring the prediction back? Empty where none was lost. */
@@ -50,10 +44,10 @@ export interface Neuron extends Place {
   isChosen: boolean;
   maps: Portrait[];
   caption: string;
-  inputs: { input: number; value: string; png: DataView | null; text: string }[];
+  inputs: ({ input: number; value: string } & Thumbnail)[];
 }
 
-export interface Scene {
+export interface Scene extends Exhibit {
   input: number;
   notch: number;
   amount: string;
@@ -62,7 +56,6 @@ export interface Scene {
   resets: boolean;
   compares: boolean;
   story: { outcome: Outcome; headline: string; sentence: string };
-  pictures: Portrait[];
   outputs: Outputs;
   nChosen: number;
   /** By share, and while comparing by activation too. */

@@ -2,13 +2,14 @@
 
 import { bytes } from "../shared/binary";
 import { button, el, keepingFocus, keepPlainKeys, setText } from "../shared/dom";
+import { drawExhibit } from "../shared/exhibits";
 import { NeuronMap } from "../shared/neuronMap";
 import { drawOutputs } from "../shared/outputs";
 import { Section, Story } from "../shared/parts";
 import { KERNEL_GONE } from "../shared/widget";
 import { chooser, Controls } from "./controls";
 import { colouring } from "./glyphs";
-import { drawNeuron, drawPortraits } from "./neuron";
+import { drawNeuron } from "./neuron";
 import { drawRanking } from "./ranking";
 import type { Change, Network, Scene } from "./scene";
 
@@ -109,7 +110,7 @@ export class InspectorView {
     this.drawn = scene;
     this.element.dataset.outcome = scene.story.outcome;
     this.story.tell(scene.story);
-    this.pictures.replaceChildren(...drawPortraits(scene.pictures));
+    this.pictures.replaceChildren(...drawExhibit(scene));
     this.outputs.show(scene.outputs.title, drawOutputs(scene.outputs));
     this.lists.replaceChildren(...scene.lists.map((ranking) => drawRanking(ranking, this.change)));
     this.neuron.replaceChildren(...drawNeuron(scene.neuron, this.change));

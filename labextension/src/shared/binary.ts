@@ -24,7 +24,11 @@ export function unpack(view: DataView, bits: number): Uint8Array {
 }
 
 export function pngUrl(view: DataView): string {
-  return `data:image/png;base64,${btoa(Array.from(bytes(view), (byte) => String.fromCharCode(byte)).join(""))}`;
+  return dataUrl(view, "image/png");
+}
+
+export function dataUrl(view: DataView, type: string): string {
+  return `data:${type};base64,${btoa(Array.from(bytes(view), (byte) => String.fromCharCode(byte)).join(""))}`;
 }
 
 /** A message with its bytes put back in place of each `{"$buffer": n}`. dxnb/notebook/codec.py is the other end. */

@@ -1,15 +1,13 @@
 /** One finding in a gallery. */
 
-import { pngUrl } from "./binary";
 import { el, titled } from "./dom";
+import { withThumbnail, type Thumbnail } from "./exhibits";
 
-export interface Card {
-  png: DataView;
+export interface Card extends Thumbnail {
   label: string;
   description: string;
 }
 
-export function drawCard({ png, label, description }: Card): HTMLElement {
-  const picture = Object.assign(el("img"), { src: pngUrl(png), alt: description });
-  return titled(el("div", "", picture, el("small", "", label)), description);
+export function drawCard(card: Card): HTMLElement {
+  return titled(withThumbnail(el("div", "", el("small", "", card.label)), card, card.description), card.description);
 }

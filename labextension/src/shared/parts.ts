@@ -22,7 +22,8 @@ export class Picture {
   readonly frame = el("div", "dxnb-frame", this.image);
   readonly name = el("div", "dxnb-heading");
   readonly caption = el("small");
-  readonly element = el("div", "", this.name, this.frame, this.caption);
+  readonly player = el("div");
+  readonly element = el("div", "", this.name, this.frame, this.caption, this.player);
 }
 
 export class Slider {

@@ -1,5 +1,6 @@
 /** What the stepper receives and sends. dxnb/notebook/stepper/scene.py and controls.py are the other end. */
 
+import type { Exhibit } from "../shared/exhibits";
 import type { Card } from "../shared/gallery";
 import type { Outputs } from "../shared/outputs";
 
@@ -37,7 +38,7 @@ export interface Neurons {
   cells: DataView;
 }
 
-export interface Scene {
+export interface Scene extends Exhibit {
   title: string;
   outcome: "found" | "already_fails" | "exhausted" | "no_gradient" | "unfinished";
   headline: string;
@@ -53,7 +54,6 @@ export interface Scene {
   canChange: boolean;
   /** Rows and columns. Null for inputs that are no images. */
   imageSize: [number, number] | null;
-  pictures: { name: string; caption: string; png: DataView }[];
   outputs: Outputs;
   terms: Terms;
   neuronsTitle: string;

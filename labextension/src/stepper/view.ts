@@ -2,6 +2,7 @@
 
 import { pngUrl } from "../shared/binary";
 import { el, keepPlainKeys, setText } from "../shared/dom";
+import { drawPlayer, drawTable } from "../shared/exhibits";
 import { drawOutputs } from "../shared/outputs";
 import { Picture, Section, Story } from "../shared/parts";
 import { KERNEL_GONE } from "../shared/widget";
@@ -22,6 +23,7 @@ export class StepperView {
   private readonly status = el("span", "dxnb-status");
   private readonly story = new Story();
   private readonly pictures = [new Picture(), new Picture(), new Picture(), new Picture()] as const;
+  private readonly exhibit = el("div", "dxnb-pictures");
   private readonly outputs = new Section("dxnb-outputs");
   private readonly terms = new Section("dxnb-chart dxnb-terms");
   private readonly neurons = new Section("");
@@ -39,7 +41,7 @@ export class StepperView {
       driver.ask({ command: "change", name: "rectangle", value });
     });
     this.pictures[1].frame.append(this.rectangle.element);
-    const pictures = el("div", "dxnb-pictures", ...this.pictures.map((picture) => picture.element));
+    this.exhibit.append(...this.pictures.map((picture) => picture.element));
     this.element = el(
       "div",
       "dxnb-view dxnb-stepper",
@@ -47,7 +49,7 @@ export class StepperView {
       this.transport.element,
       this.story.element,
       this.story.error,
-      el("div", "dxnb-stage", pictures, this.outputs.element),
+      el("div", "dxnb-stage", this.exhibit, this.outputs.element),
       this.settings.element,
       el("div", "dxnb-stage", this.terms.element, this.neurons.element),
       this.findings.element,
@@ -80,9 +82,11 @@ export class StepperView {
     setText(this.title, scene.title);
     this.story.tell(scene);
     const [rows, columns] = scene.imageSize ?? [1, 1];
-    scene.pictures.forEach(({ name, caption, png }, at) => {
+    if (scene.table) this.exhibit.replaceChildren(drawTable(scene.table));
+    scene.pictures.forEach(({ name, caption, png, sound }, at) => {
       const picture = this.pictures[at];
-      if (!picture) return;
+      if (!picture || !png) return;
+      picture.player.replaceChildren(...(sound ? [drawPlayer(name, sound)] : []));
       setText(picture.name, name);
       setText(
         picture.caption,
@@ -99,7 +103,6 @@ export class StepperView {
     this.outputs.show(scene.outputs.title, drawOutputs(scene.outputs));
     this.terms.show("The objective's terms", drawTerms(scene.terms, scene.step, width));
     this.neurons.show(scene.neuronsTitle, drawNeurons(scene.neurons));
-    const key = "Difference and gradient: orange is more and blue is less, each at its own scale.";
-    setText(this.notes, [key, ...scene.notes].join(" "));
+    setText(this.notes, scene.notes.join(" "));
   }
 }

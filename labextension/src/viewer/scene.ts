@@ -1,7 +1,8 @@
 /** What the viewer receives and asks for. dxnb/notebook/server/views.py is the other end. */
 
 import type { Network, Neuron, Progress } from "../coverage/scene";
-import type { Portrait, Ranking } from "../inspector/scene";
+import type { Ranking } from "../inspector/scene";
+import type { Exhibit } from "../shared/exhibits";
 import type { Layer } from "../shared/cells";
 import type { Card } from "../shared/gallery";
 
@@ -12,7 +13,7 @@ export interface CoverageScene {
   neuron: Neuron | null;
 }
 
-export interface SuiteScene {
+export interface SuiteScene extends Exhibit {
   kind: "suite";
   title: string;
   remarks: string[];
@@ -22,7 +23,6 @@ export interface SuiteScene {
   first: number;
   items: Card[];
   finding: number;
-  pictures: Portrait[];
   description: string;
 }
 

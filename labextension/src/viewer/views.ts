@@ -3,10 +3,10 @@
 import { CoverageView } from "../coverage/view";
 import { chooser } from "../inspector/controls";
 import { colouring } from "../inspector/glyphs";
-import { drawPortraits } from "../inspector/neuron";
 import { drawRanking } from "../inspector/ranking";
 import { bytes } from "../shared/binary";
 import { button, el, keepingFocus, keyed, setText } from "../shared/dom";
+import { drawExhibit } from "../shared/exhibits";
 import { drawCard } from "../shared/gallery";
 import { NeuronMap } from "../shared/neuronMap";
 import type { Choose, CoverageScene, ExcitationScene, Places, SuiteScene, View } from "./scene";
@@ -56,7 +56,7 @@ export function suiteView({ title, remarks }: SuiteScene, choose: Choose): View<
   let drawn: SuiteScene | null = null;
 
   function draw({ page, nPages, first, items, finding, ...scene }: SuiteScene): void {
-    pictures.replaceChildren(...drawPortraits(scene.pictures));
+    pictures.replaceChildren(...drawExhibit(scene));
     setText(description, scene.description);
     cards.replaceChildren(
       ...items.map((item, at) => {

@@ -1,7 +1,7 @@
-"""Inputs and their changes as RGB pictures, for the widgets and the figures alike. What is no image becomes bars."""
+"""Arrays and their changes as RGB pictures. What is no image becomes bars."""
 
 import io
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -12,19 +12,6 @@ from dxnb.model.runtime import Array
 _WHITE, _BLUE, _ORANGE, _SLATE = np.array([(255, 255, 255), (0, 114, 178), (213, 94, 0), (84, 110, 122)], float)
 LARGE, SMALL = 256, 96  # The longest sides of a picture and a thumbnail.
 _SIDE = 140  # Of a picture of bars.
-
-
-class Portrait(NamedTuple):
-    name: str
-    caption: str
-    picture: Array | None  # None for text, which is in the caption.
-
-    def sent(self) -> dict[str, Any]:
-        return {
-            "name": self.name,
-            "caption": self.caption,
-            "png": None if self.picture is None else png(self.picture, LARGE),
-        }
 
 
 def is_image(shape: tuple[int, ...]) -> bool:

@@ -1,0 +1,1 @@
+"""The `dxnb` command."""

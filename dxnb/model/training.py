@@ -1,0 +1,51 @@
+"""Train a model batch by batch, with nothing random but what the caller chooses."""
+
+import contextlib
+import math
+import random
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+
+from dxnb import progress
+from dxnb.model.runtime import Array, Model, Nest, keras
+
+
+@contextlib.contextmanager
+def seeded(seed: int) -> Iterator[None]:
+    """Around the building of a model. Keras draws each layer's seed from Python's generator, which is put back."""
+    state = random.getstate()
+    random.seed(seed)
+    try:
+        yield
+    finally:
+        random.setstate(state)
+
+
+def shuffled(among: Array, batch_size: int, generator: np.random.Generator) -> Iterator[Array]:
+    """Endless batches of one size, so that training is traced once. All come up before any comes again."""
+    waiting = among[:0]
+    while True:
+        while len(waiting) < batch_size:
+            waiting = np.concatenate([waiting, generator.permutation(among)])
+        batch, waiting = np.split(waiting, [batch_size])
+        yield batch
+
+
+def train(model: Model, batches: Iterable[tuple[Nest, Array]], n_batches: int, label: str) -> float:
+    """Gives the mean loss. The rate falls to 0 by a cosine, unless it has a schedule, and is then put back."""
+    optimizer = getattr(model.optimizer, "inner_optimizer", model.optimizer)
+    rate = optimizer.learning_rate
+    first_rate = float(rate) if isinstance(rate, keras.Variable) else 0
+    losses = []
+    try:
+        with progress.bar(label, n_batches, "batches") as bar:
+            for step, (x, y) in zip(range(n_batches), batches, strict=False):
+                if first_rate:
+                    rate.assign(first_rate * (1 + math.cos(math.pi * step / n_batches)) / 2)
+                losses.append(model.train_on_batch(x, y, return_dict=True).get("loss", 0))
+                bar.update()
+    finally:
+        if first_rate:
+            rate.assign(first_rate)
+    return float(np.mean(losses))

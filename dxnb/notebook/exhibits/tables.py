@@ -1,0 +1,60 @@
+"""A table's row, by the names of the features that matter."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from dxnb.coverage.report import plural
+from dxnb.generate.space import Space
+from dxnb.model.runtime import Array
+
+_MOST_ROWS, _MOST_NAMED = 8, 3
+
+
+class Table(NamedTuple):
+    columns: list[str]
+    rows: list[list[str]]
+    caption: str
+
+
+def number(value: float) -> str:
+    """A count keeps all its digits, or two timestamps would look the same."""
+    return f"{value:.0f}" if float(value).is_integer() and abs(value) < 1e15 else f"{value:.4g}"
+
+
+def _largest(space: Space, change: Array) -> list[int]:
+    """Those that are not 0, by their share of the column's range."""
+    shares = np.abs(change) / np.where(space.span > 0, space.span, 1)
+    return np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist()  # type: ignore[no-any-return]
+
+
+def comparison(space: Space, names: tuple[str, str], before: Array, after: Array, push: Array | None = None) -> Table:
+    """The changed features, and after them those that the next step pushes hardest."""
+    changed = _largest(space, after - before)
+    pushed = [] if push is None else np.argsort(-np.abs(push), kind="stable")[: np.count_nonzero(push)].tolist()
+    rows = []
+    for at in list(dict.fromkeys([*changed, *pushed]))[:_MOST_ROWS]:
+        change = float(after[at]) - float(before[at])
+        row = [space.column_names[at], number(before[at]), number(after[at])]
+        row.append(f"{'+' if change > 0 else '−'}{number(abs(change))}" if change else "")
+        if push is not None:
+            row.append(f"{'▲' if push[at] > 0 else '▼'} {abs(push[at]) / np.abs(push).max():.2f}" if push[at] else "")
+        rows.append(row)
+    caption = f"{len(changed):,} of {plural(len(before), 'feature')} changed"
+    caption += f"; the {_MOST_ROWS} largest changes are shown" * (len(changed) > _MOST_ROWS)
+    return Table(["Feature", *names, "Change", *["Next push"] * (push is not None)], rows, caption + ".")
+
+
+def changes(space: Space, before: Array, after: Array) -> str:
+    changed = _largest(space, after - before)
+    return _listed([f"{space.column_names[at]} from {number(before[at])} to {number(after[at])}" for at in changed])
+
+
+def traits(space: Space, x: Array, usual: Array | None) -> str:
+    """What sets it apart from a usual row, or else from the domain's low end."""
+    odd = _largest(space, x - (space.low if usual is None else usual))[:_MOST_NAMED]
+    return ", ".join(f"{space.column_names[at]} = {number(x[at])}" for at in odd) or "nothing unusual"
+
+
+def _listed(parts: list[str]) -> str:
+    return ", ".join(parts[:_MOST_NAMED]) + f" and {len(parts) - _MOST_NAMED:,} more" * (len(parts) > _MOST_NAMED)

@@ -1,0 +1,1 @@
+"""Retraining, polluted data, robustness and prioritising."""

@@ -1,0 +1,69 @@
+"""The CLEVER score (Weng et al., ICLR 2018): a margin, over an estimate of the steepest slope near the input."""
+
+import dataclasses
+import functools
+
+import numpy as np
+
+from dxnb.generate import committee
+from dxnb.generate.goals import explained
+from dxnb.generate.space import Space, feature_axes
+from dxnb.model.graphs import Compiled
+from dxnb.model.runtime import Array, Tensor, tf
+from dxnb.repair import weibull
+
+MOST_RIVALS = 9
+
+
+@dataclasses.dataclass
+class Clever:
+    judges: committee.Committee
+    space: Space
+    norm: int | str
+    radius: float
+    n_batches: int
+    batch_size: int
+    n_rows: int  # That go through the model at once.
+
+    def __post_init__(self) -> None:
+        slopes = functools.partial(_slopes, self.judges, self.norm)
+        self._slopes = committee.kept(self.judges.members, ("slopes", self.judges, self.norm), lambda: Compiled(slopes))
+
+    def score(self, x: Array, logits: Array, generator: np.random.Generator) -> float:
+        """Against the nearest other classes."""
+        said, *rivals = np.argsort(-logits, kind="stable")[: 1 + MOST_RIVALS]
+        contrasts = np.eye(len(logits), dtype=np.float32)[said] - np.eye(len(logits), dtype=np.float32)[rivals]
+        count, slopes = self.n_batches * self.batch_size, []
+        for start in range(0, count, self.n_rows):
+            points = self._around(x, min(self.n_rows, count - start), generator)
+            with explained(len(points)):
+                slopes.append(np.asarray(self._slopes(tf.constant(points), tf.constant(contrasts))))
+        maxima = np.concatenate(slopes, 1).reshape(len(rivals), self.n_batches, -1).max(2)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            distances = contrasts @ logits / np.array([weibull.upper_end(row) for row in maxima])
+        return float(np.nan_to_num(distances, posinf=np.inf).min(initial=self.radius))
+
+    def _around(self, x: Array, count: int, generator: np.random.Generator) -> Array:
+        """Uniform in the ball, and then clipped to the domain."""
+        if self.norm == 2:
+            offsets = generator.standard_normal((count, x.size), np.float32)
+            offsets *= generator.random((count, 1)) ** (1 / x.size) / np.linalg.norm(offsets, axis=1, keepdims=True)
+        else:
+            offsets = 2 * generator.random((count, x.size), np.float32) - 1
+        points = x + self.radius * offsets.reshape(count, *x.shape)
+        return np.asarray(points.clip(self.space.low, self.space.high), self.space.dtype)
+
+
+def _slopes(judges: committee.Committee, norm: int | str, x: Tensor, contrasts: Tensor) -> Tensor:
+    """(contrasts, points): each gradient's length in the dual norm. One pass forward serves all."""
+    with tf.GradientTape(persistent=True, watch_accessed_variables=False) as tape:
+        tape.watch(x)
+        logits = judges.run(x)[0][:, 0]
+
+    def slope(contrast: Tensor) -> Tensor:
+        gradient = tape.gradient(logits, x, tf.broadcast_to(contrast, tf.shape(logits)))
+        axes = feature_axes(gradient)
+        length = tf.sqrt(tf.reduce_sum(gradient**2, axes)) if norm == 2 else tf.reduce_sum(tf.abs(gradient), axes)
+        return tf.cast(length, tf.float32)
+
+    return tf.stack([slope(contrast) for contrast in tf.unstack(contrasts, min(MOST_RIVALS, judges.task.width - 1))])

@@ -1,0 +1,86 @@
+"""The result of `dxnb.robustness`: plain NumPy data that holds no model."""
+
+import copy
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from dxnb.coverage.report import percent, plural, printable, table
+from dxnb.coverage.showing import Displayable
+from dxnb.model.runtime import Array, frozen
+from dxnb.store import archive
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Robustness(Displayable):
+    """`dxnb.robustness` makes one, and `dxnb.load` opens one.
+
+    Attributes:
+        accuracy, robust_accuracy: The shares of the inputs that the model gets right, and still does under PGD.
+        is_right, survives: The same, as a flag for each input.
+        clever: For the first inputs, the estimated distance to another class. 0 for one that the model gets wrong.
+    """
+
+    def __init__(
+        self,
+        is_right: Array,
+        survives: Array,
+        clever: Array,
+        settings: dict[str, Any],
+        notes: Sequence[str],
+        *,
+        complete: bool,
+    ) -> None:
+        self.is_right, self.survives, self.clever = frozen(is_right), frozen(survives), frozen(clever, np.float64)
+        self.accuracy, self.robust_accuracy = float(is_right.mean()), float(survives.mean())
+        self._settings, self.notes, self.complete = settings, list(notes), complete
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """How it was measured, with every default filled in."""
+        return copy.deepcopy(self._settings)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a `.dxnb` file. An earlier file of that name is replaced only once the new one is whole."""
+        header = {"n_inputs": len(self.is_right), "n_scores": len(self.clever), "settings": self._settings}
+        arrays = {"is_right": self.is_right, "survives": self.survives, "clever": self.clever}
+        archive.write(path, "robustness", {**header, "notes": self.notes, "complete": self.complete}, arrays)
+
+    def plot(self) -> "Figure":
+        """A matplotlib figure of the two accuracies, and each CLEVER score."""
+        from dxnb.notebook.repair_figures import robustness_figure
+
+        return robustness_figure(self)
+
+    def __repr__(self) -> str:
+        rows = [[name, percent(int(flags.sum()), len(flags))] for name, flags in self._flags().items()]
+        rows += [["CLEVER, mean", f"{self.clever.mean():.3g}"]] if len(self.clever) else []
+        return "\n".join(map(printable, [self._title(), "", *table(rows), "", *self._remarks()]))
+
+    def _flags(self) -> dict[str, Array]:
+        return {"accuracy": self.is_right, "under PGD": self.survives}
+
+    def _title(self) -> str:
+        return f"Robustness of {self._settings['model']} on {plural(len(self.is_right), 'input')}"
+
+    def _remarks(self) -> list[str]:
+        settings = self._settings
+        lines = [f"PGD takes {plural(settings['steps'], 'step')} within {settings['eps']:g} in L{settings['norm']}."]
+        if len(self.clever):
+            lines.append(
+                f"CLEVER estimates the L{settings['clever_norm']} distance to another class, up to "
+                f"{settings['clever_radius']:.3g}, for the first {len(self.clever):,}. It is no guarantee."
+            )
+        return [*lines, *self.notes, *["It was interrupted."] * (not self.complete)]
+
+    @classmethod
+    def _restore(cls, saved: archive.Archive, header: dict[str, Any]) -> Self:
+        is_right, survives = (saved.array(name, np.bool_, (header["n_inputs"],)) for name in ("is_right", "survives"))
+        clever, notes = saved.array("clever", np.float64, (header["n_scores"],)), [str(it) for it in header["notes"]]
+        restored = cls(is_right, survives, clever, header["settings"], notes, complete=bool(header["complete"]))
+        repr(restored)  # It reads the settings, so that damage to them shows now.
+        return restored

@@ -1,0 +1,44 @@
+"""Labelled inputs that are read many times, in any order."""
+
+import re
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dxnb.errors import Error
+from dxnb.generate import tasks
+from dxnb.generate.seeds import Seeds
+from dxnb.model.runtime import Array
+
+
+class Examples(NamedTuple):
+    """An array is left where it lies. A dataset is read into memory."""
+
+    x: Array
+    y: Array  # As the user gave them, which is how the loss takes them.
+    names: tuple[str, str]  # Of the two arguments.
+    columns: list[str] | None
+
+    @classmethod
+    def of(cls, x: Any, y: Any, names: tuple[str, str], max_batches: int | None = None) -> "Examples":
+        try:
+            seeds = Seeds(x, y, max_batches)
+            if seeds.y is None:
+                raise Error("y=None, and the inputs come with no labels. Pass one for each.")
+            labels = tasks.numbers_for_each("y", seeds.y, seeds.count)
+        except Error as error:
+            renamed = re.sub(r"^[xy](?=[ =])", lambda found: names[found[0] == "y"], str(error))
+            raise Error(renamed.replace("seed", "example")) from None
+        return cls(seeds.rows(0, seeds.count), labels, names, seeds.feature_names)
+
+    def labels(self, task: tasks.Task) -> Array:
+        try:
+            return task.labels(self.y, len(self.y), self.names[1])
+        except Error as error:
+            raise Error(str(error).replace("seed", "example")) from None
+
+    def in_own_form(self, labels: Array, task: tasks.Task) -> Array:
+        """Other labels, written as these are: one-hot, say."""
+        if isinstance(task, tasks.Classify) and self.y[0].size > 1:
+            labels = labels[:, None] == np.arange(task.width)
+        return labels.reshape(-1, *self.y.shape[1:]).astype(self.y.dtype)

@@ -1,0 +1,84 @@
+"""One model's outputs for many inputs, as logits or values."""
+
+import functools
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dxnb import checks, progress
+from dxnb.excitable.pairs import Pairs, as_tensors, named
+from dxnb.generate import committee, tasks
+from dxnb.generate.goals import explained
+from dxnb.generate.members import N_PROBED, check_alone, enlist
+from dxnb.model.graphs import Compiled
+from dxnb.model.network import default_batch_size
+from dxnb.model.runtime import Array, Model, Nest, Tensor, tf
+
+
+class Reading(NamedTuple):
+    """The arguments that say how a model's inputs and outputs are read."""
+
+    preprocess: Any
+    task: str | None
+    tolerance: float | None
+    output: str | int | None
+    batch_size: int | None
+
+
+class Judge:
+    def __init__(
+        self,
+        model: Any,
+        x: Any,
+        reading: Reading,
+        name: str = "x",
+        *,
+        max_batches: int | None = None,
+        needs_tolerance: bool = True,
+    ) -> None:
+        """`x` shows what the inputs are like. An iterator is not used up, but left to `first_outputs`."""
+        batch_size = checks.optional_count("batch_size", reading.batch_size)
+        members, (model, *_) = enlist(model, reading.preprocess, reading.output)
+        check_alone(members)
+        self.model: Model = model
+        self.member = members[0]
+        with named(name):
+            self._first = Pairs(self.member, x, None, max_batches)
+            sample = as_tensors(self.member, self._first.sample(N_PROBED))
+            self.survey = self.member.survey_batch(sample)
+            self.committee, self.notes = committee.convene(
+                members, sample, reading.task, reading.tolerance, needs_gradient=False, judges=needs_tolerance
+            )
+        self.batch_size = batch_size or default_batch_size(self.survey)
+        self._graph = committee.kept(
+            members, ("outputs", self.committee), lambda: Compiled(functools.partial(_outputs, self.committee))
+        )
+
+    @property
+    def task(self) -> tasks.Task:
+        return self.committee.task
+
+    def first_outputs(self) -> Iterator[Array]:
+        return self._read(self._first)
+
+    def outputs(self, x: Nest) -> Array:
+        """(inputs, width)"""
+        return np.concatenate(list(self._read(Pairs(self.member, x, None, None))))
+
+    def is_wrong(self, outputs: Array, labels: Array) -> Array:
+        """A NaN is wrong."""
+        departs = self.task.departs(tf.constant(outputs[:, None]), tf.constant(labels), 0).numpy()[:, 0]
+        return np.asarray(departs | np.isnan(outputs).any(1))
+
+    def _read(self, pairs: Pairs) -> Iterator[Array]:
+        with progress.bar("Predicting", pairs.count, "inputs") as bar:
+            for pair in pairs.read(self.batch_size):
+                with explained(pair.length):
+                    outputs = np.asarray(self._graph(as_tensors(self.member, pair.x)))
+                yield outputs
+                bar.update(pair.length)
+
+
+def _outputs(judges: committee.Committee, x: Nest) -> Tensor:
+    return judges.run(x)[0][:, 0]

@@ -1,0 +1,175 @@
+"""`dxnb.find_pollution`: rank the training examples whose labels are likely wrong."""
+
+import collections
+import math
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from dxnb import checks
+from dxnb.coverage.report import plural
+from dxnb.domain import Domain
+from dxnb.errors import Error, Interrupted
+from dxnb.excitable.pairs import named
+from dxnb.generate import domains, report, tasks
+from dxnb.generate.exploring import explore
+from dxnb.generate.seeds import Seeds
+from dxnb.generate.space import Space
+from dxnb.model import training
+from dxnb.model.runtime import Array, Model, tf
+from dxnb.repair import mislabelling, similarity
+from dxnb.repair.examples import Examples
+from dxnb.repair.judge import Judge, Reading
+from dxnb.repair.suspects import Pollution, Verdict
+from dxnb.repair.trainee import Trainee
+
+_N_SEEDS, _MOST_DIFFERENCES, _N_NEAREST = 2000, 200, 5
+_TRAINING_BATCH, _FEWEST_BATCHES = 64, 400
+_LEARNT_BY_HEART = 0.001
+
+
+def find_pollution(
+    model: Model,
+    x_train: Any,
+    y_train: Any = None,
+    *,
+    reference: Model | None = None,
+    rounds: int = 2,
+    epochs: float = 0.5,
+    from_scratch: bool = False,
+    optimizer: Any = None,
+    loss: Any = None,
+    build: Callable[[], Model] | None = None,
+    domain: Domain | None = None,
+    preprocess: Any = None,
+    task: str | None = None,
+    tolerance: float | None = None,
+    output: str | int | None = None,
+    class_names: Sequence[str] | None = None,
+    batch_size: int | None = None,
+    max_batches: int | None = None,
+    seed: int = 0,
+) -> Pollution:
+    """Rank a training set by how likely each label is wrong, and name the suspects.
+
+    A copy of the model trains on without the examples that it doubts, and ranks them all again.
+
+    Args:
+        model: It was trained on these examples, and is left as it was.
+        reference: A classifier that was trained on clean data. With it, DeepXplore's route is taken instead: search
+            for inputs on which the two differ, and rank the examples that look most like those.
+        rounds: How often to drop the suspects and train on. With 0 the model is only asked, and not copied.
+        epochs: For each round, in passes over the examples. A small set gets 400 batches for each.
+        from_scratch: Start the copy from new weights. For a model that has learnt even the wrong labels by heart.
+        optimizer, loss, build: As in `dxnb.retrain`.
+
+    The other arguments are those of `dxnb.explore`.
+
+    Raises:
+        dxnb.Error: If an argument cannot be used.
+        dxnb.Interrupted: On an interrupt, with the ranking of the last whole round in `.partial`.
+    """
+    rounds, epochs = checks.count("rounds", rounds, least=0), checks.positive("epochs", epochs)
+    seed, names = checks.count("seed", seed, least=0), tasks.class_names(class_names)
+    if checks.flag("from_scratch", from_scratch) and (reference is not None or not rounds):
+        raise Error("from_scratch=True trains a copy, which reference= and rounds=0 do not. Leave it out.")
+    result = None
+    try:
+        examples = Examples.of(x_train, y_train, ("x_train", "y_train"), max_batches)
+        with named("x_train"):
+            domain, space, _ = domains.settle(domain, Seeds(examples.x, None, None))
+        reading = Reading(preprocess, task, tolerance, output, batch_size)
+        judge = Judge(model, examples.x, reading, "x_train")
+        judge.task.check_names(names)
+        labels = examples.labels(judge.task)
+
+        def ranked(verdict: Verdict, settings: dict[str, Any], notes: list[str], complete: bool = True) -> Pollution:
+            about = {"domain": domain, "class_names": names, "feature_names": examples.columns, "complete": complete}
+            settings = {"model": judge.model.name, "seed": seed, **settings}
+            return Pollution._of(verdict, judge.task.shown_labels(labels), examples.x, settings, notes, **about)
+
+        if reference is not None:
+            verdict, note = _by_differences(judge, reference, examples.x, labels, reading, domain, space, names, seed)
+            return ranked(verdict, {"method": "differences"}, [note])
+        verdict, doubted = _asked(judge, examples.x, labels)
+        notes = [_BY_HEART] * bool(doubted.mean() < _LEARNT_BY_HEART and not from_scratch)
+        result = ranked(verdict, {"method": "retraining", "rounds": 0}, notes, complete=not rounds)
+        if not rounds:
+            return result
+        trainee = Trainee(
+            judge, examples, reading, optimizer=optimizer, loss=loss, build=build, seed=seed, from_scratch=from_scratch
+        )
+        n_batches = math.ceil(epochs * max(_FEWEST_BATCHES, len(labels) / _TRAINING_BATCH))
+        for number in range(1, rounds + 1):
+            trusted = np.flatnonzero(~doubted if not doubted.all() else doubted)
+            rows = training.shuffled(trusted, _TRAINING_BATCH, np.random.default_rng([seed, number]))
+            trainee.train(((examples.x[at], examples.y[at]) for at in rows), n_batches, f"Round {number}")
+            verdict, doubted = _asked(trainee.judge, examples.x, labels)
+            settings = {"method": "retraining", "rounds": number, "epochs": epochs, "from_scratch": from_scratch}
+            result = ranked(verdict, settings, notes, complete=number == rounds)
+        return result
+    except KeyboardInterrupt:
+        raise Interrupted(result, plural(result._settings["rounds"] if result else 0, "round")) from None
+
+
+_BY_HEART = (
+    "The model agreed with nearly every label. Either they are right, or it has learnt the wrong ones by heart: "
+    "pass from_scratch=True to tell."
+)
+
+
+def _asked(judge: Judge, x: Array, labels: Array) -> tuple[Verdict, Array]:
+    """Also those that the next round leaves out: more than the suspects, since a clean one costs little."""
+    outputs, task = judge.outputs(x), judge.task
+    is_wrong, said = judge.is_wrong(outputs, labels), task.predictions(outputs[:, None])[:, 0]
+    if isinstance(task, tasks.Classify):
+        score = mislabelling.log_odds(outputs, labels)
+        return Verdict(score, score > 0, said), is_wrong | (score > 0)
+    score = np.nan_to_num(task.loss(tf.constant(outputs[:, None]), tf.constant(labels)).numpy()[:, 0], nan=np.inf)
+    return Verdict(score.astype(np.float64), is_wrong, said), is_wrong
+
+
+def _by_differences(
+    judge: Judge,
+    reference: Model,
+    x: Array,
+    labels: Array,
+    reading: Reading,
+    domain: Domain,
+    space: Space,
+    names: list[str] | None,
+    seed: int,
+) -> tuple[Verdict, str]:
+    """Pollution shows as the commonest way in which the two differ."""
+    if not isinstance(judge.task, tasks.Classify):
+        raise Error(f"reference= is for classifiers, and the task is {judge.task.name!r}. Leave it out.")
+    seeds = x[np.sort(np.random.default_rng(seed).permutation(len(x))[:_N_SEEDS])]
+    suite = explore(
+        {"reference": reference, "model": judge.model}, seeds, domain=domain, seed=seed, **reading._asdict()
+    )
+    if not len(suite):
+        raise Error(
+            "reference= and the model differ on no input that was found. Pass one trained on other, clean data."
+        )
+    ((clean, polluted), count), *_ = collections.Counter(map(tuple, suite.predictions.tolist())).most_common()
+    differences = suite.inputs[(suite.predictions == (clean, polluted)).all(1)][:_MOST_DIFFERENCES]
+    score, candidates = np.full(len(x), -np.inf), np.flatnonzero(labels == polluted)
+    if len(candidates):
+        alike = np.sort(similarity.between(x[candidates], differences, space), 1)
+        score[candidates] = alike[:, -_N_NEAREST:].mean(1)
+    told = [report.prediction(np.array(it), names) for it in (clean, polluted)]
+    note = (
+        f"In {count:,} of {plural(len(suite), 'difference')}, the commonest kind, the reference says {told[0]} and "
+        f"the model {told[1]}. Only examples labelled {told[1]} are ranked. This route takes some pollution for granted."
+    )
+    return Verdict(score, score > _gap(score[candidates]), np.full(len(x), clean)), note
+
+
+def _gap(values: Array) -> float:
+    """The cut that best parts them into two groups, by Otsu's method."""
+    if len(ordered := np.sort(values)) < 2:
+        return math.inf
+    below = np.arange(1, len(ordered))
+    apart = (np.cumsum(ordered - ordered.mean())[:-1]) ** 2 / (below * (len(ordered) - below))
+    return float(ordered[apart.argmax()])

@@ -1,0 +1,241 @@
+"""`dxnb.retrain`: train a copy of a model on findings, and measure what that has mended."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from dxnb import checks
+from dxnb.coverage.report import plural
+from dxnb.errors import Error, Interrupted
+from dxnb.generate import tasks
+from dxnb.generate.constraints import Ball
+from dxnb.generate.suite import Suite
+from dxnb.model import batches, training
+from dxnb.model.runtime import Array, Model
+from dxnb.repair import searching
+from dxnb.repair.exam import Exam
+from dxnb.repair.examples import Examples
+from dxnb.repair.judge import Judge, Reading
+from dxnb.repair.scorecard import Retraining, Scores
+from dxnb.repair.searching import Searcher
+from dxnb.repair.trainee import Trainee
+
+
+def retrain(
+    model: Model,
+    suite: Suite,
+    x_train: Any,
+    y_train: Any = None,
+    *,
+    holdout: Any = None,
+    rounds: int = 1,
+    epochs: float = 1,
+    share: float = 0.5,
+    labels: str = "seed",
+    n_seeds: int = 1000,
+    eps: float | None = None,
+    search: Searcher | None = None,
+    optimizer: Any = None,
+    loss: Any = None,
+    build: Callable[[], Model] | None = None,
+    preprocess: Any = None,
+    batch_size: int = 64,
+    seed: int = 0,
+) -> tuple[Model, Retraining]:
+    """Train a copy of the model on a suite's findings, mixed into its training set. Gives the copy and a report.
+
+    The report scores the model before and after, and a control: a copy that trains as long without the findings.
+
+    Args:
+        model: It is left as it was.
+        suite: From `explore`, `attack` or `sense`. It brings the task, the domain and the search.
+        x_train, y_train: As `model.fit` takes them, in raw units. A dataset is read into memory.
+        holdout: `(x_test, y_test)`, to score on. Those that are the suite's seeds are left out.
+        rounds: After each but the last, the copy is searched again from as many training inputs as the suite had
+            seeds, and those findings join the others.
+        epochs: For each round, in passes over the training set.
+        share: Of each batch, how much is findings.
+        labels: A finding has the label of its "seed", or the one that most of the suite's models "vote" for.
+        n_seeds: How many held-out inputs the fresh search and PGD start from.
+        eps: For robust accuracy, the L∞ radius of PGD. By default the suite's ball. If it has none, robust accuracy
+            is what the fresh search leaves.
+        search: A function of `(model, x, y)` that returns a Suite. By default the search that made `suite`.
+        optimizer, loss: By default those that the model was compiled with. The rate falls to 0 in each round.
+        build: For a model that Keras cannot copy, a function that makes a new one of the same layers.
+        preprocess: From raw inputs to the model's, if the search had one.
+        batch_size: For training.
+        seed: For all that is random.
+
+    Raises:
+        dxnb.Error: If an argument cannot be used.
+        dxnb.Interrupted: On an interrupt. After a whole round, `.partial` holds the copy and the report so far.
+    """
+    plan = _Plan(
+        checks.count("rounds", rounds),
+        checks.positive("epochs", epochs),
+        checks.positive("share", share),
+        checks.count("batch_size", batch_size, least=2),
+        checks.count("seed", seed, least=0),
+    )
+    n_seeds, labels = checks.count("n_seeds", n_seeds), checks.choice("labels", labels, ("seed", "vote"))
+    if plan.share >= 1:
+        raise Error(f"share={share} leaves no room for the training set. Pass less than 1, such as 0.5.")
+    try:
+        reading = _reading(suite, model, preprocess)
+        train, test = Examples.of(x_train, y_train, ("x_train", "y_train")), _held_out(holdout)
+        for examples in (train, test):
+            _check_like_findings(examples, suite)
+        original = Judge(model, train.x, reading, "x_train")
+        train.labels(task := _common_task(original, suite))
+        shared = {name: getattr(reading, name) for name in ("preprocess", "task", "tolerance", "output")} | {
+            "seed": seed
+        }
+        searcher = searching.like(suite, **shared) if search is None else searching.own(search)
+        ball = searching.ball_of(suite) if eps is None else Ball(eps)._fitted(suite._space)
+        exam = Exam(test, suite, task, searcher, ball, shared, n_seeds)
+        found = suite.inputs, suite.labels if labels == "seed" else _votes(suite, task)
+        trainee = Trainee(original, train, reading, optimizer=optimizer, loss=loss, build=build, seed=seed)
+    except KeyboardInterrupt:
+        raise Interrupted(None, "0 rounds") from None
+    return _Course(plan, trainee, train, exam, suite, labels).run(found)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Plan:
+    rounds: int
+    epochs: float
+    share: float
+    batch_size: int
+    seed: int
+
+
+@dataclasses.dataclass
+class _Course:
+    plan: _Plan
+    trainee: Trainee
+    train: Examples
+    exam: Exam
+    suite: Suite
+    labelled_by: str
+
+    def __post_init__(self) -> None:
+        self._scores: dict[str, Scores] = {}
+        self._n_findings: list[int] = []
+        self._n_batches = math.ceil(self.plan.epochs * len(self.train.x) / self.plan.batch_size)
+
+    def run(self, found: tuple[Array, Array]) -> tuple[Model, Retraining]:
+        trainee = self.trainee
+        start = mended = trainee.state()
+        try:
+            self._scores["before"] = self.exam.scores(trainee.judge)
+            for number in range(self.plan.rounds):
+                if number:
+                    found = self._with_more(found, number)
+                trainee.train(self._batches(number, found), self._n_batches, f"Round {number + 1}")
+                mended, self._n_findings = trainee.state(), [*self._n_findings, len(found[0])]
+            self._scores["after"] = self.exam.scores(trainee.judge)
+            trainee.go_back(start)
+            for number in range(self.plan.rounds):
+                trainee.train(self._batches(number, None), self._n_batches, f"The control's round {number + 1}")
+            self._scores["control"] = self.exam.scores(trainee.judge)
+        except KeyboardInterrupt:
+            partial = self._result(mended) if self._n_findings else None
+            raise Interrupted(partial, plural(len(self._n_findings), "round")) from None
+        return self._result(mended)
+
+    def _result(self, mended: list[Array]) -> tuple[Model, Retraining]:
+        self.trainee.go_back(mended)
+        settings = {**dataclasses.asdict(self.plan), **self.exam.settings, "labels": self.labelled_by}
+        settings |= {"model": self.trainee.model.name, "n_batches": self._n_batches}
+        return self.trainee.model, Retraining(self._scores, self._n_findings, settings, self.exam.notes)
+
+    def _batches(self, number: int, found: tuple[Array, Array] | None) -> Iterator[tuple[Array, Array]]:
+        """The control's are the same, but for the places that findings take."""
+        plan, train = self.plan, self.train
+        order, findings_order = (np.random.default_rng([plan.seed, number, stream]) for stream in range(2))
+        rows = training.shuffled(np.arange(len(train.x)), plan.batch_size, order)
+        plain = ((train.x[at], train.y[at]) for at in rows)
+        if found is None:
+            return plain
+        x, y = found[0], train.in_own_form(found[1], self.exam.task)
+        count = min(max(1, round(plan.share * plan.batch_size)), plan.batch_size - 1)
+        chosen = training.shuffled(np.arange(len(x)), count, findings_order)
+        return (
+            (np.concatenate([x[at], clean[0][count:]]), np.concatenate([y[at], clean[1][count:]]))
+            for at, clean in zip(chosen, plain, strict=True)
+        )
+
+    def _with_more(self, found: tuple[Array, Array], number: int) -> tuple[Array, Array]:
+        inside = np.flatnonzero(self.suite._space.holds(self.train.x))
+        at = np.sort(np.random.default_rng([self.plan.seed, number, 2]).permutation(inside)[: len(self.suite.outcomes)])
+        more = self.exam.search(self.trainee.model, self.train.x[at], self.train.y[at])
+        return np.concatenate([found[0], more.inputs]), np.concatenate([found[1], more.labels])
+
+
+def _reading(suite: Suite, model: Any, preprocess: Any) -> Reading:
+    if not isinstance(suite, Suite):
+        raise Error(f"suite={checks.brief(suite)} is not a Suite. Pass what dxnb.explore returned, or search.suite.")
+    settings = suite._settings
+    if settings["method"] == "reach":
+        raise Error(
+            "suite= comes from dxnb.reach, whose inputs are no failures. Pass one from explore, attack or sense."
+        )
+    if not len(suite):
+        raise Error("suite= holds no findings, so there is nothing to learn from. Search again: its notes say how.")
+    had = dict(zip(suite.model_names, settings["preprocessed"], strict=True))
+    if preprocess is None and had.get(getattr(model, "name", ""), any(had.values())):
+        raise Error(
+            "preprocess=None, but the search had one, and functions are never saved. Pass it again, "
+            "or [None] if this model takes raw inputs."
+        )
+    return Reading(preprocess, settings["task"]["name"], settings["task"].get("tolerance"), settings["output"], None)
+
+
+def _held_out(holdout: Any) -> Examples:
+    if batches.is_stream(holdout):
+        return Examples.of(holdout, None, ("holdout", "holdout's y"))
+    if not isinstance(holdout, tuple | list) or len(holdout) != 2:
+        raise Error(
+            f"holdout={checks.brief(holdout)} is no pair. Pass (x_test, y_test): data that it was not trained on."
+        )
+    return Examples.of(holdout[0], holdout[1], ("holdout[0]", "holdout[1]"))
+
+
+def _check_like_findings(examples: Examples, suite: Suite) -> None:
+    name = examples.names[0]
+    if examples.x.shape[1:] != suite.inputs.shape[1:]:
+        raise Error(
+            f"{name} holds inputs of shape {examples.x.shape[1:]}, and the suite's findings have "
+            f"{suite.inputs.shape[1:]}. Pass them as its seeds were."
+        )
+    if suite._space.holds(examples.x).mean() < 0.5:
+        raise Error(
+            f"{name} lies mostly outside the suite's {suite.domain}. Pass it in the raw units of the seeds, "
+            "or search again with a wider domain=."
+        )
+    if examples.columns and suite._feature_names and examples.columns != suite._feature_names:
+        raise Error(f"{name} has other columns than the suite's seeds, or another order. Pass them as those were.")
+
+
+def _common_task(original: Judge, suite: Suite) -> tasks.Task:
+    if original.task.width != (width := suite._settings["task"]["width"]):
+        raise Error(
+            f"model has {original.task.width} outputs, and those that were searched had {width}. "
+            "Pass a model of the same task."
+        )
+    return original.task
+
+
+def _votes(suite: Suite, task: tasks.Task) -> Array:
+    """Where no answer has a majority, the seed's label stands."""
+    said, count = suite.predictions, len(suite.model_names)
+    if count < 3:
+        raise Error(f"labels='vote' needs three models, and the suite has {count}. Pass labels='seed'.")
+    if isinstance(task, tasks.Regress):
+        return np.asarray(np.median(said, 1))
+    backers = (said[:, :, None] == said[:, None]).sum(2)
+    winner = np.take_along_axis(said, backers.argmax(1)[:, None], 1)[:, 0]
+    return np.where(2 * backers.max(1) > count, winner, suite.labels)

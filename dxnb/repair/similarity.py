@@ -1,0 +1,40 @@
+"""How alike two sets of inputs are, each with each."""
+
+import numpy as np
+
+from dxnb import forms
+from dxnb.generate.space import Space
+from dxnb.model.runtime import Array, Tensor, tf
+
+_WINDOW, _LONGEST_SIDE = 7, 64
+_C1, _C2 = 0.01**2, 0.03**2  # Of Wang et al., for values from 0 to 1.
+_VALUES_AT_ONCE = 2**22
+
+
+def between(x: Array, references: Array, space: Space) -> Array:
+    """(inputs, references): SSIM for images, and for anything else the cosine about the inputs' mean."""
+    x, references = ((part - space.low) / np.where(space.span > 0, space.span, 1) for part in (x, references))
+    axis = forms.row_axis(space.shape)
+    if axis is None or space.sample_rate or min(space.shape[axis : axis + 2]) < _WINDOW:
+        left, right = ((part - x.mean(0)).reshape(len(part), -1) for part in (x, references))
+        lengths = np.outer(np.linalg.norm(left, axis=1), np.linalg.norm(right, axis=1))
+        return np.asarray(left @ right.T / np.where(lengths > 0, lengths, 1))
+    others = tf.transpose(_grey(references), [3, 1, 2, 0])  # As channels, which pooling is quick over.
+    size = max(1, _VALUES_AT_ONCE // int(tf.size(others)))
+    return np.concatenate([_ssim(_grey(x[at : at + size]), others) for at in range(0, len(x), size)])
+
+
+def _grey(images: Array) -> Tensor:
+    grey = np.stack([forms.channels_last(image).mean(2, keepdims=True) for image in images]).astype(np.float32)
+    return tf.image.resize(grey, np.minimum(grey.shape[1:3], _LONGEST_SIDE), "area")
+
+
+def _ssim(left: Tensor, right: Tensor) -> Array:
+    def mean(values: Tensor) -> Tensor:
+        return tf.nn.avg_pool2d(tf.nn.avg_pool2d(values, (_WINDOW, 1), 1, "VALID"), (1, _WINDOW), 1, "VALID")
+
+    a, b = mean(left), mean(right)
+    product, squares = a * b, a * a + b * b
+    covariance, variances = mean(left * right) - product, mean(left * left) + mean(right * right) - squares
+    local = (2 * product + _C1) * (2 * covariance + _C2) / ((squares + _C1) * (variances + _C2))
+    return np.asarray(tf.reduce_mean(local, (1, 2)))

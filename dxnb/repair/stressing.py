@@ -1,0 +1,104 @@
+"""`dxnb.robustness`: accuracy under PGD, and the CLEVER score."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from dxnb import checks, progress
+from dxnb.domain import Domain
+from dxnb.errors import Error, Interrupted
+from dxnb.generate import tasks
+from dxnb.generate.attacking import attack
+from dxnb.generate.constraints import Ball
+from dxnb.model.network import default_row_count
+from dxnb.model.runtime import Model
+from dxnb.repair.clever import Clever
+from dxnb.repair.endurance import Robustness
+from dxnb.repair.exam import survives
+from dxnb.repair.examples import Examples
+from dxnb.repair.judge import Judge, Reading
+
+
+def robustness(
+    model: Model,
+    x: Any,
+    y: Any = None,
+    *,
+    eps: float | None = None,
+    norm: float | str | None = None,
+    steps: int | None = None,
+    clever: int = 10,
+    clever_norm: float | str = 2,
+    clever_radius: float | None = None,
+    clever_samples: tuple[int, int] = (20, 16),
+    domain: Domain | None = None,
+    preprocess: Any = None,
+    task: str | None = None,
+    tolerance: float | None = None,
+    output: str | int | None = None,
+    batch_size: int | None = None,
+    max_batches: int | None = None,
+    seed: int = 0,
+) -> Robustness:
+    """Measure a model's accuracy under PGD, and how far its first inputs seem to lie from another class.
+
+    Args:
+        eps, norm, steps: Of PGD, as in `dxnb.attack`. By default a tenth of the domain's range, in "inf", and 40.
+        clever: How many of the inputs get a CLEVER score. Only a classifier has one.
+        clever_norm: 2 or "inf".
+        clever_radius: Of the ball in which slopes are sampled, and so the highest score. By default the smallest
+            that holds PGD's ball.
+        clever_samples: How many batches of points are drawn for each input, and their size.
+
+    The other arguments are those of `dxnb.explore`.
+
+    Raises:
+        dxnb.Error: If an argument cannot be used.
+        dxnb.Interrupted: On an interrupt. Once PGD has ended, `.partial` holds the result so far.
+    """
+    clever = checks.count("clever", clever, least=0)
+    if not isinstance(clever_norm, str | int | float) or clever_norm not in (2, "inf", math.inf):
+        raise Error(f"clever_norm={checks.brief(clever_norm)} is unknown. Pass 2 or 'inf'.")
+    clever_norm = 2 if clever_norm == 2 else "inf"
+    radius = None if clever_radius is None else checks.positive("clever_radius", clever_radius)
+    if not isinstance(clever_samples, tuple | list) or len(clever_samples) != 2:
+        raise Error(f"clever_samples={checks.brief(clever_samples)} is no pair. Pass batches and their size: (20, 16).")
+    samples = (
+        checks.count("clever_samples[0]", clever_samples[0], least=3),
+        checks.count("clever_samples[1]", clever_samples[1]),
+    )
+    reading = Reading(preprocess, task, tolerance, output, batch_size)
+    try:
+        examples = Examples.of(x, y, ("x", "y"), max_batches)
+        judge = Judge(model, examples.x, reading)
+        suite = attack(
+            judge.model, *examples[:2], eps=eps, norm=norm, steps=steps, domain=domain, seed=seed, **reading._asdict()
+        )
+    except KeyboardInterrupt:
+        raise Interrupted(None) from None
+    ball = Ball(*(suite._settings["constraint"][name] for name in ("eps", "norm")))
+    is_widened = (ball.norm, clever_norm) == ("inf", 2)
+    radius = radius or ball.eps * (math.sqrt(examples.x[0].size) if is_widened else 1)
+    count = min(clever, len(examples.x)) * isinstance(judge.task, tasks.Classify)
+    scorer = Clever(
+        judge.committee, suite._space, clever_norm, radius, *samples, batch_size or default_row_count(judge.survey)
+    )
+    settings = {"model": judge.model.name, "eps": ball.eps, "norm": ball.norm, "steps": suite._settings["steps"] - 1}
+    settings |= {"clever_norm": clever_norm, "clever_radius": radius, "clever_samples": samples, "seed": seed}
+    settings |= {"task": suite._settings["task"]}
+    is_right, scores = suite.outcomes != "already_fails", list[float]()
+
+    def result() -> Robustness:
+        notes = [note for note in suite.notes if "inferred" in note or "taken to be" in note]
+        return Robustness(is_right, survives(suite), np.array(scores), settings, notes, complete=len(scores) == count)
+
+    try:
+        with progress.bar("CLEVER", count, "inputs") as bar:
+            for at, row in enumerate(suite._space.admitted(examples.x[:count])):
+                generator = np.random.default_rng([seed, at])
+                scores.append(scorer.score(row, judge.outputs(row[None])[0], generator) if is_right[at] else 0)
+                bar.update()
+    except KeyboardInterrupt:
+        raise Interrupted(result(), f"{len(scores):,} CLEVER scores") from None
+    return result()

@@ -1,0 +1,140 @@
+"""The result of `dxnb.find_pollution`: plain NumPy data that holds no model."""
+
+import collections
+import copy
+import os
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+import numpy as np
+
+from dxnb import checks
+from dxnb.coverage.report import plural, printable, table
+from dxnb.coverage.showing import Displayable
+from dxnb.domain import Domain
+from dxnb.generate import report
+from dxnb.generate.space import Space
+from dxnb.model.runtime import Array, frozen
+from dxnb.store import archive
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_MOST_KEPT, _MOST_PAIRS = 100, 5
+
+
+class Verdict(NamedTuple):
+    """In the order of the training set."""
+
+    score: Array
+    is_suspect: Array
+    predictions: Array
+
+
+class Ranking(NamedTuple):
+    index: Array  # type: ignore[assignment]
+    score: Array
+    is_suspect: Array
+    labels: Array
+    predictions: Array
+    inputs: Array
+
+
+class Pollution(Displayable):
+    """A training set, most suspect first. `dxnb.find_pollution` makes one, and `dxnb.load` opens one.
+
+    Attributes:
+        index: Every example's place in the training set.
+        score: For each in that order: the log-odds that its class is wrong; its loss, where there are no classes; or
+            on DeepXplore's route its likeness to the differences.
+        suspects: The start of `index`: those that are more likely wrong than right.
+        labels, predictions: In the same order, each one's label and what it seems to be.
+        inputs: The first 100 examples, for the gallery.
+    """
+
+    def __init__(
+        self,
+        ranking: Ranking,
+        settings: dict[str, Any],
+        notes: Sequence[str],
+        *,
+        domain: Domain,
+        class_names: list[str] | None,
+        feature_names: list[str] | None,
+        complete: bool,
+    ) -> None:
+        self._ranking = ranking = Ranking(*map(frozen, ranking))
+        self.index, self.score, _, self.labels, self.predictions, self.inputs = ranking
+        self.suspects = frozen(self.index[ranking.is_suspect])
+        self._settings, self._class_names, self._feature_names = settings, class_names, feature_names
+        self.domain, self.notes, self.complete = domain, list(notes), complete
+        self._space = Space.of(domain, self.inputs.shape[1:], self.inputs.dtype, feature_names)
+
+    @classmethod
+    def _of(cls, verdict: Verdict, labels: Array, x: Array, *about: Any, **options: Any) -> Self:
+        at = np.lexsort((-verdict.score, ~verdict.is_suspect))
+        parts = verdict.score, verdict.is_suspect, labels, verdict.predictions
+        return cls(Ranking(at, *(part[at] for part in parts), x[at[:_MOST_KEPT]]), *about, **options)  # type: ignore[call-arg]
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """How it was found."""
+        return copy.deepcopy(self._settings)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write a `.dxnb` file. An earlier file of that name is replaced only once the new one is whole."""
+        arrays = self._ranking._asdict()
+        header = {"arrays": archive.described(arrays), "settings": self._settings, "notes": self.notes}
+        header |= {"class_names": self._class_names, "feature_names": self._feature_names}
+        archive.write(path, "pollution", {**header, "domain": vars(self.domain), "complete": self.complete}, arrays)
+
+    def plot(self, most: int = 20) -> "Figure":
+        """A matplotlib gallery of the most suspect examples, under all the scores."""
+        from dxnb.notebook.repair_figures import pollution_figure
+
+        return pollution_figure(self, checks.count("most", most))
+
+    def __repr__(self) -> str:
+        pairs = [[label, said, f"{count:,}"] for (label, said), count in self._commonest()]
+        listed = [*table([["labelled", "seems to be", "suspects"], *pairs], "<<"), ""] if pairs else []
+        return "\n".join(map(printable, [self._title(), "", *listed, *self._remarks()]))
+
+    def _title(self) -> str:
+        return f"{plural(len(self.suspects), 'suspect')} among {plural(len(self.index), 'training example')}"
+
+    def _told(self, rank: int) -> tuple[str, str]:
+        label, said = (report.prediction(part[rank], self._class_names) for part in (self.labels, self.predictions))
+        return label, said
+
+    def _commonest(self) -> list[tuple[tuple[str, str], int]]:
+        ranks = range(len(self.suspects) * (self.labels.dtype.kind != "f"))
+        return collections.Counter(map(self._told, ranks)).most_common(_MOST_PAIRS)
+
+    def _remarks(self) -> list[str]:
+        name, rounds = self._settings["model"], self._settings.get("rounds")
+        if rounds is None:
+            how = f"By likeness to the inputs on which {name} and the reference differ."
+        else:
+            how = (
+                f"By a copy of {name}, after {plural(rounds, 'round')} without its suspects."
+                if rounds
+                else f"By {name}."
+            )
+        return [how, *self.notes, *["It was interrupted."] * (not self.complete)]
+
+    @classmethod
+    def _restore(cls, saved: archive.Archive, header: dict[str, Any]) -> Self:
+        ranking = Ranking(*(saved.as_described(name, header["arrays"][name]) for name in Ranking._fields))
+        if len({len(part) for part in ranking[:-1]}) > 1 or len(ranking.inputs) > len(ranking.score):
+            raise ValueError("its arrays do not match")
+        restored = cls(
+            ranking,
+            header["settings"],
+            [str(note) for note in header["notes"]],
+            domain=Domain(**header["domain"]),
+            class_names=header["class_names"],
+            feature_names=header["feature_names"],
+            complete=bool(header["complete"]),
+        )
+        repr(restored)  # It reads the settings and the names, so that damage to them shows now.
+        return restored

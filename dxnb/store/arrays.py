@@ -1,0 +1,34 @@
+"""Read and write `.npz` files of named arrays."""
+
+import zipfile
+import zlib
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dxnb import lookalikes
+from dxnb.errors import Error, gist
+from dxnb.store.atomic import replacing
+
+
+def read_npz(path: Path, keys: Sequence[str] | None = None, *, fix: str) -> dict[str, NDArray[Any]]:
+    """`fix` tells the user how to come by a sound file."""
+    try:
+        with path.open("rb") as file:
+            if not (start := file.read(lookalikes.START_LENGTH)).startswith(b"PK"):
+                raise Error(f"{str(path)!r} {lookalikes.diagnosis(start) or 'is no .npz file'}. {fix}")
+            file.seek(0)
+            with np.load(file, allow_pickle=False) as saved:
+                if missing := [key for key in keys or () if key not in saved]:
+                    raise Error(f"{str(path)!r} holds no array {missing[0]!r}. {fix}")
+                return {key: saved[key] for key in keys or saved.files}
+    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+        raise Error(f"{str(path)!r} cannot be read: {gist(error)}. {fix}") from None
+
+
+def write_npz(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
+    with replacing(path) as file:
+        np.savez_compressed(file, allow_pickle=False, **arrays)

@@ -1,0 +1,92 @@
+"""How the zoo's models are trained, and kept for the next time."""
+
+import dataclasses
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from dxnb.errors import Interrupted
+from dxnb.model import fingerprints, training
+from dxnb.model.runtime import Array, Model, keras
+from dxnb.store.arrays import read_npz, write_npz
+from dxnb.zoo import shelves
+from dxnb.zoo.sets import Data
+
+Variation: TypeAlias = Callable[[Array, Array, np.random.Generator], tuple[Array, Array]]
+# Radians of steering for each pixel that a frame is moved sideways, as if the car had drifted.
+_CORRECTION = 0.008
+
+
+def compiled(model: Model, rate: float = 1e-3) -> Model:
+    optimizer = keras.optimizers.Adam(rate)
+    if model.output_shape[-1] == 1:
+        model.compile(optimizer, "mean_squared_error", metrics=["root_mean_squared_error"])
+    else:
+        model.compile(optimizer, "sparse_categorical_crossentropy", metrics=["accuracy"])
+    return model
+
+
+def _shifted(x: Array, down: Array, right: Array) -> Array:
+    rows, columns = (
+        (np.arange(size) - by[:, None]).clip(0, size - 1) for size, by in zip(x.shape[1:], (down, right), strict=False)
+    )
+    return x[np.arange(len(x))[:, None, None], rows[:, :, None], columns[:, None]]
+
+
+def mirrored_and_shifted(x: Array, y: Array, generator: np.random.Generator) -> tuple[Array, Array]:
+    x = np.where(generator.random((len(x), 1, 1, 1)) < 0.5, x[:, :, ::-1], x)
+    return _shifted(x, *generator.integers(-2, 3, (2, len(x)))), y
+
+
+def other_drives(x: Array, y: Array, generator: np.random.Generator) -> tuple[Array, Array]:
+    """One short drive is soon learnt by heart, so each frame is mirrored, moved and lit anew."""
+    mirrors, right = generator.random(len(x)) < 0.5, generator.integers(-10, 11, len(x))
+    x = _shifted(np.where(mirrors[:, None, None, None], x[:, :, ::-1], x), generator.integers(-4, 5, len(x)), right)
+    light = generator.uniform(0.6, 1.4, (len(x), 1, 1, 1)).astype(np.float32)
+    return np.minimum(x * light, 1), (np.where(mirrors, -y, y) - _CORRECTION * right).astype(np.float32)
+
+
+def train(
+    model: Model,
+    data: Data,
+    n_batches: int,
+    batch_size: int,
+    rate: float,
+    generator: np.random.Generator,
+    vary: Variation | None = None,
+) -> None:
+    """By Adam, from `rate` down to 0."""
+    chosen = training.shuffled(np.arange(len(data.x_train)), batch_size, generator)
+    batches = ((data.x_train[at], data.y_train[at]) for at in chosen)
+    varied = (vary(*batch, generator) if vary else batch for batch in batches)
+    try:
+        training.train(compiled(model, rate), varied, n_batches, f"Training {model.name}")
+    except KeyboardInterrupt:
+        raise Interrupted(None, f"part of the training of {model.name}") from None
+
+
+@dataclasses.dataclass(frozen=True)
+class Recipe:
+    build: Callable[[str, Data], Model]
+    epochs: int
+    batch_size: int
+    rate: float
+    vary: Variation | None = None
+
+    def model(self, key: str, data: Data, seed: int) -> Model:
+        """Trained, unless weights for this very recipe, architecture and data are at hand."""
+        with training.seeded(seed):
+            model = self.build(key, data)
+        facts = (self.epochs, self.batch_size, self.rate, self.vary and self.vary.__name__, seed)
+        digest = fingerprints.digest([repr(facts), fingerprints.architecture(model), data.x_train, data.y_train])
+        if path := shelves.find(name := f"models/{key}-{digest[:12]}.npz"):
+            keys = [f"arr_{at}" for at in range(len(model.weights))]
+            model.set_weights(read_npz(path, keys, fix="Delete it to have the model trained again.").values())
+            shelves.keep(name, path)
+        else:
+            path = shelves.place_for(name)  # Before the training, in case it cannot be written.
+            n_batches = -(-self.epochs * len(data.x_train) // self.batch_size)
+            train(model, data, n_batches, self.batch_size, self.rate, np.random.default_rng(seed), self.vary)
+            write_npz(path, {f"arr_{at}": weight for at, weight in enumerate(model.get_weights())})
+        return compiled(model)

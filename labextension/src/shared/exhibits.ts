@@ -1,0 +1,82 @@
+/** Inputs as pictures, tables and sounds. dxnb/notebook/exhibits is the other end. */
+
+import { dataUrl, pngUrl } from "./binary";
+import { button, el, titled } from "./dom";
+
+export interface Portrait {
+  name: string;
+  caption: string;
+  /** Null for text, which is in the caption. */
+  png: DataView | null;
+  /** A WAV file. */
+  sound: DataView | null;
+}
+
+export interface Table {
+  columns: string[];
+  rows: string[][];
+  caption: string;
+}
+
+/** Pictures side by side, or a table in their place. */
+export interface Exhibit {
+  pictures: Portrait[];
+  table: Table | null;
+}
+
+export interface Thumbnail {
+  png: DataView | null;
+  /** In place of a picture. */
+  text: string;
+  sound: DataView | null;
+}
+
+/** One for the page: a second sound stops the first, and a redraw stops none. */
+let speaker: HTMLAudioElement | undefined;
+
+export function drawPlayer(name: string, sound: DataView, text = "▶ Listen"): HTMLElement {
+  const player = button(
+    text,
+    () => {
+      const audio = (speaker ??= new Audio());
+      audio.onended?.(new Event("ended"));
+      audio.onended = () => delete player.dataset.playing;
+      audio.onplaying = () => (player.dataset.playing = String(audio.duration));
+      audio.src = dataUrl(sound, "audio/wav");
+      audio.play().catch((error: unknown) => {
+        if (!(error instanceof DOMException && error.name === "AbortError")) player.textContent = "Cannot play";
+      });
+    },
+    "dxnb-player",
+  );
+  return Object.assign(player, { ariaLabel: `Listen to ${name}` });
+}
+
+export function drawTable({ columns, rows, caption }: Table): HTMLElement {
+  const line = (cells: string[], tag: "th" | "td"): HTMLElement =>
+    el("tr", "", ...cells.map((cell) => titled(el(tag, "", cell), cell)));
+  const body = el("tbody", "", ...rows.map((row) => line(row, "td")));
+  return el("table", "dxnb-table", el("caption", "", caption), el("thead", "", line(columns, "th")), body);
+}
+
+export function drawPortraits(portraits: Portrait[]): HTMLElement[] {
+  return portraits.map(({ name, caption, png, sound }) => {
+    const card = el("div", "", el("div", "dxnb-heading", name));
+    if (png) card.append(Object.assign(el("img"), { src: pngUrl(png), alt: `${name}: ${caption}` }));
+    card.append(el(png ? "small" : "span", "", caption));
+    if (sound) card.append(drawPlayer(name, sound));
+    return card;
+  });
+}
+
+export function drawExhibit({ pictures, table }: Exhibit): HTMLElement[] {
+  return table ? [drawTable(table)] : drawPortraits(pictures);
+}
+
+/** Around the labels that the card already holds. */
+export function withThumbnail<E extends HTMLElement>(card: E, { png, text, sound }: Thumbnail, name: string): E {
+  if (png) card.prepend(Object.assign(el("img"), { src: pngUrl(png), alt: name }));
+  if (text) card.append(titled(el("small", "dxnb-excerpt", text), text));
+  if (sound) card.append(drawPlayer(name, sound, "▶"));
+  return card;
+}
