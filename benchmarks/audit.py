@@ -20,7 +20,7 @@ def exported(suite: dxnb.Suite) -> Array:
 
     def samples(path: Path) -> Array:
         with wave.open(str(path)) as sound:
-            return np.frombuffer(sound.readframes(sound.getnframes()), "<i2") / np.float32(2**15)
+            return np.asarray(np.frombuffer(sound.readframes(sound.getnframes()), "<i2") / np.float32(2**15))
 
     with tempfile.TemporaryDirectory() as name:
         folder = suite.export(name)
@@ -28,7 +28,7 @@ def exported(suite: dxnb.Suite) -> Array:
             return np.array(list(csv.reader((folder / "findings.csv").read_text().splitlines()))[1:], float)
         if suite.domain.sample_rate:
             return np.stack([samples(path) for path in sorted(folder.glob("*.wav"))])
-        pixels = np.stack([np.atleast_3d(Image.open(path)) for path in sorted(folder.glob("*.png"))])
+        pixels = np.stack([np.atleast_3d(np.asarray(Image.open(path))) for path in sorted(folder.glob("*.png"))])
         return np.asarray(pixels / np.float32(255))
 
 

@@ -117,7 +117,8 @@ def speakers() -> Iterator[str]:
 
 def swarm() -> Iterator[str]:
     """At the paper's size, 2,037 passes for each seed. FGSM is where its first particle starts."""
-    searches = {"The swarm": _by(dxnb.sense, method="swarm"), "Random noise": functools.partial(_noise, tries=2037)}
+    searches = {"The swarm": _by(dxnb.sense, method="swarm")}
+    searches["Random noise"] = functools.partial(_noise, tries=2037)
     searches |= {"FGSM": _by(dxnb.attack, method="fgsm"), "`sense`, 97 passes": _by(dxnb.sense)}
     yield from _trials(_DIGITS._replace(n_inputs=30), KINDS[:1], searches)
 

@@ -46,7 +46,7 @@ def _options(name: str, data: dxnb.zoo.Data) -> dict[str, Any]:
 
 
 def differences() -> Iterator[str]:
-    """The spread is the standard error of a share. The times are warm, one seed at a time, between one finding and the next."""
+    """The spread is the standard error of a share. The times are from one finding to the next, seed by seed."""
     yield "| Domain | Agreeing seeds | Differences, with each model as the target | Seconds to the first |"
     yield "|---|--:|--:|--:|"
     for name in _DOMAINS:
@@ -147,7 +147,8 @@ def pollution() -> Iterator[str]:
     (model, y, wrong), reference = repair.polluted(9, 1), authors.trained("lenet5")
     rankings = [dxnb.find_pollution(model, authors.data().x_train, y, reference=reference, seed=it) for it in range(3)]
     recall, precision, at_n = map(timing.spread, np.transpose([repair.found(ranked, wrong) for ranked in rankings]))
-    yield f"Found {recall}%, at a precision of {precision}%. In the top {len(wrong):,}: {at_n}%.\n{rankings[0].notes[0]}"
+    yield f"Found {recall}%, at a precision of {precision}%. In the top {len(wrong):,}: {at_n}%."
+    yield rankings[0].notes[0]
 
 
 if __name__ == "__main__":

@@ -2,13 +2,14 @@
 
 import dataclasses
 from collections.abc import Iterator
+from unittest import mock
 
 import numpy as np
-from art.metrics import clever_u
 
 import dxnb
 from benchmarks import art_peer, authors, timing
 from dxnb.model.runtime import Array, Model
+from dxnb.repair import weibull
 from dxnb.zoo import recipes
 from dxnb.zoo.nets.lenets import lenet
 
@@ -36,9 +37,8 @@ def polluted(true: int, given: int) -> tuple[Model, Array, Array]:
 def found(ranked: dxnb.Pollution, wrong: Array) -> Array:
     """In percent: recall and precision of the suspects, and the recall of as many as are wrong."""
     n_hits = np.isin(ranked.suspects, wrong).sum()
-    return 100 * np.array(
-        [n_hits / len(wrong), n_hits / max(1, len(ranked.suspects)), np.isin(ranked.index[: len(wrong)], wrong).mean()]
-    )
+    at_n = np.isin(ranked.index[: len(wrong)], wrong).mean()
+    return np.array([100 * n_hits / len(wrong), 100 * n_hits / max(1, len(ranked.suspects)), 100 * at_n])
 
 
 def pollution() -> Iterator[str]:
@@ -52,26 +52,30 @@ def pollution() -> Iterator[str]:
 
 
 def clever() -> Iterator[str]:
-    """ART draws its batches from a pool of ten times their size, so both sides see 320 points or fewer."""
-    model, (x, y), radius = authors.trained("lenet5"), authors.seeds(10), 5.0
-    ours = dxnb.robustness(model, x, y, eps=0.1, clever_radius=radius, domain=authors.data().domain).clever
+    model, (x, y) = authors.trained("lenet5"), authors.seeds(10)
+
+    def ours() -> Array:
+        return dxnb.robustness(model, x, y, clever_radius=5, domain=authors.data().domain).clever
+
     np.random.seed(0)
-    peer = art_peer.classifier(authors.logits_of(model))
-    theirs = np.array([clever_u(peer, row, 20, 16, radius, 2, pool_factor=20, verbose=False) for row in x])
-    yield f"dxnb: {ours.round(2).tolist()}\nART:  {theirs.round(2).tolist()}"
-    gaps = np.abs(ours / theirs - 1)
-    yield f"Means {ours.mean():.3f} and {theirs.mean():.3f}. Median gap {np.median(gaps):.1%}, largest {gaps.max():.1%}."
+    theirs, their_plain = art_peer.clever(authors.logits_of(model), x, 20, 16, 5)
+    with mock.patch.object(weibull, "upper_end", np.max):
+        our_plain = ours()
+    rows = {"dxnb": ours(), "ART": theirs, "dxnb, without the fit": our_plain, "ART, without the fit": their_plain}
+    for name, scores in rows.items():
+        yield f"| {name} | {' | '.join(f'{score:.2f}' for score in scores)} | {scores.mean():.2f} |"
 
 
 def priorities() -> Iterator[str]:
     data = authors.data()
     yield "| Model | Failures | APFD by uncertainty | By NC | By KMNC | Digits that keep NC | TKNC | KMNC |"
     yield "|---|--:|--:|--:|--:|--:|--:|--:|"
-    for name, model in authors.lenets().items():
+    models = {f"The authors' {name}": model for name, model in authors.lenets().items()}
+    for name, model in (models | {f"The zoo's {name}": it for name, it in dxnb.zoo.models("mnist").items()}).items():
         x, profile = data.x_test, dxnb.profile(model, data.x_train)
         fails = model.predict(x, batch_size=250, verbose=0).argmax(1) != data.y_test
         orders = [dxnb.prioritize(model, x, by="coverage", criteria=it, profile=profile) for it in ("nc", "kmnc")]
-        cells = [f"{dxnb.apfd(order, fails):.3f}" for order in (dxnb.prioritize(model, x), *orders)]
+        cells = [f"{dxnb.apfd(order, fails):.4f}" for order in (dxnb.prioritize(model, x), *orders)]
         cells += [f"{len(dxnb.minimize(model, x, criteria=it, profile=profile)):,}" for it in ("nc", "tknc", "kmnc")]
         yield f"| {name} | {fails.sum()} | {' | '.join(cells)} |"
 

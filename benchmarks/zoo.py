@@ -44,7 +44,7 @@ def _rows(name: str, kinds: tuple[str, ...] = ()) -> Iterator[str]:
         if len(suite):
             found = audit.exported(suite)
             obeys = audit.obey(constraint, found, x[suite.seed_index], data.domain)
-            n_sound = np.sum(obeys & audit.disagree(models.values(), found, data.tolerance))
+            n_sound = int(np.sum(obeys & audit.disagree(models.values(), found, data.tolerance)))
         each = f"{seconds / len(suite):.2f}" if len(suite) else "none"
         yield f"| `{name}` | {kind} | {len(suite)} of {agreeing} | {n_sound} | {each} |"
 

@@ -1,3 +1,6 @@
+import os
+from pathlib import Path
+
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -5,6 +8,9 @@ from hypothesis import settings
 import dxnb
 from benchmarks import authors
 from dxnb.model.runtime import keras
+from dxnb.zoo import upstream
+
+_SLOWEST = ("test_course.py", "test_domains.py", "test_package.py")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=20, database=None)
 settings.load_profile("seeded")
@@ -12,7 +18,7 @@ settings.load_profile("seeded")
 
 def pytest_collection_modifyitems(items):
     """The slowest files first, or one worker would be left alone with them at the end."""
-    items.sort(key=lambda item: (item.path.name != "test_course.py", item.path.parent.name != "browser"))
+    items.sort(key=lambda item: (item.path.name not in _SLOWEST, item.path.parent.name != "browser"))
 
 
 @pytest.fixture(autouse=True)
@@ -47,10 +53,25 @@ def lenet_coverage(lenet, digits, lenet_profile):
 
 
 @pytest.fixture(scope="session")
-def mnist():
-    if not authors.available():
-        pytest.skip(authors.MISSING)
+def real_data():
+    """The folder in DXNB_DATA. Tests download no data set."""
+    folder, files = Path(os.environ.get("DXNB_DATA", "")), [*upstream.FILES, "deepxplore_weights"]
+    if "DXNB_DATA" not in os.environ or not all((folder / name).exists() for name in files):
+        pytest.skip(f"needs DXNB_DATA: a folder with {', '.join(files)} (see docs/development.md)")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def mnist(real_data):
     return authors.mnist()
+
+
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """An empty one, and no DXNB_DATA."""
+    monkeypatch.delenv("DXNB_DATA", raising=False)
+    monkeypatch.setenv("DXNB_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
 
 
 @pytest.fixture

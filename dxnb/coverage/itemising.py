@@ -21,7 +21,7 @@ class Items(NamedTuple):
     """An item is one thing to hit, under one criterion: a neuron, a section, a corner or a pattern."""
 
     by_input: list[Array]  # Each input's items, numbered from 0.
-    count: int
+    total: int
 
 
 def itemise(model: Model, x: Any, request: Request, batch_size: int | None, max_batches: int | None) -> Items:

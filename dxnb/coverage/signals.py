@@ -55,7 +55,7 @@ class Signals:
         return tf.reshape(rows, [self.frame.n_calls, -1])
 
     def items(self, is_hit: Tensor, numbers: Tensor | Array | None = None) -> Tensor:
-        """(inputs, any): the numbers of what each input hits, and NO_ITEM elsewhere. By default they are the columns'."""
+        """(inputs, any): the numbers of what each input hits, by default the columns', and NO_ITEM elsewhere."""
         numbers = np.arange(is_hit.shape[1]) if numbers is None else numbers
         rows = tf.where(is_hit, tf.cast(numbers, tf.int64), np.int64(NO_ITEM))
         return tf.concat(tf.split(rows, self.frame.n_calls), 1)

@@ -23,6 +23,7 @@ _MEASURING = (
 )
 _CRITERIA = {name: cls for cls in criteria.BY_NAME.values() for name in (cls.name, cls.__name__)}
 _KEYWORDS = {"--neurons": tuple(CONVENTIONS), "--layers": ("activations",), "--criteria": tuple(_CRITERIA)}
+_IN_SCOPE: dict[str, Mapping[str, Any]] = {"--criteria": _CRITERIA, "--domain": {"Domain": Domain}}
 _PLAIN_NAMES = re.compile(r"[\w*?/#.,\s-]+")
 # The options that each form takes, and how many arguments.
 _FORMS = {
@@ -84,7 +85,7 @@ class CoverLine:
             # A name needs no quotes, unless it is also a variable.
             if all(word in _KEYWORDS[name] or word.partition(".")[0] not in self._namespace for word in words):
                 return words[0] if len(words) == 1 else words
-        return self._evaluate(text, {"--criteria": _CRITERIA, "--domain": {"Domain": Domain}}.get(name))
+        return self._evaluate(text, _IN_SCOPE.get(name))
 
     def _gate(self, word: str) -> gate.Gate:
         name, amount = gate.split_gate(word)

@@ -30,7 +30,7 @@ _MOST_BATCHES = 4
 def search(
     coverage: Coverage, layer: int, index: int, shown: Criterion, model: Model, x: Any, domain: Domain | None
 ) -> Suite:
-    """From those of the first inputs that excite the neuron most. Without a domain, in the one that all of them span."""
+    """From those of the first inputs that excite the neuron most. Without a domain, in the one that they all span."""
     group = coverage._layout.groups[layer]
     batches = Batches(model, x, batch_size=None, max_batches=_MOST_BATCHES)
     survey = survey_of(model, batches.sample())

@@ -82,7 +82,7 @@ def strongest_inputs(
     return {
         "caption": f"Excited most by these, of {searched}",
         "inputs": [
-            {"label": f"#{number}", "value": f"{value:.3g}", **_thumbnail(*place, domain, columns_of(x))}
+            {"label": f"#{number}", "value": f"{value:.3g}", **_thumbnail(place[0], place[1], domain, columns_of(x))}
             for value, number, place in exciting
         ],
     }

@@ -31,13 +31,19 @@ class Exam:
     ) -> None:
         """`shared` holds the arguments of any search."""
         self.task, self.search = task, search
-        self._attack = ball and {"eps": ball.eps, "norm": ball.norm, "domain": suite.domain, **shared}
+        self._attack: dict[str, Any] | None = ball and {
+            "eps": ball.eps,
+            "norm": ball.norm,
+            "domain": suite.domain,
+            **shared,
+        }
         is_seed = _is_among(test.x, suite)
         if is_seed.all():
             raise Error("holdout= holds only the suite's seeds, whose findings are trained on. Pass other inputs.")
-        self.notes = [
-            f"{plural(int(is_seed.sum()), 'held-out input')} had findings in the suite, and were left out of the scores."
-        ] * bool(is_seed.any())
+        count = int(is_seed.sum())
+        self.notes = [f"The scores leave out {plural(count, 'held-out input')} with findings in the suite."] * bool(
+            count
+        )
         self._x, self._labels, self._kept = test.x, test.labels(task), np.flatnonzero(~is_seed)
         inside = self._kept[suite._space.holds(test.x)[self._kept]]
         self._seeds = np.sort(np.random.default_rng(shared["seed"]).permutation(inside)[:n_seeds])

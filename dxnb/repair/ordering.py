@@ -112,7 +112,7 @@ def minimize(
         chosen = _greedy(items)
     except KeyboardInterrupt:
         raise Interrupted(None) from None
-    n_hits, is_needed = np.zeros(items.count, np.int64), np.ones(len(chosen), bool)
+    n_hits, is_needed = np.zeros(items.total, np.int64), np.ones(len(chosen), bool)
     for at in chosen:
         n_hits[items.by_input[at]] += 1
     for place in reversed(range(len(chosen))):
@@ -124,7 +124,7 @@ def minimize(
 
 def _greedy(items: Items) -> Array:
     """What an input adds can only fall, so an old figure is a bound, and few are counted again."""
-    is_open, chosen = np.ones(items.count, bool), []
+    is_open, chosen = np.ones(items.total, bool), []
     waiting = sorted((-len(own), at) for at, own in enumerate(items.by_input))
     while waiting:
         bound, at = heapq.heappop(waiting)

@@ -161,7 +161,7 @@ def _by_differences(
     told = [report.prediction(np.array(it), names) for it in (clean, polluted)]
     note = (
         f"In {count:,} of {plural(len(suite), 'difference')}, the commonest kind, the reference says {told[0]} and "
-        f"the model {told[1]}. Only examples labelled {told[1]} are ranked. This route takes some pollution for granted."
+        f"the model {told[1]}. Only examples labelled {told[1]} are ranked. This route always names some."
     )
     return Verdict(score, score > _gap(score[candidates]), np.full(len(x), clean)), note
 

@@ -22,7 +22,7 @@ _PASS_SEARCH = "Pass search=, a function of (model, x, y) that returns a Suite."
 
 def _latest(suite: Suite) -> dict[str, Any]:
     settings = suite.settings
-    return settings | (settings["changes"] or [{}])[-1]
+    return {**settings, **(settings["changes"] or [{}])[-1]}
 
 
 def ball_of(suite: Suite) -> constraints.Ball | None:

@@ -84,7 +84,7 @@ class Pollution(Displayable):
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write a `.dxnb` file. An earlier file of that name is replaced only once the new one is whole."""
         arrays = self._ranking._asdict()
-        header = {"arrays": archive.described(arrays), "settings": self._settings, "notes": self.notes}
+        header: dict[str, Any] = {"arrays": archive.described(arrays), "settings": self._settings, "notes": self.notes}
         header |= {"class_names": self._class_names, "feature_names": self._feature_names}
         archive.write(path, "pollution", {**header, "domain": vars(self.domain), "complete": self.complete}, arrays)
 

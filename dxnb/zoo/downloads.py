@@ -81,7 +81,7 @@ def _cause(error: Exception) -> str:
 
     if isinstance(error, requests.exceptions.ChunkedEncodingError):
         return "the transfer was cut"
-    if isinstance(error, requests.HTTPError):
+    if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code}"
     is_offline = isinstance(error, requests.ConnectionError) and not isinstance(error, requests.exceptions.SSLError)
     return "the server cannot be reached" if is_offline else gist(error)

@@ -1,8 +1,7 @@
 """How the zoo's models are trained, and kept for the next time."""
 
-import dataclasses
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -31,7 +30,7 @@ def _shifted(x: Array, down: Array, right: Array) -> Array:
     rows, columns = (
         (np.arange(size) - by[:, None]).clip(0, size - 1) for size, by in zip(x.shape[1:], (down, right), strict=False)
     )
-    return x[np.arange(len(x))[:, None, None], rows[:, :, None], columns[:, None]]
+    return np.asarray(x[np.arange(len(x))[:, None, None], rows[:, :, None], columns[:, None]])
 
 
 def mirrored_and_shifted(x: Array, y: Array, generator: np.random.Generator) -> tuple[Array, Array]:
@@ -66,8 +65,7 @@ def train(
         raise Interrupted(None, f"part of the training of {model.name}") from None
 
 
-@dataclasses.dataclass(frozen=True)
-class Recipe:
+class Recipe(NamedTuple):
     build: Callable[[str, Data], Model]
     epochs: int
     batch_size: int

@@ -47,9 +47,9 @@ def _fsdd() -> Arrays:
             samples = np.frombuffer(sound.readframes(SAMPLE_RATE), "<i2")
         clips[int(digit), speaker, int(index)] = np.pad(samples, (0, SAMPLE_RATE - len(samples)))
     _, speakers, indices = zip(*sorted(clips), strict=True)
-    names, speaker = np.unique(speakers, return_inverse=True)
+    names, classes = np.unique(speakers, return_inverse=True)
     x = np.stack([clips[key] for key in sorted(clips)])
-    return {"x": x, "speaker": speaker, "index": np.array(indices), "speaker_names": names}
+    return {"x": x, "speaker": classes, "index": np.array(indices), "speaker_names": names}
 
 
 def _driving() -> Arrays:
@@ -91,7 +91,7 @@ def _images(*shape: int) -> dict[str, tuple[int | str, ...]]:
 
 
 # How each is made, and the shapes of the arrays that are used. A letter stands for one length.
-_FILES: dict[str, tuple[Callable[[], Arrays], dict[str, tuple[int | str, ...]]]] = {
+FILES: dict[str, tuple[Callable[[], Arrays], dict[str, tuple[int | str, ...]]]] = {
     "mnist.npz": (_mnist, _images(28, 28)),
     "cifar10.npz": (_cifar10, _images(32, 32, 3)),
     "fsdd.npz": (_fsdd, {"x": ("n", SAMPLE_RATE), "speaker": ("n",), "index": ("n",), "speaker_names": (6,)}),
@@ -103,7 +103,7 @@ _WHOLE = ("x_train", "x_test", "y_train", "y_test", "y", "speaker", "index")
 
 
 def arrays(file: str) -> Arrays:
-    make, shapes = _FILES[file]
+    make, shapes = FILES[file]
     if (path := shelves.find(file)) is None:
         made = make()
         write_npz(path := shelves.place_for(file), made)
@@ -118,7 +118,7 @@ def arrays(file: str) -> Arrays:
         is_scaled = array.dtype.kind == "f" and (key in _WHOLE or (key == "x" and file != "pdf_mimicus.npz"))
         if array.shape != wanted or is_scaled:
             raise Error(
-                f"{str(path)!r} holds {key} as {array.dtype} of shape {array.shape}, which is not the zoo's raw data. {fix}"
+                f"{str(path)!r} holds {key} as {array.dtype} of shape {array.shape}, unlike the raw data. {fix}"
             )
     shelves.keep(file, path)
     return found

@@ -5,7 +5,8 @@ import pytest
 from IPython.core.error import UsageError
 
 import dxnb
-from dxnb.notebook import pictures, stills
+from dxnb.notebook import stills
+from dxnb.notebook.exhibits import pictures
 from dxnb.notebook.stepper.figure import stepper_figure
 from dxnb.notebook.stepper.magic import GRAMMARS
 from dxnb.notebook.widgets.stepper import Stepper

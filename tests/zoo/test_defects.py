@@ -20,7 +20,7 @@ def test_the_patch_is_a_back_door(digits):
 
 
 def test_flipped_labels(digits, monkeypatch):
-    monkeypatch.setattr(defects, "_trained", lambda *_: None)  # The second notebook on DeepSensor trains it.
+    monkeypatch.setattr(defects, "train", lambda *_: None)  # The second notebook on DeepSensor trains it.
     defect = dxnb.zoo.defect("flipped")
     changed = np.flatnonzero(defect.data.y_train != digits.y_train)
     assert (changed.tolist(), len(changed)) == (defect.polluted.tolist(), 120)

@@ -44,7 +44,8 @@ export function drawPlayer(name: string, sound: DataView, text = "▶ Listen"): 
       audio.onplaying = () => (player.dataset.playing = String(audio.duration));
       audio.src = dataUrl(sound, "audio/wav");
       audio.play().catch((error: unknown) => {
-        if (!(error instanceof DOMException && error.name === "AbortError")) player.textContent = "Cannot play";
+        if (!(error instanceof DOMException && error.name === "AbortError"))
+          player.textContent = "Cannot play";
       });
     },
     "dxnb-player",
@@ -74,7 +75,11 @@ export function drawExhibit({ pictures, table }: Exhibit): HTMLElement[] {
 }
 
 /** Around the labels that the card already holds. */
-export function withThumbnail<E extends HTMLElement>(card: E, { png, text, sound }: Thumbnail, name: string): E {
+export function withThumbnail<E extends HTMLElement>(
+  card: E,
+  { png, text, sound }: Thumbnail,
+  name: string,
+): E {
   if (png) card.prepend(Object.assign(el("img"), { src: pngUrl(png), alt: name }));
   if (text) card.append(titled(el("small", "dxnb-excerpt", text), text));
   if (sound) card.append(drawPlayer(name, sound, "▶"));

@@ -9,5 +9,8 @@ export interface Card extends Thumbnail {
 }
 
 export function drawCard(card: Card): HTMLElement {
-  return titled(withThumbnail(el("div", "", el("small", "", card.label)), card, card.description), card.description);
+  return titled(
+    withThumbnail(el("div", "", el("small", "", card.label)), card, card.description),
+    card.description,
+  );
 }

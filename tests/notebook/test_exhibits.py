@@ -1,0 +1,50 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import dxnb
+from dxnb.notebook.exhibits import sounds, tables
+from dxnb.notebook.exhibits.arrows import Angles
+from dxnb.notebook.exhibits.curator import Curator
+from tests.networks import rows, splits_at
+
+
+def test_a_table_lists_changes_by_their_share_of_the_range_and_then_the_pushes():
+    space = Curator.of(dxnb.Domain(0, [2e9, 10, 1, 1], names=["time", "pages", "a", "b"]), np.zeros((1, 4))).space
+    before, after = np.array([1267813356, 4, 0.5, 0]), np.array([1267813366, 3, 0.5, 0])
+    assert tables.comparison(space, ("Seed", "Now"), before, after, rows(1, 0, 0, -4)) == (
+        ["Feature", "Seed", "Now", "Change", "Next push"],
+        [
+            ["pages", "4", "3", "−1", ""],
+            ["time", "1267813356", "1267813366", "+10", "▲ 0.25"],
+            ["b", "0", "0", "", "▼ 1.00"],
+        ],
+        "2 of 4 features changed.",
+    )
+
+
+def test_a_positive_angle_points_left():
+    curator = Curator.of(dxnb.Domain(0, 1, steering=True), frames := np.zeros((1, 50, 50, 3)))
+    for angle, side in ((0.5, -1), (-0.5, 1)):
+        at_rows, at_columns = np.nonzero(curator.picture(frames[0], Angles([angle])).any(2))
+        assert np.arctan2(at_columns.mean() - 128, 254 - at_rows.mean()) == pytest.approx(side * 0.5, abs=0.03)
+
+
+def test_a_tone_is_a_line_at_its_pitch():
+    picture = sounds.picture(np.sin(2 * np.pi * 1000 * np.arange(8000) / 8000))
+    assert picture[:63:-1, 96].sum(1).argmax() == 32  # Of 128 rows up to 4,000 Hz.
+
+
+@pytest.mark.parametrize(
+    ("options", "x", "message"),
+    [
+        ({"names": ["a", "b"]}, rows([0.3]), "names 2 columns"),
+        ({"names": ["a"]}, pd.DataFrame({"b": [0.3]}), "column 'a' where x has 'b'"),
+        ({"names": "ab"}, None, "not a list"),
+        ({"steering": True}, rows([0.3]), "are no images"),
+        ({"sample_rate": 8000, "steering": True}, None, "Pass one of them"),
+    ],
+)
+def test_a_domain_that_does_not_fit(options, x, message):
+    with pytest.raises(dxnb.Error, match=message):
+        dxnb.explore([splits_at(0.4), splits_at(0.6)], x, domain=dxnb.Domain(0, 1, **options))
