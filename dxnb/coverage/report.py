@@ -28,6 +28,10 @@ def percent(count: int, total: int) -> str:
     return "<0.1%" if share < 0.05 else f"{min(share, 99.9):.1f}%"
 
 
+def percent_of(share: float) -> str:
+    return percent(round(share * 10**9), 10**9)
+
+
 def shown(criterion: Criterion, count: int, n_neurons: int) -> str:
     return f"{count:,}" if isinstance(criterion, TKNP) else percent(count, n_neurons * criterion._slots)
 

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.ticker import MaxNLocator
 
+from dxnb.coverage.report import percent_of
 from dxnb.notebook.drawing import BLUE, GREY, ORANGE, SMALL, ResultFigure, clipped, page, short, spread, tidy
 from dxnb.notebook.exhibits import tables
 from dxnb.notebook.exhibits.arrows import Angles
@@ -21,7 +22,7 @@ _N_COLUMNS, _MOST_POINTS = 10, 2000
 
 def _draw_shares(axes: Axes, title: str, shares: Mapping[str, float], stressed: str) -> None:
     bars = axes.barh(list(shares), list(shares.values()), color=[BLUE if it == stressed else GREY for it in shares])
-    axes.bar_label(bars, [f"{share:.1%}" for share in shares.values()], padding=2, **SMALL)
+    axes.bar_label(bars, list(map(percent_of, shares.values())), padding=2, **SMALL)
     axes.set(xticks=[], xlim=(0, 1.25), ylim=(len(shares) - 0.4, -0.6))
     axes.set_title(title, loc="left", **SMALL)
     tidy(axes, "left")
@@ -49,11 +50,13 @@ def robustness_figure(report: Robustness) -> ResultFigure:
 
 
 def pollution_figure(ranked: Pollution, most: int) -> ResultFigure:
-    curator, count = Curator(ranked._space), min(most, len(ranked.inputs))
+    curator, count = Curator(ranked._space), min(most, len(ranked.inputs), len(ranked.suspects) or most)
     height = 0.19 * (count + 1) if ranked._space.is_table else 1.2 * -(-count // _N_COLUMNS)
-    pairs = "; ".join(f"{n:,} labelled {label} seem to be {said}" for (label, said), n in ranked._commonest()[:3])
-    key = "The most suspect, each with its place, its label → what it seems to be."
-    figure = page(ranked._title(), [f"{key} {f'{pairs}.' * bool(pairs)}", *ranked._remarks()], 1.8 + height)
+    pairs = "; ".join(f"{label} → {said} ({n:,})" for (label, said), n in ranked._commonest()[:3])
+    key = "The most suspect, each with its place, and its label → what it seems to be."
+    figure = page(
+        ranked._title(), [f"{key} {f'The commonest: {pairs}.' * bool(pairs)}", *ranked._remarks()], 1.8 + height
+    )
     places = figure.add_gridspec(2, 1, height_ratios=[1.1, height])
     _draw_scores(figure.add_subplot(places[0]), ranked)
     (_list_rows if ranked._space.is_table else _draw_gallery)(figure, places[1], ranked, curator, count)
@@ -87,6 +90,6 @@ def _list_rows(figure: ResultFigure, place: SubplotSpec, ranked: Pollution, cura
     for rank in range(count):
         traits = tables.traits(curator.space, ranked.inputs[rank], usual)
         rows.append(
-            [f"#{ranked.index[rank]}", " → ".join(short(it, 11) for it in ranked._told(rank)), clipped(traits, 100)]
+            [f"#{ranked.index[rank]}", " → ".join(short(it, 11) for it in ranked._told(rank)), clipped(traits, 86)]
         )
     draw_lines(figure.add_subplot(place), rows, [0, 0.08, 0.27], 0, n_left=3)

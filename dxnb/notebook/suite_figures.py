@@ -72,7 +72,7 @@ def _list_findings(axes: Axes, suite: Suite, count: int) -> None:
             clipped(findings.card(suite, at)["label"], 23),
             short(suite.odd_one_out[at], 12),
         )
-        rows.append([*about, clipped(tables.changes(suite._space, suite.seeds[at], suite.inputs[at]), 105)])
+        rows.append([*about, clipped(tables.changes(suite._space, suite.seeds[at], suite.inputs[at]), 84)])
     draw_lines(axes, rows, [0, 0.05, 0.21, 0.3], 0, n_left=4)
 
 

@@ -5,7 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from dxnb.coverage.report import plural, printable, table
+from dxnb.coverage.report import percent_of, plural, printable, table
 from dxnb.coverage.showing import Displayable
 from dxnb.store import archive
 
@@ -57,7 +57,7 @@ class Retraining(Displayable):
         return retraining_figure(self)
 
     def __repr__(self) -> str:
-        rows = [[name, *(f"{share:.1%}" for share in scores)] for name, scores in self._scores.items()]
+        rows = [[name, *map(percent_of, scores)] for name, scores in self._scores.items()]
         return "\n".join(map(printable, [self._title(), "", *table([["", *COLUMNS], *rows]), "", *self._remarks()]))
 
     def _title(self) -> str:

@@ -118,7 +118,7 @@ class Pollution(Displayable):
             how = (
                 f"By a copy of {name}, after {plural(rounds, 'round')} without its suspects."
                 if rounds
-                else f"By {name}."
+                else f"By {name} as it is."
             )
         return [how, *self.notes, *["It was interrupted."] * (not self.complete)]
 

@@ -5,10 +5,13 @@ import re
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+import dxnb
 from tests.browser.lab import Lab
+from tests.networks import linear
 
 DATA = Path(__file__).parents[1] / "data"
 
@@ -20,6 +23,24 @@ def lab(browser, server):
     lab.page.evaluate("jupyterapp.serviceManager.sessions.shutdownAll()")
     lab.page.close()
     assert (lab.errors, lab.foreign_requests) == ([], [])
+
+
+def test_a_sound_plays_and_a_table_shows_its_names_as_text(lab, server):
+    name, page = "<img src=x>", lab.page
+    meanings = {"sound": (4000, {"sample_rate": 8000}), "table": (1, {"names": [name]})}
+    for file, (width, meaning) in meanings.items():
+        model, domain = linear(np.ones((width, 1)), [0]), dxnb.Domain(-1, 1, **meaning)
+        suite = dxnb.attack(model, np.zeros((1, width)), [0], method="fgsm", eps=0.5, tolerance=0.1, domain=domain)
+        suite.save(server[0] / f"{file}.dxnb")
+    lab.command("docmanager:open", path="sound.dxnb")
+    player = page.get_by_role("button", name="Listen to Finding")
+    player.evaluate(
+        "it => new MutationObserver(() => (window.heard ??= it.dataset.playing)).observe(it, {attributes: true})"
+    )
+    player.click()
+    assert page.wait_for_function("window.heard").json_value() == "0.5"  # Seconds.
+    lab.command("docmanager:open", path="table.dxnb")
+    expect(page.locator(".dxnb-table td")).to_have_text([name, "0", "0.5", "+0.5"])
 
 
 def test_saved_results_open_by_a_double_click(lab, server):

@@ -23,7 +23,7 @@ def draw_lines(axes: Axes, rows: list[list[str]], places: list[float], room: int
     for line, row in enumerate(rows):
         for column, (place, text) in enumerate(zip(places, row, strict=False)):
             style = {**SMALL, "fontsize": 8, "va": "center", "ha": "left" if column < n_left else "right"}
-            axes.text(place, line, text, **style).set_in_layout(False)
+            axes.text(place, line, text, clip_on=True, **style).set_in_layout(False)
 
 
 def draw_table(axes: Axes, table: Table) -> None:

@@ -57,4 +57,4 @@ def traits(space: Space, x: Array, usual: Array | None) -> str:
 
 
 def _listed(parts: list[str]) -> str:
-    return ", ".join(parts[:_MOST_NAMED]) + f" and {len(parts) - _MOST_NAMED:,} more" * (len(parts) > _MOST_NAMED)
+    return ", ".join(parts[:_MOST_NAMED]) + f", and {len(parts) - _MOST_NAMED:,} more" * (len(parts) > _MOST_NAMED)
