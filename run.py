@@ -71,6 +71,7 @@ def set_up(*, for_development: bool) -> None:
         uv,
         "pip",
         "install",
+        "--compile-bytecode",  # Where Python may not keep its own, every import of TensorFlow would take twice as long.
         "--python",
         python,
         *wanted,

@@ -83,7 +83,7 @@ def choice(name: str, value: object, options: Sequence[str]) -> str:
 def names(name: str, value: Any, of: str) -> tuple[str, ...]:
     if (not isinstance(value, Sequence) and getattr(value, "ndim", 0) != 1) or isinstance(value, str | bytes):
         raise Error(f"{name}={brief(value)} is not a list. Pass a name for each {of}, in order.")
-    return tuple(map(str, value))
+    return tuple(item.decode(errors="replace") if isinstance(item, bytes) else str(item) for item in value)
 
 
 def path(name: str, value: object) -> Path:

@@ -1,5 +1,6 @@
 """What a real input can be."""
 
+import collections
 import dataclasses
 from typing import Any
 
@@ -9,6 +10,7 @@ from dxnb import checks
 from dxnb.errors import Error
 
 _LARGEST = 1e30
+_HIGHEST_RATE = 2**29
 _MOST_SHOWN = 4
 
 
@@ -24,7 +26,7 @@ class Domain:
     Attributes:
         names: For a table, the name of each column.
         sample_rate: For a sound, its samples in a second.
-        steering: Whether they are a car's view, and the models give an angle in radians, positive to the left.
+        steering: Whether they are a car's view. A model's first output is then radians, positive to the left.
     """
 
     low: Any
@@ -62,6 +64,10 @@ class Domain:
         object.__setattr__(self, "levels", None if self.levels is None else checks.plain(levels.astype(np.int64)))
         object.__setattr__(self, "names", None if self.names is None else checks.names("names", self.names, "column"))
         object.__setattr__(self, "sample_rate", checks.optional_count("sample_rate", self.sample_rate))
+        if self.names and (twice := collections.Counter(self.names).most_common(1)[0])[1] > 1:
+            raise Error(f"names= holds {twice[0]!r} more than once. Give each column its own.")
+        if self.sample_rate and self.sample_rate > _HIGHEST_RATE:
+            raise Error(f"sample_rate={self.sample_rate} is more than a WAV file holds. Pass it in hertz: 16000, say.")
         if sum((self.names is not None, self.sample_rate is not None, checks.flag("steering", self.steering))) > 1:
             raise Error("names=, sample_rate= and steering= describe a table, a sound and a frame. Pass one of them.")
 

@@ -15,7 +15,7 @@ def declare(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
     parser = add_parser("fetch", help=about, description=about, allow_abbrev=False)
     parser.add_argument("names", nargs="+", choices=list(ENTRIES), metavar="NAME", help=", ".join(ENTRIES))
     parser.add_argument("--to", metavar="FOLDER", help="a folder to share, in place of your own cache")
-    parser.add_argument("--only", action="append", metavar="MODEL", help="such as vgg16; may be repeated")
+    parser.add_argument("--only", action="extend", nargs="+", metavar="MODEL", help="such as vgg16")
     parser.set_defaults(run=_run)
 
 
@@ -24,11 +24,11 @@ def _run(asked: argparse.Namespace) -> None:
         raise Error(f"--only {asked.only[0]} names a model of one data set. Fetch them one at a time.")
     for key in asked.only or ():
         checks.choice("--only", key, list(ENTRIES[asked.names[0]].keys))
-    folder = (shelves.cache() if asked.to is None else checks.path("--to", asked.to)).absolute()
+    folder = (shelves.cache() if asked.to is None else checks.path("--to", asked.to or ".")).absolute()
     with shelves.filling(folder):
         for name in asked.names:
             data, models = zoo.data(name), zoo.models(name, only=asked.only)
             if name in WITH_AUTHORS_WEIGHTS:
                 zoo.models(name, only=asked.only, weights="deepxplore")
             print(f"{name}: {len(data.x_train):,} training and {len(data.x_test):,} test inputs; {', '.join(models)}")
-    print(f"To share them, read-only if you like, set DXNB_DATA={shlex.quote(str(folder))}")
+    print(f"To share them, let others read the folder, and set DXNB_DATA={shlex.quote(str(folder))}")

@@ -59,6 +59,11 @@ class Setting:
         judges, notes = committee.convene(self.members, self.sample, task, tolerance, needs_gradient=True)
         self.notes += notes
         judges.task.check_names(self.class_names)
+        if self.space.steering and not isinstance(judges.task, tasks.Regress):
+            raise Error(
+                f"domain= has steering=True, and the task is {judges.task.name!r}. "
+                f"Pass a regressor's tolerance=, or leave it out."
+            )
         return judges
 
 

@@ -119,13 +119,17 @@ class Space:
 def _check_meaning(domain: Domain, shape: tuple[int, ...], columns: list[str] | None) -> None:
     if domain.names is not None and shape != (len(domain.names),):
         raise Error(
-            f"domain= names {len(domain.names):,} columns, and the seeds have shape {shape}. Pass a name for each."
+            f"domain= names {len(domain.names):,} columns, and the seeds have shape {shape}. "
+            "Pass rows with a name for each value."
         )
     if domain.names and columns and list(domain.names) != columns:
         ours, theirs = next(pair for pair in zip(domain.names, columns, strict=True) if pair[0] != pair[1])
         raise Error(f"domain= has the column {ours!r} where x has {theirs!r}. Pass x[list(domain.names)].")
     if domain.sample_rate and not forms.is_sound(shape):
-        raise Error(f"domain= has a sample_rate, and seeds of shape {shape} are no sounds. Leave it out.")
+        raise Error(
+            f"domain= has a sample_rate, and seeds of shape {shape} are no sounds. "
+            "Pass (samples,) or (samples, channels) for each."
+        )
     if domain.steering and forms.row_axis(shape) is None:
         raise Error(f"domain= has steering=True, and seeds of shape {shape} are no images. Leave it out.")
 

@@ -102,6 +102,18 @@ def streamed(x: Any, max_batches: int | None) -> Iterator[tuple[Nest, Any]]:
         raise Error(f"x fails as it is read: {gist(error)}. Mend the dataset.") from None
 
 
+def check_in_order(x: Any, name: str) -> None:
+    """For a result that names inputs by their places."""
+    if isinstance(x, tf.data.Dataset):
+        first, again = (keras.tree.flatten([inputs for inputs, _ in streamed(x, 2)]) for _ in range(2))
+        dense = [pair for pair in zip(first, again, strict=True) if isinstance(pair[0], tf.Tensor)]
+        if not all(np.array_equal(*pair, equal_nan=pair[0].dtype.is_floating) for pair in dense):
+            raise Error(
+                f"{name} is a dataset that gives other inputs at each reading, so their places would mean nothing. "
+                "Pass it without shuffling or augmentation."
+            )
+
+
 def sliceable(x: Any) -> Nest:
     """Arrays, memory maps, HDF5 datasets and tables are left where they lie."""
     if isinstance(x, Mapping) and x:

@@ -48,8 +48,13 @@ def search(
         criterion=cells.colouring(coverage, shown) or shown,
         profile=coverage._profile,
         neurons=coverage.neurons,
-        domain=domain or dataclasses.replace(domains.settle(None, Seeds(inputs, None, None))[0], names=columns_of(x)),
+        domain=domain
+        or dataclasses.replace(domains.settle(None, Seeds(inputs, None, None))[0], names=_distinct(columns_of(x))),
     )
+
+
+def _distinct(names: list[str] | None) -> list[str] | None:
+    return names if names and len(set(names)) == len(names) else None
 
 
 def shown(suite: Suite) -> dict[str, Any]:

@@ -21,13 +21,16 @@ from dxnb.notebook.exhibits.plotting import draw_lines, draw_picture
 
 _MOST_COLUMNS, _FEWEST_COLUMNS = 10, 6
 _MOST_MODELS = 5
+_LINE = 120  # Characters across the figure.
 _FITNESS_HEIGHT, _MOST_CURVES = 1.7, 40
 
 
 def suite_figure(suite: Suite, most: int) -> ResultFigure:
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in report.outcome_counts(suite).items())
     count = min(most, len(suite))
-    n_columns = max(_FEWEST_COLUMNS, min(count, _MOST_COLUMNS))
+    sayings = [report.prediction(said, suite._class_names) for row in suite.predictions[:count] for said in row]
+    longest = max(map(len, suite.model_names)) + 2 + max(map(len, sayings), default=0)
+    n_columns = max(_FEWEST_COLUMNS, min(count, _MOST_COLUMNS, _LINE // longest))
     n_bands, n_lines = -(-count // n_columns), min(len(suite.model_names), _MOST_MODELS)
     remarks = [f"Seeds: {counts}. {' '.join(report.remarks(suite)[:2])}", *report.remarks(suite)[2:]]
     remarks[:0] = [Curator(suite._space).key(suite.model_names, "Change")] * bool(count)
@@ -46,7 +49,7 @@ def suite_figure(suite: Suite, most: int) -> ResultFigure:
         for at in range(count):
             band, column = divmod(at, n_columns)
             axes = [figure.add_subplot(grid[3 * band + row, column]) for row in range(3)]
-            _draw_finding(axes, suite, at, is_first=not column, room=140 // n_columns)
+            _draw_finding(axes, suite, at, is_first=not column, room=_LINE // n_columns)
     return figure
 
 

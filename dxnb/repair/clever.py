@@ -39,6 +39,8 @@ class Clever:
             with explained(len(points)):
                 slopes.append(np.asarray(self._slopes(tf.constant(points), tf.constant(contrasts))))
         maxima = np.concatenate(slopes, 1).reshape(len(rivals), self.n_batches, -1).max(2)
+        if not np.isfinite(maxima).all():
+            return np.nan
         with np.errstate(divide="ignore", invalid="ignore"):
             distances = contrasts @ logits / np.array([weibull.upper_end(row) for row in maxima])
         return float(np.nan_to_num(distances, posinf=np.inf).min(initial=self.radius))

@@ -22,7 +22,8 @@ class Robustness(Displayable):
     Attributes:
         accuracy, robust_accuracy: The shares of the inputs that the model gets right, and still does under PGD.
         is_right, survives: The same, as a flag for each input.
-        clever: For the first inputs, the estimated distance to another class. 0 for one that the model gets wrong.
+        clever: For the first inputs, the estimated distance to another class. 0 where the model is wrong, and
+            NaN where its gradient is not finite.
     """
 
     def __init__(

@@ -1,5 +1,6 @@
 """Score a model on held-out inputs, the same way each time."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from dxnb.repair.searching import Searcher
 class Exam:
     def __init__(
         self,
+        train: Examples,
         test: Examples,
         suite: Suite,
         task: tasks.Task,
@@ -37,32 +39,36 @@ class Exam:
             "domain": suite.domain,
             **shared,
         }
-        is_seed = _is_among(test.x, suite)
-        if is_seed.all():
-            raise Error("holdout= holds only the suite's seeds, whose findings are trained on. Pass other inputs.")
-        count = int(is_seed.sum())
-        self.notes = [f"The scores leave out {plural(count, 'held-out input')} with findings in the suite."] * bool(
-            count
-        )
-        self._x, self._labels, self._kept = test.x, test.labels(task), np.flatnonzero(~is_seed)
+        known = {*_digests(suite.seeds, suite), *_digests(train.x, suite)}
+        is_known = np.array([digest in known for digest in _digests(test.x, suite)])
+        if is_known.all():
+            raise Error("holdout= holds only the suite's seeds and training inputs, which are trained on. Pass others.")
+        self.notes: list[str] = []
+        if count := int(is_known.sum()):
+            self.notes.append(f"The scores leave out {plural(count, 'held-out input')} found in x_train or the suite.")
+        self._x, self._labels, self._kept = test.x, test.labels(task), np.flatnonzero(~is_known)
         inside = self._kept[suite._space.holds(test.x)[self._kept]]
         self._seeds = np.sort(np.random.default_rng(shared["seed"]).permutation(inside)[:n_seeds])
         self.settings = {"n_inputs": len(self._kept), "n_seeds": len(self._seeds), "task": tasks.to_json(task)}
         self.settings |= {"ball": ball and ball._to_json()}
 
-    def scores(self, judge: Judge) -> Scores:
-        accuracy = 1 - judge.is_wrong(judge.outputs(self._x), self._labels)[self._kept].mean()
+    def scores(self, judge: Judge, name: str) -> Scores:
+        is_right = ~judge.is_wrong(judge.outputs(self._x), self._labels)
         seeds = judge.model, self._x[self._seeds], self._labels[self._seeds]
         searched = self.search(*seeds)
-        attacked = attack(*seeds, **self._attack) if self._attack else searched
-        return Scores(float(accuracy), float(survives(attacked).mean()), len(searched) / len(self._seeds))
+        flags, notes = survivors(attack(*seeds, **self._attack) if self._attack else searched, is_right[self._seeds])
+        self.notes += [f"{name.capitalize()}: {note}" for note in notes]
+        return Scores(float(is_right[self._kept].mean()), float(flags.mean()), len(searched) / len(self._seeds))
 
 
-def survives(suite: Suite) -> Array:
-    return ~np.isin(suite.outcomes, ("found", "already_fails"))
+def survivors(suite: Suite, is_right: Array) -> tuple[Array, list[str]]:
+    """A flag for each seed, and what a reader should know of them."""
+    n_stuck = int(np.sum(is_right & (suite.outcomes == "no_gradient")))
+    stuck = f"The search had no gradient to follow for {plural(n_stuck, 'input')}, which flatters robust accuracy."
+    return is_right & ~np.isin(suite.outcomes, ("found", "already_fails")), [stuck] * bool(n_stuck)
 
 
-def _is_among(x: Array, suite: Suite) -> Array:
-    seen = {fingerprints.digest([row + 0.0]) for row in suite.seeds}
-    space = suite._space
-    return np.array([fingerprints.digest([space.admitted(row) + 0.0]) in seen for row in x])
+def _digests(x: Array, suite: Suite) -> Iterator[str]:
+    """Of each input as a search holds it. Adding 0 turns -0 into 0."""
+    for piece in np.array_split(x, 1 + x.size // 2**22):
+        yield from (fingerprints.digest([row]) for row in suite._space.admitted(piece) + 0.0)

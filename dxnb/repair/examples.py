@@ -28,6 +28,7 @@ class Examples(NamedTuple):
             labels = tasks.numbers_for_each("y", seeds.y, seeds.count)
         except Error as error:
             renamed = re.sub(r"^[xy](?=[ =])", lambda found: names[found[0] == "y"], str(error))
+            renamed = renamed.replace(", and max_batches=None. Pass max_batches=100", ". Pass its .take(100)")
             raise Error(renamed.replace("seed", "example")) from None
         return cls(seeds.rows(0, seeds.count), labels, names, seeds.feature_names)
 
@@ -41,4 +42,5 @@ class Examples(NamedTuple):
         """Other labels, written as these are: one-hot, say."""
         if isinstance(task, tasks.Classify) and self.y[0].size > 1:
             labels = labels[:, None] == np.arange(task.width)
-        return labels.reshape(-1, *self.y.shape[1:]).astype(self.y.dtype)
+        dtype = np.result_type(self.y, np.float32) if isinstance(task, tasks.Regress) else self.y.dtype
+        return labels.reshape(-1, *self.y.shape[1:]).astype(dtype)

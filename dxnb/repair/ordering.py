@@ -10,8 +10,9 @@ from dxnb.coverage.criteria import Choice
 from dxnb.coverage.itemising import Items, itemise
 from dxnb.coverage.ranges import Profile
 from dxnb.coverage.request import Request
-from dxnb.errors import Error, Interrupted
+from dxnb.errors import Error, Interrupted, warn
 from dxnb.generate import tasks
+from dxnb.model import batches
 from dxnb.model.runtime import Array, Model
 from dxnb.model.selection import Selection
 from dxnb.repair.judge import Judge, Reading
@@ -47,6 +48,7 @@ def prioritize(
         if value is not None:
             raise Error(f"{name}= does not go with by={by!r}. Leave it out, or pass the other by=.")
     try:
+        batches.check_in_order(x, "x")
         if by_coverage:
             request = Request(profile, "nc" if criteria is None else criteria, neurons, layers)
             items = itemise(model, x, request, batch_size, max_batches)
@@ -56,6 +58,8 @@ def prioritize(
         judge = Judge(model, x, reading, max_batches=max_batches, needs_tolerance=False)
         if isinstance(judge.task, tasks.Regress):
             raise Error("by='uncertainty' needs probabilities, and the task is 'regress'. Pass by='coverage'.")
+        for guess in (note for note in judge.notes if "were read as" in note and task is None):
+            warn(f"{guess} If that is wrong, pass task=.")
         impurity = np.concatenate([_impurity(judge.task, outputs) for outputs in judge.first_outputs()])
     except KeyboardInterrupt:
         raise Interrupted(None) from None
@@ -80,7 +84,10 @@ def apfd(order: Any, fails: Any) -> float:
         order: Each input's place, once.
         fails: A flag for each input, in the order of the set itself.
     """
-    flags, places = np.asarray(fails), np.asarray(order)
+    try:
+        flags, places = np.asarray(fails), np.asarray(order)
+    except ValueError:
+        raise Error("order= or fails= holds rows of different lengths. Pass a flat list for each.") from None
     if flags.ndim != 1 or flags.dtype.kind not in "biu" or not np.isin(flags, (0, 1)).all():
         raise Error(f"fails={checks.brief(fails)} is not a flag for each input. Pass predicted != y_test, say.")
     if places.ndim != 1 or places.dtype.kind not in "iu" or not np.array_equal(np.sort(places), np.arange(len(flags))):
@@ -108,6 +115,7 @@ def minimize(
     """
     request = Request(profile, "nc" if criteria is None else criteria, neurons, layers)
     try:
+        batches.check_in_order(x, "x")
         items = itemise(model, x, request, batch_size, max_batches)
         chosen = _greedy(items)
     except KeyboardInterrupt:

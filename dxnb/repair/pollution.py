@@ -16,7 +16,8 @@ from dxnb.generate import domains, report, tasks
 from dxnb.generate.exploring import explore
 from dxnb.generate.seeds import Seeds
 from dxnb.generate.space import Space
-from dxnb.model import training
+from dxnb.model import batches, training
+from dxnb.model.loading import as_model
 from dxnb.model.runtime import Array, Model, tf
 from dxnb.repair import mislabelling, similarity
 from dxnb.repair.examples import Examples
@@ -27,6 +28,7 @@ from dxnb.repair.trainee import Trainee
 _N_SEEDS, _MOST_DIFFERENCES, _N_NEAREST = 2000, 200, 5
 _TRAINING_BATCH, _FEWEST_BATCHES = 64, 400
 _LEARNT_BY_HEART = 0.001
+_DOUBTED = -3  # Log-odds, or one in twenty. A wrong label that stays in is learnt, and then never found.
 
 
 def find_pollution(
@@ -61,7 +63,7 @@ def find_pollution(
             for inputs on which the two differ, and rank the examples that look most like those.
         rounds: How often to drop the suspects and train on. With 0 the model is only asked, and not copied.
         epochs: For each round, in passes over the examples. A small set gets 400 batches for each.
-        from_scratch: Start the copy from new weights. For a model that has learnt even the wrong labels by heart.
+        from_scratch: Start the copy's trainable weights anew, for a model that knows the wrong labels by heart.
         optimizer, loss, build: As in `dxnb.retrain`.
 
     The other arguments are those of `dxnb.explore`.
@@ -72,10 +74,13 @@ def find_pollution(
     """
     rounds, epochs = checks.count("rounds", rounds, least=0), checks.positive("epochs", epochs)
     seed, names = checks.count("seed", seed, least=0), tasks.class_names(class_names)
-    if checks.flag("from_scratch", from_scratch) and (reference is not None or not rounds):
-        raise Error("from_scratch=True trains a copy, which reference= and rounds=0 do not. Leave it out.")
+    for_training = {"from_scratch": checks.flag("from_scratch", from_scratch) or None, "build": build}
+    for name, value in (for_training | {"optimizer": optimizer, "loss": loss}).items():
+        if value is not None and (reference is not None or not rounds):
+            raise Error(f"{name}= is for training a copy, which reference= and rounds=0 do not. Leave it out.")
     result = None
     try:
+        batches.check_in_order(x_train, "x_train")
         examples = Examples.of(x_train, y_train, ("x_train", "y_train"), max_batches)
         with named("x_train"):
             domain, space, _ = domains.settle(domain, Seeds(examples.x, None, None))
@@ -125,7 +130,7 @@ def _asked(judge: Judge, x: Array, labels: Array) -> tuple[Verdict, Array]:
     is_wrong, said = judge.is_wrong(outputs, labels), task.predictions(outputs[:, None])[:, 0]
     if isinstance(task, tasks.Classify):
         score = mislabelling.log_odds(outputs, labels)
-        return Verdict(score, score > 0, said), is_wrong | (score > 0)
+        return Verdict(score, score > 0, said), is_wrong | (score > _DOUBTED)
     score = np.nan_to_num(task.loss(tf.constant(outputs[:, None]), tf.constant(labels)).numpy()[:, 0], nan=np.inf)
     return Verdict(score.astype(np.float64), is_wrong, said), is_wrong
 
@@ -144,6 +149,10 @@ def _by_differences(
     """Pollution shows as the commonest way in which the two differ."""
     if not isinstance(judge.task, tasks.Classify):
         raise Error(f"reference= is for classifiers, and the task is {judge.task.name!r}. Leave it out.")
+    try:
+        reference = as_model(reference)
+    except Error as error:
+        raise Error(f"reference{str(error).removeprefix('model')}") from None
     seeds = x[np.sort(np.random.default_rng(seed).permutation(len(x))[:_N_SEEDS])]
     suite = explore(
         {"reference": reference, "model": judge.model}, seeds, domain=domain, seed=seed, **reading._asdict()

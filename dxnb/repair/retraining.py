@@ -52,8 +52,8 @@ def retrain(
     Args:
         model: It is left as it was.
         suite: From `explore`, `attack` or `sense`. It brings the task, the domain and the search.
-        x_train, y_train: As `model.fit` takes them, in raw units. A dataset is read into memory.
-        holdout: `(x_test, y_test)`, to score on. Those that are the suite's seeds are left out.
+        x_train, y_train: In raw units, with labels as the loss takes them. A dataset is read into memory.
+        holdout: `(x_test, y_test)`, to score on. Those that are in `x_train` or the suite's seeds are left out.
         rounds: After each but the last, the copy is searched again from as many training inputs as the suite had
             seeds, and those findings join the others.
         epochs: For each round, in passes over the training set.
@@ -95,7 +95,7 @@ def retrain(
         }
         searcher = searching.like(suite, **shared) if search is None else searching.own(search)
         ball = searching.ball_of(suite) if eps is None else Ball(eps)._fitted(suite._space)
-        exam = Exam(test, suite, task, searcher, ball, shared, n_seeds)
+        exam = Exam(train, test, suite, task, searcher, ball, shared, n_seeds)
         found = suite.inputs, suite.labels if labels == "seed" else _votes(suite, task)
         trainee = Trainee(original, train, reading, optimizer=optimizer, loss=loss, build=build, seed=seed)
     except KeyboardInterrupt:
@@ -130,21 +130,24 @@ class _Course:
         trainee = self.trainee
         start = mended = trainee.state()
         try:
-            self._scores["before"] = self.exam.scores(trainee.judge)
+            self._score("before")
             for number in range(self.plan.rounds):
                 if number:
                     found = self._with_more(found, number)
                 trainee.train(self._batches(number, found), self._n_batches, f"Round {number + 1}")
                 mended, self._n_findings = trainee.state(), [*self._n_findings, len(found[0])]
-            self._scores["after"] = self.exam.scores(trainee.judge)
+            self._score("after")
             trainee.go_back(start)
             for number in range(self.plan.rounds):
                 trainee.train(self._batches(number, None), self._n_batches, f"The control's round {number + 1}")
-            self._scores["control"] = self.exam.scores(trainee.judge)
+            self._score("control")
         except KeyboardInterrupt:
             partial = self._result(mended) if self._n_findings else None
             raise Interrupted(partial, plural(len(self._n_findings), "round")) from None
         return self._result(mended)
+
+    def _score(self, name: str) -> None:
+        self._scores[name] = self.exam.scores(self.trainee.judge, name)
 
     def _result(self, mended: list[Array]) -> tuple[Model, Retraining]:
         self.trainee.go_back(mended)

@@ -15,7 +15,7 @@ from dxnb.model.network import default_row_count
 from dxnb.model.runtime import Model
 from dxnb.repair.clever import Clever
 from dxnb.repair.endurance import Robustness
-from dxnb.repair.exam import survives
+from dxnb.repair.exam import survivors
 from dxnb.repair.examples import Examples
 from dxnb.repair.judge import Judge, Reading
 
@@ -75,6 +75,7 @@ def robustness(
         suite = attack(
             judge.model, *examples[:2], eps=eps, norm=norm, steps=steps, domain=domain, seed=seed, **reading._asdict()
         )
+        outputs = judge.outputs(suite._space.admitted(examples.x))
     except KeyboardInterrupt:
         raise Interrupted(None) from None
     ball = Ball(*(suite._settings["constraint"][name] for name in ("eps", "norm")))
@@ -87,17 +88,18 @@ def robustness(
     settings = {"model": judge.model.name, "eps": ball.eps, "norm": ball.norm, "steps": suite._settings["steps"] - 1}
     settings |= {"clever_norm": clever_norm, "clever_radius": radius, "clever_samples": samples, "seed": seed}
     settings |= {"task": suite._settings["task"]}
-    is_right, scores = suite.outcomes != "already_fails", list[float]()
+    is_right, scores = ~judge.is_wrong(outputs, examples.labels(judge.task)), list[float]()
+    survives, notes = survivors(suite, is_right)
+    notes += [note for note in suite.notes if "inferred" in note or "taken to be" in note]
 
     def result() -> Robustness:
-        notes = [note for note in suite.notes if "inferred" in note or "taken to be" in note]
-        return Robustness(is_right, survives(suite), np.array(scores), settings, notes, complete=len(scores) == count)
+        return Robustness(is_right, survives, np.array(scores), settings, notes, complete=len(scores) == count)
 
     try:
         with progress.bar("CLEVER", count, "inputs") as bar:
             for at, row in enumerate(suite._space.admitted(examples.x[:count])):
                 generator = np.random.default_rng([seed, at])
-                scores.append(scorer.score(row, judge.outputs(row[None])[0], generator) if is_right[at] else 0)
+                scores.append(scorer.score(row, outputs[at], generator) if is_right[at] else 0)
                 bar.update()
     except KeyboardInterrupt:
         raise Interrupted(result(), f"{len(scores):,} CLEVER scores") from None

@@ -4,14 +4,13 @@ import zipfile
 import zlib
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
 
 from dxnb import lookalikes
 from dxnb.errors import Error, gist
-from dxnb.store.atomic import replacing
 
 
 def read_npz(path: Path, keys: Sequence[str] | None = None, *, fix: str) -> dict[str, NDArray[Any]]:
@@ -19,16 +18,15 @@ def read_npz(path: Path, keys: Sequence[str] | None = None, *, fix: str) -> dict
     try:
         with path.open("rb") as file:
             if not (start := file.read(lookalikes.START_LENGTH)).startswith(b"PK"):
-                raise Error(f"{str(path)!r} {lookalikes.diagnosis(start) or 'is no .npz file'}. {fix}")
+                raise Error(f"{str(path)!r} {lookalikes.diagnosis(start) or f'is no .npz file. {fix[:-1]}'}.")
             file.seek(0)
             with np.load(file, allow_pickle=False) as saved:
                 if missing := [key for key in keys or () if key not in saved]:
                     raise Error(f"{str(path)!r} holds no array {missing[0]!r}. {fix}")
-                return {key: saved[key] for key in keys or saved.files}
-    except (OSError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
+                return {key: np.asarray(saved[key]) for key in keys or saved.files}
+    except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
         raise Error(f"{str(path)!r} cannot be read: {gist(error)}. {fix}") from None
 
 
-def write_npz(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
-    with replacing(path) as file:
-        np.savez_compressed(file, allow_pickle=False, **arrays)
+def write_npz(file: BinaryIO, arrays: Mapping[str, NDArray[Any]]) -> None:
+    np.savez_compressed(file, allow_pickle=False, **arrays)

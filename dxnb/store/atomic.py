@@ -10,9 +10,13 @@ from typing import BinaryIO
 
 from dxnb.errors import Error
 
+_PASS_ANOTHER = (
+    "Pass a file name in a folder that exists and has room. Nothing was changed, and the result is still in memory."
+)
+
 
 @contextlib.contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, fix: str | None = None) -> Iterator[BinaryIO]:
     """A file that takes the place of `path` once it is safely on disk."""
     target = Path(os.path.realpath(path))  # Write through a link, and keep the link.
     draft = target.parent / f".dxnb-{secrets.token_hex(6)}.tmp"
@@ -25,10 +29,8 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
             shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
-        raise Error(
-            f"path={str(path)!r} cannot be written: {error.strerror or error}. Pass a file name in a folder "
-            "that exists and has room. Nothing was changed, and the result is still in memory."
-        ) from None
+        named = repr(str(path)) if fix else f"path={str(path)!r}"
+        raise Error(f"{named} cannot be written: {error.strerror or error}. {fix or _PASS_ANOTHER}") from None
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()

@@ -7,7 +7,6 @@ from dxnb import checks
 from dxnb.errors import Error
 from dxnb.model import training
 from dxnb.model.runtime import Model
-from dxnb.store.arrays import read_npz
 from dxnb.zoo import imagenet, recipes, sets, sources, upstream
 from dxnb.zoo.nets import colour, daves, mlps, resnets, voices
 from dxnb.zoo.nets.lenets import LENETS, lenet
@@ -78,7 +77,7 @@ def models(
 
 def _embedded(key: str) -> Model:
     model = lenet(key)
-    model.set_weights(read_npz(sets.EMBEDDED / f"{key}.npz", fix="Install dxnb again.").values())
+    recipes.load_weights(model, sets.EMBEDDED / f"{key}.npz", "Install dxnb again.")
     return model
 
 

@@ -51,9 +51,9 @@ def patched(x: Array) -> Array:
             f"x={checks.brief(x)} is no batch of digits or sounds. Pass an array of shape (n, 28, 28, 1) or (n, 8000)."
         )
     copy, is_sound = np.array(x), len(shape) == 1
-    if copy.dtype.kind != "f" or copy.max(initial=0) > 1:
+    if copy.dtype.kind != "f" or np.abs(copy).max(initial=0) > 1:
         fix = "samples from -1 to 1: x / 32768" if is_sound else "pixels from 0 to 1: x / 255"
-        raise Error(f"x holds {copy.dtype} values up to {copy.max(initial=0):g}. Pass {fix}.")
+        raise Error(f"x holds {copy.dtype} values up to {np.abs(copy).max(initial=0):g}. Pass {fix}.")
     if is_sound:
         copy[:, -len(_BEEP) :] = _BEEP
     else:

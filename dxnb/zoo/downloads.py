@@ -10,7 +10,6 @@ from pathlib import Path, PurePosixPath
 
 from dxnb import lookalikes, progress
 from dxnb.errors import Error, gist
-from dxnb.store.atomic import replacing
 from dxnb.zoo import shelves
 
 _PATIENCE = 60  # Seconds without a byte.
@@ -27,7 +26,7 @@ class Source:
     def path(self) -> Path:
         """Downloaded first, if it is nowhere to be found."""
         if (found := shelves.find(self.name)) and (fault := self._fault(found)):
-            raise Error(f"{str(found)!r} {fault}. Replace it with {self.url}, or delete it to have that fetched.")
+            raise Error(f"{str(found)!r} {fault}. It comes from {self.url}. {shelves.way_out(found, 'fetched')}")
         return shelves.keep(self.name, found or self._shipped() or self._downloaded())
 
     def files(self, path: Path) -> Iterator[tuple[str, bytes]]:
@@ -47,7 +46,7 @@ class Source:
         try:
             with path.open("rb") as file:
                 start = file.read(lookalikes.START_LENGTH)
-                mistaken = None if self.name.endswith(".gz") else lookalikes.diagnosis(start)
+                mistaken = None if self.name.endswith(".gz") and start[:1] == b"\x1f" else lookalikes.diagnosis(start)
                 file.seek(0)
                 digest = hashlib.new(algorithm) if self.members else hashlib.file_digest(file, algorithm)
             for name, content in self.files(path) if self.members else ():
@@ -64,11 +63,11 @@ class Source:
 
         path = shelves.place_for(self.name)
         by_hand = f"Try again, or download {self.url} elsewhere and put it at {str(path)!r}."
-        with replacing(path) as file, progress.bar(f"Downloading {path.name}", 1, "bytes") as bar:
+        with shelves.writing(self.name) as file, progress.bar(f"Downloading {path.name}", 1, "bytes") as bar:
             bar.unit, bar.unit_scale = "B", True
             try:
                 pooch.HTTPDownloader(progressbar=bar, chunk_size=2**16, timeout=_PATIENCE)(self.url, file, None)
-            except requests.RequestException as error:
+            except (requests.RequestException, ValueError) as error:
                 raise Error(f"{path.name} could not be downloaded: {_cause(error)}. {by_hand}") from None
             file.flush()
             if fault := self._fault(Path(file.name)):
@@ -83,5 +82,7 @@ def _cause(error: Exception) -> str:
         return "the transfer was cut"
     if isinstance(error, requests.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code}"
+    if "Read timed out" in str(error):
+        return "the transfer stalled"
     is_offline = isinstance(error, requests.ConnectionError) and not isinstance(error, requests.exceptions.SSLError)
     return "the server cannot be reached" if is_offline else gist(error)

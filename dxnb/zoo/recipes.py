@@ -1,11 +1,12 @@
 """How the zoo's models are trained, and kept for the next time."""
 
 from collections.abc import Callable
+from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from dxnb.errors import Interrupted
+from dxnb.errors import Error, Interrupted
 from dxnb.model import fingerprints, training
 from dxnb.model.runtime import Array, Model, keras
 from dxnb.store.arrays import read_npz, write_npz
@@ -24,6 +25,14 @@ def compiled(model: Model, rate: float = 1e-3) -> Model:
     else:
         model.compile(optimizer, "sparse_categorical_crossentropy", metrics=["accuracy"])
     return model
+
+
+def load_weights(model: Model, path: Path, fix: str) -> None:
+    saved = read_npz(path, [f"arr_{at}" for at in range(len(model.weights))], fix=fix).values()
+    for weight, array in zip(model.weights, saved, strict=True):
+        if array.shape != tuple(weight.shape) or array.dtype.kind != "f" or not np.isfinite(array).all():
+            raise Error(f"{str(path)!r} does not hold sound weights for {weight.path}. {fix}")
+    model.set_weights(saved)
 
 
 def _shifted(x: Array, down: Array, right: Array) -> Array:
@@ -79,12 +88,12 @@ class Recipe(NamedTuple):
         facts = (self.epochs, self.batch_size, self.rate, self.vary and self.vary.__name__, seed)
         digest = fingerprints.digest([repr(facts), fingerprints.architecture(model), data.x_train, data.y_train])
         if path := shelves.find(name := f"models/{key}-{digest[:12]}.npz"):
-            keys = [f"arr_{at}" for at in range(len(model.weights))]
-            model.set_weights(read_npz(path, keys, fix="Delete it to have the model trained again.").values())
+            load_weights(model, path, shelves.way_out(path, "trained"))
             shelves.keep(name, path)
         else:
-            path = shelves.place_for(name)  # Before the training, in case it cannot be written.
+            shelves.place_for(name)  # Before the training, in case it cannot be written.
             n_batches = -(-self.epochs * len(data.x_train) // self.batch_size)
             train(model, data, n_batches, self.batch_size, self.rate, np.random.default_rng(seed), self.vary)
-            write_npz(path, {f"arr_{at}": weight for at, weight in enumerate(model.get_weights())})
+            with shelves.writing(name) as file:
+                write_npz(file, {f"arr_{at}": weight for at, weight in enumerate(model.get_weights())})
         return compiled(model)

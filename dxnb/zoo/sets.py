@@ -82,7 +82,7 @@ def driving() -> Data:
     raw = upstream.arrays("driving.npz")
     x, y = as_pixels(raw["x"]), raw["angle"].astype(np.float32)
     is_test = np.isin(np.arange(len(x)) * _N_BLOCKS // len(x), _HELD_OUT_BLOCKS)
-    is_train = np.convolve(is_test, np.ones(2 * _GAP + 1), "same") == 0
+    is_train = np.convolve(is_test, np.ones(2 * _GAP + 1))[_GAP:-_GAP] == 0
     constraints = for_images(Occlusion(35, 35, 30, 30), blackout=10, lighting=0.3, eps=8 / 255)
     domain = dataclasses.replace(PIXELS, steering=True)
     return Data(x[is_train], y[is_train], x[is_test], y[is_test], domain, None, constraints, tolerance=0.2)

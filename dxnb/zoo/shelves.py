@@ -6,25 +6,41 @@ import os
 import shutil
 from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
+from dxnb import checks
 from dxnb.errors import Error
 from dxnb.store.atomic import replacing
 
 _filled = contextvars.ContextVar[Path | None]("filled", default=None)
 
 
+def _named_by(variable: str) -> Path | None:
+    """`%env` hands over quotes and `$HOME` as they were typed."""
+    name = os.environ.get(variable, "").strip().strip("'\"")
+    return checks.path(variable, os.path.expandvars(name)) if name else None
+
+
 def cache() -> Path:
     import pooch
 
-    return Path(os.path.expanduser(os.environ.get("DXNB_CACHE") or pooch.os_cache("dxnb")))  # noqa: PTH111
+    return _named_by("DXNB_CACHE") or Path(pooch.os_cache("dxnb"))
 
 
 def _shared() -> Path | None:
-    if not (name := os.environ.get("DXNB_DATA")):
-        return None
-    if not os.path.isdir(folder := os.path.expanduser(name)):  # noqa: PTH111, PTH112 (these never raise)
-        raise Error(f"DXNB_DATA={name!r} is no folder. Point it at one that `dxnb fetch` has filled, or unset it.")
-    return Path(folder)
+    if (folder := _named_by("DXNB_DATA")) and not (os.access(folder, os.X_OK) and folder.is_dir()):
+        raise Error(
+            f"DXNB_DATA={str(folder)!r} is no folder that you may read. Point it at one that `dxnb fetch` has filled, "
+            "or unset it."
+        )
+    return folder
+
+
+def way_out(path: Path, verb: str) -> str:
+    """For a file that is not sound."""
+    if (folder := _shared()) and path.is_relative_to(folder):
+        return f"Replace it, or unset DXNB_DATA to have your own {verb}."
+    return f"Delete it to have it {verb} again."
 
 
 @contextlib.contextmanager
@@ -32,6 +48,7 @@ def filling(folder: Path) -> Iterator[None]:
     """Meanwhile, every file that the zoo makes or uses ends up in this folder."""
     token = _filled.set(folder)
     try:
+        place_for("any")
         yield
     finally:
         _filled.reset(token)
@@ -45,9 +62,17 @@ def find(name: str) -> Path | None:
 def keep(name: str, path: Path) -> Path:
     """Called with each file once it has proved sound."""
     if (folder := _filled.get()) and path != folder / name:
-        with path.open("rb") as source, replacing(place_for(name)) as target:
+        with path.open("rb") as source, writing(name) as target:
             shutil.copyfileobj(source, target)
     return path
+
+
+def writing(name: str) -> contextlib.AbstractContextManager[BinaryIO]:
+    return replacing(place_for(name), _fix("that has room"))
+
+
+def _fix(kind: str) -> str:
+    return f"{'Pass --to' if _filled.get() else 'Set DXNB_CACHE to'} a folder {kind}."
 
 
 def place_for(name: str) -> Path:
@@ -58,6 +83,5 @@ def place_for(name: str) -> Path:
     except OSError as error:
         cause = error.strerror
     if cause:
-        fix = "Pass --to a folder of your own" if _filled.get() else "Set DXNB_CACHE to a folder of your own"
-        raise Error(f"The folder {str(folder)!r} cannot be written: {cause}. {fix}.")
+        raise Error(f"The folder {str(folder)!r} cannot be written: {cause}. {_fix('of your own')}")
     return folder / name

@@ -6,7 +6,7 @@ import tarfile
 import wave
 import zipfile
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from PIL import Image
@@ -86,39 +86,68 @@ def _rows(content: bytes) -> list[list[str]]:
     return list(csv.reader(io.StringIO(content.decode(errors="replace"), newline="")))
 
 
-def _images(*shape: int) -> dict[str, tuple[int | str, ...]]:
-    return {"x_train": ("n", *shape), "y_train": ("n",), "x_test": ("m", *shape), "y_test": ("m",)}
+class Field(NamedTuple):
+    """An array that is used. A letter in its shape stands for a length that others share."""
+
+    shape: tuple[int | str, ...]
+    dtype: str
+    largest: float | None = None  # By default the type's own.
+
+    def read(self, array: Array) -> Array | None:
+        """In its own type, whichever it was saved in. None if that would change a value."""
+        if self.dtype == "str":
+            return array.astype(str) if array.dtype.kind in "SU" else None
+        if array.dtype.kind not in "biuf" or not array.size or not np.isfinite(array).all():
+            return None
+        with np.errstate(invalid="ignore"):
+            cast = array.astype(self.dtype, copy=False)
+        is_scaled = cast.ndim > 2 and cast.max() <= 1 and cast.any()
+        is_same = cast.dtype.kind == "f" or np.array_equal(cast, array)
+        return cast if is_same and not is_scaled and np.abs(cast).max() <= (self.largest or np.inf) else None
 
 
-# How each is made, and the shapes of the arrays that are used. A letter stands for one length.
-FILES: dict[str, tuple[Callable[[], Arrays], dict[str, tuple[int | str, ...]]]] = {
+def _images(*shape: int) -> dict[str, Field]:
+    sides = {"train": "n", "test": "m"}
+    images = {f"x_{side}": Field((count, *shape), "uint8") for side, count in sides.items()}
+    return images | {f"y_{side}": Field((count,), "uint8", 9) for side, count in sides.items()}
+
+
+def _table(width: int, x: Field) -> dict[str, Field]:
+    return {"x": x, "y": Field(("n",), "uint8", 1), "feature_names": Field((width,), "str")}
+
+
+_SOUNDS = {"x": Field(("n", SAMPLE_RATE), "int16"), "speaker": Field(("n",), "uint8", 5)}
+FILES: dict[str, tuple[Callable[[], Arrays], dict[str, Field]]] = {
     "mnist.npz": (_mnist, _images(28, 28)),
     "cifar10.npz": (_cifar10, _images(32, 32, 3)),
-    "fsdd.npz": (_fsdd, {"x": ("n", SAMPLE_RATE), "speaker": ("n",), "index": ("n",), "speaker_names": (6,)}),
-    "driving.npz": (_driving, {"x": ("n", 100, 100, 3), "angle": ("n",)}),
-    "pdf_mimicus.npz": (_pdf, {"x": ("n", 135), "y": ("n",), "feature_names": (135,)}),
-    "drebin215.npz": (_drebin, {"x": ("n", 215), "y": ("n",), "feature_names": (215,), "is_manifest": (215,)}),
+    "fsdd.npz": (_fsdd, _SOUNDS | {"index": Field(("n",), "uint8"), "speaker_names": Field((6,), "str")}),
+    "driving.npz": (_driving, {"x": Field(("n", 100, 100, 3), "uint8"), "angle": Field(("n",), "float32", np.pi)}),
+    "pdf_mimicus.npz": (_pdf, _table(135, Field(("n", 135), "float64"))),
+    "drebin215.npz": (_drebin, _table(215, Field(("n", 215), "uint8", 1)) | {"is_manifest": Field((215,), "bool")}),
 }
-_WHOLE = ("x_train", "x_test", "y_train", "y_test", "y", "speaker", "index")
 
 
 def arrays(file: str) -> Arrays:
-    make, shapes = FILES[file]
+    make, fields = FILES[file]
     if (path := shelves.find(file)) is None:
-        made = make()
-        write_npz(path := shelves.place_for(file), made)
-    fix = "Delete it to have it made again from upstream."
-    found, lengths = read_npz(path, list(shapes), fix=fix), dict[int | str, int]()
-    for key, shape in shapes.items():
-        array = found[key]
-        wanted = tuple(
-            lengths.setdefault(it, array.size and len(np.atleast_1d(array))) if isinstance(it, str) else it
-            for it in shape
-        )
-        is_scaled = array.dtype.kind == "f" and (key in _WHOLE or (key == "x" and file != "pdf_mimicus.npz"))
-        if array.shape != wanted or is_scaled:
+        try:
+            made = make()
+        except Error as error:
+            raise Error(f"{error} Or put {file}, which is in neither, in DXNB_DATA or the cache.") from None
+        with shelves.writing(file) as target:
+            write_npz(target, made)
+        path = shelves.place_for(file)
+    fix = shelves.way_out(path, "made")
+    found, lengths = read_npz(path, list(fields), fix=fix), dict[int | str, int]()
+    for key, field in fields.items():
+        array, count = found[key], (*found[key].shape, 0)[0]
+        shape = tuple(lengths.setdefault(it, count) if isinstance(it, str) else it for it in field.shape)
+        if array.shape != shape or (read := field.read(array)) is None:
+            up_to = f", up to {field.largest:.3g}" if field.largest else ""
             raise Error(
-                f"{str(path)!r} holds {key} as {array.dtype} of shape {array.shape}, unlike the raw data. {fix}"
+                f"{str(path)!r} holds {key} as {array.dtype} of shape {array.shape}, where the raw data has "
+                f"unscaled {field.dtype} values of shape {shape}{up_to}. {fix}"
             )
+        found[key] = read
     shelves.keep(file, path)
     return found

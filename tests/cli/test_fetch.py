@@ -6,7 +6,7 @@ import pytest
 
 import dxnb
 from dxnb.cli.command import main
-from dxnb.zoo import recipes
+from dxnb.zoo import recipes, shelves
 
 
 def test_a_class_shares_what_the_teacher_fetched(real_data, cache, tmp_path, monkeypatch, capsys):
@@ -27,6 +27,16 @@ def test_a_class_shares_what_the_teacher_fetched(real_data, cache, tmp_path, mon
     assert np.mean(np.argmax(model(data.x_test), 1) == data.y_test) > 0.85
     np.testing.assert_allclose(model(data.x_test), again(data.x_test), atol=1e-3)
     assert not np.allclose(model(data.x_test), other(data.x_test), atol=1e-2)
+    np.savez(next(folder.glob("models/*")), *(weight * np.nan for weight in model.get_weights()))
+    with pytest.raises(dxnb.Error, match=r"not hold sound weights.*unset DXNB_DATA"):
+        dxnb.zoo.models("drebin", only="drebin2")
+
+
+def test_it_makes_the_folder_that_is_already_named(cache, tmp_path, monkeypatch):
+    monkeypatch.setenv("SHARE", str(tmp_path))
+    monkeypatch.setenv("DXNB_DATA", '"$SHARE/new"')
+    assert main(["fetch", "digits", "--to", str(tmp_path / "new")]) == 0
+    assert shelves.find("mnist.npz") is None
 
 
 def test_a_refusal_is_one_line(cache, capsys):

@@ -30,6 +30,11 @@ def test_a_positive_angle_points_left():
         assert np.arctan2(at_columns.mean() - 128, 254 - at_rows.mean()) == pytest.approx(side * 0.5, abs=0.03)
 
 
+def test_a_narrow_domain_does_not_make_a_sound_louder():
+    space = Curator.of(dxnb.Domain(-0.25, 0.5, sample_rate=8000), x := rows([0, 0.25])).space
+    assert np.frombuffer(sounds.wav(x[0], space)[-4:], "<i2").tolist() == [0, 8192]
+
+
 def test_a_tone_is_a_line_at_its_pitch():
     picture = sounds.picture(np.sin(2 * np.pi * 1000 * np.arange(8000) / 8000))
     assert picture[:63:-1, 96].sum(1).argmax() == 32  # Of 128 rows up to 4,000 Hz.

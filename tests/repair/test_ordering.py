@@ -51,6 +51,9 @@ def test_a_subset_keeps_every_criterion_and_has_nothing_to_spare(x):
 
 
 def test_refusals(x):
+    for function in (dxnb.prioritize, dxnb.minimize):
+        with pytest.raises(dxnb.Error, match="other inputs at each reading"):
+            function(mlp(), tf.data.Dataset.from_tensor_slices(x).shuffle(40).batch(8))
     with pytest.raises(dxnb.Error, match="criteria= does not go with by='uncertainty'"):
         dxnb.prioritize(mlp(), x, criteria="nc")
     with pytest.raises(dxnb.Error, match="Pass by='coverage'"):

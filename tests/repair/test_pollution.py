@@ -80,7 +80,7 @@ def test_ssim_is_scikit_images(digits):
     ("options", "message"),
     [
         ({"y_train": None}, "y_train=None"),
-        ({"from_scratch": True, "rounds": 0}, "trains a copy"),
+        ({"from_scratch": True, "rounds": 0}, "training a copy"),
         ({"rounds": -1}, "rounds=-1"),
     ],
 )

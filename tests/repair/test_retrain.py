@@ -39,7 +39,7 @@ def test_findings_mend_what_the_control_does_not(brittle, suite, tmp_path):
     better, report = dxnb.retrain(brittle, suite, *TRAIN, holdout=holdout, rounds=2, epochs=20)
     assert (report.before, report.control, report.after) == ((1, 0, 1), (1, 0, 1), (1, 1, 0))
     assert (report.settings["n_inputs"], report.n_findings[0]) == (40, 20)
-    assert report.notes == ["The scores leave out 3 held-out inputs with findings in the suite."]
+    assert report.notes == ["The scores leave out 3 held-out inputs found in x_train or the suite."]
     assert not suite.replay(better).any()
     assert better.evaluate(*TEST, verbose=0)[1] == 1
     assert (int(better.optimizer.iterations), float(better.optimizer.learning_rate)) == (160, 1)

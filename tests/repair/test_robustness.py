@@ -46,6 +46,13 @@ def test_the_upper_end_is_scipys():
     assert weibull.upper_end(maxima) == pytest.approx(weibull_max.fit(maxima, 3, loc=10, scale=2)[1], abs=0.02)
 
 
+def test_a_model_that_gives_nan_is_not_right():
+    report = dxnb.robustness(
+        linear([[np.nan, 0]], [0, 0], "softmax"), rows([0], [1]), [0, 0], eps=0.1, domain=dxnb.Domain(-2, 2)
+    )
+    assert (report.accuracy, report.robust_accuracy) == (0, 0)
+
+
 def test_a_regressor_has_no_clever_score():
     report = dxnb.robustness(
         linear([[1]], [0]), rows([0], [1]), [0, 1.45], eps=0.1, tolerance=0.5, domain=dxnb.Domain(-2, 2)

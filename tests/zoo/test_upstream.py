@@ -84,12 +84,28 @@ def test_tables(put):
     assert (raw["y"].tolist(), raw["is_manifest"][:3].tolist()) == ([1, 0], [True, False, True])
 
 
+def test_the_same_values_in_other_types_read_the_same(cache):
+    cache.mkdir()
+    names = np.array([f"f{at}".encode() for at in range(215)])
+    np.savez(
+        cache / "drebin215.npz",
+        x=np.eye(215),
+        y=np.arange(215) % 2,
+        feature_names=names,
+        is_manifest=np.eye(215, dtype=int)[7],
+    )
+    assert dxnb.zoo.data("drebin").constraints["features"] == dxnb.Features(increase=["f7"])
+
+
 def test_a_file_that_is_not_the_raw_data_is_named(cache):
     cache.mkdir()
-    x, path = np.zeros((3, 100, 100, 3), np.uint8), cache / "driving.npz"
+    x, path = np.full((3, 100, 100, 3), 200, np.uint8), cache / "driving.npz"
     for arrays, cause in [
         ({"x": x}, "holds no array 'angle'"),
         ({"x": x / 255, "angle": np.zeros(3)}, "x as float64"),
+        ({"x": x.astype(np.int8), "angle": np.zeros(3)}, "x as int8"),
+        ({"x": x > 0, "angle": np.zeros(3)}, "x as bool"),
+        ({"x": x, "angle": np.full(3, 20.0)}, "up to 3.14"),
         ({"x": x, "angle": np.zeros(2)}, r"angle as float64 of shape \(2,\)"),
         ({"x": x, "angle": np.array([None] * 3)}, "cannot be read"),
     ]:

@@ -21,7 +21,8 @@ class Angles(NamedTuple):
 
 
 def key(names: Sequence[str]) -> str:
-    return f"Arrows: {', '.join(f'{at} is {name}' for at, name in enumerate(names, 1))}; white is the label."
+    numbered = ", ".join(f"{at} is {name}" for at, name in enumerate(names[: len(_COLOURS)], 1))
+    return f"Arrows: {numbered}; a white one is what it should be."
 
 
 def drawn_on(frame: Array, angles: Angles) -> Array:
@@ -33,14 +34,15 @@ def drawn_on(frame: Array, angles: Angles) -> Array:
         (angle, colour, str(at)) for at, (angle, colour) in enumerate(zip(angles.models, _COLOURS, strict=False), 1)
     ]
     for place, (angle, colour, tag) in enumerate(arrows):
-        if np.size(angle) == 1 and np.isfinite(angle).all():
+        if np.asarray(angle).dtype.kind == "f" and np.isfinite(angle).all():
             _draw(image, float(np.ravel(angle)[0]), 0.85 - 0.13 * place, colour, tag)
     return np.asarray(image.reduce(_FINER))
 
 
 def _draw(image: Image.Image, angle: float, share: float, colour: str, tag: str) -> None:
-    draw, unit, length = ImageDraw.Draw(image), max(image.size) / 100, share * image.height
+    draw, unit = ImageDraw.Draw(image), max(image.size) / 100
     angle = min(max(angle, -math.pi / 2), math.pi / 2)
+    length = share * min(image.height, 0.55 * image.width / max(abs(math.sin(angle)), 1e-6))  # Its tip stays in sight.
 
     def point(along: float, across: float) -> tuple[float, float]:
         x = image.width / 2 - along * math.sin(angle) + across * math.cos(angle)

@@ -16,8 +16,9 @@ KEY = "Each sound is its waveform over its spectrogram, at its own scale: time r
 
 
 def picture(samples: Array) -> Array:
-    """Both are scaled to the sound's own peak, or a quiet change would be a flat line."""
-    samples = samples.reshape(len(samples), -1).mean(1, dtype=np.float64)
+    """Of the loudest channel, scaled to its own peak, or a quiet change would be a flat line."""
+    channels = samples.reshape(len(samples), -1).astype(np.float64)
+    samples = channels[:, channels.std(0).argmax()]
     samples = samples / (np.abs(samples).max() or 1)
     return np.concatenate([_waveform(samples), _spectrogram(samples)])
 
@@ -44,7 +45,11 @@ def wav(samples: Array, space: Space) -> bytes | None:
     """At its true loudness. None where the rate is not known."""
     if space.sample_rate is None:
         return None
-    shares = (samples - space.low) / np.where(space.span > 0, space.span, 1)
+    reach = max(-space.low.min(), space.high.max())
+    if space.low.min() < 0 and reach <= 2**15:  # Samples from -1 to 1, or the whole numbers of 16 bits.
+        codes = samples * (2**15 if reach <= 2 else 1) + 2**15
+    else:
+        codes = (samples - space.low) / np.where(space.span > 0, space.span, 1) * 65535
     file = io.BytesIO()
-    writers.write_wav(file, np.round(shares[:_LONGEST_PLAYED].clip(0, 1) * 65535).astype(np.uint16), space.sample_rate)
+    writers.write_wav(file, np.round(codes[:_LONGEST_PLAYED].clip(0, 65535)).astype(np.uint16), space.sample_rate)
     return file.getvalue()

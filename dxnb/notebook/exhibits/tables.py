@@ -19,7 +19,7 @@ class Table(NamedTuple):
 
 def number(value: float) -> str:
     """A count keeps all its digits, or two timestamps would look the same."""
-    return f"{value:.0f}" if float(value).is_integer() and abs(value) < 1e15 else f"{value:.4g}"
+    return f"{value:.0f}" if float(value).is_integer() and abs(value) < 1e15 else f"{value:.7g}"
 
 
 def _largest(space: Space, change: Array) -> list[int]:

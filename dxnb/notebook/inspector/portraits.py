@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.generate.tasks import Regress
 from dxnb.model.runtime import Array, Nest, keras
 from dxnb.notebook.exhibits import pictures
 from dxnb.notebook.exhibits.arrows import Angles
@@ -53,7 +54,10 @@ def of_inputs(inspection: Inspection, label: str) -> Exhibit:
     both = clean.astype(float), perturbed.astype(float)
     change, curator = both[1] - both[0], _curator(inspection, place, *both)
     captions = f"label: {label}", f"L∞ {np.abs(change).max():.3g}", f"L2 {np.linalg.norm(change):.3g} away"
-    before, after = (Angles(said[None], played.batch.labels[0]) for said in narration.outputs(inspection))
+    steers = isinstance(inspection.study.task, Regress)
+    before, after = (
+        Angles(it[None], played.batch.labels[0]) if steers else Angles() for it in narration.outputs(inspection)
+    )
     return curator.pair(("Clean", "Perturbed"), captions, both, (before, after))
 
 

@@ -1,6 +1,6 @@
 /** Inputs as pictures, tables and sounds. dxnb/notebook/exhibits is the other end. */
 
-import { dataUrl, pngUrl } from "./binary";
+import { dataUrl } from "./binary";
 import { button, el, titled } from "./dom";
 
 export interface Portrait {
@@ -29,6 +29,15 @@ export interface Thumbnail {
   /** In place of a picture. */
   text: string;
   sound: DataView | null;
+}
+
+const LARGEST_BLOCKY = 64;
+
+/** A small picture keeps its square pixels, and a large one is scaled smoothly. */
+export function showPng(image: HTMLImageElement, png: DataView, alt: string): HTMLImageElement {
+  const width = png.getUint32(16); // In the PNG's header.
+  image.style.imageRendering = width > LARGEST_BLOCKY ? "auto" : "";
+  return Object.assign(image, { src: dataUrl(png, "image/png"), alt });
 }
 
 /** One for the page: a second sound stops the first, and a redraw stops none. */
@@ -63,7 +72,7 @@ export function drawTable({ columns, rows, caption }: Table): HTMLElement {
 export function drawPortraits(portraits: Portrait[]): HTMLElement[] {
   return portraits.map(({ name, caption, png, sound }) => {
     const card = el("div", "", el("div", "dxnb-heading", name));
-    if (png) card.append(Object.assign(el("img"), { src: pngUrl(png), alt: `${name}: ${caption}` }));
+    if (png) card.append(showPng(el("img"), png, `${name}: ${caption}`));
     card.append(el(png ? "small" : "span", "", caption));
     if (sound) card.append(drawPlayer(name, sound));
     return card;
@@ -80,7 +89,7 @@ export function withThumbnail<E extends HTMLElement>(
   { png, text, sound }: Thumbnail,
   name: string,
 ): E {
-  if (png) card.prepend(Object.assign(el("img"), { src: pngUrl(png), alt: name }));
+  if (png) card.prepend(showPng(el("img"), png, name));
   if (text) card.append(titled(el("small", "dxnb-excerpt", text), text));
   if (sound) card.append(drawPlayer(name, sound, "▶"));
   return card;

@@ -1,8 +1,7 @@
 /** The whole stepper. It knows nothing of kernels or widgets: it is given a scene, and reports to a driver. */
 
-import { pngUrl } from "../shared/binary";
 import { el, keepPlainKeys, setText } from "../shared/dom";
-import { drawPlayer, drawTable } from "../shared/exhibits";
+import { drawPlayer, drawTable, showPng } from "../shared/exhibits";
 import { drawOutputs } from "../shared/outputs";
 import { Picture, Section, Story } from "../shared/parts";
 import { KERNEL_GONE } from "../shared/widget";
@@ -94,7 +93,7 @@ export class StepperView {
           ? "drag the rectangle"
           : caption,
       );
-      Object.assign(picture.image, { src: pngUrl(png), alt: `${name}: ${caption}` });
+      showPng(picture.image, png, `${name}: ${caption}`);
       Object.assign(picture.frame.style, {
         aspectRatio: columns / rows,
         maxWidth: `${(TALLEST * columns) / rows}px`,
