@@ -41,4 +41,5 @@ def pretrained(key: str) -> Model:
 def application(key: str, weights: Path | None) -> Model:
     image = keras.Input((_SIDE, _SIDE, 3), name="image")
     prepared = keras.ops.flip(image, -1) * 255 - _CAFFE_MEAN
-    return getattr(keras.applications, _APPLICATIONS[key])(input_tensor=prepared, weights=weights and str(weights))
+    built = getattr(keras.applications, _APPLICATIONS[key])(input_tensor=prepared, weights=weights and str(weights))
+    return keras.Model(image, built.output, name=key)  # Its own would ask for a list of one input.
