@@ -11,6 +11,7 @@ from dxnb.generate.failure import Failure
 from dxnb.generate.goals import Examiner, Goal
 from dxnb.generate.members import N_PROBED, Member, enlist
 from dxnb.generate.suite import Suite
+from dxnb.generate.tasks import Task
 from dxnb.model.network import default_batch_size
 from dxnb.model.runtime import Array, tf
 
@@ -18,12 +19,7 @@ from dxnb.model.runtime import Array, tf
 def replay(suite: Suite, models: Any, preprocess: Any, oracle: Any, batch_size: int | None) -> Array:
     settings, batch_size = suite._settings, checks.optional_count("batch_size", batch_size)
     members, _alive = enlist(models, preprocess, settings.get("output"))
-    had = dict(zip(suite.model_names, settings["preprocessed"], strict=True))
-    if preprocess is None and any(had.get(member.name, any(had.values())) for member in members):
-        raise Error(
-            "preprocess=None, but the search had one, and functions are never saved. Pass it again, "
-            "or [None, …] for models that take raw inputs."
-        )
+    check_preprocess(suite, [member.name for member in members], preprocess)
     if oracles.chosen(oracle) is None and settings.get("oracle") == "own":
         raise Error("oracle=None, but the search had one of yours, and functions are never saved. Pass it again.")
     if not len(suite):
@@ -44,13 +40,26 @@ def replay(suite: Suite, models: Any, preprocess: Any, oracle: Any, batch_size: 
     return np.concatenate([examiner.judge(batch)["met"].numpy() for batch in batches])
 
 
+def check_preprocess(suite: Suite, names: list[str], preprocess: Any) -> None:
+    had = dict(zip(suite.model_names, suite._settings["preprocessed"], strict=True))
+    if preprocess is None and any(had.get(name, any(had.values())) for name in names):
+        raise Error(
+            "preprocess=None, but the search had one, and functions are never saved. Pass it again, "
+            "or [None, …] for models that take raw inputs."
+        )
+
+
+def check_width(suite: Suite, task: Task, name: str) -> None:
+    if task.width != (width := suite._settings["task"]["width"]):
+        raise Error(
+            f"{name} gives {task.width} outputs, and the models that were searched gave {width}. "
+            "Pass models of the same task."
+        )
+
+
 def _failure(suite: Suite, members: tuple[Member, ...], sample: Array, oracle: Any) -> Failure:
     task = suite._settings["task"]
     judges, _ = committee.convene(members, sample, task["name"], task.get("tolerance"), needs_gradient=False)
-    if judges.task.width != task["width"]:
-        raise Error(
-            f"models= have {judges.task.width} outputs, and those that were searched had {task['width']}. "
-            "Pass models of the same task."
-        )
+    check_width(suite, judges.task, "models=")
     by_label = suite._settings["oracle"] == "departs" or len(members) == 1
     return Failure(judges, margin=0, has_labels=True, by_label=by_label, oracle=oracle)

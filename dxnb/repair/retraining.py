@@ -10,7 +10,7 @@ import numpy as np
 from dxnb import checks
 from dxnb.coverage.report import plural
 from dxnb.errors import Error, Interrupted
-from dxnb.generate import tasks
+from dxnb.generate import replaying, tasks
 from dxnb.generate.constraints import Ball
 from dxnb.generate.suite import Suite
 from dxnb.model import batches, training
@@ -56,7 +56,7 @@ def retrain(
         holdout: `(x_test, y_test)`, to score on. Those that are in `x_train` or the suite's seeds are left out.
         rounds: After each but the last, the copy is searched again from as many training inputs as the suite had
             seeds, and those findings join the others.
-        epochs: For each round, in passes over the training set.
+        epochs: For each round, as many batches as so many passes over the training set take.
         share: Of each batch, how much is findings.
         labels: A finding has the label of its "seed", or the one that most of the suite's models "vote" for.
         n_seeds: How many held-out inputs the fresh search and PGD start from.
@@ -89,10 +89,9 @@ def retrain(
         for examples in (train, test):
             _check_like_findings(examples, suite)
         original = Judge(model, train.x, reading, "x_train")
-        train.labels(task := _common_task(original, suite))
-        shared = {name: getattr(reading, name) for name in ("preprocess", "task", "tolerance", "output")} | {
-            "seed": seed
-        }
+        replaying.check_width(suite, task := original.task, "model=")
+        train.labels(task)  # To refuse wrong ones now.
+        shared = {name: value for name, value in reading._asdict().items() if name != "batch_size"} | {"seed": seed}
         searcher = searching.like(suite, **shared) if search is None else searching.own(search)
         ball = searching.ball_of(suite) if eps is None else Ball(eps)._fitted(suite._space)
         exam = Exam(train, test, suite, task, searcher, ball, shared, n_seeds)
@@ -188,12 +187,7 @@ def _reading(suite: Suite, model: Any, preprocess: Any) -> Reading:
         )
     if not len(suite):
         raise Error("suite= holds no findings, so there is nothing to learn from. Search again: its notes say how.")
-    had = dict(zip(suite.model_names, settings["preprocessed"], strict=True))
-    if preprocess is None and had.get(getattr(model, "name", ""), any(had.values())):
-        raise Error(
-            "preprocess=None, but the search had one, and functions are never saved. Pass it again, "
-            "or [None] if this model takes raw inputs."
-        )
+    replaying.check_preprocess(suite, [getattr(model, "name", "")], preprocess)
     return Reading(preprocess, settings["task"]["name"], settings["task"].get("tolerance"), settings["output"], None)
 
 
@@ -221,15 +215,6 @@ def _check_like_findings(examples: Examples, suite: Suite) -> None:
         )
     if examples.columns and suite._feature_names and examples.columns != suite._feature_names:
         raise Error(f"{name} has other columns than the suite's seeds, or another order. Pass them as those were.")
-
-
-def _common_task(original: Judge, suite: Suite) -> tasks.Task:
-    if original.task.width != (width := suite._settings["task"]["width"]):
-        raise Error(
-            f"model has {original.task.width} outputs, and those that were searched had {width}. "
-            "Pass a model of the same task."
-        )
-    return original.task
 
 
 def _votes(suite: Suite, task: tasks.Task) -> Array:
