@@ -1,6 +1,5 @@
 """`dxnb.find_pollution`: rank the training examples whose labels are likely wrong."""
 
-import collections
 import math
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,20 +11,16 @@ from dxnb.coverage.report import plural
 from dxnb.domain import Domain
 from dxnb.errors import Error, Interrupted
 from dxnb.excitable.pairs import named
-from dxnb.generate import domains, report, tasks
-from dxnb.generate.exploring import explore
+from dxnb.generate import domains, tasks
 from dxnb.generate.seeds import Seeds
-from dxnb.generate.space import Space
 from dxnb.model import batches, training
-from dxnb.model.loading import as_model
 from dxnb.model.runtime import Array, Model, tf
-from dxnb.repair import mislabelling, similarity
+from dxnb.repair import differences, mislabelling
 from dxnb.repair.examples import Examples
 from dxnb.repair.judge import Judge, Reading
 from dxnb.repair.suspects import Pollution, Verdict
 from dxnb.repair.trainee import Trainee
 
-_N_SEEDS, _MOST_DIFFERENCES, _N_NEAREST = 2000, 200, 5
 _TRAINING_BATCH, _FEWEST_BATCHES = 64, 400
 _LEARNT_BY_HEART = 0.001
 _DOUBTED = -3  # Log-odds, or one in twenty. A wrong label that stays in is learnt, and then never found.
@@ -83,7 +78,7 @@ def find_pollution(
         batches.check_in_order(x_train, "x_train")
         examples = Examples.of(x_train, y_train, ("x_train", "y_train"), max_batches)
         with named("x_train"):
-            domain, space, _ = domains.settle(domain, Seeds(examples.x, None, None))
+            domain = domains.settle(domain, Seeds(examples.x, None, None))[0]
         reading = Reading(preprocess, task, tolerance, output, batch_size)
         judge = Judge(model, examples.x, reading, "x_train")
         judge.task.check_names(names)
@@ -95,7 +90,7 @@ def find_pollution(
             return Pollution._of(verdict, judge.task.shown_labels(labels), examples.x, settings, notes, **about)
 
         if reference is not None:
-            verdict, note = _by_differences(judge, reference, examples.x, labels, reading, domain, space, names, seed)
+            verdict, note = differences.verdict(judge, reference, examples.x, labels, reading, domain, names, seed)
             return ranked(verdict, {"method": "differences"}, [note])
         verdict, doubted = _asked(judge, examples.x, labels)
         notes = [_BY_HEART] * bool(doubted.mean() < _LEARNT_BY_HEART and not from_scratch)
@@ -133,52 +128,3 @@ def _asked(judge: Judge, x: Array, labels: Array) -> tuple[Verdict, Array]:
         return Verdict(score, score > 0, said), is_wrong | (score > _DOUBTED)
     score = np.nan_to_num(task.loss(tf.constant(outputs[:, None]), tf.constant(labels)).numpy()[:, 0], nan=np.inf)
     return Verdict(score.astype(np.float64), is_wrong, said), is_wrong
-
-
-def _by_differences(
-    judge: Judge,
-    reference: Model,
-    x: Array,
-    labels: Array,
-    reading: Reading,
-    domain: Domain,
-    space: Space,
-    names: list[str] | None,
-    seed: int,
-) -> tuple[Verdict, str]:
-    """Pollution shows as the commonest way in which the two differ."""
-    if not isinstance(judge.task, tasks.Classify):
-        raise Error(f"reference= is for classifiers, and the task is {judge.task.name!r}. Leave it out.")
-    try:
-        reference = as_model(reference)
-    except Error as error:
-        raise Error(f"reference{str(error).removeprefix('model')}") from None
-    seeds = x[np.sort(np.random.default_rng(seed).permutation(len(x))[:_N_SEEDS])]
-    suite = explore(
-        {"reference": reference, "model": judge.model}, seeds, domain=domain, seed=seed, **reading._asdict()
-    )
-    if not len(suite):
-        raise Error(
-            "reference= and the model differ on no input that was found. Pass one trained on other, clean data."
-        )
-    ((clean, polluted), count), *_ = collections.Counter(map(tuple, suite.predictions.tolist())).most_common()
-    differences = suite.inputs[(suite.predictions == (clean, polluted)).all(1)][:_MOST_DIFFERENCES]
-    score, candidates = np.full(len(x), -np.inf), np.flatnonzero(labels == polluted)
-    if len(candidates):
-        alike = np.sort(similarity.between(x[candidates], differences, space), 1)
-        score[candidates] = alike[:, -_N_NEAREST:].mean(1)
-    told = [report.prediction(np.array(it), names) for it in (clean, polluted)]
-    note = (
-        f"In {count:,} of {plural(len(suite), 'difference')}, the commonest kind, the reference says {told[0]} and "
-        f"the model {told[1]}. Only examples labelled {told[1]} are ranked. This route always names some."
-    )
-    return Verdict(score, score > _gap(score[candidates]), np.full(len(x), clean)), note
-
-
-def _gap(values: Array) -> float:
-    """The cut that best parts them into two groups, by Otsu's method."""
-    if len(ordered := np.sort(values)) < 2:
-        return math.inf
-    below = np.arange(1, len(ordered))
-    apart = (np.cumsum(ordered - ordered.mean())[:-1]) ** 2 / (below * (len(ordered) - below))
-    return float(ordered[apart.argmax()])

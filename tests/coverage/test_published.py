@@ -6,7 +6,7 @@ import pytest
 import dxnb
 from benchmarks import deepgauge, peer
 
-# Where the paper's figures do not reproduce, those of an independent NumPy implementation. See docs/benchmarks.md.
+# Where the paper's figures do not reproduce, those of an independent NumPy implementation. See docs/reproductions.md.
 EXCEPTIONS = {
     "lenet1": {
         dxnb.KMNC(1000): 65.8,

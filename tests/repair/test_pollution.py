@@ -47,7 +47,7 @@ def test_from_scratch_sees_through_a_model_that_knows_the_labels_by_heart(blobs)
 def test_deepxplores_route(blobs):
     model, x, y, wrong = blobs
     ranked = dxnb.find_pollution(model, x, y, reference=linear(np.eye(4, 3), [0, 0, 0], "softmax"))
-    assert "the reference says 2 and the model 0" in ranked.notes[0]
+    assert "leans most to 0 where the reference says 2" in ranked.notes[0]
     assert sorted(ranked.index[:60]) == wrong.tolist()
     assert 60 <= len(ranked.suspects) < 70
 
