@@ -33,7 +33,8 @@ class Exam:
     ) -> None:
         """`shared` holds the arguments of any search."""
         self.task, self.search = task, search
-        self._ball, self._shared = ball, {"domain": suite.domain, **shared}
+        self._ball = ball
+        self._shared: dict[str, Any] = {"domain": suite.domain, **shared}
         known = {*_digests(suite.seeds, suite), *_digests(train.x, suite)}
         is_known = np.array([digest in known for digest in _digests(test.x, suite)])
         if is_known.all():
@@ -49,9 +50,9 @@ class Exam:
 
     def scores(self, judge: Judge, name: str) -> Scores:
         is_right = ~judge.is_wrong(judge.outputs(self._x), self._labels)
-        seeds = judge.model, self._x[self._seeds], self._labels[self._seeds]
-        searched = self.search(*seeds)
-        attacked = attack(*seeds, **vars(self._ball), **self._shared) if self._ball else searched
+        x, y = self._x[self._seeds], self._labels[self._seeds]
+        searched = self.search(judge.model, x, y)
+        attacked = attack(judge.model, x, y, **vars(self._ball), **self._shared) if self._ball else searched
         flags, notes = survivors(attacked, is_right[self._seeds])
         self.notes += [f"{name.capitalize()}: {note}" for note in notes]
         return Scores(float(is_right[self._kept].mean()), float(flags.mean()), len(searched) / len(self._seeds))
