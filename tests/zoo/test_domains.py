@@ -24,6 +24,8 @@ SMALL = {
     "drebin": ("drebin215.npz", 15, "features"),
     "speakers": ("fsdd.npz", 27, "ball"),
 }
+# Batch normalisation needs some dozens of batches before its statistics are of use.
+SHORTER = {"mnist": {"epochs": 1}, "driving": {"epochs": 1}, "cifar10": {"epochs": 5, "batch_size": 16}}
 
 
 @pytest.mark.parametrize("name", SMALL)
@@ -32,9 +34,8 @@ def test_a_domain(name, real_data, cache, shell, monkeypatch):  # noqa: F811
     cache.mkdir()
     with np.load(real_data / file) as raw:
         np.savez(cache / file, **{key: part[:: stride if len(part) > 215 else 1] for key, part in raw.items()})
-    if name in ("mnist", "driving"):
-        entry = ENTRIES[name]
-        monkeypatch.setitem(ENTRIES, name, entry._replace(recipe=entry.recipe._replace(epochs=1)))
+    entry = ENTRIES[name]
+    monkeypatch.setitem(ENTRIES, name, entry._replace(recipe=entry.recipe._replace(**SHORTER.get(name, {}))))
     data, models = dxnb.zoo.data(name), dxnb.zoo.models(name)
     model, constraint, tolerance = list(models.values())[-1], data.constraints[kind], data.tolerance
     inputs, domain = np.concatenate([data.x_test, data.x_train])[:200], data.domain
