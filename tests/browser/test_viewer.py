@@ -64,7 +64,7 @@ def test_saved_results_open_by_a_double_click(lab, server):
     card = view.locator(".dxnb-gallery button").last
     card.click()
     expect(card).to_have_attribute("aria-pressed", "true")
-    expect(view.get_by_role("status")).to_have_text(card.locator("img").get_attribute("alt"))
+    expect(view.get_by_role("status")).to_have_text(card.locator("div").get_attribute("title"))
     shutil.copy(DATA / "format1-excitation.dxnb", folder / "format1-suite.dxnb")
     card.click()
     expect(view).to_contain_text("Excitable neurons of")

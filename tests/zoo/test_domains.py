@@ -57,7 +57,9 @@ def test_a_domain(name, real_data, cache, shell, monkeypatch):  # noqa: F811
     _, stepper, click = open_stepper(
         shell, f"models suite.seeds[:1] --constraint data.constraints[{kind!r}] {options}", **names
     )
-    click("run")
+    for _ in range(50):  # Each command has only a slice of time.
+        if click("run")["isDone"]:
+            break
     assert_shown_in_its_own_way(name, stepper.scene, None, data)
     assert (stepper.scene["outcome"], stepper.error) == ("found", "")
 
