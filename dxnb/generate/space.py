@@ -52,6 +52,10 @@ class Space:
     def span(self) -> Array:
         return self.high - self.low
 
+    def in_spans(self, amounts: Array) -> Array:
+        """As shares of each value's range. Where it has none, they stay as they are."""
+        return np.asarray(amounts / np.where(self.span > 0, self.span, 1))
+
     @property
     def is_uniform(self) -> bool:
         return bool(np.ptp(self.span) == 0)

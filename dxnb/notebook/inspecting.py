@@ -94,5 +94,6 @@ def _thumbnail(batch: Any, row: int, domain: Domain | None, names: list[str] | N
         is_image = x.ndim in (3, 4) and forms.channels_last(x[row]).shape[2] in (1, 3, 4)
         if domain or is_image or (x.ndim == 2 and x.dtype.kind == "f"):
             curator = Curator.of(domain, (x[[row]] if is_image else x).astype(float), names)
-            return curator.thumbnail(x[row].astype(float), usual=x.mean(0), plays=True)
+            usual = x.mean(0) if curator.space.is_table else None
+            return curator.thumbnail(x[row].astype(float), usual=usual, plays=True)
     return {"png": None, "text": "", "sound": None}

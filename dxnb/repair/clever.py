@@ -32,7 +32,8 @@ class Clever:
     def score(self, x: Array, logits: Array, generator: np.random.Generator) -> float:
         """Against the nearest other classes."""
         said, *rivals = np.argsort(-logits, kind="stable")[: 1 + MOST_RIVALS]
-        contrasts = np.eye(len(logits), dtype=np.float32)[said] - np.eye(len(logits), dtype=np.float32)[rivals]
+        one_hot = np.eye(len(logits), dtype=np.float32)
+        contrasts = one_hot[said] - one_hot[rivals]
         count, slopes = self.n_batches * self.batch_size, []
         for start in range(0, count, self.n_rows):
             points = self._around(x, min(self.n_rows, count - start), generator)

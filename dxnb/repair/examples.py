@@ -17,7 +17,11 @@ class Examples(NamedTuple):
     x: Array
     y: Array  # As the user gave them, which is how the loss takes them.
     names: tuple[str, str]  # Of the two arguments.
-    columns: list[str] | None
+    seeds: Seeds  # The inputs, already scanned.
+
+    @property
+    def columns(self) -> list[str] | None:
+        return self.seeds.feature_names
 
     @classmethod
     def of(cls, x: Any, y: Any, names: tuple[str, str], max_batches: int | None = None) -> "Examples":
@@ -30,7 +34,7 @@ class Examples(NamedTuple):
             renamed = re.sub(r"^[xy](?=[ =])", lambda found: names[found[0] == "y"], str(error))
             renamed = renamed.replace(", and max_batches=None. Pass max_batches=100", ". Pass its .take(100)")
             raise Error(renamed.replace("seed", "example")) from None
-        return cls(seeds.rows(0, seeds.count), labels, names, seeds.feature_names)
+        return cls(seeds.rows(0, seeds.count), labels, names, seeds)
 
     def labels(self, task: tasks.Task) -> Array:
         try:

@@ -12,7 +12,6 @@ from dxnb.domain import Domain
 from dxnb.errors import Error, Interrupted
 from dxnb.excitable.pairs import named
 from dxnb.generate import domains, tasks
-from dxnb.generate.seeds import Seeds
 from dxnb.model import batches, training
 from dxnb.model.runtime import Array, Model, tf
 from dxnb.repair import differences, mislabelling
@@ -78,7 +77,7 @@ def find_pollution(
         batches.check_in_order(x_train, "x_train")
         examples = Examples.of(x_train, y_train, ("x_train", "y_train"), max_batches)
         with named("x_train"):
-            domain = domains.settle(domain, Seeds(examples.x, None, None))[0]
+            domain = domains.settle(domain, examples.seeds)[0]
         reading = Reading(preprocess, task, tolerance, output, batch_size)
         judge = Judge(model, examples.x, reading, "x_train")
         judge.task.check_names(names)

@@ -13,7 +13,7 @@ _VALUES_AT_ONCE = 2**22
 
 def between(x: Array, references: Array, space: Space) -> Array:
     """(inputs, references): SSIM for images, and for anything else the cosine about the inputs' mean."""
-    x, references = ((part - space.low) / np.where(space.span > 0, space.span, 1) for part in (x, references))
+    x, references = (space.in_spans(part - space.low) for part in (x, references))
     axis = forms.row_axis(space.shape)
     if axis is None or space.sample_rate or min(space.shape[axis : axis + 2]) < _WINDOW:
         left, right = ((part - x.mean(0)).reshape(len(part), -1) for part in (x, references))

@@ -10,7 +10,6 @@ from dxnb.domain import Domain
 from dxnb.errors import Error, Interrupted
 from dxnb.generate import tasks
 from dxnb.generate.attacking import attack
-from dxnb.generate.constraints import Ball
 from dxnb.model.network import default_row_count
 from dxnb.model.runtime import Model
 from dxnb.repair.clever import Clever
@@ -18,6 +17,7 @@ from dxnb.repair.endurance import Robustness
 from dxnb.repair.exam import survivors
 from dxnb.repair.examples import Examples
 from dxnb.repair.judge import Judge, Reading
+from dxnb.repair.searching import ball_of
 
 
 def robustness(
@@ -75,10 +75,11 @@ def robustness(
         suite = attack(
             judge.model, *examples[:2], eps=eps, norm=norm, steps=steps, domain=domain, seed=seed, **reading._asdict()
         )
-        outputs = judge.outputs(suite._space.admitted(examples.x))
+        outputs = judge.outputs(admitted := suite._space.admitted(examples.x))
     except KeyboardInterrupt:
         raise Interrupted(None) from None
-    ball = Ball(*(suite._settings["constraint"][name] for name in ("eps", "norm")))
+    ball = ball_of(suite)
+    assert ball is not None
     is_widened = (ball.norm, clever_norm) == ("inf", 2)
     radius = radius or ball.eps * (math.sqrt(examples.x[0].size) if is_widened else 1)
     count = min(clever, len(examples.x)) * isinstance(judge.task, tasks.Classify)
@@ -97,7 +98,7 @@ def robustness(
 
     try:
         with progress.bar("CLEVER", count, "inputs") as bar:
-            for at, row in enumerate(suite._space.admitted(examples.x[:count])):
+            for at, row in enumerate(admitted[:count]):
                 generator = np.random.default_rng([seed, at])
                 scores.append(scorer.score(row, outputs[at], generator) if is_right[at] else 0)
                 bar.update()

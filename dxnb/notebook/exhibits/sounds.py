@@ -49,7 +49,7 @@ def wav(samples: Array, space: Space) -> bytes | None:
     if space.low.min() < 0 and reach <= 2**15:  # Samples from -1 to 1, or the whole numbers of 16 bits.
         codes = samples * (2**15 if reach <= 2 else 1) + 2**15
     else:
-        codes = (samples - space.low) / np.where(space.span > 0, space.span, 1) * 65535
+        codes = space.in_spans(samples - space.low) * 65535
     file = io.BytesIO()
     writers.write_wav(file, np.round(codes[:_LONGEST_PLAYED].clip(0, 65535)).astype(np.uint16), space.sample_rate)
     return file.getvalue()

@@ -24,7 +24,7 @@ def number(value: float) -> str:
 
 def _largest(space: Space, change: Array) -> list[int]:
     """Those that are not 0, by their share of the column's range."""
-    shares = np.abs(change) / np.where(space.span > 0, space.span, 1)
+    shares = space.in_spans(np.abs(change))
     return np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist()  # type: ignore[no-any-return]
 
 
