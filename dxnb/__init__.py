@@ -35,6 +35,8 @@ if _TYPE_CHECKING:
     from dxnb.repair.scorecard import Retraining
     from dxnb.repair.stressing import robustness
     from dxnb.repair.suspects import Pollution
+    from dxnb.store.readers.inputs import Inputs
+    from dxnb.store.readers.reader import read
 
 __all__ = [
     "KMNC",
@@ -51,6 +53,7 @@ __all__ = [
     "Excitation",
     "Features",
     "Gains",
+    "Inputs",
     "Interrupted",
     "Lighting",
     "Monitor",
@@ -76,6 +79,7 @@ __all__ = [
     "prioritize",
     "profile",
     "reach",
+    "read",
     "reset_neurons",
     "retrain",
     "robustness",
@@ -111,6 +115,8 @@ _HOMES = {
     "find_pollution": "repair.pollution",
     "retrain": "repair.retraining",
     "robustness": "repair.stressing",
+    "Inputs": "store.readers.inputs",
+    "read": "store.readers.reader",
 }
 
 

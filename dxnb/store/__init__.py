@@ -1,1 +1,1 @@
-"""The versioned file format."""
+"""Files: the versioned format of results, users' inputs, and exports."""

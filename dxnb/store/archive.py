@@ -10,16 +10,16 @@ from collections.abc import Iterator, Mapping
 from typing import Any, BinaryIO
 
 import numpy as np
-import psutil
 from numpy.typing import NDArray
 
 from dxnb import checks, lookalikes
 from dxnb.errors import Error, gist
+from dxnb.store import limits
 from dxnb.store.atomic import replacing
+from dxnb.store.limits import Refusal
 
 FORMAT_VERSION = 1
 _HEADER = "header.json"
-_LARGEST_HEADER = 32 * 2**20
 _PASS_A_SAVED_ONE = "Pass a file that a result's .save() wrote, unpacked if you packed it"
 _DTYPES: dict[str, type[np.generic]] = {np.dtype(code).name: np.dtype(code).type for code in "?bBhHiIqQefd"}
 _DAMAGE = (
@@ -30,6 +30,13 @@ _DAMAGE = (
 
 def write(path: object, kind: str, header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> None:
     text = json.dumps({"format": "dxnb", "version": FORMAT_VERSION, "kind": kind, **header}, allow_nan=False)
+    try:
+        limits.check_header(text.encode())
+    except Refusal as refusal:
+        raise Error(
+            f"The result cannot be saved, since it {refusal}. Give its domain and constraint a value for each channel "
+            "rather than each pixel, and fewer names. It is still in memory."
+        ) from None
     with (
         replacing(checks.path("path", path)) as file,
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as zipped,
@@ -50,23 +57,21 @@ def described(arrays: Mapping[str, NDArray[Any]]) -> dict[str, dict[str, Any]]:
     return {name: {"dtype": part.dtype.name, "shape": part.shape} for name, part in arrays.items()}
 
 
-class _Refusal(Exception):
-    """The file may be sound, but this program cannot take it."""
-
-
 class Archive:
     def __init__(self, zipped: zipfile.ZipFile) -> None:
         self._zipped = zipped
         headers = [name for name in zipped.namelist() if name.rpartition("/")[2] == _HEADER]
         if len(headers) != 1:
-            raise _Refusal(f"is a zip file, but not one of dxnb's. {_PASS_A_SAVED_ONE}")
+            raise Refusal(f"is a zip file, but not one of dxnb's. {_PASS_A_SAVED_ONE}")
         self._folder = headers[0].removesuffix(_HEADER)  # Unzipped and zipped again, it has gained one.
+        limits.check_header(length := zipped.getinfo(headers[0]).file_size)
         with zipped.open(headers[0]) as member:
-            self.header: dict[str, Any] = json.loads(member.read(_LARGEST_HEADER))
+            limits.check_header(text := member.read(length + 1))
+        self.header: dict[str, Any] = json.loads(text.decode("utf-8-sig"))
         if self.header["format"] != "dxnb" or self.header["version"] < 1:
             raise ValueError("its header is not dxnb's")
         if self.header["version"] > FORMAT_VERSION:
-            raise _Refusal(
+            raise Refusal(
                 f"is in format {self.header['version']}, and this dxnb reads up to {FORMAT_VERSION}. "
                 "Upgrade dxnb to open it"
             )
@@ -91,8 +96,6 @@ class Archive:
             stored = entry.file_size - member.tell()
             if (found_shape, is_fortran, found.newbyteorder("="), stored) != (shape, False, wanted, size):
                 raise ValueError(f"its array {name!r} is not what its header describes")
-            if size > psutil.virtual_memory().available:
-                raise _Refusal(f"holds {size / 1e9:,.1f} GB, more than the free memory. Use a larger machine")
             # Reading to the end checks the member's CRC.
             return np.frombuffer(member.read(size + 1), found).astype(wanted, copy=False).reshape(shape)
 
@@ -117,13 +120,13 @@ def reading_from(file: BinaryIO, named: str) -> Iterator[Archive]:
         start = file.read(lookalikes.START_LENGTH)
         try:
             if not start.startswith(b"PK"):
-                raise _Refusal(
-                    lookalikes.diagnosis(start) or f"is not a dxnb file, which is a zip. {_PASS_A_SAVED_ONE}"
-                )
-            with zipfile.ZipFile(file) as zipped:
+                raise Refusal(lookalikes.diagnosis(start) or f"is not a dxnb file, which is a zip. {_PASS_A_SAVED_ONE}")
+            with limits.opened(file) as zipped:
                 yield Archive(zipped)
-        except _Refusal as refusal:
+        except Refusal as refusal:
             raise Error(f"{named} {refusal}.") from None
+        except MemoryError:
+            raise Error(f"{named} needs more memory than is free. Use a larger machine, if it is sound.") from None
         except _DAMAGE as error:
             raise Error(
                 f"{named} is damaged or cut short ({gist(error)}). Copy it again, as a binary file, "

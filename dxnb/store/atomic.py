@@ -36,6 +36,11 @@ def replacing(path: Path, fix: str | None = None) -> Iterator[BinaryIO]:
             draft.unlink()
 
 
+def check_new_folder(path: Path, option: str = "folder=") -> None:
+    if path.exists() and (not path.is_dir() or any(path.iterdir())):
+        raise Error(f"{option}{str(path)!r} exists, and is not an empty folder. Pass a new name, or empty it.")
+
+
 @contextlib.contextmanager
 def new_folder(path: Path) -> Iterator[Path]:
     """A folder whose files appear at `path` once all are written. None of the user's is ever replaced."""
@@ -43,8 +48,7 @@ def new_folder(path: Path) -> Iterator[Path]:
     draft = target.parent / f".dxnb-{secrets.token_hex(6)}.tmp"
     try:
         if target.exists():
-            if not target.is_dir() or any(target.iterdir()):
-                raise Error(f"folder={str(path)!r} exists, and is not an empty folder. Pass a new name, or empty it.")
+            check_new_folder(path)
             draft = target / draft.name  # It may be a mount point, or the working directory.
         draft.mkdir(parents=True)
         yield draft

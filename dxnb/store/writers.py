@@ -34,6 +34,11 @@ def write_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[Any]]) 
         table.writerows(map(_cell, row) for row in rows)
 
 
+def unguarded(cell: str) -> str:
+    """Text as it was before `write_csv` kept it from being a formula."""
+    return cell[1:] if cell.startswith("'") and cell[1:].lstrip(" ").startswith(_FORMULA_STARTS) else cell
+
+
 def _cell(value: Any) -> str:
     if isinstance(value, str):  # A spreadsheet would run a name like =cmd() as a formula.
         return f"'{value}" if value.lstrip(" ").startswith(_FORMULA_STARTS) else str(value)

@@ -16,6 +16,7 @@ from dxnb.errors import Error
 from dxnb.notebook import codec
 
 _COURSE = "dxnb-course"
+_LARGEST_FILE = 2**28  # The server holds it several times over while it reads it.
 _PLACES = ("layer", "index", "criterion", "input", "page", "finding")
 
 
@@ -39,6 +40,8 @@ class FileHandler(APIHandler):
         revision = f"{key[1]} {key[2]}"
         places = places if revision == self.get_argument("revision", "") else {}  # They were another file's.
         try:
+            if (about.get("size") or 0) > _LARGEST_FILE:
+                raise Error(f"{path!r} is over the viewer's {_LARGEST_FILE // 2**20} MiB. Open it with dxnb.load.")
             if (result := self._opened.get(key)) is None:
                 saved = await ensure_async(manager.get(path, type="file", format="base64"))
                 result = await asyncio.to_thread(views.opened, path, base64.b64decode(saved["content"]))

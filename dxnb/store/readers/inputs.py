@@ -1,0 +1,96 @@
+"""What was asked of the reader, and what it gives."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dxnb import checks
+from dxnb.domain import Domain
+from dxnb.errors import Error
+
+Shape: TypeAlias = tuple[int | None, ...]
+
+
+@dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Inputs:
+    """Inputs that `dxnb.read` has read.
+
+    Attributes:
+        x: What a model takes: an array, a dict of arrays, or for a table a DataFrame. Pictures and sounds stay in
+            their files until a batch is asked for: `x[:100]` and `np.asarray(x)` are plain arrays.
+        y: The labels, or None. Class folders and labels in words become positions in `class_names`.
+        class_names: Or None.
+        domain: For pictures and sounds, what a real input can be. Otherwise None.
+        files: For a folder, the file that each input comes from. Otherwise None.
+        notes: All that was changed, left out or inferred on the way.
+    """
+
+    x: Any
+    y: NDArray[Any] | None = None
+    class_names: list[str] | None = None
+    domain: Domain | None = None
+    files: list[str] | None = None
+    notes: list[str] = dataclasses.field(default_factory=list)
+
+    def __repr__(self) -> str:
+        parts = self.x.values() if isinstance(self.x, dict) else [self.x]
+        shapes = " and ".join(str(tuple(part.shape[1:])) for part in parts)
+        count = len(next(iter(parts)))
+        labels = "" if self.y is None else f", in {len(self.class_names)} classes" if self.class_names else ", labelled"
+        return "\n".join([f"{count:,} input{'s' * (count != 1)} of shape {shapes}{labels}.", *self.notes])
+
+
+@dataclasses.dataclass(frozen=True)
+class Wishes:
+    """The arguments of `dxnb.read`, checked."""
+
+    named: str  # The source, as a message names it.
+    select: tuple[str, ...] | None
+    labels: str | None
+    class_names: tuple[str, ...] | None
+    shape: Shape | None
+    scale: tuple[float, float] | None
+    sample_rate: int | None
+    decimal: str | None
+
+    def refusal(self, reason: str) -> Error:
+        return Error(f"{self.named} {reason}")
+
+    def refuse_unused(self, kind: str, *names: str) -> None:
+        for name in names:
+            if (value := getattr(self, name)) is not None:
+                raise self.refusal(f"is {kind}, for which {name}={checks.brief(value)} means nothing. Leave it out.")
+
+    def check_present(self, present: Sequence[str], noun: str) -> None:
+        for option, names in (("select", self.select or ()), ("labels", [self.labels] * (self.labels is not None))):
+            for name in names:
+                if name not in present:
+                    advice = checks.suggest(str(name), present)
+                    raise self.refusal(f"has no {noun} {name!r}, which {option}= names. {advice}")
+
+
+def numbered(labels: NDArray[Any], wishes: Wishes) -> tuple[NDArray[Any], list[str] | None, list[str]]:
+    """Labels as a model knows them, the classes' names, and a note if the order of those was chosen here."""
+    if labels.dtype.kind not in "OSU":
+        return labels, None, []
+    given = list(wishes.class_names or ())
+    words = checks.names("labels", labels.ravel(), "input")
+    names = given or sorted(set(words))
+    places = {name: place for place, name in enumerate(names)}
+    if unknown := [word for word in words if word not in places]:
+        raise wishes.refusal(f"has the class {unknown[0]!r}, and class_names= does not. Add it, in the model's order.")
+    order = f"Classes are numbered in the order {listed(names)}. If the model's differs, pass class_names=."
+    return np.array([places[word] for word in words], np.int64), names, [] if given else [order]
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    return ", ".join(map(repr, names[:most])) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def scaled(codes: NDArray[Any], top: int, scale: tuple[float, float]) -> NDArray[np.float32]:
+    """From 0 and `top` to the scale's ends. In float64, so that k of 255 is the very float32 that k / 255 is."""
+    low, high = scale
+    return np.asarray(low + codes.astype(np.float64) * (high - low) / top, np.float32)

@@ -1,0 +1,139 @@
+"""Read pictures as a viewer shows them, at one size and on one scale."""
+
+import collections
+import contextlib
+import dataclasses
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import ExifTags, Image, ImageOps
+
+from dxnb import forms
+from dxnb.domain import Domain
+from dxnb.errors import Error
+from dxnb.store.readers.damage import naming
+from dxnb.store.readers.inputs import Inputs, Wishes, scaled
+from dxnb.store.readers.lazy import FileArray
+
+EXTENSIONS = (".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif", ".pgm", ".ppm")
+_FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "PPM")  # Others may call on outside programs.
+_MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
+_ON_ITS_SIDE = (5, 6, 7, 8)  # EXIF orientations.
+
+
+class _About(NamedTuple):
+    size: tuple[int, int]  # Rows and columns, once upright.
+    is_grey: bool
+    is_deep: bool  # 16 bits.
+    has_alpha: bool
+    is_turned: bool
+    has_frames: bool
+
+
+@contextlib.contextmanager
+def _opened(file: str) -> Iterator[Image.Image]:
+    """Given a name, Pillow would map the file into memory, and scramble a TIFF that lies on its side."""
+    with naming(file, "a picture"), Path(file).open("rb") as stream, Image.open(stream, formats=_FORMATS) as picture:
+        yield picture
+
+
+def _is_deep(picture: Image.Image) -> bool:
+    return picture.mode.startswith("I;16") or (picture.mode, picture.format) == ("I", "PPM")
+
+
+def _about(file: str) -> _About:
+    with _opened(file) as picture:
+        if picture.mode in ("I", "F") and not _is_deep(picture):
+            raise Error(
+                f"{file!r} has 32-bit or signed pixels, whose black and white are not known. Save it with 8 or 16 "
+                "bits, or as a .npy file."
+            )
+        # Pillow decodes a whole PNG to look for EXIF data after its pixels, where cameras and editors do not put it.
+        turn = Image.Image.getexif(picture).get(ExifTags.Base.Orientation, 1)
+        is_sideways = turn in _ON_ITS_SIDE and picture.format != "TIFF"  # Pillow gives a TIFF's size upright.
+        return _About(
+            size=picture.size if is_sideways else (picture.height, picture.width),
+            is_grey=Image.getmodebase(picture.mode) == "L",
+            is_deep=_is_deep(picture),
+            has_alpha=picture.has_transparency_data,
+            is_turned=turn in range(2, 9),
+            has_frames=picture.format != "MPO" and getattr(picture, "is_animated", False),
+        )
+
+
+@dataclasses.dataclass(frozen=True)
+class _Decoder:
+    size: tuple[int, int]
+    n_channels: int
+    shape: tuple[int, ...]
+    scale: tuple[float, float]
+
+    def __call__(self, file: str) -> NDArray[Any]:
+        with _opened(file) as opened:
+            top = 2**16 - 1 if _is_deep(opened) else 255
+            picture = ImageOps.exif_transpose(opened)
+            if top > 255:
+                picture = Image.fromarray(np.asarray(picture).astype(np.int32))
+            else:
+                picture = picture.convert("RGBA") if picture.has_transparency_data else picture
+                picture = picture.convert(_MODES[self.n_channels])
+            codes = np.atleast_3d(np.asarray(picture.resize(self.size[::-1], Image.Resampling.BILINEAR)))
+        if codes.shape[2] < self.n_channels:
+            codes = np.repeat(codes, self.n_channels, 2)
+            codes[..., -1] = top if self.n_channels in (2, 4) else codes[..., 0]
+        pixels = scaled(codes, top, self.scale)
+        is_channels_first = len(self.shape) == 3 and self.shape != pixels.shape
+        return np.moveaxis(pixels, 2, 0) if is_channels_first else pixels.reshape(self.shape)
+
+
+def read_pictures(files: list[str], wishes: Wishes) -> Inputs:
+    wishes.refuse_unused("pictures", "select", "sample_rate", "decimal")
+    abouts = [_about(file) for file in files]
+    size, n_channels, shape = _form(files, abouts, wishes)
+    if wishes.scale is None:
+        raise wishes.refusal(
+            "holds pictures, and scale=None. Say what black and white are to the model: pass scale=(0, 1), "
+            "scale=(0, 255) or scale=(-1, 1), as in its training."
+        )
+    changes = {
+        f"resized to {size[0]} by {size[1]}": [it.size != size for it in abouts],
+        "turned upright by their EXIF data": [it.is_turned for it in abouts],
+        "made grey": [n_channels < 3 and not it.is_grey for it in abouts],
+        "grey, and repeated in three channels": [n_channels > 2 and it.is_grey for it in abouts],
+        "read without their transparency": [n_channels in (1, 3) and it.has_alpha for it in abouts],
+        "read by their first frame only": [it.has_frames for it in abouts],
+    }
+    notes = [f"Black is {wishes.scale[0]:g} and white {wishes.scale[1]:g}."]
+    notes += [f"Pictures {change}: {sum(flags):,}." for change, flags in changes.items() if any(flags)]
+    domain = Domain(*wishes.scale, levels=2**16 if any(it.is_deep for it in abouts) else 256)
+    return Inputs(
+        x=FileArray(files, _Decoder(size, n_channels, shape, wishes.scale), shape), domain=domain, notes=notes
+    )
+
+
+def _form(files: list[str], abouts: list[_About], wishes: Wishes) -> tuple[tuple[int, int], int, tuple[int, ...]]:
+    """The size and channels to convert to, and one input's shape."""
+    wanted = wishes.shape or (None, None, None)
+    is_first = len(wanted) == 3 and forms.row_axis(tuple(size or 2**16 for size in wanted)) == 1
+    rows, columns, n_channels = (*wanted[1:], wanted[0]) if is_first else (*wanted, 1, 1)[:3]
+    n_channels = n_channels or (1 if all(it.is_grey for it in abouts) else 3)
+    if len(wanted) == 1:  # A row of pixels, for a model of Dense layers.
+        rows = columns = None
+    elif len(wanted) > 3 or n_channels not in _MODES:
+        raise wishes.refusal(f"holds pictures, and shape={wanted} is not one. Pass (rows, columns, channels).")
+    sizes = [(rows or it.size[0], columns or it.size[1]) for it in abouts]
+    size = collections.Counter(sizes).most_common(1)[0][0]
+    if odd := [(file, own) for file, own in zip(files, sizes, strict=True) if own != size]:
+        raise wishes.refusal(
+            f"holds pictures of several sizes: most are {size}, and {odd[0][0]!r} is {odd[0][1]}. "
+            f"Pass shape={(*size, n_channels)} to resize them."
+        )
+    if len(wanted) == 1:
+        n_channels, n_over = divmod(wanted[0] or 0, size[0] * size[1])
+        if n_over or n_channels not in _MODES:
+            raise wishes.refusal(f"holds pictures of {size} pixels, which do not make shape={wanted}. Resize them.")
+        return size, n_channels, (size[0] * size[1] * n_channels,)
+    return size, n_channels, (n_channels, *size) if is_first else (*size, n_channels)[: len(wanted)]

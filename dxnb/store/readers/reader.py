@@ -1,0 +1,145 @@
+"""`dxnb.read`: inputs from wherever people keep them."""
+
+import dataclasses
+import os
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from dxnb import checks, lookalikes
+from dxnb.errors import Error
+from dxnb.store.readers import arrays, folders, pictures, sounds, tables
+from dxnb.store.readers.inputs import Inputs, Shape, Wishes, listed, numbered
+
+_KINDS = (
+    dict.fromkeys(pictures.EXTENSIONS, "pictures") | dict.fromkeys(sounds.EXTENSIONS, "sounds") | {".npy": "arrays"}
+)
+_READERS: dict[str, Callable[[list[str], Wishes], Inputs]] = {
+    "pictures": pictures.read_pictures,
+    "sounds": sounds.read_sounds,
+    "arrays": arrays.read_array_files,
+}
+_WAYS_OVER = {
+    **dict.fromkeys([".xlsx", ".xls", ".ods"], "Save it as CSV, or pass the DataFrame from pandas.read_excel."),
+    **dict.fromkeys([".parquet", ".feather", ".json", ".jsonl"], "Read it with pandas, and pass the DataFrame."),
+    **dict.fromkeys([".pkl", ".pickle", ".pt", ".joblib"], "A pickle can run code. Save its arrays with numpy.save."),
+    **dict.fromkeys([".keras", ".h5"], "If it is the model, it goes before the inputs."),
+}
+_READS = "It reads .npy, .npz, CSV and TSV files, pictures, sounds, and folders of those last two."
+
+
+def read(
+    source: Any,
+    *,
+    select: str | Sequence[str] | None = None,
+    labels: str | None = None,
+    class_names: Sequence[str] | None = None,
+    shape: Sequence[int | None] | None = None,
+    scale: tuple[float, float] | None = None,
+    sample_rate: int | None = None,
+    decimal: str | None = None,
+) -> Inputs:
+    """Read inputs from a file, a folder or a DataFrame. What it changes on the way is in the result's `notes`.
+
+    Args:
+        source: A `.npy`, `.npz`, CSV or TSV file; a picture or a sound; a folder of pictures, sounds or `.npy` files,
+            with or without a subfolder for each class; or a DataFrame.
+        select: The columns of a table or the arrays of an `.npz` file that are the inputs. By default all the columns
+            but the labels', or the only array.
+        labels: The column or array that holds the labels.
+        class_names: The classes in the model's order. By default they are sorted, as Keras sorts them.
+        shape: One input's, such as `model.input_shape[1:]`. Pictures are resized to it, and sounds cut or filled up.
+        scale: What black and white are to the model, such as `(0, 1)`. Pictures need it, and arrays of uint8 or
+            uint16 take it. For sounds it is the full scale, by default `(-1, 1)`.
+        sample_rate: The model's, in hertz. Sounds need it.
+        decimal: "." or ",", for a table whose numbers could be read either way.
+
+    Raises:
+        dxnb.Error: If it cannot be read, or could be read in more than one way.
+    """
+    is_frame = hasattr(source, "columns") and hasattr(source, "iloc")
+    if not is_frame and not isinstance(source, str | os.PathLike):
+        raise Error(f"source={checks.brief(source)} is not a file, a folder or a DataFrame. An array needs no reading.")
+    wishes = Wishes(
+        named="The DataFrame" if is_frame else repr(str(source)),
+        select=None if select is None else _names("select", [select] if isinstance(select, str) else select),
+        labels=None if labels is None else _name(labels),
+        class_names=None if class_names is None else _names("class_names", class_names),
+        shape=None if shape is None else _shape(shape),
+        scale=None if scale is None else _scale(scale),
+        sample_rate=checks.optional_count("sample_rate", sample_rate),
+        decimal=None if decimal is None else checks.choice("decimal", decimal, (".", ",")),
+    )
+    inputs = tables.read_frame(source, wishes) if is_frame else _path(checks.path("source", source), wishes)
+    return dataclasses.replace(inputs, class_names=list(wishes.class_names)) if wishes.class_names else inputs
+
+
+def _path(path: Path, wishes: Wishes) -> Inputs:
+    try:
+        return _folder(path, wishes) if path.is_dir() else _file(path, wishes)
+    except OSError as error:
+        named = wishes.named if error.filename in (None, str(path)) else repr(str(error.filename))
+        raise Error(f"{named} cannot be opened: {error.strerror}. Check its name and permissions.") from None
+
+
+def _file(path: Path, wishes: Wishes) -> Inputs:
+    with path.open("rb") as file:
+        start, extension = file.read(lookalikes.START_LENGTH), path.suffix.lower()
+    if cause := lookalikes.diagnosis(start):
+        raise wishes.refusal(f"{cause}.")
+    if extension in _WAYS_OVER:
+        raise wishes.refusal(f"is a kind of file that dxnb takes no inputs from. {_WAYS_OVER[extension]}")
+    if start.startswith(b"\x93NUMPY"):
+        return arrays.read_array(path, wishes)
+    if start.startswith(b"PK\3\4"):
+        return arrays.read_arrays(path, wishes)
+    if extension in tables.EXTENSIONS:
+        return tables.read_table(path, wishes)
+    if extension in (".npy", ".npz"):
+        raise wishes.refusal("was not written by numpy.save or numpy.savez, or is damaged. Save it again with those.")
+    if extension not in _KINDS:
+        raise wishes.refusal(f"is a kind of file that dxnb does not know. {_READS}")
+    wishes.refuse_unused("one input", "labels")
+    files = [str(path.absolute())]
+    return dataclasses.replace(_READERS[_KINDS[extension]](files, wishes), files=files)
+
+
+def _folder(path: Path, wishes: Wishes) -> Inputs:
+    wishes.refuse_unused("a folder, whose subfolders are its classes", "labels")
+    found = folders.listing(path, _KINDS, wishes)
+    inputs = _READERS[found.kind](found.files, wishes)
+    y, names, order = None, None, []
+    if found.classes:
+        ordered = dataclasses.replace(wishes, class_names=wishes.class_names or tuple(found.class_folders))
+        y, names, _ = numbered(np.array(found.classes, object), ordered)
+        order = [] if wishes.class_names else numbered(np.array(found.class_folders, object), wishes)[2]
+    notes = [*inputs.notes, *order, *found.notes]
+    return dataclasses.replace(inputs, y=y, class_names=names, files=found.files, notes=notes)
+
+
+def _name(labels: object) -> str:
+    if isinstance(labels, bool) or not isinstance(labels, str | int) or labels == "":
+        raise Error(f"labels={checks.brief(labels)} is no name. Pass that of the column or array that holds them.")
+    return str(labels)
+
+
+def _names(option: str, given: Any) -> tuple[str, ...]:
+    names = checks.names(option, given, "one")
+    if not names or len(set(names)) < len(names):
+        raise Error(f"{option}=[{listed(names)}] is empty, or names something twice. Name each once.")
+    return names
+
+
+def _shape(shape: Any) -> Shape:
+    if not isinstance(shape, Sequence) or isinstance(shape, str) or not shape:
+        raise Error(f"shape={checks.brief(shape)} is not one input's shape. Pass model.input_shape[1:], say.")
+    return tuple(checks.optional_count("shape", size) for size in shape)
+
+
+def _scale(scale: Any) -> tuple[float, float]:
+    ends = checks.amounts("scale", scale)
+    if ends.shape != (2,) or ends[0] >= ends[1]:
+        raise Error(f"scale={checks.brief(scale)} is not a low and a high value. Pass scale=(0, 1), say.")
+    return float(ends[0]), float(ends[1])
