@@ -1,26 +1,45 @@
 """Parse the command line, and turn a refusal into one line and a status."""
 
 import argparse
+import contextlib
+import io
 import sys
+import traceback
+import warnings
 from collections.abc import Sequence
 
 import dxnb
-from dxnb.cli import fetching
+from dxnb.cli import fetching, measuring, reporting, searching, wording
+
+_PASSED, _FAILED, _COULD_NOT_RUN, _INTERRUPTED = 0, 1, 2, 130
+_STATUS = "The status is 0 if all is well, 1 if a gate or a replay fails, and 2 if the command could not run."
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(
-        prog="dxnb", description="Coverage and debugging for Keras models.", allow_abbrev=False
+        prog="dxnb", description="Coverage and debugging for Keras models.", epilog=_STATUS, allow_abbrev=False
     )
     parser.add_argument("--version", action="version", version=f"dxnb {dxnb.__version__}")
-    fetching.declare(parser.add_subparsers(required=True, metavar="COMMAND").add_parser)
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for module in (measuring, searching, reporting, fetching):
+        module.declare(commands.add_parser)
     asked = parser.parse_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name must not fail a run in an ASCII locale.
+    asked.stdout = sys.stdout
     try:
-        asked.run(asked)
+        # Only the result goes to standard output, whatever the user's own code prints.
+        with warnings.catch_warnings(), contextlib.redirect_stdout(sys.stderr):
+            warnings.simplefilter("default", dxnb.Warning)
+            warnings.showwarning = lambda message, *_, **__: wording.say(f"warning: {message}")
+            return _PASSED if asked.run(asked) else _FAILED
     except dxnb.Error as error:
-        print(f"dxnb: {error}", file=sys.stderr)
-        return 1
+        wording.say(str(error))
     except KeyboardInterrupt:
-        print("dxnb: interrupted. The files that were finished are kept.", file=sys.stderr)
-        return 130
-    return 0
+        wording.say("interrupted. The files that were finished are kept.")
+        return _INTERRUPTED
+    except BrokenPipeError:
+        sys.stdout = None  # Or Python would complain of it again as it exits.
+    except Exception:
+        traceback.print_exc()  # Python's own status, 1, would pass for a failed check.
+    return _COULD_NOT_RUN

@@ -2,24 +2,24 @@
 
 import argparse
 import shlex
-from collections.abc import Callable
 
 from dxnb import checks, zoo
+from dxnb.cli import outputs
+from dxnb.cli.parsing import Commands, command
 from dxnb.errors import Error
 from dxnb.zoo import shelves
 from dxnb.zoo.catalogue import ENTRIES, WITH_AUTHORS_WEIGHTS
 
 
-def declare(add_parser: Callable[..., argparse.ArgumentParser]) -> None:
+def declare(commands: Commands) -> None:
     about = "Download data sets and train their models, so that later use needs no network and no wait."
-    parser = add_parser("fetch", help=about, description=about, allow_abbrev=False)
+    parser = command(commands, "fetch", about, _run)
     parser.add_argument("names", nargs="+", choices=list(ENTRIES), metavar="NAME", help=", ".join(ENTRIES))
     parser.add_argument("--to", metavar="FOLDER", help="a folder to share, in place of your own cache")
     parser.add_argument("--only", action="extend", nargs="+", metavar="MODEL", help="such as vgg16")
-    parser.set_defaults(run=_run)
 
 
-def _run(asked: argparse.Namespace) -> None:
+def _run(asked: argparse.Namespace) -> bool:
     if asked.only and len(asked.names) > 1:
         raise Error(f"--only {asked.only[0]} names a model of one data set. Fetch them one at a time.")
     for key in asked.only or ():
@@ -30,5 +30,7 @@ def _run(asked: argparse.Namespace) -> None:
             data, models = zoo.data(name), zoo.models(name, only=asked.only)
             if name in WITH_AUTHORS_WEIGHTS:
                 zoo.models(name, only=asked.only, weights="deepxplore")
-            print(f"{name}: {len(data.x_train):,} training and {len(data.x_test):,} test inputs; {', '.join(models)}")
-    print(f"To share them, let others read the folder, and set DXNB_DATA={shlex.quote(str(folder))}")
+            sizes = f"{len(data.x_train):,} training and {len(data.x_test):,} test inputs"
+            outputs.show(asked, f"{name}: {sizes}; {', '.join(models)}")
+    outputs.show(asked, f"To share them, let others read the folder, and set DXNB_DATA={shlex.quote(str(folder))}")
+    return True

@@ -40,5 +40,5 @@ def test_it_makes_the_folder_that_is_already_named(cache, tmp_path, monkeypatch)
 
 
 def test_a_refusal_is_one_line(cache, capsys):
-    assert main(["fetch", "pdf", "--only", "vgg16"]) == 1
+    assert main(["fetch", "pdf", "--only", "vgg16"]) == 2
     assert capsys.readouterr().err == "dxnb: --only='vgg16' is unknown. Pass 'pdf1' or 'pdf2' or 'pdf3'.\n"
