@@ -1,9 +1,12 @@
 """A progress bar that appears only once work has taken a while."""
 
 import sys
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
 
 from tqdm import tqdm
 
+T = TypeVar("T")
 _QUIET_SECONDS = 3
 
 
@@ -24,3 +27,10 @@ def bar(label: str | None, total: int | None, unit: str) -> Bar:
         file=stream,
         disable=not (label and (in_notebook or (stream and stream.isatty()))),
     )
+
+
+def counted(items: Iterable[T], label: str, total: int | None, unit: str) -> Iterator[T]:
+    with bar(label, total, unit) as shown:
+        for item in items:
+            yield item
+            shown.update()

@@ -12,7 +12,7 @@ from dxnb.coverage.ranges import Profile
 from dxnb.coverage.signals import Signals
 from dxnb.errors import Error
 from dxnb.model.frames import Frame
-from dxnb.model.graphs import Traced
+from dxnb.model.graphs import Traced, afterwards
 from dxnb.model.internals import plain_variable
 from dxnb.model.layout import Layout
 from dxnb.model.runtime import Array, Tensor, Variable, tf
@@ -60,14 +60,18 @@ class Collector:
 
     def update(self, frame: Frame, variables: Variables) -> None:
         signals = Signals(frame, self.layout, max(criterion._rank for criterion in self.criteria))
-        for criterion, state in self.states(variables):
-            criterion._update(state, signals)
         shared = variables[0]
-        shared["lowest"].assign(tf.minimum(shared["lowest"], signals.lowest), read_value=False)
-        shared["highest"].assign(tf.maximum(shared["highest"], signals.highest), read_value=False)
-        shared["n_unsound"].assign_add(tf.math.count_nonzero(~signals.sound_inputs), read_value=False)
-        # Last, because TKNP writes its ring at the count so far.
-        shared["n_inputs"].assign_add(tf.size(signals.sound_inputs, tf.int64), read_value=False)
+
+        def take_hits() -> None:
+            for criterion, state in self.states(variables):
+                criterion._update(state, signals)
+            shared["lowest"].assign(tf.minimum(shared["lowest"], signals.lowest), read_value=False)
+            shared["highest"].assign(tf.maximum(shared["highest"], signals.highest), read_value=False)
+
+        # Last, because TKNP writes its ring at the count so far, and a batch that is tried again must count once.
+        with afterwards(take_hits):
+            shared["n_unsound"].assign_add(tf.math.count_nonzero(~signals.sound_inputs), read_value=False)
+            shared["n_inputs"].assign_add(tf.size(signals.sound_inputs, tf.int64), read_value=False)
 
     def _counts(self, variables: Variables) -> Tensor:
         """The inputs seen, then the hits of each criterion but TKNP, whose patterns the host counts."""

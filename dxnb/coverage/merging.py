@@ -33,6 +33,18 @@ def union(left: "Coverage", right: "Coverage") -> "Coverage":
     return type(left)(left._layout, hits, provenance, left._profile, seen)
 
 
+def followed(whole: "Coverage | None", part: "Coverage") -> "Coverage":
+    """A union whose curve goes on by one point."""
+    joined = part if whole is None else union(whole, part)
+    curve = np.vstack([np.zeros_like(joined._curve) if whole is None else whole._curve, joined._curve])
+    return type(part)(joined._layout, joined._hits, joined._provenance, joined._profile, joined._seen, curve)
+
+
+def unfinished(whole: "Coverage") -> "Coverage":
+    provenance = dataclasses.replace(whole._provenance, complete=False)
+    return type(whole)(whole._layout, whole._hits, provenance, whole._profile, whole._seen, whole._curve)
+
+
 def difference(left: "Coverage", right: "Coverage") -> "Coverage":
     _check_alike(left, right)
     hits = {

@@ -14,6 +14,7 @@ from dxnb.coverage.request import Request
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.showing import Displayable
 from dxnb.coverage.watch import Watch
+from dxnb.interrupts import Held
 from dxnb.model.loading import live_model
 from dxnb.model.runtime import Model
 from dxnb.model.selection import Selection
@@ -80,11 +81,19 @@ def monitor(
     The other arguments are those of `dxnb.cover`.
     """
     request = Request(profile, criteria, neurons, layers)
-    watch = Watch(live_model(model), request, training=checks.flag("training", training))
-    _watches[watch] = None
-    for hear in on_attach:
-        hear(watch)
-    return Monitor(watch)
+    watch = None
+    try:
+        with Held():
+            watch = Watch(live_model(model), request, training=checks.flag("training", training))
+            _watches[watch] = None
+            for hear in on_attach:
+                hear(watch)
+            made = Monitor(watch)
+    except KeyboardInterrupt:
+        if watch:  # The user would have nothing to detach it with.
+            watch.detach(quietly=True)
+        raise
+    return made
 
 
 def attached_watches() -> list[Watch]:

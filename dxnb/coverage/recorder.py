@@ -17,7 +17,7 @@ from dxnb.coverage.weights import WeightsMet
 from dxnb.errors import Error, warn
 from dxnb.model import calls, internals, signature, taps
 from dxnb.model.frames import Frame, FrameReader, ReadingPlan
-from dxnb.model.graphs import Traced
+from dxnb.model.graphs import Traced, afterwards
 from dxnb.model.layer_call import LayerCall
 from dxnb.model.readings import row_extremes
 from dxnb.model.runtime import Array, Model, Nest, Tensor, keras, tf
@@ -103,9 +103,7 @@ class Recorder:
                 tf.cond(training, lambda: None, lambda: self._update(frame, ends, False))
 
         def update_and_wait() -> Tensor:
-            n_before = len(graph.get_operations())
-            update()
-            with tf.control_dependencies([op for op in graph.get_operations()[n_before:] if op.op_def.is_stateful]):
+            with afterwards(update):
                 return tf.identity(True)  # The lock is held until this is ready.
 
         # Keras runs its steps in turn, and XLA locks its variables. Other graphs may run side by side.

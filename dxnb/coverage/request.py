@@ -50,6 +50,10 @@ class Request:
         layout = choose_layout(model, survey, self.neurons, self.layers, self.profile._layout if self.profile else None)
         return layout, self.profile and self.profile._for(layout)
 
+    def settled(self, layout: Layout) -> "Request":
+        """With the layers by name, in place of a function that another process may not be able to run."""
+        return Request(self.profile, self.criteria, self.neurons, [group.key for group in layout.groups])
+
     def warn_of_other_weights(self, weights: str) -> None:
         if self.profile and self.profile._weights != weights:
             warn(

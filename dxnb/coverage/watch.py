@@ -11,6 +11,7 @@ from dxnb.coverage.recorder import Recorder, Skipped
 from dxnb.coverage.request import Request
 from dxnb.coverage.result import Coverage
 from dxnb.errors import Error, warn
+from dxnb.interrupts import Held
 from dxnb.model import calls, internals, selection, signature, taps, tree
 from dxnb.model.layer_call import first_argument
 from dxnb.model.layout import Layout
@@ -87,7 +88,7 @@ class Watch:
         inputs, training = first_argument(args, kwargs), _training_mode(model)
         if training is True and not self._with_training:
             return None
-        with self._lock:
+        with Held(), self._lock:
             if not (recorder := self._recorder):
                 try:
                     survey = take_survey(model, args, kwargs)

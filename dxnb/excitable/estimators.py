@@ -11,6 +11,7 @@ import numpy as np
 from dxnb.coverage.report import plural
 from dxnb.errors import Error
 from dxnb.excitable.game import Deal, Game
+from dxnb.model.halving import Halver
 from dxnb.model.layout import Layout
 from dxnb.model.runtime import Array, Tensor, tf
 
@@ -50,6 +51,7 @@ class Estimator:
     permutations: int
     max_points: int
     seed: int
+    _halver: Halver = dataclasses.field(default_factory=Halver, compare=False)
 
     def shares(self, deal: Deal, layer: int, first_input: int, tick: Callable[[int], object]) -> Shares:
         """`tick` hears how many more inputs are done."""
@@ -75,8 +77,11 @@ class Estimator:
 
     def _worths(self, deal: Deal, layer: int, row: int, count: int, coalitions: Callable[[Array], Tensor]) -> Array:
         """Of `count` coalitions, which are made from their numbers a batch at a time."""
-        batches = (np.arange(start, min(count, start + self.n_rows)) for start in range(0, count, self.n_rows))
-        return np.concatenate([self.game.worth(deal, layer, np.full(len(at), row), coalitions(at)) for at in batches])
+
+        def play(start: int, size: int) -> Array:
+            return self.game.worth(deal, layer, np.full(size, row), coalitions(np.arange(start, start + size)))
+
+        return np.concatenate(self._halver.map(play, count, self.n_rows))
 
     def _exact(self, deal: Deal, layer: int, row: int, players: Array) -> tuple[Array, Array, float]:
         count = len(players)
@@ -140,12 +145,15 @@ class Estimator:
         """For each input: the loss at the last node, and each neuron's weighted sum of slopes."""
         places, at_node = np.divmod(np.arange(len(inputs) * len(nodes)), len(nodes))
         losses, sums = np.empty(len(places)), np.zeros((len(inputs), self.game.layout.widths[layer]))
-        for start in range(0, len(places), self.n_rows):
-            rows = slice(start, start + self.n_rows)
+
+        def play(start: int, size: int) -> None:
+            rows = slice(start, start + size)
             losses[rows], slopes = self.game.slopes(deal, layer, inputs[places[rows]], nodes[at_node[rows]])
             parts = np.where(np.isfinite(slopes), slopes, 0) * weights[at_node[rows], None]
             owners, starts = np.unique(places[rows], return_index=True)
             sums[owners] += np.add.reduceat(parts, starts)
+
+        self._halver.map(play, len(places), self.n_rows)
         return losses[len(nodes) - 1 :: len(nodes)], sums
 
 

@@ -14,6 +14,7 @@ from dxnb.generate import committee
 from dxnb.generate.members import is_smooth
 from dxnb.model import swapping
 from dxnb.model.graphs import Compiled, Rows, RowWise
+from dxnb.model.halving import OutOfMemory
 from dxnb.model.runtime import Array, Nest, Tensor, keras, tf
 from dxnb.model.swapping import Activations
 
@@ -102,9 +103,14 @@ class Game:
             signs: list[Tensor | None] = self._ascend(x, targets)
         return signs
 
-    def _blamed(self, name: str) -> contextlib.AbstractContextManager[None]:
+    @contextlib.contextmanager
+    def _blamed(self, name: str) -> Iterator[None]:
         """The model has been tried on x, and a loss of the user's has not."""
-        return blaming("loss=", ADVICE) if self.loss.own and name == "x" else _explained(name)
+        with blaming("loss=", ADVICE) if self.loss.own and name == "x" else _explained(name):
+            try:
+                yield
+            except tf.errors.ResourceExhaustedError:
+                raise OutOfMemory from None
 
     def _unit(self, deal: Deal) -> Array:
         """The slopes of a confident model's loss would vanish in float32, so they are taken in units of that loss."""
@@ -212,7 +218,7 @@ def _explained(name: str) -> Iterator[None]:
     try:
         yield
     except tf.errors.ResourceExhaustedError:
-        raise Error("batch_size= ran out of memory. Pass a smaller one, or fewer layers=.") from None
+        raise OutOfMemory from None
     except (tf.errors.OpError, ValueError, TypeError) as error:
         raise Error(f"{name} does not run through the model: {gist(error)}. Pass what model.predict takes.") from None
     except LookupError as error:

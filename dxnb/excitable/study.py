@@ -1,5 +1,6 @@
 """An excitation under way: set it up, play each batch's games, and gather the result."""
 
+import functools
 import json
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -20,6 +21,7 @@ from dxnb.generate import committee, tasks
 from dxnb.generate.members import N_PROBED, check_alone, enlist
 from dxnb.generate.space import Space
 from dxnb.model import batches, fingerprints, selection
+from dxnb.model.halving import Halver
 from dxnb.model.layout import CONVENTIONS
 from dxnb.model.network import BACKWARD_COST, default_batch_size, default_row_count
 from dxnb.model.runtime import Array, Nest, keras, tf
@@ -30,9 +32,10 @@ class Batch(NamedTuple):
     targets: Array  # The labels as the loss takes them.
     labels: Array  # As a result shows them.
 
-    def only(self, row: int) -> "Batch":
-        x, perturbed = (None if nest is None else batches.sliced(nest, row, 1) for nest in self.pair[1:3])
-        return Batch(Pair(self.pair.first + row, x, perturbed, None), self.targets[[row]], self.labels[[row]])
+    def only(self, row: int, count: int = 1) -> "Batch":
+        x, perturbed = (None if nest is None else batches.sliced(nest, row, count) for nest in self.pair[1:3])
+        targets, labels = (part[row : row + count].copy() for part in (self.targets, self.labels))
+        return Batch(Pair(self.pair.first + row, x, perturbed, None), targets, labels)
 
 
 class Study:
@@ -113,12 +116,17 @@ class Study:
         done: list[Figures] = []
         made: list[Nest] = []
         total = self._pairs.count and self._pairs.count * len(self.game.layout.groups)
+        halver = Halver()
+
+        def play(whole: Batch, start: int, size: int) -> None:
+            perturbed = self.perturbed(batch := whole.only(start, size))
+            done.append(self.figures(batch, self.deal(batch, perturbed), bar.update))
+            made.extend([perturbed] * (self.perturber is not None))
+
         try:
             with progress.bar("Sharing out the loss", total, "games") as bar:
                 for batch in self.batches(self._batch_size):
-                    perturbed = self.perturbed(batch)
-                    done.append(self.figures(batch, self.deal(batch, perturbed), bar.update))
-                    made += [perturbed] * (self.perturber is not None)
+                    halver.map(functools.partial(play, batch), batch.pair.length)
                     if keep:
                         keep(batch)
         except KeyboardInterrupt:

@@ -1,5 +1,8 @@
 """`dxnb.explore` and `dxnb.Search`: DeepXplore's search, in one call or step by step."""
 
+import contextlib
+import itertools
+import os
 from collections.abc import Sequence
 from typing import Any
 
@@ -10,12 +13,14 @@ from dxnb.coverage import criteria
 from dxnb.coverage.showing import Displayable
 from dxnb.domain import Domain
 from dxnb.errors import Error
-from dxnb.generate import committee, objectives, oracles, report, tactics
+from dxnb.generate import committee, objectives, oracles, report, spreading, tactics
+from dxnb.generate.checkpoints import Checkpoint
 from dxnb.generate.failure import Failure
 from dxnb.generate.objectives import OwnFunction
 from dxnb.generate.running import Run, Setting, interruptible
 from dxnb.generate.suite import Suite
 from dxnb.generate.tactics import Tactics
+from dxnb.model.cluster import crew
 from dxnb.model.runtime import Array, Model
 
 _PAPER_LAMBDA2 = 0.1
@@ -23,7 +28,7 @@ _AS_IT_IS: Any = type("AsItIs", (), {"__repr__": lambda _: "unchanged"})()
 
 
 class Search(Displayable):
-    """The search of `dxnb.explore`, to take by hand. It takes the same arguments.
+    """The search of `dxnb.explore`, to take by hand. It takes the same arguments, up to `seed`.
 
     However it is stepped and rewound, it ends where `run()` ends.
     """
@@ -218,6 +223,9 @@ def explore(
     batch_size: int | None = None,
     max_batches: int | None = None,
     seed: int = 0,
+    checkpoint: str | os.PathLike[str] | None = None,
+    client: Any = None,
+    build: Any = None,
 ) -> Suite:
     """Search from each seed for an input on which the models disagree, or on which one model is wrong.
 
@@ -247,12 +255,31 @@ def explore(
         batch_size: How many seeds are searched at once. By default 256, less for large models.
         max_batches: How much of a dataset to read. An endless one needs it.
         seed: For all that is random.
+        checkpoint: A `.dxnb` file that keeps the suite so far. The same call goes on from it.
+        client: A Dask client, whose workers then share the seeds.
+        build: For `client`, a function that makes a model of the same layers, or a list or dict of one for each.
 
     Raises:
         dxnb.Error: If an argument cannot be used.
         dxnb.Interrupted: On an interrupt, with the findings so far in `.partial`.
     """
-    arguments = locals()
-    with interruptible():
+    arguments = {name: value for name, value in locals().items() if name not in ("checkpoint", "client", "build")}
+    crew.check(client, build)
+    with interruptible(), contextlib.ExitStack() as stack:
         search = _OneWay(**arguments)
-    return search.run()
+        run, judged, steps_elsewhere = search._run, search._goal.committee.task, None
+        saver = None if checkpoint is None else Checkpoint(checkpoint, run, judged)
+        if client is not None:
+            run.take_over([])
+            shares = stack.enter_context(spreading.shares(run, judged, _started, arguments, client, build))
+            steps_elsewhere = itertools.starmap(run.take_over, shares)
+        if saver is None:
+            return run.finish(steps_elsewhere)
+        try:
+            return run.finish(steps_elsewhere, saver.now_and_then)
+        finally:
+            saver.save(run.suite())
+
+
+def _started(*arguments: Any, **options: Any) -> Run:
+    return _OneWay(*arguments, **options)._run

@@ -3,7 +3,7 @@
 import contextlib
 import dataclasses
 import functools
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any, ClassVar
 
 from dxnb.coverage.signals import Signals
@@ -13,6 +13,7 @@ from dxnb.generate.members import Member
 from dxnb.generate.space import feature_axes
 from dxnb.model.frames import Frame, ReadingPlan
 from dxnb.model.graphs import Rows, RowWise
+from dxnb.model.halving import Halver, OutOfMemory
 from dxnb.model.runtime import Array, Tensor, tf
 
 AIM = ("labels", "target")  # The rows that say what each seed is after. A target of -1 is still to be chosen.
@@ -94,6 +95,7 @@ class Examiner:
     def __init__(self, goal: Goal, plans: Sequence[ReadingPlan]) -> None:
         self._goal, self._plans = goal, plans
         self._graphs: dict[str, RowWise] = {}
+        self._halver = Halver()
 
     def appraise(self, rows: Rows, lambda1: float, lambda2: float) -> Rows:
         """One pass forward and back: the verdict on each input shown, and the gradient for its next step."""
@@ -113,8 +115,19 @@ class Examiner:
             key = goal.key and (kind, goal.key, tuple(plan.layout for plan in plans))
             jit_compile = committee.compiles(goal.members)
             self._graphs[kind] = committee.kept(goal.members, key, lambda: RowWise(function, jit_compile=jit_compile))
-        with explained(len(rows["shown"])):
-            return self._graphs[kind](rows, *shared)
+        return in_halves(self._halver, lambda some: self._graphs[kind](some, *shared), rows)
+
+
+def in_halves(halver: Halver, graph: Callable[[Rows], Rows], rows: Rows) -> Rows:
+    """Run the models on a search's rows: all at once, unless they do not fit."""
+    length = next(iter(rows.values())).shape[0]
+
+    def run(start: int, size: int) -> Rows:
+        with explained(size):
+            return graph(rows if size == length else {name: part[start : start + size] for name, part in rows.items()})
+
+    first, *rest = halver.map(run, length)
+    return {name: tf.concat([part[name] for part in (first, *rest)], 0) for name in first} if rest else first
 
 
 @contextlib.contextmanager
@@ -123,7 +136,7 @@ def explained(batch_size: int) -> Iterator[None]:
     try:
         yield
     except tf.errors.ResourceExhaustedError:
-        raise Error(f"batch_size={batch_size} ran out of memory. Pass a smaller one.") from None
+        raise OutOfMemory(batch_size) from None
     except tf.errors.OpError as error:
         raise Error(f"x fails on its way through the models: {gist(error)}. Narrow the domain.") from None
 

@@ -31,7 +31,8 @@ class Loop:
     targets: Array | None = None
 
     def __post_init__(self) -> None:
-        self._examiner = Examiner(self.goal, [tracker.plan for tracker in self.trackers])
+        self.examiner = Examiner(self.goal, [tracker.plan for tracker in self.trackers])
+        self.queue = np.arange(self.seeds.count)  # The order in which the seeds begin.
 
     def start(self, tactics: Tactics) -> State:
         """The first seeds, appraised and not yet moved."""
@@ -65,6 +66,15 @@ class Loop:
             state = dataclasses.replace(state, rows=state.rows | placed | memory)
         return self._appraised(state)
 
+    def after(self, state: State, endings: tuple[Ending, ...], silence: steering.Silence) -> State:
+        """With an empty batch, and these seeds done. The others wait."""
+        is_waiting = np.ones(self.seeds.count, bool)
+        for ending in endings:
+            is_waiting[ending.index] = False
+        self.queue = np.argsort(is_waiting, kind="stable")
+        empty = state.only(np.zeros(len(state.index), bool)) if len(state.index) else state
+        return dataclasses.replace(empty, silence=silence, n_begun=int((~is_waiting).sum()), endings=endings)
+
     def is_done(self, state: State) -> bool:
         return state.n_ended == self.seeds.count
 
@@ -91,7 +101,7 @@ class Loop:
 
     def _generator(self, stream: int, index: int, age: int) -> np.random.Generator:
         """By the seed and its step, so that neither the batch nor a rewind changes what is drawn."""
-        return np.random.default_rng([self.seed, stream, index, age])
+        return np.random.default_rng([self.seed, stream, self.seeds.numbers[index], age])
 
     def _draws(self, state: State, stream: int, count: int) -> Array:
         return np.stack([self._generator(stream, *at).random(count) for at in zip(state.index, state.age, strict=True)])
@@ -100,8 +110,8 @@ class Loop:
         start, mover = state.n_begun, state.tactics.mover
         if not (count := min(self.batch_size - len(state.index), self.seeds.count - start)):
             return state
-        index = np.arange(start, start + count)
-        seeds = mover.space.admitted(self.seeds.rows(start, count))
+        index = self.queue[start : start + count]
+        seeds = mover.space.admitted(self.seeds.at(index))
         fresh = {
             **dict.fromkeys(("seeds", "x", "shown"), seeds),
             "allowed": np.ones(count, bool),
@@ -131,7 +141,7 @@ class Loop:
             neurons = steering.chosen_neurons(self.trackers, silence, neurons, draws)
         asked = {**state.rows, "fresh": tf.constant(state.age == 0), "neurons": tf.constant(neurons)}
         asked["age"] = tf.constant(state.age)
-        seen = self._examiner.appraise(asked, tactics.lambda1, tactics.lambda2)
+        seen = self.examiner.appraise(asked, tactics.lambda1, tactics.lambda2)
         state = dataclasses.replace(state, rows=state.rows | seen, neurons=neurons)
         outcomes = self._outcomes(state)
         live = outcomes == UNFINISHED
@@ -172,18 +182,18 @@ class Loop:
         """The mover's best input, or the first of the constraint's sweep. The row "met" says where that fails."""
         mover, rows = group.tactics.mover, group.rows
         if not mover.stops_at_failure:
-            rows = rows | finishing.judged({**rows, "x": rows["best"]}, mover, self._examiner)
+            rows = rows | finishing.judged({**rows, "x": rows["best"]}, mover, self.examiner)
             return dataclasses.replace(group, rows=rows), False
-        found, offsets = finishing.swept(rows, mover, self._examiner, max(self.batch_size, _SWEPT_TOGETHER))
+        found, offsets = finishing.swept(rows, mover, self.examiner, max(self.batch_size, _SWEPT_TOGETHER))
         if found.any():
-            rows = rows | finishing.offset_by(rows, offsets, mover, self._examiner)
+            rows = rows | finishing.offset_by(rows, offsets, mover, self.examiner)
         return dataclasses.replace(group, rows=rows), True
 
     def _ending(self, group: State, outcome: int, by_sweep: bool = False) -> Ending:
         rows = {name: group.rows[name] for name in ("seeds", "x", "shown", "outputs", "allowed", *AIM)}
         seeds, inputs, outputs, labels = (rows[name].numpy() for name in ("seeds", "shown", "outputs", "labels"))
         if outcome == FOUND and self.shrinks and not by_sweep:
-            inputs, outputs = finishing.shrunk(rows, group.tactics.mover, self._examiner)
+            inputs, outputs = finishing.shrunk(rows, group.tactics.mover, self.examiner)
         n_disallowed = int((~rows["allowed"].numpy()).sum())
         return Ending(
             outcome, group.index, group.age, seeds, inputs, outputs, labels, by_sweep, n_disallowed, group.fitness

@@ -97,7 +97,7 @@ class Member:
 
     def survey_batch(self, batch: Nest) -> Survey:
         inputs = signature.arranged(self.model, self.prepared(batch))
-        if any(getattr(layer, "stateful", False) for layer in internals.all_layers(self.model)):
+        if batches.is_stateful(self.model):
             raise Error(
                 f"model {self.name!r} is stateful, so what it says of an input depends on the ones before. "
                 "Copy its weights into the same layers with stateful=False."
@@ -187,7 +187,7 @@ def enlist(models: Any, preprocess: Any, output: Any) -> tuple[tuple[Member, ...
     live = [as_model(model) for model in given]
     keys = tree.UniqueKeys()
     names = [keys.claim(str(name)) for name in (models if is_named else (model.name for model in live))]
-    functions = _for_each(preprocess, names)
+    functions = for_each("preprocess", preprocess, names)
     members = zip(names, live, functions, strict=True)
     return tuple(Member(name, weakref.ref(model), function, output) for name, model, function in members), live
 
@@ -197,17 +197,18 @@ def check_alone(members: tuple[Member, ...]) -> None:
         raise Error(f"model= holds {len(members)} models. Pass one, or compare several with dxnb.explore.")
 
 
-def _for_each(preprocess: Any, names: list[str]) -> list[Preprocess | None]:
-    if isinstance(preprocess, Mapping):
-        by_name = {str(name): function for name, function in preprocess.items()}
+def for_each(option: str, given: Any, names: list[str]) -> list[Any]:
+    """A function or None for each model."""
+    if isinstance(given, Mapping):
+        by_name = {str(name): function for name, function in given.items()}
         if unknown := [name for name in by_name if name not in names]:
-            raise Error(f"preprocess= names {unknown[0]!r}, which is no model. {checks.suggest(unknown[0], names)}")
+            raise Error(f"{option}= names {unknown[0]!r}, which is no model. {checks.suggest(unknown[0], names)}")
         functions = [by_name.get(name) for name in names]
     else:
-        functions = list(preprocess) if isinstance(preprocess, list | tuple) else [preprocess] * len(names)
+        functions = list(given) if isinstance(given, list | tuple) else [given] * len(names)
     if len(functions) != len(names) or not all(function is None or callable(function) for function in functions):
         raise Error(
-            f"preprocess={checks.brief(preprocess)} does not match the models {names}. "
+            f"{option}={checks.brief(given)} does not match the models {names}. "
             "Pass one function for all, or a list or dict with a function or None for each."
         )
     return functions

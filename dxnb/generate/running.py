@@ -2,7 +2,7 @@
 
 import contextlib
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,8 +15,8 @@ from dxnb.generate.goals import Goal
 from dxnb.generate.loop import Loop
 from dxnb.generate.members import N_PROBED, check_alone, enlist
 from dxnb.generate.seeds import Seeds
-from dxnb.generate.states import UNFINISHED, State
-from dxnb.generate.steering import Tracker
+from dxnb.generate.states import UNFINISHED, Ending, State
+from dxnb.generate.steering import Silence, Tracker
 from dxnb.generate.suite import Findings, Suite
 from dxnb.generate.tactics import Tactics
 from dxnb.generate.timeline import Timeline
@@ -45,7 +45,7 @@ class Setting:
         batch_size = checks.optional_count("batch_size", batch_size)
         self.seed = checks.count("seed", seed, least=0)
         self.members, self.models = enlist(models, preprocess, output)
-        self.seeds = Seeds(x, y, max_batches)
+        self.seeds = x if isinstance(x, Seeds) else Seeds(x, y, max_batches)
         self.domain, self.space, self.notes = domains.settle(domain, self.seeds)
         self.sample = self.space.admitted(self.seeds.rows(0, N_PROBED))
         self.surveys = [member.survey(self.sample) for member in self.members]
@@ -72,6 +72,8 @@ def interruptible() -> Iterator[None]:
     """Around the setting up of a search, when there is nothing to keep yet."""
     try:
         yield
+    except Interrupted:
+        raise
     except KeyboardInterrupt:
         raise Interrupted(None, "0 findings") from None
 
@@ -92,13 +94,13 @@ class Run:
         """`settings` go into the suite, and must hold "method", "steps" and "shrink"."""
         self.setting, self.goal = setting, goal
         self.lock = threading.RLock()  # With ipykernel 7 a click is handled beside the running cell.
-        self._settings = {**settings, "seed": setting.seed, "batch_size": setting.batch_size, **goal.to_json()}
-        self._settings["preprocessed"] = [member.preprocess is not None for member in setting.members]
+        self.settings = {**settings, "seed": setting.seed, "batch_size": setting.batch_size, **goal.to_json()}
+        self.settings["preprocessed"] = [member.preprocess is not None for member in setting.members]
         self.trackers = [
             Tracker(*about, criterion or NC()) for about in zip(setting.members, setting.surveys, strict=True)
         ]
         steps, shrinks = checks.count("steps", settings["steps"]), checks.flag("shrink", settings["shrink"])
-        self._settings["steps"] = steps
+        self.settings["steps"] = steps
         self.loop = Loop(
             goal, setting.seeds, self.trackers, steps, setting.batch_size, setting.seed, shrinks, labels, targets
         )
@@ -131,12 +133,25 @@ class Run:
             self.timeline.go_to(self.timeline.position + 1)
             self.loop.count_findings(self.timeline.state)
 
-    def finish(self) -> Suite:
+    def take_over(self, endings: Sequence[Ending], silence: Silence | None = None) -> None:
+        """Seeds that were searched elsewhere. At the first call, the batch that was begun here is given up."""
+        state = self.timeline.state
+        earlier = () if len(state.index) else state.endings
+        silence = state.silence.joined(silence) if silence else state.silence
+        self.timeline.start_from(self.loop.after(state, (*earlier, *endings), silence))
+
+    def finish(self, steps: Iterable[object] | None = None, after_step: Callable[[], None] = lambda: None) -> Suite:
+        """`steps` moves the search on as it is read, in place of the loop's own steps."""
         with self.working(), progress.bar("Searching", self.setting.seeds.count, "seeds") as bar:
-            while not self.is_done:
-                self.step()
+            for _ in self._own_steps() if steps is None else steps:
+                after_step()
                 bar.update(self.timeline.state.n_ended - bar.n)
         return self.suite()
+
+    def _own_steps(self) -> Iterator[None]:
+        while not self.is_done:
+            self.step()
+            yield
 
     def suite(self) -> Suite:
         with self.lock:
@@ -145,7 +160,7 @@ class Run:
             outcomes = np.full(setting.seeds.count, UNFINISHED, np.uint8)
             for ending in state.endings:
                 outcomes[ending.index] = ending.outcome
-            settings = {**self._settings, **self.timeline.first_tactics.to_json()}
+            settings = {**self.settings, **self.timeline.first_tactics.to_json()}
             changes = [(at, made) for at, made in self.timeline.changes.items() if at <= self.timeline.position]
             settings["changes"] = [{"after": at, **made.to_json()} for at, made in changes]
             return Suite(

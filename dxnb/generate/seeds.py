@@ -1,5 +1,7 @@
 """The seeds of a search, and their labels."""
 
+import copy
+import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -8,6 +10,7 @@ import numpy as np
 from dxnb import checks, forms
 from dxnb.errors import Error
 from dxnb.model import batches
+from dxnb.model.cluster import shards
 from dxnb.model.runtime import Array, keras, tf
 
 _VALUES_PER_CHUNK = 2**22
@@ -36,6 +39,7 @@ class Seeds:
                 f"x={checks.brief(self._source)} has no batch axis. Pass x[None] for one seed, x[:, None] for a "
                 "column, or .batch(n) for a dataset."
             )
+        self.numbers = np.arange(self.count)  # Among all of the search's, if these are a shard.
         self.feature_names = batches.columns_of(self._source)
         self._scan()
 
@@ -59,6 +63,22 @@ class Seeds:
     def rows(self, start: int, size: int) -> Array:
         values: Array = batches.in_memory(batches.sliced(self._source, start, size), as_column=False)
         return values.astype(np.uint8) if values.dtype == bool else values
+
+    def at(self, index: Array) -> Array:
+        runs = np.split(index, np.flatnonzero(np.diff(index) != 1) + 1)
+        return np.concatenate([self.rows(int(run[0]), len(run)) for run in runs])
+
+    def shard(self, index: Array, y: Array | None) -> shards.Later:
+        """Some of them, for a worker. What was learnt from scanning all of them goes along."""
+        is_run = index[-1] - index[0] + 1 == len(index) and not shards.is_dask(self._source)
+        rows = shards.portion(self._source, int(index[0]), int(index[-1]) + 1) if is_run else self.at(index)
+        some = copy.copy(self)
+        some._source, some.y, some.count, some.numbers = None, y, len(index), index
+        return shards.Later(functools.partial(some._holding, rows))
+
+    def _holding(self, rows: Any) -> "Seeds":
+        self._source = shards.opened(rows)
+        return self
 
 
 def _single(x: Any) -> Any:

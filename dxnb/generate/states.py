@@ -28,6 +28,15 @@ class Ending:
     n_disallowed: int = 0  # Those whose last input left the constraint when it was rounded.
     fitness: Array | None = None
 
+    @classmethod
+    def bare(cls, outcome: int, index: Array, n_disallowed: int = 0) -> "Ending":
+        """Of seeds that ended elsewhere with no finding. A suite needs no more of them."""
+        none = np.empty(0)
+        return cls(outcome, index, none, none, none, none, none, n_disallowed=n_disallowed)
+
+    def renumbered(self, numbers: Array) -> "Ending":
+        return dataclasses.replace(self, index=numbers[self.index])
+
 
 @dataclasses.dataclass(frozen=True)
 class State:

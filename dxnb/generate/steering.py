@@ -1,6 +1,7 @@
 """The coverage of the findings so far, and the uncovered neurons that it points the search at."""
 
 import dataclasses
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -13,6 +14,7 @@ from dxnb.coverage.tally import Tally
 from dxnb.generate.members import Member
 from dxnb.model import fingerprints, signature
 from dxnb.model.frames import ReadingPlan
+from dxnb.model.halving import Halver
 from dxnb.model.network import choose_layout
 from dxnb.model.runtime import Array, Nest, tf
 from dxnb.model.survey import Survey
@@ -30,7 +32,7 @@ class Tracker:
         self.weights = fingerprints.weights(member.model)
         self.reachable = np.repeat([criterion._can_reach(group) for group in self.layout.groups], self.layout.widths)
         collector, self._run = collecting_pass(member.model, survey, self.layout, (criterion,))
-        self._tally = Tally(collector, None)
+        self._tally, self._halver = Tally(collector, None), Halver()
         self.covered_before_last = self.covered()
         self._fed: list[Array] | None = []  # None while the tally may hold half of something.
 
@@ -43,9 +45,12 @@ class Tracker:
         for batch in findings[len(fed) :]:
             if batch is findings[-1]:
                 self.covered_before_last = self.covered()
-            self._run(self._inputs(batch), self._tally.variables)
-            self._tally.after_batch()
+            self._halver.map(functools.partial(self._count, batch), len(batch))
         self._fed = list(findings)
+
+    def _count(self, batch: Array, start: int, size: int) -> None:
+        self._run(self._inputs(batch[start : start + size]), self._tally.variables)
+        self._tally.after_batch()
 
     def covered(self) -> Array:
         ((criterion, state),) = self._tally.collector.states(self._tally.variables)
@@ -74,6 +79,9 @@ class Silence:
             np.add.at(steps, neurons[aimed, model], spent[aimed])
             steps[neurons[aimed & (values[:, model] != 0), model]] = -np.inf
         return Silence(counts)
+
+    def joined(self, other: "Silence") -> "Silence":
+        return Silence(tuple(map(np.add, self.steps, other.steps)))
 
     def dead(self, model: int) -> Array:
         return np.asarray(self.steps[model] >= PATIENCE)

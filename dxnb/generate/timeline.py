@@ -36,6 +36,9 @@ class Timeline:
         self._now = position, self.at(position)
         self.furthest = max(self.furthest, position)
 
+    def start_from(self, state: State) -> None:
+        self._first, self._recent, self._now, self.furthest = (state, state), {}, (0, state), 0
+
     def at(self, position: int) -> State:
         return self._pair(position)[1]
 

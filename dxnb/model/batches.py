@@ -2,6 +2,7 @@
 
 import itertools
 import numbers
+import os
 import sys
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -14,6 +15,7 @@ from dxnb.model import internals, signature
 from dxnb.model.runtime import Model, Nest, keras, tf
 
 ValueRange = tuple[float, float]
+SAMPLE_SIZE = 8
 
 
 class Batches:
@@ -22,7 +24,8 @@ class Batches:
     def __init__(self, model: Model, x: Any, *, batch_size: int | None, max_batches: int | None) -> None:
         self._model = model
         self.batch_size = checks.optional_count("batch_size", batch_size)
-        if self.batch_size is None and any(getattr(layer, "stateful", False) for layer in internals.all_layers(model)):
+        self.is_stateful = is_stateful(model)
+        if self.batch_size is None and self.is_stateful:
             self.batch_size = self._declared_batch_size()
         self._max_batches = checks.optional_count("max_batches", max_batches)
         self._is_stream = is_stream(x)
@@ -39,7 +42,9 @@ class Batches:
 
     def sample(self) -> Nest:
         """A few inputs, to trace the model with."""
-        return self._prepared(sliced(self._first, 0, self.batch_size or self._declared_batch_size() or 8), 0)[0]
+        return self._prepared(sliced(self._first, 0, self.batch_size or self._declared_batch_size() or SAMPLE_SIZE), 0)[
+            0
+        ]
 
     def _declared_batch_size(self) -> int | None:
         wanted = keras.tree.flatten(signature.declared(self._model))[0]
@@ -58,10 +63,7 @@ class Batches:
         pieces = (sliced(chunk, start, size) for chunk in chunks for start in range(0, length_of(chunk), size))
         for piece in pieces if self._is_stream else itertools.islice(pieces, self._max_batches):
             batch, ranges = self._prepared(piece, self._n_read)
-            self.ranges = [
-                old if new is None else new if old is None else (min(old[0], new[0]), max(old[1], new[1]))
-                for old, new in zip(self.ranges, ranges, strict=True)
-            ]
+            self.ranges = joined_ranges(self.ranges, ranges)
             self._n_read += length_of(piece)
             yield batch, length_of(piece)
 
@@ -75,6 +77,17 @@ class Batches:
         piece = keras.tree.map_structure(lambda part: in_memory(part, as_column=as_column), piece)
         ranges = [finite_range(part, first_row) for part in keras.tree.flatten(piece)]
         return signature.conformed(self._model, piece), ranges
+
+
+def is_stateful(model: Model) -> bool:
+    return any(getattr(layer, "stateful", False) for layer in internals.all_layers(model))
+
+
+def joined_ranges(ours: list[ValueRange | None], theirs: list[ValueRange | None]) -> list[ValueRange | None]:
+    return [
+        old if new is None else new if old is None else (min(old[0], new[0]), max(old[1], new[1]))
+        for old, new in zip(ours, theirs, strict=True)
+    ]
 
 
 def is_stream(x: Any) -> bool:
@@ -126,6 +139,8 @@ def sliceable(x: Any) -> Nest:
             return np.asarray(x)
         except ValueError:
             raise Error("x holds rows of different lengths. Pad them to one length.") from None
+    if isinstance(x, str | os.PathLike) or type(x).__name__ == "Inputs":
+        raise Error(f"x={checks.brief(x)} is not a batch of inputs. For a file or folder, pass dxnb.read(name).x.")
     if len(getattr(x, "shape", ())) == 0 or isinstance(x, keras.KerasTensor):
         raise Error(
             f"x={checks.brief(x)} is not a batch of inputs. Pass an array, a list or dict of arrays, "
@@ -170,6 +185,7 @@ def in_memory(part: Any, *, as_column: bool) -> Any:
         values = np.asarray(part.toarray() if hasattr(part, "toarray") else part)
         if values.dtype.kind == "O" and not all(isinstance(item, str | bytes) for item in values.flat):
             if not all(isinstance(item, numbers.Real | np.bool_) for item in values.flat):
+                _refuse_text_columns(part)
                 raise TypeError("it holds objects that are neither all numbers nor all text")
             values = values.astype(np.float64)
     except (TypeError, ValueError, RuntimeError) as error:
@@ -179,6 +195,15 @@ def in_memory(part: Any, *, as_column: bool) -> Any:
     if hasattr(part, "iloc") and values.ndim == 1 and as_column:
         values = values[:, None]
     return values if values.dtype.isnative else values.astype(values.dtype.newbyteorder("="))
+
+
+def _refuse_text_columns(table: Any) -> None:
+    for name, column in table.items() if hasattr(table, "columns") else ():
+        if odd := [item for item in column if not isinstance(item, numbers.Real | np.bool_)]:
+            raise Error(
+                f"x holds {checks.brief(odd[0])} in column {name!r}, among numbers. Leave that column out, pass it as "
+                "the labels, or encode it as in training."
+            )
 
 
 def finite_range(part: Any, first_row: int) -> ValueRange | None:

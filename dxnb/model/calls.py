@@ -1,11 +1,13 @@
 """Follow a model's `predict`, `evaluate` and `fit`: when they begin and end, and each batch and epoch."""
 
+import contextlib
 import functools
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Protocol
 
+from dxnb.interrupts import Held
 from dxnb.model import epochs, internals, taps
 from dxnb.model.patching import Method, Patches
 from dxnb.model.quiet import quiet_retracing
@@ -97,7 +99,7 @@ def _traffic(model: Model) -> _Traffic:
 def when_idle(model: Model, action: Callable[[], None]) -> None:
     """Do it now, or else when the calls under way have ended."""
     traffic = _traffic(model)
-    with traffic.lock:
+    with Held(), traffic.lock:
         if traffic.running:
             traffic.waiting.append(action)
         else:
@@ -150,6 +152,17 @@ def _epoch_ended(listeners: tuple[CallListener, ...], epoch: int) -> None:
 
 
 def _around_method(name: str, model: Model, method: Method, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    def call() -> Any:
+        if name != "fit":
+            return method(*args, **kwargs)
+        return epochs.fit(model, method, args, kwargs, functools.partial(_epoch_ended, listeners))
+
+    with Held() as held, _under_way(model, name, args[0] if args else kwargs.get("x")) as listeners:
+        return held.lifted(call)
+
+
+@contextlib.contextmanager
+def _under_way(model: Model, name: str, x: Any) -> Iterator[tuple[CallListener, ...]]:
     traffic = _traffic(model)
     with traffic.lock:
         listeners: tuple[CallListener, ...] = taps.listeners(model)
@@ -160,13 +173,9 @@ def _around_method(name: str, model: Model, method: Method, args: tuple[Any, ...
     try:
         if outermost:
             for listener in listeners:
-                listener.call_began(args[0] if args else kwargs.get("x"))
-        if name == "fit":
-            result = epochs.fit(model, method, args, kwargs, functools.partial(_epoch_ended, listeners))
-        else:
-            result = method(*args, **kwargs)
+                listener.call_began(x)
+        yield listeners
         failed = False
-        return result
     finally:
         _thread.calling.pop()
         try:

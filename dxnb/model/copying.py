@@ -7,30 +7,38 @@ from typing import Any
 
 from dxnb import checks
 from dxnb.errors import Error, blaming, gist
+from dxnb.interrupts import Held
 from dxnb.model import internals
 from dxnb.model.runtime import Model, keras
 
 PASS_BUILD = "Pass build=, a function that makes a new model of the same layers."
 
 
+def check_build(build: object) -> None:
+    if build is not None and (not callable(build) or isinstance(build, keras.Model)):
+        raise Error(f"build={checks.brief(build)} is no function. {PASS_BUILD}")
+
+
 def blank(model: Model, build: Callable[[], Model] | None) -> Model:
     """With weights of its own, which may be yet to be built."""
     if build is None:
-        parts = [part for layer in internals.all_layers(model) for part in (layer, *vars(layer).values())]
         try:
-            with keras.saving.custom_object_scope(_named(parts)), _as_if_uncompiled(model):
+            with keras.saving.custom_object_scope(own_objects(model)), as_if_uncompiled(model):
                 if type(model).__module__.startswith("keras."):
                     return keras.models.clone_model(model, recursive=True)
                 return type(model).from_config(model.get_config())  # `clone_model` would drop its train_step.
         except Exception as error:
             raise Error(f"Keras cannot copy model {model.name!r}: {gist(error)}. {PASS_BUILD}") from None
-    if not callable(build) or isinstance(build, keras.Model):
-        raise Error(f"build={checks.brief(build)} is no function. {PASS_BUILD}")
+    check_build(build)
     with blaming("build=", "It is called with no arguments."):
         made = build()
     if not isinstance(made, keras.Model):
         raise Error(f"build= returned {checks.brief(made)}. Return a new keras.Model.")
     return made
+
+
+def own_objects(model: Model) -> dict[str, Any]:
+    return _named([part for layer in internals.all_layers(model) for part in (layer, *vars(layer).values())])
 
 
 def _named(parts: list[Any]) -> dict[str, Any]:
@@ -40,16 +48,17 @@ def _named(parts: list[Any]) -> dict[str, Any]:
 
 
 @contextlib.contextmanager
-def _as_if_uncompiled(model: Model) -> Iterator[None]:
+def as_if_uncompiled(model: Model) -> Iterator[None]:
     """Or Keras would compile the copy from a config, and fail on a loss of the user's."""
     compiled = [layer for layer in internals.all_layers(model) if getattr(layer, "compiled", False)]
-    try:
-        for inner in compiled:
-            inner.compiled = False
-        yield
-    finally:
-        for inner in compiled:
-            inner.compiled = True
+    with Held():
+        try:
+            for inner in compiled:
+                inner.compiled = False
+            yield
+        finally:
+            for inner in compiled:
+                inner.compiled = True
 
 
 def take_weights(model: Model, original: Model) -> None:

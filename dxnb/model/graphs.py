@@ -1,13 +1,36 @@
 """Compile a function once for all batch sizes."""
 
-from collections.abc import Callable
+import contextlib
+from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from dxnb.interrupts import Held
 from dxnb.model.runtime import Array, Tensor, tf
 
 Rows: TypeAlias = dict[str, Tensor]  # Each with a row for every input.
+
+
+def trace(function: Any, *specs: Any) -> Callable[..., Any]:
+    """The graph of a `tf.function`. Interrupted halfway, Keras and TensorFlow could be left inside their scopes."""
+    with Held():
+        graph: Callable[..., Any] = function.get_concrete_function(*specs)
+    return graph
+
+
+@contextlib.contextmanager
+def afterwards(first: Callable[[], object]) -> Iterator[None]:
+    """Do `first`, and have the ops made inside wait for all of its ops, which may yet run out of memory."""
+    if tf.executing_eagerly():
+        first()
+        yield
+        return
+    graph = tf.compat.v1.get_default_graph()
+    n_before = len(graph.get_operations())
+    first()
+    with tf.control_dependencies([op for op in graph.get_operations()[n_before:] if op.op_def.is_stateful]):
+        yield
 
 
 class Traced:
@@ -24,7 +47,7 @@ class Traced:
     def __call__(self, *args: Any) -> Any:
         key = tuple(_kind(part) for part in tf.nest.flatten(args))
         if key not in self._graphs:
-            self._graphs[key] = self._function.get_concrete_function(*tf.nest.map_structure(_free, args))
+            self._graphs[key] = trace(self._function, *tf.nest.map_structure(_free, args))
         return self._graphs[key](*args)
 
 
@@ -62,10 +85,9 @@ class Compiled:
     def _graph_for(self, args: tuple[Any, ...]) -> Callable[..., Any]:
         function = tf.function(self._function, autograph=False, jit_compile=self._jit_compile)
         try:
-            graph: Callable[..., Any] = function.get_concrete_function(*tf.nest.map_structure(batch_spec, args))
+            return trace(function, *tf.nest.map_structure(batch_spec, args))
         except Exception:
             return self._function  # It looks at values in Python, or has a fault that the call will report.
-        return graph
 
 
 def _form(part: Any) -> Any:

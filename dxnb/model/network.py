@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 
 from dxnb.errors import Error, gist
+from dxnb.interrupts import Held
 from dxnb.model import internals, kinds, selection, taps, tree
 from dxnb.model.frames import Frame, FrameReader, ReadingPlan
-from dxnb.model.graphs import batch_spec
+from dxnb.model.graphs import batch_spec, trace
+from dxnb.model.halving import OutOfMemory
 from dxnb.model.layout import Layout
 from dxnb.model.runtime import Model, Nest, keras, tf
 from dxnb.model.survey import Survey, take_survey
@@ -84,7 +86,7 @@ class FusedPass:
         try:
             return self._graphs[key](batch, state)
         except tf.errors.ResourceExhaustedError:
-            raise Error(f"batch_size={parts[0].shape[0]} ran out of memory. Pass a smaller one.") from None
+            raise OutOfMemory(parts[0].shape[0]) from None
         except (tf.errors.OpError, ValueError, TypeError) as error:
             raise Error(f"x does not run through the model: {gist(error)}. Pass what model.predict takes.") from None
 
@@ -97,7 +99,7 @@ class FusedPass:
         self._widest = spec
         for inputs in (spec, batch):
             try:
-                graph: Callable[[Nest, Any], Any] = self._function.get_concrete_function(inputs, state)
+                graph = trace(self._function, inputs, state)
             except Exception:
                 continue
             return graph
@@ -117,13 +119,14 @@ def _widen(spec: Any, other: Any) -> Any:
 
 
 @contextlib.contextmanager
-def states_preserved(model: Model) -> Iterator[None]:
-    """Put back what even inference can move, such as the states of stateful RNNs."""
+def states_preserved(model: Model) -> Iterator[Held]:
+    """Put back what even inference can move, such as the states of stateful RNNs. An interrupt waits for that."""
     moving = internals.moving_state(model)
     before = [variable.numpy() for variable in moving]
-    try:
-        yield
-    finally:
-        for variable, value in zip(moving, before, strict=True):
-            if not np.array_equal(variable.numpy(), value):
-                variable.assign(value)
+    with Held() as held:
+        try:
+            yield held
+        finally:
+            for variable, value in zip(moving, before, strict=True):
+                if not np.array_equal(variable.numpy(), value):
+                    variable.assign(value)

@@ -29,6 +29,8 @@ def arranged(model: Model, x: Nest) -> Nest:
     if wanted is None:
         return x
     slots = keras.tree.flatten(wanted)
+    if hasattr(x, "columns") and (len(slots) > 1 or isinstance(wanted, Mapping)):  # An input for each column.
+        x = {str(name): column for name, column in x.items()}
     if isinstance(x, Mapping):
         names = list(wanted) if isinstance(wanted, Mapping) else [slot.name for slot in slots]
         if missing := [name for name in names if name not in x]:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dxnb.errors import Error, gist
+from dxnb.interrupts import Held
 from dxnb.model import fingerprints, kinds, taps, tree
 from dxnb.model.layer_call import LayerCall
 from dxnb.model.layout import NeuronGroup
@@ -119,7 +120,7 @@ def _tensors(call: Nest) -> list[Any]:
 def _watch(model: Model, call: Nest) -> _Outputs:
     outputs = _Outputs(_tensors(call)[0].shape[0])
     # In a stateless scope, the pass leaves no losses or updated states behind.
-    with keras.StatelessScope(), taps.private_pass(model, outputs):
+    with Held(), keras.StatelessScope(), taps.private_pass(model, outputs):
         model(*call[0], **call[1])
     return outputs
 
@@ -140,7 +141,7 @@ def _trace(model: Model, call: Nest, batch: int | None) -> _Outputs:
         found.append(_watch(model, filled))
 
     # Weights made during the trace get their values when this outer scope closes, outside any graph.
-    with tf.init_scope(), keras.StatelessScope():
+    with Held(), tf.init_scope(), keras.StatelessScope():
         tf.function(run, autograph=False).get_concrete_function([spec(part) for part in _tensors(call)])
     return found[-1]
 

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from typing import Any, Protocol
 
+from dxnb.interrupts import Held
 from dxnb.model import internals, tree
 from dxnb.model.layer_call import LayerCall
 from dxnb.model.patching import Method, Patches
@@ -70,16 +71,17 @@ def stop_listening(model: Model, listener: Listener) -> None:
 @contextlib.contextmanager
 def private_pass(model: Model, watcher: Pass | None) -> Iterator[None]:
     """One of dxnb's own calls, watched or not. No monitor hears of it: these are not the user's inputs."""
-    outer = dict(vars(_thread))
-    _thread.passes, _thread.entered, _thread.private = [(watcher, _graph())] if watcher else [], [], True
-    _thread.patches = patches = Patches()
-    try:
-        tap(model, patches)
-        with internals.separate_call_context():
-            yield
-    finally:
-        patches.release()
-        vars(_thread).update(outer)
+    with Held():
+        outer = dict(vars(_thread))
+        _thread.passes, _thread.entered, _thread.private = [(watcher, _graph())] if watcher else [], [], True
+        _thread.patches = patches = Patches()
+        try:
+            tap(model, patches)
+            with internals.separate_call_context():
+                yield
+        finally:
+            patches.release()
+            vars(_thread).update(outer)
 
 
 def _graph() -> Any:
@@ -97,10 +99,10 @@ def _around_call(layer: Layer, call: Method, args: tuple[Any, ...], kwargs: dict
 
     begun = _begin_passes(layer, args, kwargs)
     watched = LayerCall(layer, args, kwargs, _thread.entered[-1] if _thread.entered else None)
-    outer_passes = _thread.passes
-    _thread.passes = passes = outer_passes + [(watcher, _graph()) for watcher in begun]
-    _thread.entered.append(watched)
+    outer = _thread.passes, _thread.entered
+    passes = _thread.passes + [(watcher, _graph()) for watcher in begun]
     try:
+        _thread.passes, _thread.entered = passes, [*_thread.entered, watched]
         # A `@tf.function` call would run the layers in a graph of its own, and only when first traced.
         hides_layers = passes and hasattr(call, "python_function") and tree.children(layer)
         result = (internals.inlined(call) if hides_layers else call)(*args, **kwargs)
@@ -112,8 +114,7 @@ def _around_call(layer: Layer, call: Method, args: tuple[Any, ...], kwargs: dict
             internals.copy_mask(first, watched.output)
             result = keras.tree.pack_sequence_as(result, [watched.output, *keras.tree.flatten(result)[1:]])
     finally:
-        _thread.entered.pop()
-        _thread.passes = outer_passes
+        _thread.passes, _thread.entered = outer  # No call, at which an interrupt could come between.
     for watcher in begun:
         watcher.finish()
     return result

@@ -122,4 +122,7 @@ def test_refusals(model, x, y, options, message):
 
 @pytest.mark.parametrize(("function", "by_hand"), [(dxnb.sense, dxnb.SenseSearch), (dxnb.explore, dxnb.Search)])
 def test_a_search_by_hand_has_the_same_defaults(function, by_hand):
-    assert inspect.signature(function).parameters == inspect.signature(by_hand).parameters
+    parameters = dict(inspect.signature(function).parameters)
+    for only_in_one_go in ("checkpoint", "client", "build"):
+        parameters.pop(only_in_one_go, None)
+    assert parameters == inspect.signature(by_hand).parameters

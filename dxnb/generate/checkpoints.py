@@ -1,0 +1,83 @@
+"""Save a long search now and then as an ordinary suite, and go on from that."""
+
+import json
+import time
+from typing import Any
+
+import numpy as np
+
+from dxnb import checks
+from dxnb.errors import Error, warn
+from dxnb.generate.running import Run
+from dxnb.generate.states import FOUND, UNFINISHED, Ending
+from dxnb.generate.suite import Suite
+from dxnb.generate.tasks import Task
+from dxnb.model import fingerprints
+from dxnb.model.runtime import tf
+from dxnb.store import archive
+
+_PAUSE = 30.0  # Seconds between two saves, or ten times as long as the last one took.
+_FREE_TO_CHANGE = ("batch_size",)
+
+
+class Checkpoint:
+    def __init__(self, path: object, run: Run, task: Task) -> None:
+        """It takes over what the file holds. One that is not there is written now, to show that it can be."""
+        self._path, self._run, self._task = checks.path("checkpoint", path), run, task
+        seeds, labels = run.setting.seeds, run.loop.labels
+        digests = [fingerprints.digest([run.setting.space.admitted(chunk)]) for _, chunk in seeds.chunks()]
+        run.settings["seeds"] = fingerprints.digest([*digests, "" if labels is None else labels])
+        if self._path.exists():
+            self._resume(self._saved())
+        else:
+            run.suite().save(self._path)
+        self._due = time.monotonic() + _PAUSE
+
+    def now_and_then(self) -> None:
+        if (began := time.monotonic()) >= self._due:
+            self.save(self._run.suite())
+            self._due = time.monotonic() + max(_PAUSE, 10 * (time.monotonic() - began))
+
+    def save(self, suite: Suite) -> None:
+        try:
+            suite.save(self._path)
+        except Error as error:  # A full disk must not cost the search.
+            warn(f"checkpoint= was not brought up to date. {error}")
+
+    def _saved(self) -> Suite:
+        with archive.reading(self._path) as saved:
+            if saved.header["kind"] == "suite" and "seeds" in saved.header["settings"]:
+                return Suite._restore(saved, saved.header)
+        raise self._refusal("holds a result that is no checkpoint")
+
+    def _refusal(self, reason: str) -> Error:
+        return Error(f"checkpoint={str(self._path)!r} {reason}. It is left as it is: pass another name, or delete it.")
+
+    def _resume(self, saved: Suite) -> None:
+        ours, theirs = _identity(self._run.suite()), _identity(saved)
+        if differing := [name for name in ours if name not in _FREE_TO_CHANGE and ours[name] != theirs.get(name)]:
+            raise self._refusal(f"is of another search, which differs in: {', '.join(differing)}")
+        endings, size = [], self._run.setting.batch_size
+        for start in range(0, len(saved), size):
+            endings.append(self._found_again(saved, slice(start, start + size)))
+        for outcome in set(np.unique(saved._outcomes).tolist()) - {FOUND, UNFINISHED}:
+            endings.append(Ending.bare(outcome, np.flatnonzero(saved._outcomes == outcome)))
+        self._run.take_over(endings)
+
+    def _found_again(self, saved: Suite, rows: slice) -> Ending:
+        """A suite keeps what the models said, and an ending their outputs."""
+        inputs, steps = saved.inputs[rows], saved.steps[rows]
+        labels = self._task.labels(saved.labels[rows], len(inputs))
+        asked = {"shown": inputs, "labels": labels, "allowed": np.ones(len(inputs), bool), "target": steps * 0}
+        outputs = self._run.loop.examiner.judge({name: tf.constant(part) for name, part in asked.items()})["outputs"]
+        return Ending(FOUND, saved.seed_index[rows], steps, saved.seeds[rows], inputs, outputs.numpy(), labels)
+
+
+def _identity(suite: Suite) -> dict[str, Any]:
+    results = suite.coverage.values()
+    return {
+        **json.loads(json.dumps(suite._settings)),
+        "domain": suite.domain,
+        "models": [(it._layout.architecture, it._provenance.weights) for it in results],
+        "criterion": [it.criteria for it in results],
+    }

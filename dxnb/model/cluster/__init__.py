@@ -1,0 +1,1 @@
+"""Run a model on the workers of a Dask cluster."""

@@ -1,0 +1,43 @@
+"""When a batch runs out of memory, go on with half as many rows."""
+
+import sys
+from collections.abc import Callable
+from typing import TypeVar
+
+from dxnb.errors import Error, warn
+
+T = TypeVar("T")
+
+
+class OutOfMemory(Error):
+    def __init__(self, n_rows: int | None = None) -> None:
+        super().__init__(f"batch_size={n_rows or ''} ran out of memory. Pass a smaller one.")
+
+
+class Halver:
+    """It keeps the size that fitted, for the rest of one run."""
+
+    def __init__(self, *, is_quiet: bool = False) -> None:
+        self._most = sys.maxsize
+        self._has_warned = is_quiet
+
+    def map(self, work: Callable[[int, int], T], length: int, most: int = sys.maxsize) -> list[T]:
+        """`work(start, size)` over all the rows. Where it runs out of memory, it must have changed nothing."""
+        results, start = [], 0
+        while start < length:
+            size = min(self._most, most, length - start)
+            try:
+                results.append(work(start, size))
+            except OutOfMemory:
+                if size == 1:
+                    raise Error(
+                        "One input alone runs out of memory. Pass smaller inputs or fewer layers=, or free the device "
+                        "of other models."
+                    ) from None
+                self._most = -(-size // 2)
+            else:
+                start += size
+        if self._most < sys.maxsize and not self._has_warned:
+            self._has_warned = True
+            warn(f"A batch ran out of memory, so it was halved. Pass batch_size={self._most} to start there.")
+        return results
