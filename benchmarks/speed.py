@@ -15,7 +15,9 @@ LENET_BATCH, RESNET_BATCH = 250, 8
 
 
 def bare_pass(model: Model, x: Array, batch_size: int) -> Callable[[], object]:
-    forward = tf.function(lambda batch: model(batch, training=False), autograph=False)
+    forward = tf.function(
+        lambda batch: model(batch, training=False), autograph=False, jit_compile=bool(model.jit_compile)
+    )
     # Only the last output is fetched, which on a GPU waits for the rest.
     return lambda: [forward(x[start : start + batch_size]) for start in range(0, len(x), batch_size)][-1].numpy()
 
@@ -35,7 +37,7 @@ def lenet5() -> tuple[Model, Array, dxnb.Profile]:
 
 
 def lenet() -> Iterator[str]:
-    for batch_size, target in [(LENET_BATCH, 1.5), (32, None)]:
+    for batch_size, target in [(LENET_BATCH, 1.25), (32, None)]:
         result = against_bare(*lenet5(), batch_size, rounds=15)
         yield result.row(f"`cover` against the bare pass: LeNet-5, 10,000 digits, batch {batch_size}", at_most=target)
 
@@ -50,7 +52,7 @@ def resnet50() -> tuple[Model, Array, dxnb.Profile]:
 
 def resnet() -> Iterator[str]:
     result = against_bare(*resnet50(), RESNET_BATCH, rounds=11)
-    yield result.row(f"`cover` against the bare pass: ResNet50, 64 images, batch {RESNET_BATCH}", at_most=1.5)
+    yield result.row(f"`cover` against the bare pass: ResNet50, 64 images, batch {RESNET_BATCH}", at_most=1.25)
 
 
 _ATTACH = """
@@ -100,7 +102,7 @@ def _against_dnn_tip(train: Array, x: Array, neurons: str, their_batch: int) -> 
         lambda: theirs.hits(x, their_batch),
         rounds=3,
     )
-    return result.row(f"Speed-up over dnn-tip: LeNet-5, {neurons} neurons, {len(x):,} digits", at_least=30)
+    return result.row(f"Speed-up over dnn-tip: LeNet-5, {neurons} neurons, {len(x):,} digits", at_least=50)
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ class Domain:
             )
         if not levels.ndim:
             checks.optional_count("levels", checks.plain(self.levels))
-        if ((levels == 1) | (levels < 0) | (levels % 1 != 0)).any():
+        if ((levels == 1) | (levels < 0) | (levels > 2**62) | (levels % 1 != 0)).any():
             raise Error(f"levels={checks.brief(self.levels)} is no grid. Pass 2 or more, such as 256 for 8-bit pixels.")
         object.__setattr__(self, "low", checks.plain(self.low))
         object.__setattr__(self, "high", checks.plain(self.high))

@@ -7,7 +7,7 @@ from hypothesis import settings
 
 import dxnb
 from benchmarks import authors
-from dxnb.model.runtime import keras
+from dxnb.model.runtime import keras, tf
 from dxnb.zoo import upstream
 
 _SLOWEST = ("test_course.py", "test_domains.py", "test_package.py")
@@ -19,6 +19,13 @@ settings.load_profile("seeded")
 def pytest_collection_modifyitems(items):
     """The slowest files first, or one worker would be left alone with them at the end."""
     items.sort(key=lambda item: (item.path.name not in _SLOWEST, item.path.parent.name != "browser"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _two_logical_cpus():
+    """For MirroredStrategy. They can be asked for only before TensorFlow's first op."""
+    halves = [tf.config.LogicalDeviceConfiguration()] * 2
+    tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], halves)
 
 
 @pytest.fixture(autouse=True)

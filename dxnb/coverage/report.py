@@ -29,7 +29,7 @@ def percent(count: int, total: int) -> str:
 
 
 def percent_of(share: float) -> str:
-    return percent(round(share * 10**9), 10**9)
+    return percent(round(float(share) * 10**9), 10**9)
 
 
 def shown(criterion: Criterion, count: int, n_neurons: int) -> str:

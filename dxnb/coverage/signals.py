@@ -81,10 +81,11 @@ class Signals:
         depths = [min(self._deepest_rank, width) for width in self.layout.widths]
         # top_k is stable: ties go to the lower index.
         tops = [tf.math.top_k(layer, depth) for layer, depth in zip(self.by_layer, depths, strict=True)]
-        offsets = np.repeat(self.layout.starts, depths).astype(np.int32)
-        indices = tf.concat([top.indices for top in tops], 1) + offsets
+        offsets = np.repeat(self.layout.starts, depths).astype(np.int64)
+        # A GPU leaves arithmetic in int32 to the host.
+        indices = tf.concat([tf.cast(top.indices, tf.int64) for top in tops], 1) + offsets
         exists = tf.concat([top.values for top in tops], 1) > -math.inf
-        return tf.where(exists, indices, self.layout.size)
+        return tf.where(exists, indices, np.int64(self.layout.size))
 
 
 def mark(flags: Variable, indices: Tensor) -> None:

@@ -227,7 +227,7 @@ class Excitation(Displayable):
             threshold=checked_threshold(header["threshold"]),
             settings=header["settings"],
             notes=[str(note) for note in header["notes"]],
-            class_names=header["class_names"],
+            class_names=archive.names_for(header["class_names"], figures.predictions, figures.labels),
             complete=bool(header["complete"]),
         )
         repr(restored)  # It reads the settings and the names, so that damage to them shows now.

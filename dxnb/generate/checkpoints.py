@@ -16,7 +16,7 @@ from dxnb.model import fingerprints
 from dxnb.model.runtime import tf
 from dxnb.store import archive
 
-_PAUSE = 30.0  # Seconds between two saves, or ten times as long as the last one took.
+_PAUSE, _SLOWNESS = 30.0, 10  # Seconds between two saves, or so many times as long as the last one took.
 _FREE_TO_CHANGE = ("batch_size",)
 
 
@@ -36,7 +36,7 @@ class Checkpoint:
     def now_and_then(self) -> None:
         if (began := time.monotonic()) >= self._due:
             self.save(self._run.suite())
-            self._due = time.monotonic() + max(_PAUSE, 10 * (time.monotonic() - began))
+            self._due = time.monotonic() + max(_PAUSE, _SLOWNESS * (time.monotonic() - began))
 
     def save(self, suite: Suite) -> None:
         try:

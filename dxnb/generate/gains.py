@@ -77,7 +77,9 @@ class Gains(Displayable):
             for index, inner in enumerate(header["coverages"])
         )
         added, control = (dict(zip(names, half, strict=True)) for half in (rest[: len(names)], rest[len(names) :]))
-        return cls(base, added, control, [str(note) for note in header["notes"]], complete=bool(header["complete"]))
+        restored = cls(base, added, control, [str(note) for note in header["notes"]], complete=bool(header["complete"]))
+        repr(restored)  # It reads every part under every criterion, so that damage shows now.
+        return restored
 
 
 def gain_text(added: Coverage, criterion: Criterion) -> str:

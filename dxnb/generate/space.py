@@ -126,6 +126,8 @@ def _check_meaning(domain: Domain, shape: tuple[int, ...], columns: list[str] | 
             f"domain= names {len(domain.names):,} columns, and the seeds have shape {shape}. "
             "Pass rows with a name for each value."
         )
+    if columns is not None and shape != (len(columns),):
+        raise Error(f"x has {len(columns):,} columns, and inputs of shape {shape}. Pass a name for each value.")
     if domain.names and columns and list(domain.names) != columns:
         ours, theirs = next(pair for pair in zip(domain.names, columns, strict=True) if pair[0] != pair[1])
         raise Error(f"domain= has the column {ours!r} where x has {theirs!r}. Pass x[list(domain.names)].")

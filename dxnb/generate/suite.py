@@ -166,9 +166,11 @@ class Suite(Displayable):
             },
             settings=header["settings"],
             notes=[str(note) for note in header["notes"]],
-            class_names=header["class_names"],
-            feature_names=header["feature_names"],
+            class_names=archive.names_for(header["class_names"], found.predictions, found.labels),
+            feature_names=archive.names_for(header["feature_names"]),
             fitness=saved.array("fitness", np.float32, fitness_shape) if "fitness" in header["arrays"] else None,
         )
+        if found.predictions.shape[1] != len(restored.model_names):
+            raise ValueError("its predictions do not match its models")
         repr(restored), restored._space  # They read the settings and the names, so that damage to them shows now.
         return restored

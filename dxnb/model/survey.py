@@ -88,6 +88,7 @@ class _Outputs:
 
 def take_survey(model: Model, args: Nest, kwargs: dict[str, Any] | None = None) -> Survey:
     """`args` and `kwargs` are a call's, holding tensors or their specs. An unbuilt model is built."""
+    _check_callable(model)
     call = (tuple(args), {**(kwargs or {}), "training": False})
     attempts: list[Callable[[], _Outputs]] = [
         lambda: _trace(model, call, _PROBE_BATCH),
@@ -107,6 +108,15 @@ def take_survey(model: Model, args: Nest, kwargs: dict[str, Any] | None = None) 
     raise Error(
         f"x of shape {shapes} does not run through model {model.name!r}: {cause}. Pass what model.predict takes."
     )
+
+
+def _check_callable(model: Model) -> None:
+    if type(model).call is keras.Model.call and "call" not in vars(model):
+        parts = ", ".join(repr(name) for name, part in vars(model).items() if isinstance(part, keras.Model))
+        raise Error(
+            f"model {model.name!r} has no call, so no input runs through it as a whole. "
+            + (f"Pass one of its parts, which are its attributes {parts}." if parts else "Give it one.")
+        )
 
 
 def _is_tensor(part: Any) -> bool:

@@ -77,7 +77,9 @@ class Retraining(Displayable):
 
     @classmethod
     def _restore(cls, saved: archive.Archive, header: dict[str, Any]) -> Self:
-        scores = {name: Scores(**part) for name, part in header["scores"].items()}
+        scores = {
+            name: Scores(*(float(part[field]) for field in Scores._fields)) for name, part in header["scores"].items()
+        }
         restored = cls(scores, header["n_findings"], header["settings"], [str(note) for note in header["notes"]])
         repr(restored)  # It reads all of the header, so that damage shows now.
         return restored

@@ -132,8 +132,8 @@ class Pollution(Displayable):
             header["settings"],
             [str(note) for note in header["notes"]],
             domain=Domain(**header["domain"]),
-            class_names=header["class_names"],
-            feature_names=header["feature_names"],
+            class_names=archive.names_for(header["class_names"], ranking.predictions, ranking.labels),
+            feature_names=archive.names_for(header["feature_names"]),
             complete=bool(header["complete"]),
         )
         repr(restored)  # It reads the settings and the names, so that damage to them shows now.

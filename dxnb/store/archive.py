@@ -57,6 +57,19 @@ def described(arrays: Mapping[str, NDArray[Any]]) -> dict[str, dict[str, Any]]:
     return {name: {"dtype": part.dtype.name, "shape": part.shape} for name, part in arrays.items()}
 
 
+def names_for(names: object, *classes: NDArray[Any]) -> list[str] | None:
+    """A header's names, if it has any. Each of these arrays of classes or flags must find its own there."""
+    if names is None:
+        return None
+    if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+        raise ValueError("its names are not a list of text")
+    for part in classes:
+        highest = part.shape[-1] - 1 if part.dtype == bool else part.max(initial=0) if part.dtype.kind in "iu" else -1
+        if highest >= len(names):
+            raise ValueError("it has fewer names than classes")
+    return names
+
+
 class Archive:
     def __init__(self, zipped: zipfile.ZipFile) -> None:
         self._zipped = zipped

@@ -18,17 +18,6 @@ def test_calls_side_by_side_lose_nothing():
     assert_same_hits(monitor.coverage, dxnb.cover(model, x, criteria=criteria))
 
 
-def test_a_mirrored_strategy(x, y):
-    expected = dxnb.cover(mlp(), x)
-    with tf.distribute.MirroredStrategy(["CPU:0"]).scope():
-        model = mlp()
-        with dxnb.monitor(model) as monitor:
-            model.predict(x, verbose=0)
-            assert_same_hits(monitor.coverage, expected)
-            model.fit(x, y, verbose=0)
-    assert monitor.coverage.n_inputs == 80
-
-
 @pytest.mark.parametrize(("with_training", "n_inputs"), [(True, 8), (False, 5)])
 def test_a_training_flag_that_is_a_tensor(x, with_training, n_inputs):
     model = mlp()

@@ -57,19 +57,18 @@ class KMNC(Criterion):
 
     def _update(self, state: State, signals: Signals) -> None:
         flags = state["flags"]
-        index_type = np.int32 if flags.shape[0] < 2**31 else np.int64
-        mark(flags, tf.where(*self._sections(state, signals, index_type), index_type(flags.shape[0] - 1)))
+        mark(flags, tf.where(*self._sections(state, signals), np.int64(flags.shape[0] - 1)))
 
     def _items(self, state: State, signals: Signals) -> Tensor:
-        return signals.items(*self._sections(state, signals, np.int64))
+        return signals.items(*self._sections(state, signals))
 
-    def _sections(self, state: State, signals: Signals, index_type: type[np.generic]) -> tuple[Tensor, Tensor]:
+    def _sections(self, state: State, signals: Signals) -> tuple[Tensor, Tensor]:
         """Is each value inside its range, and its section's number among all."""
         values = signals.values
         # Multiplied before it is divided, so that a value exactly on an edge stays on it.
         place = (values - state["low"]) * float(self.k) / state["span"]
-        section = tf.cast(tf.clip_by_value(place, 0.0, _float32_at_most(self.k - 1)), index_type)
-        index = section + (np.arange(signals.layout.size) * self.k).astype(index_type)
+        section = tf.cast(tf.clip_by_value(place, 0.0, _float32_at_most(self.k - 1)), tf.int64)
+        index = section + np.arange(signals.layout.size, dtype=np.int64) * self.k
         return (values >= state["least"]) & (values <= state["most"]), index
 
     def _reached(self, state: State, layout: Layout) -> Tensor:
