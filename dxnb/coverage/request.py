@@ -37,8 +37,11 @@ class Request:
                 f"Leave neurons= out, or make the profile with neurons={neurons!r}."
             )
 
-    def check_architecture(self, model: Model) -> None:
-        if self.profile and model.built and self.profile._layout.architecture != fingerprints.architecture(model):
+    def check_architecture(self, model: Model, known: str | None = None) -> None:
+        """`known` is the fingerprint, where that is at hand."""
+        if not (self.profile and model.built):
+            return
+        if self.profile._layout.architecture != (known or fingerprints.architecture(model)):
             raise Error(
                 f"profile= was made on model {self.profile._layout.model_name!r}, whose architecture differs "
                 f"from that of model {model.name!r}. Make one with dxnb.profile(model, x_train)."
@@ -46,7 +49,7 @@ class Request:
 
     def resolve(self, model: Model, survey: Survey) -> tuple[Layout, Profile | None]:
         """The neurons to count, and the profile cut down to them."""
-        self.check_architecture(model)
+        self.check_architecture(model, survey.architecture)
         layout = choose_layout(model, survey, self.neurons, self.layers, self.profile._layout if self.profile else None)
         return layout, self.profile and self.profile._for(layout)
 

@@ -7,17 +7,19 @@ import dataclasses
 import math
 import weakref
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 from dxnb.model import kinds
 from dxnb.model.layer_call import LayerCall
 from dxnb.model.layout import NeuronGroup
-from dxnb.model.runtime import Tensor, tf
+from dxnb.model.runtime import Tensor, keras, tf
 
 # Values for each input. A smaller map stays in the cache, where one reduction costs less than several.
 _LARGE_MAP = 2**14
 _VECTOR_WIDTH = 8
 _LEAK = 0.25
+
+_Ends = tuple[Tensor, Tensor]  # Each channel's least and greatest value.
 
 
 @dataclasses.dataclass
@@ -28,6 +30,14 @@ class Reading:
     ceiling: Tensor | None = None
 
 
+class _Map(NamedTuple):
+    """What is known of each channel of a large feature map."""
+
+    tensor: "weakref.ref[Any]"
+    means: Tensor
+    ends: _Ends | None
+
+
 class OutputReader:
     """Reads the outputs of one pass."""
 
@@ -35,14 +45,16 @@ class OutputReader:
         self._with_gradient = with_gradient
         self._neurons = neurons
         self._with_extremes = with_extremes
-        # Each channel's least and greatest value, by the id of the feature map.
-        self._ends: dict[int, tuple[weakref.ref[Any], Tensor, Tensor]] = {}
+        self._maps: dict[int, _Map] = {}  # By the tensor's id.
 
     def read(self, call: LayerCall, group: NeuronGroup) -> Reading:
         output = tf.cast((_leaking if self._with_gradient else tf.stop_gradient)(call.output), tf.float32)
         if output.shape.rank == 1:
             output = output[:, None]
         mask = _spread_over(call.mask(), output)
+        is_map = output.shape.rank > 2 and group.channel_axis == -1 and self._neurons == "channel"
+        if is_map and mask is None and _is_large(output) and not self._with_gradient:
+            return self._read_large(call, output, group)
         if self._neurons == "element" or output.shape.rank == 2:
             reading = Reading(_rows(output, group.width), None if mask is None else _rows(mask, group.width))
         else:
@@ -51,23 +63,42 @@ class OutputReader:
             low = high = output
             if mask is not None:
                 low, high = tf.where(mask, output, math.inf), tf.where(mask, output, -math.inf)
-            elif output.shape.rank > 2 and group.channel_axis == -1 and _is_large(output) and not self._with_gradient:
-                low, high = self._channel_ends(call, output)
             reading.floor, reading.ceiling = row_extremes(low, high)
         return reading
 
-    def _channel_ends(self, call: LayerCall, output: Tensor) -> tuple[Tensor, Tensor]:
-        """A ReLU or batch normalisation takes the ends of a channel to its ends, so its map need not be read."""
-        source, low, high = self._ends.get(id(call.inputs), (None, None, None))
-        is_known = source is not None and source() is call.inputs and call.output.dtype == tf.float32
-        if is_known and (monotone := kinds.monotone_function(call.layer, call.training, output.shape.rank)):
-            shape = [-1, *[1] * (output.shape.rank - 3), 2, output.shape[-1]]
-            both = tf.stop_gradient(monotone(tf.reshape(tf.stack([low, high], 1), shape)))
-            low, high = _over_space(tf.reduce_min, both), _over_space(tf.reduce_max, both)
-        else:
-            low, high = _over_space(tf.reduce_min, output), _over_space(tf.reduce_max, output)
-        self._ends[id(call.output)] = weakref.ref(call.output), low, high
-        return low, high
+    def _read_large(self, call: LayerCall, output: Tensor, group: NeuronGroup) -> Reading:
+        means, ends = self._implied(call, output.shape.rank, group.width)
+        read = []
+        if means is None:
+            read.append(means := _over_space(tf.reduce_mean, output))
+        if ends is None and self._with_extremes:
+            read += (ends := (_over_space(tf.reduce_min, output), _over_space(tf.reduce_max, output)))
+        if read and not group.squashed and not tf.executing_eagerly():
+            # Read while it is in the cache. The next layer can then overwrite it, and needs no buffer of its own.
+            with tf.control_dependencies(read):
+                call.output = tf.identity(call.output)
+        self._maps[id(call.output)] = _Map(weakref.ref(call.output), means, ends)
+        return Reading(means, None, *(row_extremes(*ends) if ends else ()))
+
+    def _implied(self, call: LayerCall, rank: int, width: int) -> tuple[Tensor | None, _Ends | None]:
+        """The channels' means and ends, where those of the layer's inputs tell them, and the map need not be read."""
+        inputs = keras.tree.flatten(call.inputs)
+        sources = [known for part in inputs if (known := self._maps.get(id(part))) and known.tensor() is part]
+        if len(sources) != len(inputs) or any(part.dtype != tf.float32 for part in (call.output, *inputs)):
+            return None, None
+        if type(call.layer) is keras.layers.Add and all(part.shape[1:] == call.output.shape[1:] for part in inputs):
+            return tf.add_n([source.means for source in sources]), None
+        if (monotone := kinds.monotone_function(call.layer, call.training, rank)) is None:
+            return None, None
+
+        def through(*rows: Tensor) -> Tensor:
+            return tf.stop_gradient(monotone(tf.reshape(tf.stack(rows, 1), [-1, *[1] * (rank - 3), len(rows), width])))
+
+        is_affine, ends = isinstance(call.layer, keras.layers.BatchNormalization), None
+        if sources[0].ends:
+            both = through(*sources[0].ends)
+            ends = _over_space(tf.reduce_min, both), _over_space(tf.reduce_max, both)
+        return tf.reshape(through(sources[0].means), [-1, width]) if is_affine else None, ends
 
 
 def _leaking(output: Tensor) -> Tensor:

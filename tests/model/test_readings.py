@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import dxnb
 from dxnb.model import taps
 from dxnb.model.frames import FrameReader, ReadingPlan
 from dxnb.model.network import choose_layout, survey_of
@@ -48,3 +49,18 @@ def test_means_and_extremes_agree_with_numpy(shape, training):
     np.testing.assert_allclose(frame.values, np.hstack(list(map(reference.channel_means, outputs))), atol=1e-4)
     for found, reduce in zip(frame.extremes, (np.min, np.max), strict=True):
         np.testing.assert_array_equal(found, np.stack([reduce(o.reshape(3, -1), 1) for o in outputs], 1))
+
+
+def test_a_residual_block_in_a_graph_is_read_right_and_computes_what_it_did():
+    inputs = keras.Input((64, 64, 4))
+    shortcut = layers.Conv2D(4, 1, bias_initializer="ones")(inputs)
+    normed = layers.BatchNormalization(moving_mean_initializer="uniform")(shortcut)
+    total = layers.Add()([shortcut, normed])
+    steps = [shortcut, normed, total, layers.ReLU()(total)]
+    model, x = keras.Model(inputs, steps), np.random.default_rng(0).normal(size=(3, 64, 64, 4)).astype(np.float32)
+    plain = model.predict_on_batch(x)
+    with dxnb.monitor(model) as monitor:
+        np.testing.assert_equal(model.predict_on_batch(x), plain)
+    means = np.hstack(list(map(reference.channel_means, plain)))
+    for coverage in (monitor.coverage, dxnb.cover(model, x)):
+        np.testing.assert_allclose(coverage._seen, [means.min(0), means.max(0)], atol=1e-5)
