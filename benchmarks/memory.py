@@ -86,7 +86,7 @@ def attach() -> Iterator[str]:
 
 def excite() -> Iterator[str]:
     n_layers, n_settled, seconds, peak = _apart("_excite")
-    yield f"ResNet50: {n_layers} layers, of which {n_settled} add up; {seconds:.0f} s; peak {peak:,.0f} MB (target 4,000)"
+    yield f"ResNet50: {n_layers} layers, {n_settled} add up; {seconds:.0f} s; peak {peak:,.0f} MB (target 4,000)"
 
 
 if __name__ == "__main__":

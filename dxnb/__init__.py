@@ -28,6 +28,8 @@ if _TYPE_CHECKING:
     from dxnb.generate.reaching import reach
     from dxnb.generate.suite import Suite
     from dxnb.loading import load
+    from dxnb.notebook.pad.sketch import Pad
+    from dxnb.notebook.walkthroughs.steps import Step, Walkthrough
     from dxnb.repair.endurance import Robustness
     from dxnb.repair.ordering import apfd, minimize, prioritize
     from dxnb.repair.pollution import find_pollution
@@ -58,13 +60,16 @@ __all__ = [
     "Lighting",
     "Monitor",
     "Occlusion",
+    "Pad",
     "Pollution",
     "Profile",
     "Retraining",
     "Robustness",
     "Search",
     "SenseSearch",
+    "Step",
     "Suite",
+    "Walkthrough",
     "Warning",
     "apfd",
     "attack",
@@ -115,6 +120,8 @@ _HOMES = {
     "find_pollution": "repair.pollution",
     "retrain": "repair.retraining",
     "robustness": "repair.stressing",
+    "Pad": "notebook.pad.sketch",
+    **dict.fromkeys(["Step", "Walkthrough"], "notebook.walkthroughs.steps"),
     "Inputs": "store.readers.inputs",
     "read": "store.readers.reader",
 }

@@ -18,11 +18,13 @@ UV = ROOT / ".tools/bin/uv"
 _NODE = {"node", "nodejs", "npm", "npx", "corepack", "yarn"}
 _FIRST_NOTEBOOK = """
 import dxnb, nbclient, nbformat, sys
-from dxnb.notebook.server.handlers import course
-from dxnb.notebook.widgets import inspector, stepper  # Each reads its bundle.
-assert dxnb.__file__.startswith(sys.prefix) and course()[0].is_relative_to(sys.prefix)
-notebook = nbclient.NotebookClient(nbformat.read(course()[0], 4)).execute()
-print(f"{course()[0].name} ran, with", str(notebook).count("dxnb-still dxnb-still-"), "pictures")
+from dxnb.cli.command import main
+from dxnb.notebook import course
+from dxnb.notebook.widgets import guide, inspector, pad, stepper  # Each reads its bundle.
+assert dxnb.__file__.startswith(sys.prefix) and course.solutions().is_relative_to(sys.prefix)
+assert main(["course", "."]) == 0
+notebook = nbclient.NotebookClient(nbformat.read(name := course.for_students()[1].name, 4)).execute()
+print(f"{name} ran, with", str(notebook).count("dxnb-still dxnb-still-"), "pictures")
 """
 
 

@@ -73,6 +73,16 @@ def mnist(real_data):
     return authors.mnist()
 
 
+@pytest.fixture(scope="session")
+def pretrained():
+    try:
+        return dxnb.zoo.data("imagenet"), dxnb.zoo.models("imagenet")
+    except dxnb.Error as error:
+        if "could not be downloaded" not in str(error):
+            raise
+        pytest.skip(f"needs huggingface.co once: {error}")
+
+
 @pytest.fixture
 def cache(tmp_path, monkeypatch):
     """An empty one, and no DXNB_DATA."""

@@ -3,14 +3,18 @@
 import ast
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import dxnb
+from dxnb.cli.command import main
+from dxnb.model import runtime
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = Path(dxnb.__file__).parent
@@ -51,10 +55,8 @@ def test_another_back_end_is_refused():
 
 
 def test_the_python_examples_in_the_docs_run_and_tensorflow_stays_quiet(tmp_path):
-    pages = [
-        ROOT / "README.md",
-        *(ROOT / f"docs/{name}.md" for name in ("coverage", "generation", "attacks", "excitable", "repair")),
-    ]
+    """Those marked `py` need a download or a cluster, and other tests run their like."""
+    pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
     blocks = [
         block for page in pages for block in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
     ]
@@ -71,3 +73,38 @@ def test_imports_point_one_way(level, lower):
         statements = [node for node in ast.parse(path.read_text("utf-8")).body if isinstance(node, ast.ImportFrom)]
         names = {f"{node.module}.{alias.name}" for node in statements for alias in node.names}
         assert not {name.split(".")[1] for name in names if name.startswith("dxnb.")} & higher, path
+
+
+def test_the_commands_in_the_docs_run(lenet, digits, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lenet.save("model.keras")
+    np.savez("data.npz", x_train=digits.x_train[:200], x_test=digits.x_test[:200], y_test=digits.y_test[:200])
+    _, *lines = re.findall(
+        r"^dxnb (.*)", (ROOT / "docs/command.md").read_text("utf-8"), re.M
+    )  # tests/cli has the first.
+    assert [main(shlex.split(line)) for line in lines] == [0] * 4
+    assert "findings from 20 seeds" in (tmp_path / "report.html").read_text("utf-8")
+
+
+def test_private_api_of_keras_and_tensorflow_is_used_in_one_module():
+    sources = {path: path.read_text("utf-8") for path in PACKAGE.rglob("*.py") if path.name != "internals.py"}
+    whole = "".join(sources.values())
+    ours = set(re.findall(r"(?:def |class |^ *|self\.|, )(_\w+)", whole, re.M)) | {
+        "_asdict",
+        "_replace",
+        "_fields",
+        "_getframe",
+    }
+    for path, text in sources.items():
+        used = {node.attr for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Attribute)}
+        used |= set(re.findall(r"attr\([\w.]+, .(_\w+)", text))
+        assert {name for name in used if re.match("_[a-zA-Z]", name)} <= ours, path
+        assert not re.search(r"keras\.src|tensorflow\.python", text), path
+
+
+def test_memory_growth_is_turned_on_where_dxnb_is_first_at_a_gpu(monkeypatch):
+    asked = []
+    monkeypatch.setattr(runtime.tf.config, "list_physical_devices", lambda kind: [f"{kind}:0", f"{kind}:1"])
+    monkeypatch.setattr(runtime.tf.config.experimental, "set_memory_growth", lambda *given: asked.append(given))
+    runtime._start.__wrapped__()
+    assert asked == [("GPU:0", True), ("GPU:1", True)]

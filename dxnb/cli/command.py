@@ -9,21 +9,25 @@ import warnings
 from collections.abc import Sequence
 
 import dxnb
-from dxnb.cli import fetching, measuring, reporting, searching, wording
+from dxnb.cli import fetching, measuring, reporting, searching, teaching, wording
 
 _PASSED, _FAILED, _COULD_NOT_RUN, _INTERRUPTED = 0, 1, 2, 130
 _STATUS = "The status is 0 if all is well, 1 if a gate or a replay fails, and 2 if the command could not run."
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
+def parser() -> argparse.ArgumentParser:
+    whole = argparse.ArgumentParser(
         prog="dxnb", description="Coverage and debugging for Keras models.", epilog=_STATUS, allow_abbrev=False
     )
-    parser.add_argument("--version", action="version", version=f"dxnb {dxnb.__version__}")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in (measuring, searching, reporting, fetching):
+    whole.add_argument("--version", action="version", version=f"dxnb {dxnb.__version__}")
+    commands = whole.add_subparsers(required=True, metavar="COMMAND")
+    for module in (measuring, searching, reporting, teaching, fetching):
         module.declare(commands.add_parser)
-    asked = parser.parse_args(arguments)
+    return whole
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    asked = parser().parse_args(arguments)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name must not fail a run in an ASCII locale.
     asked.stdout = sys.stdout

@@ -15,7 +15,7 @@ from dxnb.excitable.players import lineup
 from dxnb.excitable.sensor import Sensor
 from dxnb.excitable.swarm import Swarm
 from dxnb.generate import committee, constraints, tactics
-from dxnb.generate.exploring import Search
+from dxnb.generate.exploring import AS_IT_IS, Search
 from dxnb.generate.running import Run, Setting, interruptible
 from dxnb.generate.suite import Suite
 from dxnb.generate.tactics import Tactics
@@ -96,11 +96,18 @@ class SenseSearch(Search):
         first = self._tactics(ball, step_size, _LAMBDA1[method] if lambda1 is None else lambda1, 0)
         self._run = Run(setting, self._goal, first, settings, labels=labels, memory=self._memory)
 
-    def change(self, *, eps: float | None = None, **settings: Any) -> None:
-        """Go on from here with another `eps`, `step_size` or `lambda1`. A new `eps` sets the bars anew."""
-        if eps is not None:
-            settings["constraint"] = constraints.Ball(eps)
-        super().change(**settings)
+    def change(
+        self,
+        *,
+        eps: float = AS_IT_IS,
+        constraint: Any = AS_IT_IS,
+        step_size: Any = AS_IT_IS,
+        lambda1: float = AS_IT_IS,
+        lambda2: float = AS_IT_IS,
+    ) -> None:
+        """Go on from here with other settings. A new `eps`, short for `constraint=Ball(eps)`, sets the bars anew."""
+        constraint = constraint if eps is AS_IT_IS else constraints.Ball(eps)
+        super().change(constraint=constraint, step_size=step_size, lambda1=lambda1, lambda2=lambda2)
 
     def _tactics(self, constraint: Any, step_size: Any, lambda1: float, lambda2: float) -> Tactics:
         space = self._setting.space

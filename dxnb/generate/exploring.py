@@ -24,7 +24,7 @@ from dxnb.model.cluster import crew
 from dxnb.model.runtime import Array, Model
 
 _PAPER_LAMBDA2 = 0.1
-_AS_IT_IS: Any = type("AsItIs", (), {"__repr__": lambda _: "unchanged"})()
+AS_IT_IS: Any = type("AsItIs", (), {"__repr__": lambda _: "unchanged"})()
 
 
 class Search(Displayable):
@@ -120,10 +120,10 @@ class Search(Displayable):
     def change(
         self,
         *,
-        constraint: Any = _AS_IT_IS,
-        step_size: Any = _AS_IT_IS,
-        lambda1: float = _AS_IT_IS,
-        lambda2: float = _AS_IT_IS,
+        constraint: Any = AS_IT_IS,
+        step_size: Any = AS_IT_IS,
+        lambda1: float = AS_IT_IS,
+        lambda2: float = AS_IT_IS,
     ) -> None:
         """Go on from here with other settings.
 
@@ -134,8 +134,8 @@ class Search(Displayable):
             now = self._run.timeline.state.tactics
             asked = constraint, step_size, lambda1, lambda2
             kept: tuple[Any, ...] = now.mover.constraint, now.step_size, now.lambda1, now.lambda2
-            changed = self._tactics(*(old if new is _AS_IT_IS else new for new, old in zip(asked, kept, strict=True)))
-            if constraint is _AS_IT_IS and step_size is _AS_IT_IS and now.mover.follows_gradient:
+            changed = self._tactics(*(old if new is AS_IT_IS else new for new, old in zip(asked, kept, strict=True)))
+            if constraint is AS_IT_IS and step_size is AS_IT_IS and now.mover.follows_gradient:
                 changed = Tactics(now.mover, changed.lambda1, changed.lambda2, now.step_size)  # It is traced already.
             self._run.timeline.change(changed)
 

@@ -118,7 +118,7 @@ class Suite(Displayable):
         """Write a `.dxnb` file. An earlier file of that name is replaced only once the new one is whole."""
         archive.write(path, "suite", *self._stored())
 
-    def plot(self, most: int = 10) -> "Figure":
+    def plot(self, *, most: int = 10) -> "Figure":
         """A matplotlib figure of the first findings: each seed, the finding and their difference."""
         from dxnb.notebook.suite_figures import suite_figure
 

@@ -1,4 +1,4 @@
-"""One stepper or inspector in one cell: the live widget, and the still picture that stays in the saved notebook."""
+"""One commanded view in one cell: the live widget, and the still picture that stays in the saved notebook."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING
@@ -15,7 +15,7 @@ class CommandedPanel:
         self._on_rest = on_rest
         self._pictured: object = None
         self._view: Commanded | None = make_view(self._rest)
-        self._outputs = ViewOutputs(self._view.model_id)
+        self._outputs = ViewOutputs(self._view.view_id)
         self._keep_still()
 
     @property

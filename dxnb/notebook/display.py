@@ -1,5 +1,6 @@
 """Draw a result that IPython was asked to display."""
 
+import functools
 from typing import Any
 
 from IPython.core.getipython import get_ipython
@@ -8,7 +9,9 @@ from IPython.display import display
 from dxnb.coverage.monitoring import Monitor
 from dxnb.coverage.result import Coverage
 from dxnb.generate.exploring import Search
+from dxnb.notebook.pad.sketch import Pad
 from dxnb.notebook.session import Session
+from dxnb.notebook.walkthroughs.steps import Walkthrough
 
 
 def show(result: Any) -> None:
@@ -24,6 +27,14 @@ def show(result: Any) -> None:
     elif isinstance(result, Search):
         if not session.step_through(result):
             show(result.suite)
+    elif isinstance(result, Pad):
+        from dxnb.notebook.widgets.pad import PadView
+
+        session.command(functools.partial(PadView, result))
+    elif isinstance(result, Walkthrough):
+        from dxnb.notebook.widgets.guide import Guide
+
+        session.command(functools.partial(Guide, result, session))
     else:
         from dxnb.notebook import stills
 

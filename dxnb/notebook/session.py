@@ -3,7 +3,7 @@
 import contextlib
 import functools
 import weakref
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from IPython.display import display
@@ -148,13 +148,17 @@ class Session:
         if call is not None:
             self._calls[search] = call
         if search in self._calls:
-            self._opened(CommandedPanel(functools.partial(Stepper, search, self._calls[search]), self._take_stock))
+            self.command(functools.partial(Stepper, search, self._calls[search]))
         return search in self._calls
 
     def inspect(self, inspection: Inspection) -> None:
         from dxnb.notebook.widgets.inspector import Inspector
 
-        self._opened(CommandedPanel(functools.partial(Inspector, inspection), self._take_stock))
+        self.command(functools.partial(Inspector, inspection))
+
+    def command(self, make_view: Callable[[Callable[[], None]], Any]) -> None:
+        """Show a view that the browser drives."""
+        self._opened(CommandedPanel(make_view, self._take_stock))
 
     def _take_stock(self) -> None:
         if self._link:

@@ -88,7 +88,7 @@ class Pollution(Displayable):
         header |= {"class_names": self._class_names, "feature_names": self._feature_names}
         archive.write(path, "pollution", {**header, "domain": vars(self.domain), "complete": self.complete}, arrays)
 
-    def plot(self, most: int = 20) -> "Figure":
+    def plot(self, *, most: int = 20) -> "Figure":
         """A matplotlib gallery of the most suspect examples, under all the scores."""
         from dxnb.notebook.repair_figures import pollution_figure
 

@@ -26,11 +26,14 @@ def test_the_first_notebook(open_notebook):
     assert grid(view, "fc1").evaluate(COUNT_BLUE) == 0
 
     # The picture fills in before the cell has ended.
-    predict = notebook.start("model.predict")
+    page.set_viewport_size({"width": 1366, "height": 768})  # A laptop's.
+    (predict := notebook.cell("model.predict")).locator(".cm-content").click()
+    page.keyboard.press("Shift+Enter")
     expect(view.locator(".dxnb-scope")).to_have_text(re.compile(r"^[1-9]\d{0,2} input"))
     assert grid(view, "fc1").evaluate(COUNT_BLUE) > 0
     notebook.finish(predict)
     expect(view).to_contain_text("1,000 inputs")
+    expect(view).to_be_in_viewport(ratio=0.95)
 
     view.get_by_role("radio", name="KMNC").click()
     expect(view.locator(".dxnb-meaning")).to_contain_text("cut into 1,000 equal sections")
@@ -41,6 +44,7 @@ def test_the_first_notebook(open_notebook):
     inspector = view.locator(".dxnb-inspector")
     expect(inspector).to_contain_text(re.compile(r"Profiled range.*of 1,000 sections hit"))
     expect(inspector.locator("img")).to_have_count(6)
+    expect(inspector).to_contain_text("in the latest call")
     page.keyboard.press("ArrowRight")
     page.keyboard.press("Enter")
     expect(inspector).to_contain_text("logits, neuron 1")
@@ -63,26 +67,6 @@ def test_the_first_notebook(open_notebook):
     expect(view).to_have_count(0)
 
 
-def test_on_a_laptop_shift_enter_leaves_the_view_in_sight_and_a_restart_is_noticed(open_notebook):
-    notebook = open_notebook(FIRST)
-    page = notebook.page
-    page.set_viewport_size({"width": 1366, "height": 768})
-    notebook.run("import dxnb")
-    view = notebook.run("--train data.x_train").locator(".dxnb-view")
-    expect(view).to_contain_text("0 inputs")
-    notebook.cell("model.predict").locator(".cm-content").click()
-    page.keyboard.press("Shift+Enter")
-    expect(view).to_contain_text("1,000 inputs")
-    expect(view).to_be_in_viewport(ratio=0.95)
-
-    grid(view, "fc2").click(position={"x": 4, "y": 4})
-    expect(view).to_contain_text("in the latest call")
-    page.keyboard.press("Control+Enter")  # Runs the view's own cell again.
-    expect(view.locator(".dxnb-scope")).to_have_text(re.compile("^0 inputs"))
-    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
-    expect(view).to_contain_text("The kernel is gone")
-
-
 def test_odd_names_a_late_built_model_and_an_interrupt(open_notebook):
     name = "<img src=x onerror=alert(1)>"
     setup = f"""%load_ext dxnb
@@ -95,6 +79,11 @@ x = np.eye(3, dtype="float32")"""
     expect(view.locator(".dxnb-layer-name").first).to_contain_text(name)
     expect(view.locator(".dxnb-legend")).to_contain_text("unreachable")
     expect(view.locator("img")).to_have_count(0)
+    grid(view, "one").click(position={"x": 4, "y": 4})
+    before = notebook.cell("%%dnn_cover").locator(".jp-InputPrompt").inner_text()
+    notebook.page.keyboard.press("Control+Enter")  # Runs the view's own cell again.
+    expect(notebook.cell("%%dnn_cover").locator(".jp-InputPrompt")).not_to_have_text(before)
+    notebook.finish(notebook.cell("%%dnn_cover"))
 
     endless = notebook.start("itertools.repeat")
     expect(endless.locator(".dxnb-view")).to_contain_text("Measuring")
@@ -103,3 +92,5 @@ x = np.eye(3, dtype="float32")"""
     notebook.finish(endless)
     expect(endless).to_contain_text("kept as dxnb_partial")
     expect(endless.locator(".dxnb-view")).to_contain_text("Incomplete")
+    notebook.page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    expect(view).to_contain_text("The kernel is gone")

@@ -5,11 +5,11 @@ from playwright.sync_api import expect
 
 from tests.browser.test_stepper import press
 
-FOURTH = Path(__file__).parents[2] / "notebooks/04-shapley-values.ipynb"
+LESSON = Path(__file__).parents[2] / "notebooks/06-shapley-values.ipynb"
 
 
-def test_the_fourth_notebook(open_notebook):
-    notebook = open_notebook(FOURTH)
+def test_the_lesson_on_shapley_values(open_notebook):
+    notebook = open_notebook(LESSON)
     page = notebook.page
     notebook.run("import itertools")
     cell = notebook.run("ex = %dnn_excite")

@@ -3,7 +3,9 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-SECOND = Path(__file__).parents[2] / "notebooks/02-differential-testing.ipynb"
+from tests.browser.lab import SLOW
+
+LESSON = Path(__file__).parents[2] / "notebooks/04-differential-testing.ipynb"
 
 
 def press(view, name):
@@ -17,10 +19,39 @@ def drag(page, start, end):
     page.mouse.up()
 
 
-def test_the_second_notebook(open_notebook):
-    notebook = open_notebook(SECOND)
+def take_the_tour(page, cell):
+    guide, view = cell.locator(".dxnb-guide"), cell.locator(".dxnb-view").last
+    canvas = view.get_by_label("Drawing pad")
+
+    def stroke(on, start, end):
+        on.scroll_into_view_if_needed()
+        box = on.bounding_box()
+        drag(page, *((box["x"] + x * box["width"], box["y"] + y * box["height"]) for x, y in (start, end)))
+
+    expect(guide).to_contain_text("step 1 of 6")
+    expect(cell.locator(".dxnb-still")).to_be_hidden()
+    stroke(canvas, (0.5, 0.2), (0.5, 0.8))
+    expect(view).to_contain_text(re.compile(r"They agree. lenet1 says 1 .* lenet5 says 1 "))
+    expect(guide).to_contain_text("Make them quarrel")
+    press(view, "Example")
+    expect(view).to_contain_text("They agree.")
+    press(guide, "Back")
+    expect(guide.locator(".dxnb-done")).to_contain_text("Draw a digit")
+    for number in (2, 3, 4):
+        press(guide, "Next")
+        expect(guide).to_contain_text(f"step {number} of 6", timeout=SLOW)
+    stroke(view.locator(".dxnb-overlay"), (0.1, 0.1), (0.45, 0.55))
+    expect(view.locator(".dxnb-code")).to_contain_text("Occlusion(top=13, left=10")
+    expect(guide).to_contain_text("step 4 of 6")
+    press(view, "Play")
+    expect(guide).to_contain_text("One model gave way")
+
+
+def test_the_lesson_on_differential_testing(open_notebook):
+    notebook = open_notebook(LESSON)
     page = notebook.page
     notebook.run("import dxnb")
+    take_the_tour(page, notebook.run("dxnb.Walkthrough"))
     cell = notebook.run("search = %dnn_explore")
     view = cell.locator(".dxnb-view")
     story, current = view.locator(".dxnb-story"), view.get_by_alt_text(re.compile("^(Current input|Finding)"))

@@ -89,7 +89,7 @@ def test_saved_results_open_by_a_double_click(lab, server):
 def test_the_course_leaves_the_users_work_alone_and_settings_are_listed(lab, server):
     page, course = lab.page, server[0] / "dxnb-course"
     course.mkdir()
-    mine = course / "02-differential-testing.ipynb"
+    mine = course / "04-differential-testing.ipynb"
     mine.write_text("my work")
     # First, since a tab that is still opening would take the focus, and so close the palette.
     lab.command("apputils:activate-command-palette")
@@ -98,9 +98,10 @@ def test_the_course_leaves_the_users_work_alone_and_settings_are_listed(lab, ser
     page.keyboard.press("Escape")
 
     page.locator(".jp-LauncherCard", has_text="dxnb Course").click()
-    expect(page.locator(".jp-Notebook h1")).to_contain_text("Coverage in five minutes")
+    expect(page.locator(".jp-Notebook h1")).to_contain_text("Testing neural networks")
     assert mine.read_text() == "my work"
-    assert json.loads((course / "05-hunting-defects.ipynb").read_text("utf-8"))["cells"]
+    assert json.loads((course / "07-hunting-defects.ipynb").read_text("utf-8"))["cells"]
+    assert "def check(" in (course / "checks.py").read_text("utf-8")
 
     lab.command("settingeditor:open", query="dxnb")
     expect(page.get_by_label("Show badges on cells")).to_be_checked()

@@ -59,10 +59,10 @@ def test_a_constant_output_or_a_channel_at_the_floor_scales_to_zero(level):
 
 
 def test_a_one_unit_layer_is_unreachable_not_dead():
-    cov = dxnb.cover(TwoMirrors(2), rows([0, 1, 9]), criteria=[dxnb.NC(), dxnb.NC(0.5, "none")])
+    cov = dxnb.cover(TwoMirrors(2), rows([0, 1, 9]), criteria=[dxnb.NC(), dxnb.NC(0.5, scaling="none")])
     assert cov.uncovered(dxnb.NC()) == [("a", 0), ("b", 0)]
     assert cov.unreachable(dxnb.NC()) == [("b", 0)]
-    assert cov.unreachable(dxnb.NC(0.5, "none")) == []
+    assert cov.unreachable(dxnb.NC(0.5, scaling="none")) == []
     assert "Unreachable under NC(threshold=0.5), not dead: b" in repr(cov)
 
 

@@ -12,7 +12,7 @@ from tests.networks import Subclassed, assert_same_hits, mirror, mlp
 
 def test_calls_side_by_side_lose_nothing():
     model, x = mirror(40), np.random.default_rng(0).normal(size=(2000, 40)).astype(np.float32)
-    criteria = [dxnb.TKNP(3), dxnb.NC(2.5, "none")]
+    criteria = [dxnb.TKNP(3), dxnb.NC(2.5, scaling="none")]
     with dxnb.monitor(model, criteria=criteria) as monitor:
         list(tf.data.Dataset.from_tensor_slices(x).batch(4).map(lambda batch: model(batch), num_parallel_calls=4))
     assert_same_hits(monitor.coverage, dxnb.cover(model, x, criteria=criteria))

@@ -69,7 +69,7 @@ def with_spare_neurons():
 
 def test_the_neuron_term_wakes_a_relu_that_is_off_and_gives_up_on_a_dead_one():
     model, x = with_spare_neurons(), np.tile(rows([0.1, 0.1]), (30, 1))
-    shared = {"domain": HUNDREDTHS, "criterion": dxnb.NC(0, "none"), "batch_size": 2, "step_size": 0.05}
+    shared = {"domain": HUNDREDTHS, "criterion": dxnb.NC(0, scaling="none"), "batch_size": 2, "step_size": 0.05}
     plain, steered = (dxnb.explore(model, x, np.zeros(30), lambda2=weight, **shared) for weight in (0, 5))
     assert next(iter(plain.coverage.values())).layers["spare"].hits("nc").ravel().tolist() == [False, False]
     assert next(iter(steered.coverage.values())).layers["spare"].hits("nc").ravel().tolist() == [True, False]

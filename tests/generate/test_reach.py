@@ -11,7 +11,7 @@ DOMAIN = dxnb.Domain(0, 1, levels=101)
 @pytest.mark.parametrize(
     ("criterion", "seed", "value"),
     [
-        (dxnb.NC(0.5, "none"), 0.4, 0.51),
+        (dxnb.NC(0.5, scaling="none"), 0.4, 0.51),
         (dxnb.SNAC(), 0.6, 0.71),
         (dxnb.NBC(), 0.3, 0.19),
         (dxnb.KMNC(), 0.1, 0.2),
@@ -37,7 +37,8 @@ def test_each_criterion(criterion, seed, value, tmp_path):
 def test_off_dead_and_out_of_reach():
     model, x = linear([[10, 0, 0.3]], [-6, -1, 0], "relu"), rows([0.1])
     off, dead, weak = (
-        dxnb.reach(model, x, ("out", index), criterion=dxnb.NC(0.5, "none"), domain=DOMAIN) for index in range(3)
+        dxnb.reach(model, x, ("out", index), criterion=dxnb.NC(0.5, scaling="none"), domain=DOMAIN)
+        for index in range(3)
     )
     assert 0.66 <= off.inputs[0, 0] <= 0.69
     assert (len(dead), len(weak)) == (0, 0)

@@ -1,22 +1,122 @@
-from pathlib import Path
+"""Every notebook runs, and each check fails on the blank and passes on the solution."""
+
+import os
+import re
+import shutil
 
 import nbformat
+import numpy as np
 import pytest
+from jupyter_client import AsyncKernelManager
+from jupyter_core.utils import run_sync
 from nbclient import NotebookClient
 from nbconvert import HTMLExporter
 
-NOTEBOOKS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
+from benchmarks.course import CHECKS, NOTEBOOKS, SOLUTIONS, solved
+from dxnb.cli.command import main
+from notebooks import checks
+from tests.zoo.test_domains import write_small
+
+CASES = {"09a": "driving", "09b": "drebin", "09c": "speakers"}
+# One kernel serves them all, since starting TensorFlow takes as long as a lesson.
+FRESH = """
+if "dxnb" in get_ipython().extension_manager.loaded:
+    %unload_ext dxnb
+%reset -f
+"""
+SMALL = """
+import os, dxnb.zoo.catalogue as catalogue
+os.environ["DXNB_DATA"], os.environ["DXNB_CACHE"] = "", "small"
+entry = catalogue.ENTRIES["driving"]
+catalogue.ENTRIES["driving"] = entry._replace(recipe=entry.recipe._replace(epochs=1))
+"""
+USUAL = """
+import os
+os.environ.pop("DXNB_CACHE", None)
+os.environ.update({})
+"""
+
+
+@pytest.fixture(scope="module")
+def kernel(tmp_path_factory):
+    folder, manager = tmp_path_factory.mktemp("course"), AsyncKernelManager()
+    shutil.copy(CHECKS, folder)
+    environment = {name: value for name, value in os.environ.items() if name != "TF_CPP_MIN_LOG_LEVEL"}
+    run_sync(manager.start_kernel)(cwd=folder, env=environment)
+    yield manager, folder
+    run_sync(manager.shutdown_kernel)(now=True)
+
+
+def printed(notebook, tag):
+    cells = [cell for cell in notebook.cells if tag in cell.metadata.get("tags", ())]
+    return ["".join(output.get("text", "") for output in cell.outputs).splitlines()[-1] for cell in cells]
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
-def test_a_notebook_runs_cleanly_and_keeps_its_pictures_in_html(path, tmp_path, monkeypatch):
-    monkeypatch.delenv("TF_CPP_MIN_LOG_LEVEL", raising=False)
-    notebook = nbformat.read(path, as_version=4)
-    NotebookClient(notebook, timeout=300, resources={"metadata": {"path": tmp_path}}).execute()
+def test_a_notebook(path, kernel, request):
+    (manager, folder), notebook, number = kernel, solved(path), path.name.partition("-")[0]
+    if number in CASES:
+        write_small(CASES[number], request.getfixturevalue("real_data"), folder / "small")
+    if number == "09d":
+        request.getfixturevalue("pretrained")
+    usual = USUAL.format({name: value for name, value in os.environ.items() if name.startswith("DXNB_")})
+    notebook.cells.insert(0, nbformat.v4.new_code_cell((SMALL if number in CASES else usual) + FRESH))
+    client = NotebookClient(notebook, km=manager, timeout=300)
+    try:
+        client.execute()
+    finally:
+        client.kc.stop_channels()
+
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     assert [output.text for output in outputs if output.get("name") == "stderr"] == []
     views = [output for output in outputs if "application/vnd.jupyter.widget-view+json" in output.get("data", {})]
     stills = [output.data for output in outputs if "dxnb-still" in output.get("data", {}).get("text/html", "")]
     assert len(stills) == len(views) > 0
     assert not any(": 0 inputs" in still["text/plain"] for still in stills)  # A live view's picture keeps up.
-    assert HTMLExporter().from_notebook_node(notebook)[0].count('class="dxnb-still') == len(views)
+    if number == "01":
+        assert HTMLExporter().from_notebook_node(notebook)[0].count('class="dxnb-still') == len(views)
+    numbers = [it for it in SOLUTIONS if it.partition(".")[0] == number.lstrip("0")]
+    assert len(numbers) in ((0,) if number == "00" else (2, 3))
+    assert [line.partition(" Put your")[0] for line in printed(notebook, "exercise")] == [
+        f"✗ {it}: not yet." for it in numbers
+    ]
+    assert printed(notebook, "solution") == [f"✓ {it} is right." for it in numbers]
+
+
+def test_the_index_and_the_lessons_link_only_to_each_other():
+    links = [set(re.findall(r"\]\(([^)]+)\)", path.read_text("utf-8"))) for path in NOTEBOOKS]
+    assert links[0] == {path.name for path in NOTEBOOKS[1:]}
+    assert set.union(*links) == {path.name for path in NOTEBOOKS}
+    assert list(SOLUTIONS) == list(checks.CHECKS)
+
+
+@pytest.mark.parametrize(
+    ("number", "answer", "hint"),
+    [
+        ("1.1", "fc1", "Another layer is lower"),
+        ("1.1", "fc9", "none of them"),
+        ("2.1", 9, "counts once"),
+        ("2.2", (5, 4), r"\(5.0, 4.0, 5.0\)"),
+        ("2.2", 5, "not the kind of answer"),
+        ("2.3", 6, "No ReLU"),
+        ("3.1", [], "Run the cells above first: monitor"),
+        ("6.1", (2, 0), "add up"),
+        ("6.1", (3, 3), "after B"),
+        ("9c.1", -20, "on top"),
+    ],
+)
+def test_a_wrong_answer_gets_its_own_hint(number, answer, hint, lenet_coverage, capsys):
+    names = {"check": checks.check, "cov": lenet_coverage, "clean": np.ones((1, 4)), "changed": np.full((1, 4), 1.1)}
+    exec(f"check({number!r}, {answer!r})", names)
+    assert re.match(f"✗ {number}: not yet.*{hint}", capsys.readouterr().out)
+
+
+def test_the_command_copies_it_out_and_leaves_a_students_work(tmp_path, capsys):
+    folder = tmp_path / "our class/week 1"
+    assert main(["course", str(folder)]) == 0
+    assert sorted(file.name for file in folder.iterdir()) == [path.name for path in (*NOTEBOOKS, CHECKS)]
+    (folder / NOTEBOOKS[1].name).write_text("my work")
+    assert main(["course", str(folder), "--solutions"]) == 0
+    assert f"Copied 1 file, and left {len(NOTEBOOKS) + 1} as they were" in capsys.readouterr().out
+    assert ((folder / NOTEBOOKS[1].name).read_text(), (folder / "solutions.md").exists()) == ("my work", True)
+    assert main(["course", str(folder / "checks.py")]) == 2

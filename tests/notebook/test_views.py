@@ -104,7 +104,7 @@ def test_a_monitor_that_knows_no_neurons_yet_can_be_drawn():
 
 def test_the_button_searches_for_an_input_that_covers_the_neuron():
     model, x, kept = mirror(3), rows([1, 0.9, 0.1], [0.1, 0.2, 1]), {}
-    cov = dxnb.cover(model, x, criteria=[dxnb.NC(0.5, "none"), "tknc"])
+    cov = dxnb.cover(model, x, criteria=[dxnb.NC(0.5, scaling="none"), "tknc"])
     view = CoverageView(cov, "", lambda: AtHand(model, x, keep=kept.__setitem__))
     view.selected = {"layer": 0, "index": 1}
     assert not view.neuron["canReach"]

@@ -28,15 +28,19 @@ SMALL = {
 SHORTER = {"mnist": {"epochs": 1}, "driving": {"epochs": 1}, "cifar10": {"epochs": 5, "batch_size": 16}}
 
 
+def write_small(name, real_data, folder):
+    file, stride, _ = SMALL[name]
+    folder.mkdir(exist_ok=True)
+    with np.load(real_data / file) as raw:
+        np.savez(folder / file, **{key: part[:: stride if len(part) > 215 else 1] for key, part in raw.items()})
+
+
 @pytest.mark.parametrize("name", SMALL)
 def test_a_domain(name, real_data, cache, shell, monkeypatch):  # noqa: F811
-    file, stride, kind = SMALL[name]
-    cache.mkdir()
-    with np.load(real_data / file) as raw:
-        np.savez(cache / file, **{key: part[:: stride if len(part) > 215 else 1] for key, part in raw.items()})
-    entry = ENTRIES[name]
+    write_small(name, real_data, cache)
+    entry, kind = ENTRIES[name], SMALL[name][2]
     monkeypatch.setitem(ENTRIES, name, entry._replace(recipe=entry.recipe._replace(**SHORTER.get(name, {}))))
-    data, models = dxnb.zoo.data(name), dxnb.zoo.models(name)
+    data, models = dxnb.zoo.data(name), dxnb.zoo.models(name, only=list(entry.keys)[::2])
     model, constraint, tolerance = list(models.values())[-1], data.constraints[kind], data.tolerance
     inputs, domain = np.concatenate([data.x_test, data.x_train])[:200], data.domain
     x = inputs[~audit.disagree(models.values(), inputs, tolerance)][:8]

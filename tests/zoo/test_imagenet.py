@@ -2,23 +2,12 @@ import json
 from pathlib import Path
 
 import numpy as np
-import pytest
 
 import dxnb
 from benchmarks import audit
 from dxnb.model.runtime import keras
 from dxnb.zoo import imagenet
 from tests.data.make_timm import pattern
-
-
-@pytest.fixture(scope="module")
-def pretrained():
-    try:
-        return dxnb.zoo.data("imagenet"), dxnb.zoo.models("imagenet")
-    except dxnb.Error as error:
-        if "could not be downloaded" not in str(error):
-            raise
-        pytest.skip(f"needs huggingface.co once: {error}")
 
 
 def test_the_resnets_give_timms_own_logits(pretrained):

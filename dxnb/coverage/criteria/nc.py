@@ -27,7 +27,7 @@ class NC(Criterion):
     """
 
     threshold: float = 0.5
-    scaling: Literal["layer", "none"] = "layer"
+    scaling: Literal["layer", "none"] = dataclasses.field(default="layer", kw_only=True)
     name: ClassVar[str] = "nc"
 
     def __post_init__(self) -> None:

@@ -27,7 +27,7 @@ class TKNP(RankCriterion):
     sets, as in its text.
     """
 
-    ordered: bool = True
+    ordered: bool = dataclasses.field(default=True, kw_only=True)
     name: ClassVar[str] = "tknp"
     _unit: ClassVar[str] = "patterns"
 

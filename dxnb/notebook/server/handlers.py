@@ -4,7 +4,6 @@ import asyncio
 import base64
 import json
 import posixpath
-from pathlib import Path
 from typing import Any, ClassVar
 
 from jupyter_core.utils import ensure_async
@@ -13,7 +12,7 @@ from jupyter_server.base.handlers import APIHandler
 from tornado import web
 
 from dxnb.errors import Error
-from dxnb.notebook import codec
+from dxnb.notebook import codec, course
 
 _COURSE = "dxnb-course"
 _LARGEST_FILE = 2**28  # The server holds it several times over while it reads it.
@@ -58,22 +57,18 @@ class CourseHandler(APIHandler):
     @web.authenticated
     @authorized
     async def post(self) -> None:
-        """Copy the notebooks that the folder lacks. One that is there may hold the user's work, and stays."""
+        """Copy the files that the folder lacks. One that is there may hold the user's work, and stays."""
         folder, manager = str((self.get_json_body() or {}).get("folder", "")).strip("/"), self.contents_manager
         folder = folder if posixpath.basename(folder) == _COURSE else posixpath.join(folder, _COURSE)
         if await ensure_async(manager.file_exists(folder)):
             raise web.HTTPError(409, f"A file is named {folder}, where the course would go. Rename it.")
         if not await ensure_async(manager.dir_exists(folder)):
             await ensure_async(manager.save({"type": "directory"}, folder))
-        paths = {posixpath.join(folder, source.name): source for source in course()}
+        paths = {posixpath.join(folder, source.name): source for source in course.for_students()}
         missing = [path for path in paths if not await ensure_async(manager.exists(path))]
         for path in missing:
-            notebook = json.loads(paths[path].read_text(encoding="utf-8"))
-            await ensure_async(manager.save({"type": "notebook", "content": notebook}, path))
+            text = paths[path].read_text(encoding="utf-8")
+            file: dict[str, Any] = {"type": "file", "format": "text", "content": text}
+            file = {"type": "notebook", "content": json.loads(text)} if path.endswith(".ipynb") else file
+            await ensure_async(manager.save(file, path))
         await self.finish({"folder": folder, "first": next(iter(paths)), "kept": len(paths) - len(missing)})
-
-
-def course() -> list[Path]:
-    """Inside the package, or beside it in a clone."""
-    package = Path(__file__).parents[2]
-    return sorted((package / "course").glob("*.ipynb")) or sorted((package.parent / "notebooks").glob("*.ipynb"))

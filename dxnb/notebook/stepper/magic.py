@@ -1,5 +1,6 @@
 """`%dnn_explore` and `%dnn_sense`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from IPython.core.error import UsageError
@@ -9,7 +10,7 @@ from dxnb.errors import Error
 from dxnb.excitable import sensing
 from dxnb.generate import constraints, objectives
 from dxnb.generate.exploring import Search
-from dxnb.notebook.calls import Grammar
+from dxnb.notebook.calls import Call, Grammar
 from dxnb.notebook.session import Session
 
 _WORDS = {"constraint": constraints.BY_NAME, "objective": objectives.NAMES, "target": (), "criterion": ("nc",)}
@@ -44,7 +45,7 @@ class ExploreMagics(Magics):
           --lambda2 W        the weight of raising uncovered neurons
           --class-names L    a list, for the pictures
 
-        Every other argument of ``dxnb.explore`` but ``batch_size`` is an option too, such as --target, --preprocess,
+        Every other argument of ``dxnb.Search`` but ``batch_size`` is an option too, such as --target, --preprocess,
         --tolerance and --seed. Each value is a Python expression. Put one that has spaces outside brackets in
         parentheses.
         """
@@ -73,18 +74,9 @@ class ExploreMagics(Magics):
         return self._step_through("sense", line, local_ns)
 
     def _step_through(self, function: str, line: str, local_ns: dict[str, Any] | None) -> Search:
-        session, grammar = Session.of(self.shell), GRAMMARS[function]
-        namespace = {**session.shell.user_ns, **(local_ns or {})}
+        session = Session.of(self.shell)
         try:
-            if function == "sense" and "--constraint" in line:
-                raise Error("--constraint does not go with %dnn_sense, which always keeps to a ball. Pass --eps.")
-            call = grammar.read(line, namespace)
-            if "batch_size" in call.options:
-                raise Error(
-                    f"--batch-size does not go with the stepper, which takes one seed at a time. Call dxnb.{function}."
-                )
-            arguments, options = call.evaluated(namespace)
-            search: Search = grammar.function(*arguments, **options, batch_size=1)
+            search, call = search_of(function, line, {**session.shell.user_ns, **(local_ns or {})})
         except Error as error:
             raise UsageError(str(error)) from None
         if not session.has_widgets:
@@ -92,3 +84,13 @@ class ExploreMagics(Magics):
         else:
             session.step_through(search, call)
         return session.mark_shown(search)
+
+
+def search_of(function: str, line: str, namespace: Mapping[str, Any]) -> tuple[Search, Call]:
+    if function == "sense" and "--constraint" in line:
+        raise Error("--constraint does not go with %dnn_sense, which always keeps to a ball. Pass --eps.")
+    call = GRAMMARS[function].read(line, namespace)
+    if "batch_size" in call.options:
+        raise Error(f"--batch-size does not go with the stepper, which takes one seed at a time. Call dxnb.{function}.")
+    arguments, options = call.evaluated(namespace)
+    return GRAMMARS[function].function(*arguments, **options, batch_size=1), call

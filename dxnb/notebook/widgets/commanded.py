@@ -30,7 +30,7 @@ class Commanded(anywidget.AnyWidget):
         super().__init__()
         self.view_id = self.model_id
         self.lock, self._on_rest = lock, on_rest
-        self.on_msg(lambda _, message, buffers: self.obey(message))
+        self.on_msg(lambda _, message, buffers: self.obey({**message, "buffers": buffers}))
 
     def obey(self, message: dict[str, Any]) -> None:
         if message["command"] == "rest":  # Drawing the still takes longer than a command, so it waits for a pause.

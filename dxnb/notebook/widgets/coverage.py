@@ -45,7 +45,7 @@ class CoverageView(anywidget.AnyWidget):
         super().__init__(network=scene.network(coverage), progress=scene.progress(coverage, status))
         self.view_id = self.model_id
         self._coverage = coverage
-        self._at_hand = at_hand
+        self._at_hand, self.n_searches = at_hand, 0
         self._strongest: dict[str, Any] | None = None
         self._reached: dict[str, Any] | None = None
         # With ipykernel 7 a click is handled beside the running cell.
@@ -119,6 +119,7 @@ class CoverageView(anywidget.AnyWidget):
                     self._coverage, *place, self.shown_criterion, at_hand.model, at_hand.x, at_hand.domain
                 )
                 at_hand.keep(covering.KEPT_AS, suite)
+                self.n_searches += 1
                 found = covering.shown(suite)
             except Exception as error:
                 caption = f"Could not search: {error if isinstance(error, Error) else gist(error)}"

@@ -21,22 +21,22 @@ class Inspector(Commanded):
     def __init__(self, inspection: Inspection, on_rest: Callable[[], None]) -> None:
         super().__init__(inspection.lock, on_rest)
         self.network = scene.network(inspection)
-        self._inspection = inspection
+        self.inspection = inspection
         self._drawn: Look | None = None
         self.refresh()
 
     def still(self) -> tuple["ResultFigure", str]:
         from dxnb.notebook.inspector.figure import inspector_still
 
-        return inspector_still(self._inspection)
+        return inspector_still(self.inspection)
 
     def _carry_out(self, message: dict[str, Any]) -> None:
         name, value = message["name"], message["value"]
         if name == "cell":
-            name, value = "neuron", scene.neuron_at(self._inspection.look, value["layer"], value["index"])
-        self._inspection.change(name, value)
+            name, value = "neuron", scene.neuron_at(self.inspection.look, value["layer"], value["index"])
+        self.inspection.change(name, value)
 
     def _draw(self) -> None:
-        if (look := self._inspection.look) is not self._drawn:
-            self.scene = scene.scene(self._inspection)
+        if (look := self.inspection.look) is not self._drawn:
+            self.scene = scene.scene(self.inspection)
             self._drawn = look

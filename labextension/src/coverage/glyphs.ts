@@ -78,6 +78,17 @@ function legendOf(bits: Bits, unit: string): [number, string][] {
   ];
 }
 
+/** A cell that fills up with its level, from 0 to 255. */
+export function shareGlyph(words: Glyph["inWords"]): Glyph {
+  return {
+    key: "share",
+    draw: (context, box, level, palette) => {
+      drawCell(context, box, level, { bits: 8, unreachable: false }, palette);
+    },
+    inWords: words,
+  };
+}
+
 export function colouring(layers: Layer[], criterion?: Criterion, figure?: Figure): Colouring {
   const bits = figure?.cells?.bits ?? 1;
   const glyph = (unreachable: boolean): Glyph => ({

@@ -31,8 +31,8 @@ export function mount(
       draw(hasKernel);
     });
   };
-  const { courier, element, draw } = make((message) => {
-    model.send(message);
+  const { courier, element, draw } = make(({ buffers, ...message }: { buffers?: ArrayBuffer[] }) => {
+    model.send(message, undefined, buffers);
   }, schedule);
   host.replaceChildren(hidingStill(model.get("view_id")), element);
 

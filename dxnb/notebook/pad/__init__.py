@@ -1,0 +1,1 @@
+"""A pad to draw an input on."""

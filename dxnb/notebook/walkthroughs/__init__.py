@@ -1,0 +1,1 @@
+"""Guided walkthroughs: a few sentences at a time, beside a live view."""

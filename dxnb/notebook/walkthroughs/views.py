@@ -1,0 +1,47 @@
+"""Open a step's view, without the outputs that its magic would add to a cell."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from dxnb.coverage.measuring import cover
+from dxnb.errors import Error
+from dxnb.model.loading import as_model
+from dxnb.notebook.cover_line import CoverLine
+from dxnb.notebook.inspector.magic import inspection_of
+from dxnb.notebook.magics import DxnbMagics
+from dxnb.notebook.pad.sketch import Pad
+from dxnb.notebook.session import Session
+from dxnb.notebook.stepper.magic import search_of
+from dxnb.notebook.widgets.coverage import AtHand, CoverageView
+from dxnb.notebook.widgets.inspector import Inspector
+from dxnb.notebook.widgets.pad import PadView
+from dxnb.notebook.widgets.stepper import Stepper
+
+
+class Opened(NamedTuple):
+    widget: Any
+    result: Any  # What the magic returns.
+
+
+def opened(view: str | Pad, namespace: Mapping[str, Any], session: Session, on_rest: Callable[[], None]) -> Opened:
+    if isinstance(view, Pad):
+        return Opened(PadView(view, on_rest), view)
+    magic, line = (*view.split(maxsplit=1), "")[:2]
+    if magic == "%dnn_cover":
+        return _coverage(line, namespace, session)
+    if magic == "%dnn_excite":
+        inspection = inspection_of(line, dict(namespace))
+        return Opened(Inspector(inspection, on_rest), inspection.excitation)
+    search, call = search_of(magic.removeprefix("%dnn_"), line, namespace)
+    return Opened(Stepper(search, call, on_rest), search)
+
+
+def _coverage(line: str, namespace: Mapping[str, Any], session: Session) -> Opened:
+    asked, magics = CoverLine(line, namespace, has_cell=False), DxnbMagics(session.shell)
+    if asked.form != "measure":
+        raise Error(f"view='%dnn_cover {line}' measures nothing. Write %dnn_cover MODEL INPUTS.")
+    model, x, domain = as_model(asked.argument(0)), asked.argument(1), asked.option("--domain")
+    settings = magics._settings(asked, model, asked.option("--train"))
+    coverage = cover(model, x, **settings, **magics._batching(asked))
+    view = CoverageView(coverage, "", lambda: AtHand(model, x, session.is_running_a_cell, "", session.keep, domain))
+    return Opened(view, coverage)

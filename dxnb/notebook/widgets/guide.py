@@ -1,0 +1,112 @@
+"""A walkthrough's guide, and its box with a view. labextension/src/widgets/guide.ts is the other end."""
+
+import threading
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import ipywidgets
+
+from dxnb.errors import blaming
+from dxnb.notebook.session import Session
+from dxnb.notebook.walkthroughs import deeds, views
+from dxnb.notebook.walkthroughs.steps import Step, Walkthrough
+from dxnb.notebook.widgets.commanded import Commanded, bundle
+
+if TYPE_CHECKING:
+    from dxnb.notebook.drawing import ResultFigure
+
+
+class Guide(Commanded):
+    _esm, _css = bundle("guide.js"), bundle("guide.css")
+
+    def __init__(self, walkthrough: Walkthrough, session: Session, on_rest: Callable[[], None]) -> None:
+        super().__init__(threading.RLock(), on_rest)
+        self._walkthrough, self._session = walkthrough, session
+        self._opened: dict[object, views.Opened] = {}
+        self._at, self._done, self._just_done = 0, set[int](), ""
+        self._signs: dict[str, object] = {}
+        self._deeds: set[str] = set()  # Since this step began.
+        self.box = ipywidgets.Box([self])
+        self.box.add_class("dxnb-walkthrough")
+        self.view_id = self.box.model_id
+        self._guarded(lambda: self._go_to(0))
+        self.refresh()
+
+    @property
+    def view(self) -> views.Opened | None:
+        return self._opened.get(self._walkthrough._views[self._at])
+
+    @property
+    def _step(self) -> Step:
+        return self._walkthrough.steps[self._at]
+
+    def still(self) -> tuple["ResultFigure", str]:
+        from dxnb.notebook.drawing import page
+
+        title, *steps = repr(self._walkthrough).split("\n")
+        return page(title, [*steps, "Run this cell for the live views."], 0.45), repr(self._walkthrough)
+
+    def close(self) -> None:
+        for widget in (*(view.widget for view in getattr(self, "_opened", {}).values()), getattr(self, "box", None)):
+            if widget is not None:
+                widget.close()
+        super().close()
+
+    def _carry_out(self, message: dict[str, Any]) -> None:
+        self._just_done = ""
+        self._go_to(max(0, min(message["step"], len(self._walkthrough.steps) - 1)))
+
+    def _go_to(self, at: int) -> None:
+        """The step is shown even if its view fails to open, so that the student can go past it."""
+        self._at, self._deeds, view = at, set(), self._walkthrough._views[at]
+        try:
+            if view is not None and view not in self._opened:
+                namespace = self._walkthrough._namespace or self._session.shell.user_ns
+                self._opened[view] = views.opened(view, namespace, self._session, self._on_rest)
+                self._opened[view].widget.observe(self._on_change, ["answered", "criterion", "neuron"])
+        finally:
+            self.box.children = [self, *([self.view.widget] if self.view else [])]
+        self._signs = self._read_signs()
+
+    def _read_signs(self) -> dict[str, object]:
+        view = self._walkthrough._views[self._at]
+        return deeds.SIGNS[deeds.kind_of(view)](self.view.widget) if self.view else {}
+
+    def _on_change(self, change: Any) -> None:
+        with self.lock, self.hold_sync():
+            if self.view and change.owner is self.view.widget:
+                self._guarded(self._notice)
+                self.refresh()
+
+    def _notice(self) -> None:
+        before, self._signs, step = self._signs, self._read_signs(), self._step
+        self._deeds |= {name for name, sign in self._signs.items() if sign and sign != before.get(name)}
+        if step.until is None or self._at in self._done or not self._is_met(step):
+            return
+        self._done.add(self._at)
+        # Another view would take away what the student has just brought about, so that waits for Next.
+        here, *ahead = self._walkthrough._views[self._at : self._at + 2]
+        if ahead == [here]:
+            self._just_done = step.task or ""
+            self._go_to(self._at + 1)
+
+    def _is_met(self, step: Step) -> bool:
+        if not callable(step.until):
+            return self._deeds >= set(step._deeds())
+        with blaming("until=", "It is given what the step's line returns, or its Pad."):
+            return bool(self.view and step.until(self.view.result))
+
+    def _draw(self) -> None:
+        step, steps = self._step, self._walkthrough.steps
+        scene = {
+            "heading": self._walkthrough._title,
+            "titles": [it.title for it in steps],
+            "at": self._at,
+            "text": step.text,
+            "task": step.task,
+            "isWaiting": step.until is not None and self._at not in self._done,
+            "isDone": self._at in self._done,
+            "justDone": self._just_done,
+        }
+        if scene != self.scene:
+            self.scene = scene

@@ -1,0 +1,58 @@
+site_name: dxnb
+strict: true
+use_directory_urls: false  # So that it can be read from disk.
+theme:
+  name: material
+  font: false
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+markdown_extensions:
+  - pymdownx.superfences
+  - toc:
+      permalink: true
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          paths: [.]
+          options:
+            docstring_options: {warn_unknown_params: false, warn_missing_types: false}
+            docstring_section_style: list
+            filters: ["!^_"]
+            heading_level: 3
+            members_order: source
+            merge_init_into_class: true
+            separate_signature: true
+            show_bases: false
+            show_root_heading: true
+            show_source: false
+nav:
+  - index.md
+  - Guides:
+      - coverage.md
+      - generation.md
+      - attacks.md
+      - excitable.md
+      - repair.md
+      - models.md
+      - inputs.md
+      - command.md
+      - scaling.md
+      - faults.md
+      - teaching.md
+  - Reference:
+      - magics.md
+      - extension.md
+      - api.md
+      - zoo.md
+      - definitions.md
+      - file-format.md
+  - Evidence:
+      - benchmarks.md
+      - reproductions.md
+      - peers.md
+  - development.md
