@@ -2,15 +2,14 @@ site_name: dxnb
 strict: true
 use_directory_urls: false  # So that it can be read from disk.
 theme:
-  name: material
-  font: false
+  name: readthedocs
+  highlightjs: false  # It would come from a CDN.
 validation:
   omitted_files: warn
   absolute_links: warn
   unrecognized_links: warn
   anchors: warn
 markdown_extensions:
-  - pymdownx.superfences
   - toc:
       permalink: true
 plugins:

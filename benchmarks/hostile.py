@@ -103,7 +103,7 @@ def main() -> None:
     print("| File | Refused | `load` | The viewer's reader |\n|---|---|--:|--:|")
     for name, (_, expected) in FILES.items():
         messages, times = zip(found[name, "load"], found[name, "viewer"], strict=True)
-        is_refused = all(expected in message for message in messages)
+        is_refused = all(expected in str(message) for message in messages)
         print(f"| {name} | {'yes' if is_refused else '**no**'} |", *(f"{seconds:.3f} s |" for seconds in times))
 
 

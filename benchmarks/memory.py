@@ -91,6 +91,6 @@ def excite() -> Iterator[str]:
 
 if __name__ == "__main__":
     if inner := {it.__name__: it for it in (_stream, _attach, _excite)}.get("".join(sys.argv[1:2])):
-        print(json.dumps(inner(*sys.argv[2:])))  # type: ignore[operator]
+        print(json.dumps(inner(*sys.argv[2:])))
     else:
         timing.run_parts(stream, attach, excite)

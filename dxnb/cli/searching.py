@@ -81,7 +81,7 @@ def _explore(asked: argparse.Namespace) -> bool:
     )
     domain = seeds.domain
     if asked.domain:
-        domain = Domain(*asked.domain, levels=asked.levels, sample_rate=domain and domain.sample_rate)
+        domain = Domain(*asked.domain, levels=asked.levels, sample_rate=domain.sample_rate if domain else None)
     suite = dxnb.explore(
         members,
         seeds.x if first is None or isinstance(seeds.x, dict) else seeds.x[:first],

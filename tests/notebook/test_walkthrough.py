@@ -13,7 +13,7 @@ from tests.networks import layers
 
 
 def order(widget, command, **more):
-    widget.obey({"command": command, "ticket": "t", **more})
+    widget.obey({"command": command, "ticket": f"{widget.answered}.", **more})
     assert widget.error == ""
 
 

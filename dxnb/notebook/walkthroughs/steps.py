@@ -68,9 +68,10 @@ class Walkthrough(Displayable):
             raise Error(f"steps={checks.brief(steps)} is not a list of dxnb.Step. Pass one, or 'deepxplore', say.")
         if not isinstance(namespace, Mapping | None):
             raise Error(f"namespace={checks.brief(namespace)} is no dict. Pass the variables by name.")
-        self.steps, self._title, self._namespace = tuple(steps), str(title or "Walkthrough"), namespace
+        self.steps: tuple[Step, ...] = tuple(step for step in steps if isinstance(step, Step))
+        self._title, self._namespace = str(title or "Walkthrough"), namespace
         self._views: list[str | Pad | None] = []  # The one in force at each step.
-        for step in steps:
+        for step in self.steps:
             self._views.append(view := step.view or (self._views or [None])[-1])
             if step.until is not None and view is None:
                 raise Error(f"The step {step.title!r} has until=, and no view to watch. Give it a view=.")
