@@ -128,7 +128,7 @@ def small_patch(answer: Any) -> str | None:
 
 @exercise("5.1", 'An outcome is "found", "already_fails", "exhausted" or "no_gradient". Which mean right to the end?')
 def robust_accuracy(answer: Any, suites: Any) -> str | None:
-    right = 1 - np.isin(suites["pgd"].outcomes, ["found", "already_fails"]).mean()
+    right = 1 - np.isin(suites["fgsm"].outcomes, ["found", "already_fails"]).mean()
     return _share(
         answer, right, "Count the seeds that held out, over all of them. One that failed from the start did not."
     )
@@ -194,9 +194,10 @@ def widest_gap(answer: Any, suite: Any) -> str | None:
 
 
 @exercise("9a.2", "Call dxnb.explore with constraint=, domain= and tolerance=.")
-def twice_the_tolerance(answer: Any, data: Any, seeds: Any) -> str | None:
-    if len(answer.outcomes) != len(seeds) or (answer.settings["constraint"] or {}).get("name") != "Occlusion":
-        return "Keep the seeds and the smudge, so that only one thing differs."
+def twice_the_tolerance(answer: Any, data: Any, suite: Any) -> str | None:
+    is_alike = all(answer.settings[name] == suite.settings[name] for name in ("constraint", "steps"))
+    if not is_alike or len(answer.outcomes) != len(suite.outcomes):
+        return "Keep the seeds, the smudge and the steps, so that only one thing differs."
     return None if _near(answer.settings["task"]["tolerance"], 2 * data.tolerance) else "Pass 2 * data.tolerance."
 
 

@@ -265,20 +265,18 @@ def explore(
     """
     arguments = {name: value for name, value in locals().items() if name not in ("checkpoint", "client", "build")}
     crew.check(client, build)
-    with interruptible(), contextlib.ExitStack() as stack:
+    with interruptible():
         search = _OneWay(**arguments)
-        run, judged, steps_elsewhere = search._run, search._goal.committee.task, None
+    run, judged, steps_elsewhere = search._run, search._goal.committee.task, None
+    with interruptible(run), contextlib.ExitStack() as stack:
         saver = None if checkpoint is None else Checkpoint(checkpoint, run, judged)
+        if saver:
+            stack.callback(lambda: saver.save(run.suite()))
         if client is not None:
             run.take_over([])
             shares = stack.enter_context(spreading.shares(run, judged, _started, arguments, client, build))
             steps_elsewhere = itertools.starmap(run.take_over, shares)
-        if saver is None:
-            return run.finish(steps_elsewhere)
-        try:
-            return run.finish(steps_elsewhere, saver.now_and_then)
-        finally:
-            saver.save(run.suite())
+        return run.finish(steps_elsewhere, saver.now_and_then if saver else lambda: None)
 
 
 def _started(*arguments: Any, **options: Any) -> Run:

@@ -68,14 +68,15 @@ class Setting:
 
 
 @contextlib.contextmanager
-def interruptible() -> Iterator[None]:
-    """Around the setting up of a search, when there is nothing to keep yet."""
+def interruptible(run: "Run | None" = None) -> Iterator[None]:
+    """While a search is being set up, there is no `run` and nothing to keep."""
     try:
         yield
     except Interrupted:
         raise
     except KeyboardInterrupt:
-        raise Interrupted(None, "0 findings") from None
+        partial = None if run is None else run.suite()
+        raise Interrupted(partial, f"{len(partial or ()):,} findings") from None
 
 
 class Run:
@@ -114,19 +115,15 @@ class Run:
     @contextlib.contextmanager
     def working(self) -> Iterator[None]:
         """Around whatever runs the models."""
-        with self.lock:
-            try:
-                for tracker in self.trackers:
-                    if fingerprints.weights(tracker.member.model) != tracker.weights:
-                        raise Error(
-                            f"The weights of model {tracker.member.name!r} have changed since this search began. "
-                            "Its findings so far are in .suite. Start a new search for the new weights."
-                        )
-                yield
-                self.loop.count_findings(self.timeline.state)
-            except KeyboardInterrupt:
-                partial = self.suite()
-                raise Interrupted(partial, f"{len(partial):,} findings") from None
+        with self.lock, interruptible(self):
+            for tracker in self.trackers:
+                if fingerprints.weights(tracker.member.model) != tracker.weights:
+                    raise Error(
+                        f"The weights of model {tracker.member.name!r} have changed since this search began. "
+                        "Its findings so far are in .suite. Start a new search for the new weights."
+                    )
+            yield
+            self.loop.count_findings(self.timeline.state)
 
     def step(self) -> None:
         if not self.is_done:
@@ -146,7 +143,7 @@ class Run:
             for _ in self._own_steps() if steps is None else steps:
                 after_step()
                 bar.update(self.timeline.state.n_ended - bar.n)
-        return self.suite()
+            return self.suite()
 
     def _own_steps(self) -> Iterator[None]:
         while not self.is_done:

@@ -12,6 +12,7 @@ from jupyter_core.utils import run_sync
 from nbclient import NotebookClient
 from nbconvert import HTMLExporter
 
+import dxnb
 from benchmarks.course import CHECKS, NOTEBOOKS, SOLUTIONS, solved
 from dxnb.cli.command import main
 from notebooks import checks
@@ -75,6 +76,9 @@ def test_a_notebook(path, kernel, request):
     assert not any(": 0 inputs" in still["text/plain"] for still in stills)  # A live view's picture keeps up.
     if number == "01":
         assert HTMLExporter().from_notebook_node(notebook)[0].count('class="dxnb-still') == len(views)
+    if number == "10":
+        assert any("The exit status was 1" in output.get("text", "") for output in outputs)
+        assert dxnb.load(folder / "my-project/coverage.dxnb").n_inputs == 200
     numbers = [it for it in SOLUTIONS if it.partition(".")[0] == number.lstrip("0")]
     assert len(numbers) in ((0,) if number == "00" else (2, 3))
     assert [line.partition(" Put your")[0] for line in printed(notebook, "exercise")] == [

@@ -85,7 +85,8 @@ DOING = {
     "kmnc": lambda view: setattr(view, "criterion", 1),
     "nbc": lambda view: setattr(view, "criterion", 2),
     "neuron": lambda view: setattr(view, "selected", {"layer": 5, "index": 0, "at": 0}),
-    "strength": lambda view: order(view, "change", name="notch", value=22),
+    "right": lambda view: order(view, "change", name="notch", value=4),
+    "wrong": lambda view: order(view, "change", name="notch", value=22),
     "reset": lambda view: order(view, "change", name="resets", value=True),
     "compare": lambda view: order(view, "change", name="compares", value=True),
     "finding": run_all,
@@ -99,8 +100,17 @@ def test_each_task_of_a_method_can_be_done_and_leads_on(name, shell):
     for at, step in enumerate(walkthrough.steps[:-1]):
         assert (guide.scene["at"], guide.error) == (at, "")
         assert list(guide._signs) == list(deeds.NAMES[deeds.kind_of(walkthrough._views[at])])
-        DOING[step.until](guide.view.widget) if step.until else order(guide, "go", step=at + 1)
+        for deed in step._deeds():
+            assert guide.scene["at"] == at
+            DOING[deed](guide.view.widget)
+        if not step.until:
+            order(guide, "go", step=at + 1)
     assert guide.scene["at"] == len(walkthrough.steps) - 1
+
+
+def test_a_figure_that_is_chosen_already_counts(shell):
+    step = dxnb.Step("A", "", view="%dnn_cover model x", task="Click NC.", until="nc")
+    assert Guide(dxnb.Walkthrough([step]), Session.of(shell), lambda: None).scene["isDone"]
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,12 @@ def test_however_it_was_saved(read, way):
     assert read(SAVED[way]).x.to_dict("list") == {**table.x.to_dict("list"), "kind": ["cat", "dog", "cat"]}
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_names_keep_their_accents(read, encoding):
+    for name in ("Öl", "Luë Vâbô-Toçtîsé", "größe µ°", *["Gisi 👨‍🎨 ✅", "日本語"] * (encoding != "cp1252")):
+        assert read(f"size,kind\n1,{name}\n".encode(encoding), labels="kind").class_names == [name]
+
+
 def test_without_a_header_and_with_numbers_for_one(read):
     for text in ("5,6,7\n8,9,1\n", "0,1,2\n5,6,7\n8,9,1\n"):
         table = read(text, labels="2")

@@ -5,6 +5,7 @@ from typing import Any
 from dxnb import checks
 from dxnb.coverage.criteria import BY_NAME
 from dxnb.errors import Error
+from dxnb.notebook.inspector import narration
 from dxnb.notebook.pad.sketch import Pad
 
 _MAGICS = {"%dnn_cover": "coverage", "%dnn_explore": "stepper", "%dnn_sense": "stepper", "%dnn_excite": "inspector"}
@@ -37,12 +38,15 @@ def _of_stepper(view: Any) -> dict[str, object]:
 
 def _of_inspector(view: Any) -> dict[str, object]:
     look = view.inspection.look
+    holds = narration.agree(view.inspection, *narration.outputs(view.inspection))
     return {
         "input": look.input + 1,
         "strength": look.notch + 1,
         "neuron": look.neuron is not None and look.neuron + 1,
         "reset": look.resets and (look.picked, look.input),
         "compare": look.compares,
+        "right": holds and look.notch + 1,
+        "wrong": not holds and look.notch + 1,
     }
 
 
@@ -51,8 +55,9 @@ NAMES = {
     "pad": ("draw", "disagree"),
     "coverage": (*BY_NAME, "neuron", "reach"),
     "stepper": ("step", "rectangle", "constraint", "finding", "next_seed", "all_seeds"),
-    "inspector": ("input", "strength", "neuron", "reset", "compare"),
+    "inspector": ("input", "strength", "neuron", "reset", "compare", "right", "wrong"),
 }
+SWITCHES = {*BY_NAME, "reset", "compare", "all_seeds"}  # What is so already cannot be done again, so it counts.
 
 
 def kind_of(view: object) -> str:

@@ -25,7 +25,7 @@ def _deepgauge(models: dict[str, Any], x: Any) -> list[Step]:
         Step(
             "Neuron coverage",
             "These are the same neurons after a whole set of test digits. Under **NC**, a square is blue if any one "
-            "digit drove it high. The white ones were never seen at work.",
+            "digit drove it high. A white one never got that high.",
             view="%dnn_cover model data.x_test --train data.x_train",
             task="Click a square in the row **fc2**.",
             until="neuron",
@@ -84,7 +84,7 @@ def _deepxplore(models: dict[str, Any], x: Any) -> list[Step]:
             "A finding",
             "One model gave way. Its bars are orange. Would you still read a 6? If so, that model is wrong. If not, "
             "the finding is worthless, and no program checks that for you.",
-            task="Press **Next seed**, and find another.",
+            task="Press **Next seed**, and then **Play**.",
             until=["next_seed", "finding"],
         ),
         Step(
@@ -103,13 +103,13 @@ def _deepsensor(models: dict[str, Any], x: Any) -> list[Step]:
             "model most. You still read the same digit, and the model does not.",
             view="%dnn_excite model x y --eps 0.1",
             task="Drag **ε** down until the model is right, and then back up until it is wrong.",
-            until="strength",
+            until=["right", "wrong"],
         ),
         Step(
             "Who is to blame?",
             "Every neuron gets a share of the damage, its **Shapley value**. DeepSensor calls those with the largest "
             "shares **excitable**. If the blame is fair, undoing the change in those few should mend the answer.",
-            task="With the model wrong, switch on **Reset the chosen neurons**.",
+            task="With the model wrong, switch on **Reset the … chosen neurons**.",
             until="reset",
         ),
         Step(

@@ -21,7 +21,8 @@ class Step:
         view: A magic's line, such as `"%dnn_explore models x[:5]"`, or a `dxnb.Pad`. It runs when it is first shown.
             By default the view of the step before stays, as the student left it.
         task: What the student is to do.
-        until: What shows that they did: the name of a deed, a list of several, or a function of what the line returns.
+        until: What shows that they did: the name of a deed, a list of several in order, or a function of what the line
+            returns.
     """
 
     title: str

@@ -25,7 +25,7 @@ class Guide(Commanded):
         self._opened: dict[object, views.Opened] = {}
         self._at, self._done, self._just_done = 0, set[int](), ""
         self._signs: dict[str, object] = {}
-        self._deeds: set[str] = set()  # Since this step began.
+        self._to_do: list[str] = []
         self.box = ipywidgets.Box([self])
         self.box.add_class("dxnb-walkthrough")
         self.view_id = self.box.model_id
@@ -58,15 +58,19 @@ class Guide(Commanded):
 
     def _go_to(self, at: int) -> None:
         """The step is shown even if its view fails to open, so that the student can go past it."""
-        self._at, self._deeds, view = at, set(), self._walkthrough._views[at]
+        self._at, view = at, self._walkthrough._views[at]
+        self._to_do = list(self._step._deeds())
         try:
             if view is not None and view not in self._opened:
-                namespace = self._walkthrough._namespace or self._session.shell.user_ns
+                given = self._walkthrough._namespace
+                namespace = self._session.shell.user_ns if given is None else given
                 self._opened[view] = views.opened(view, namespace, self._session, self._on_rest)
                 self._opened[view].widget.observe(self._on_change, ["answered", "criterion", "neuron"])
         finally:
             self.box.children = [self, *([self.view.widget] if self.view else [])]
         self._signs = self._read_signs()
+        if self._to_do and all(name in deeds.SWITCHES and self._signs.get(name) for name in self._to_do):
+            self._done.add(at)
 
     def _read_signs(self) -> dict[str, object]:
         view = self._walkthrough._views[self._at]
@@ -80,7 +84,10 @@ class Guide(Commanded):
 
     def _notice(self) -> None:
         before, self._signs, step = self._signs, self._read_signs(), self._step
-        self._deeds |= {name for name, sign in self._signs.items() if sign and sign != before.get(name)}
+        while self._to_do and (sign := self._signs[name := self._to_do[0]]):
+            if sign == before.get(name) and name not in deeds.SWITCHES:
+                break
+            del self._to_do[0]
         if step.until is None or self._at in self._done or not self._is_met(step):
             return
         self._done.add(self._at)
@@ -92,7 +99,7 @@ class Guide(Commanded):
 
     def _is_met(self, step: Step) -> bool:
         if not callable(step.until):
-            return self._deeds >= set(step._deeds())
+            return not self._to_do
         with blaming("until=", "It is given what the step's line returns, or its Pad."):
             return bool(self.view and step.until(self.view.result))
 

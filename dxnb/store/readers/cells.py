@@ -4,6 +4,7 @@ import collections
 import csv
 import io
 import itertools
+import math
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -14,6 +15,7 @@ from dxnb.store.readers.inputs import Wishes
 from dxnb.store.readers.numerals import is_missing, is_numeral
 
 _DELIMITERS = "\t;|,"  # Commas last, since they also occur inside numbers.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]  # With more to choose from, short UTF-8 files pass for others.
 _SAMPLE = 200  # Rows.
 _DECLARED = re.compile(r'\A"?sep=(.)"?\r?\n')  # As Excel reads it.
 
@@ -38,7 +40,7 @@ def sheet(file: Path, wishes: Wishes) -> Sheet:
     import charset_normalizer
 
     with naming(file, "a table"):
-        decoded = charset_normalizer.from_path(file).best()
+        decoded = charset_normalizer.from_path(file, cp_isolation=_ENCODINGS, threshold=math.inf).best()
         if decoded is None:
             raise ValueError("it is not text")
         declared = _DECLARED.match(text := str(decoded))
@@ -115,7 +117,8 @@ def _squared(header: Row | None, body: list[Row], wishes: Wishes) -> tuple[list[
     for row in body:
         if any(row.cells[last:]) or len(row.cells) < min(last, width):
             raise wishes.refusal(
-                f"has {len(row.cells)} cells in line {row.line}, and {last} in {'the header' if header else 'most'}. "
+                f"has {len(row.cells)} cell{'s' * (len(row.cells) > 1)} in line {row.line}, and {last} "
+                f"in {'the header' if header else 'most'}. "
                 "Remove that line or mend it, with quotes around any cell that holds the separator."
             )
     filled = [at for at in range(last) if any(row.cells[at : at + 1] not in ([], [""]) for row in rows)]
