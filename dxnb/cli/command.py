@@ -42,6 +42,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         wording.say("interrupted. The files that were finished are kept.")
         return _INTERRUPTED
+    except SystemExit as leaving:  # Its status must not pass for a verdict.
+        wording.say(f"your code called sys.exit({leaving.code!r}), so nothing was checked.")
     except BrokenPipeError:
         sys.stdout = None  # Or Python would complain of it again as it exits.
     except Exception:

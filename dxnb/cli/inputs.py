@@ -11,10 +11,11 @@ from dxnb.cli import parsing, wording
 from dxnb.errors import Error
 from dxnb.model import signature
 from dxnb.model.runtime import Model, keras
-from dxnb.store.readers.inputs import Inputs
+from dxnb.store.readers.inputs import Inputs, Unusable
 from dxnb.store.readers.reader import read
 
 HELP = "a .npy, .npz, CSV or TSV file, or a folder of pictures or sounds; FILE:a,b takes those arrays or columns"
+_LABEL_FILES = (".npy", ".npz", ".csv", ".tsv", ".txt")
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -26,22 +27,45 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add("--labels", metavar="NAME", help="the column or array that holds them, or a file of their own")
     add("--class-names", action="append", metavar="A,B", help="in the model's order; by default sorted")
     add("--decimal", choices=[".", ","], metavar="MARK", help="a point or a comma, where a table leaves it open")
+    add("--header", action=argparse.BooleanOptionalAction, help="whether a table has one, where that is unclear")
     add("--batch-size", type=int, metavar="N", help="by default 256, and less for a large model")
 
 
 def inputs(text: str, asked: argparse.Namespace, model: Model | None, *, is_labelled: bool = False) -> Inputs:
     """Its notes go to standard error, so that nothing is changed in silence."""
+    found = _read(text, _options(asked, model), is_labelled)
+    return _with_labels(found, asked) if _is_a_file(asked.labels) and is_labelled else found
+
+
+def training_inputs(text: str, asked: argparse.Namespace, model: Model) -> Inputs:
+    """They may be kept in another form than those that the options are for."""
+    options = _options(asked, model)
+    while True:
+        try:
+            return _read(text, options, is_labelled=False)
+        except Unusable as error:
+            if options.pop(error.option, None) is None:
+                raise
+            wording.say(f"{text!r} is read without {error.option}=.")
+
+
+def _options(asked: argparse.Namespace, model: Model | None) -> dict[str, Any]:
+    options = parsing.given(asked, "scale", "sample_rate", "decimal", "header")
+    options |= {"class_names": parsing.words(asked.class_names) or None, "shape": asked.shape or _shape(model)}
+    return options | {"labels": None if _is_a_file(asked.labels) else asked.labels}
+
+
+def _is_a_file(labels: str | None) -> bool:
+    return labels is not None and (Path(_split(labels)[0]).is_file() or Path(labels).suffix.lower() in _LABEL_FILES)
+
+
+def _read(text: str, options: dict[str, Any], is_labelled: bool) -> Inputs:
     source, select = _split(text)
-    in_a_file = asked.labels is not None and Path(asked.labels).is_file()
-    options = parsing.given(asked, "scale", "sample_rate", "decimal")
-    options["class_names"] = parsing.words(asked.class_names) or None
-    found = read(
-        source, select=select, labels=None if in_a_file else asked.labels, shape=asked.shape or _shape(model), **options
-    )
+    found = read(source, select=select, **options)
     for note in found.notes:
         if is_labelled or not note.startswith("Classes are"):
             wording.say(f"{text!r}: {note}")
-    return _with_labels(found, asked.labels, options["class_names"]) if in_a_file and is_labelled else found
+    return found
 
 
 def _split(text: str) -> tuple[str, list[str] | None]:
@@ -57,10 +81,12 @@ def _shape(model: Model | None) -> Any:
     return (tuple(slots[0].shape[1:]) or None) if len(slots) == 1 and slots[0] is not None else None
 
 
-def _with_labels(found: Inputs, file: str, class_names: list[str] | None) -> Inputs:
-    labels = read(file)
-    if isinstance(labels.x, dict) or (y := np.asarray(labels.x)).dtype.kind not in "biuf":
+def _with_labels(found: Inputs, asked: argparse.Namespace) -> Inputs:
+    labels, named = _read(asked.labels, {}, is_labelled=True).x, f"--labels {asked.labels!r}"
+    if isinstance(labels, dict) or (y := np.asarray(labels)).dtype.kind not in "biuf":
+        raise Error(f"{named} is not one array of numbers. Put labels in words beside the inputs, as a column.")
+    if len(y) != (count := len(keras.tree.flatten(found.x)[0])):
         raise Error(
-            f"--labels {file!r} is not one array of numbers. Put labels in words beside the inputs, as a column."
+            f"{named} holds {len(y):,} labels for {count:,} inputs. Keep one for each, under a header in words."
         )
-    return dataclasses.replace(found, y=y, class_names=class_names)
+    return dataclasses.replace(found, y=y)

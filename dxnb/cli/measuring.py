@@ -81,6 +81,7 @@ def _cover(asked: argparse.Namespace) -> bool:
         [_criterion(word) for word in parsing.words(asked.criteria)] or None, has_profile=has_profile
     )
     for it in gates:
+        criteria.chosen([it.criterion], has_profile=has_profile)
         criteria.find(it.criterion, chosen)  # Refused now, and not after the work.
     if asked.model is None:
         digits, model = dxnb.zoo.data("digits"), dxnb.zoo.models("digits", only="lenet5")["lenet5"]
@@ -88,7 +89,7 @@ def _cover(asked: argparse.Namespace) -> bool:
     else:
         model = models.one(asked.model)
         x, train = inputs.inputs(asked.inputs, asked, model).x, None
-    train = train if asked.train is None else inputs.inputs(asked.train, asked, model).x
+    train = train if asked.train is None else inputs.training_inputs(asked.train, asked, model).x
     if profile is None and train is not None:
         profile = dxnb.profile(model, train, **_options(asked))
     return _verdict(asked, dxnb.cover(model, x, profile=profile, criteria=chosen, **_options(asked)), gates, path)

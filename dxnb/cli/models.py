@@ -24,6 +24,8 @@ def several(texts: list[str]) -> dict[str, Model]:
     found, keys = {}, tree.UniqueKeys()
     for text in texts:
         path = checks.path("model", text)
+        if path.suffix == ".py":
+            raise Error(f"MODEL {text!r} names no function. Write {text}:function.")
         if path.exists() or not _FUNCTION.fullmatch(text):
             found[keys.claim(path.stem)] = files.read(path)
             continue
@@ -31,6 +33,8 @@ def several(texts: list[str]) -> dict[str, Model]:
         if not isinstance(made, keras.Model):
             with blaming(f"MODEL {text!r}", "It is called with no arguments, and must return a keras.Model."):
                 made = made()
+        if made is None:
+            raise Error(f"MODEL {text!r} returned None. Have it return a keras.Model.")
         listed = made if isinstance(made, list | tuple) else [made]
         named = made.items() if isinstance(made, Mapping) else [(live_model(model).name, model) for model in listed]
         found |= {keys.claim(str(name)): live_model(model) for name, model in named}

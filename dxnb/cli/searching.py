@@ -93,10 +93,12 @@ def _explore(asked: argparse.Namespace) -> bool:
         class_names=seeds.class_names,
         **parsing.given(asked, *_PASSED_ON, "batch_size", "checkpoint"),
     )
-    if path:
-        suite.save(path)
-    if folder:
-        suite.export(folder)
+    try:
+        if folder:  # First, since the suite may be saved into it.
+            suite.export(folder)
+    finally:
+        if path:
+            suite.save(path)
     if len(suite) and not (path or folder or asked.checkpoint):
         wording.say("The findings are not kept. Pass --output or --export for that.")
     figures = {"n_seeds": len(suite.outcomes), "n_findings": len(suite), "outcomes": report.outcome_counts(suite)}

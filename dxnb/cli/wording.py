@@ -6,7 +6,7 @@ import sys
 from dxnb.coverage.report import printable
 
 _OPTIONS = (
-    "batch_size|checkpoint|class_names|constraint|criteria|decimal|domain|labels|lambda2|layers|margin|neurons|objective"
+    "batch_size|checkpoint|class_names|constraint|criteria|decimal|domain|labels|lambda2|layers|margin|neurons|objective|header"
     "|preprocess|profile|sample_rate|scale|shape|step_size|steps|target|task|tolerance"
 )
 _PHRASES = {
@@ -21,6 +21,16 @@ _PHRASES = {
     "y=None": "There are no labels",
     "output=": "--head=",
     "with select=": "by naming the others, as in FILE:a,b",
+    "header=True or header=False": "--header or --no-header",
+    "header=False": "--no-header",
+    "A single input needs a batch axis (x[None]), and a dataset needs .batch(n).": (
+        "--labels leaves a column of labels out, and --shape resizes pictures."
+    ),
+    "class_names= has": "the classes, which are those of the inputs or of --class-names, have",
+    "which select= names": "which is named after the colon",
+    "models= ": "the models ",
+    "folder=": "--export ",
+    "path=": "",
     "dxnb.": "",
 }
 _QUOTED = r"(?<!\w)'[^']*'"  # The user's own names, which stay as they are.

@@ -83,6 +83,7 @@ def measure(
         request.check_architecture(model)
         run = _Run(model, Batches(model, x, batch_size=batch_size, max_batches=max_batches), request)
         request.warn_of_other_weights(run.weights)
+        request.warn_of_other_columns(run.batches.columns)
         result = run.finish(observer, None if observer else "Measuring")
     except KeyboardInterrupt:
         partial = run and run.tally.result(run.weights, complete=False)
@@ -134,6 +135,7 @@ def _measure_spread(
         survey = survey_of(model, spread.batches.sample())
         layout, profile = request.resolve(model, survey)
         request.warn_of_other_weights(fingerprints.weights(model))
+        request.warn_of_other_columns(spread.batches.columns)
         work, ranges = (
             functools.partial(_of_shard, request.settled(layout), batch_size, max_batches),
             spread.batches.ranges,

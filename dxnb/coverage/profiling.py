@@ -74,11 +74,13 @@ def profile(
     except KeyboardInterrupt:
         done = _Part(moments.read(variables), batches.ranges) if variables else done
         has_inputs = done and done.moments["n_inputs"]
-        raise Interrupted(_result(model, layout, done, noise, False) if done and has_inputs else None) from None
+        raise Interrupted(
+            _result(model, layout, done, noise, batches, False) if done and has_inputs else None
+        ) from None
     assert done is not None
     if n_unsound := done.moments["n_unsound"]:
         warn(f"{n_unsound:,} of the inputs made some neuron NaN or infinite. The profile leaves those values out.")
-    return _result(model, layout, done, noise, True)
+    return _result(model, layout, done, noise, batches, True)
 
 
 def _of_shard(request: Request, batch_size: int | None, max_batches: int | None, models: list[Model], x: Any) -> _Part:
@@ -102,7 +104,7 @@ def _rounding_noise(run: FusedPass, layout: Layout, sample: Nest) -> Array:
     return noise
 
 
-def _result(model: Model, layout: Layout, done: _Part, noise: Array, complete: bool) -> Profile:
+def _result(model: Model, layout: Layout, done: _Part, noise: Array, batches: Batches, complete: bool) -> Profile:
     state = done.moments
     # A neuron that only ever met padding gets the range 0 to 0.
     low, high = (np.where(state["count"] > 0, state[end], np.float32(0)) for end in ("low", "high"))
@@ -117,4 +119,5 @@ def _result(model: Model, layout: Layout, done: _Part, noise: Array, complete: b
         n_inputs=int(state["n_inputs"]),
         input_ranges=done.ranges,
         complete=complete,
+        columns=batches.columns,
     )

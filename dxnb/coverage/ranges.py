@@ -36,10 +36,11 @@ class Profile(Displayable):
         n_inputs: int,
         input_ranges: Sequence[tuple[float, float] | None],
         complete: bool,
+        columns: list[str] | None,
     ) -> None:
         self._layout = layout
         self._flat = {name: frozen(flat[name], np.float32) for name in _FIELDS}
-        self._weights = weights
+        self._weights, self._columns = weights, columns
         self._input_ranges = list(input_ranges)
         self.n_inputs = n_inputs
         self.complete = complete
@@ -84,6 +85,7 @@ class Profile(Displayable):
             n_inputs=self.n_inputs,
             input_ranges=self._input_ranges,
             complete=self.complete,
+            columns=self._columns,
         )
 
     def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
@@ -94,6 +96,7 @@ class Profile(Displayable):
             "n_inputs": self.n_inputs,
             "input_ranges": self._input_ranges,
             "complete": self.complete,
+            "columns": self._columns,
         }
         return header, {f"profile/{name}": values for name, values in self._flat.items()}
 
@@ -107,6 +110,7 @@ class Profile(Displayable):
             n_inputs=int(header["n_inputs"]),
             input_ranges=[ends and (float(ends[0]), float(ends[1])) for ends in header["input_ranges"]],
             complete=bool(header["complete"]),
+            columns=archive.names_for(header.get("columns")),
         )
         if restored._fingerprint != header["fingerprint"]:
             raise ValueError("its profile does not match its fingerprint")

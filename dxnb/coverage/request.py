@@ -64,6 +64,14 @@ class Request:
                 "Make it again with dxnb.profile(model, x_train)."
             )
 
+    def warn_of_other_columns(self, columns: list[str] | None) -> None:
+        profiled = self.profile._columns if self.profile else None
+        if columns and profiled and columns != profiled and set(columns) & set(profiled):
+            warn(
+                f"x has the columns {checks.brief(columns)}, and the profile was made on {checks.brief(profiled)}. "
+                "The model takes them by their places, so put them in that order."
+            )
+
     def warn_of_far_inputs(self, ranges: Sequence[tuple[float, float] | None]) -> bool:
         if self.profile is None or len(ranges) != len(self.profile._input_ranges):
             return False

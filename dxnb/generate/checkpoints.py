@@ -26,11 +26,17 @@ class Checkpoint:
         self._path, self._run, self._task = checks.path("checkpoint", path), run, task
         seeds, labels = run.setting.seeds, run.loop.labels
         digests = [fingerprints.digest([run.setting.space.admitted(chunk)]) for _, chunk in seeds.chunks()]
-        run.settings["seeds"] = fingerprints.digest([*digests, "" if labels is None else labels])
-        if self._path.exists():
+        run.settings["seeds"] = fingerprints.digest(digests)
+        run.settings["labels"] = None if labels is None else fingerprints.digest([labels])
+        if self._path.exists() and self._path.stat().st_size:
             self._resume(self._saved())
         else:
-            run.suite().save(self._path)
+            try:
+                run.suite().save(self._path)
+            except Error:
+                raise Error(
+                    f"checkpoint={str(self._path)!r} cannot be written. Name a file in a folder that has room."
+                ) from None
         self._due = time.monotonic() + _PAUSE
 
     def now_and_then(self) -> None:

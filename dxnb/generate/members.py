@@ -93,6 +93,11 @@ class Member:
         for slot in keras.tree.flatten(signature.declared(self.model)):
             if slot is not None and not keras.backend.is_float_dtype(slot.dtype) and self.preprocess is None:
                 raise self.no_gradient(f"its input {slot.name!r} takes {slot.dtype}")
+        if (n_inputs := len(keras.tree.flatten(signature.declared(self.model)))) > 1 and self.preprocess is None:
+            raise Error(
+                f"model {self.name!r} takes {n_inputs} inputs, and a search changes one array. "
+                "Pass a preprocess= that makes them all from it."
+            )
         return self.survey_batch(tf.constant(sample))
 
     def survey_batch(self, batch: Nest) -> Survey:

@@ -23,6 +23,8 @@ class Batches:
 
     def __init__(self, model: Model, x: Any, *, batch_size: int | None, max_batches: int | None) -> None:
         self._model = model
+        # Where the model takes them by their places.
+        self.columns = columns_of(x) if len(keras.tree.flatten(signature.declared(model))) == 1 else None
         self.batch_size = checks.optional_count("batch_size", batch_size)
         self.is_stateful = is_stateful(model)
         if self.batch_size is None and self.is_stateful:
@@ -139,7 +141,9 @@ def sliceable(x: Any) -> Nest:
             return np.asarray(x)
         except ValueError:
             raise Error("x holds rows of different lengths. Pad them to one length.") from None
-    if isinstance(x, str | os.PathLike) or type(x).__name__ == "Inputs":
+    if type(x).__name__ == "Inputs":
+        raise Error("x is the result of dxnb.read. Pass its .x.")
+    if isinstance(x, str | os.PathLike):
         raise Error(f"x={checks.brief(x)} is not a batch of inputs. For a file or folder, pass dxnb.read(name).x.")
     if len(getattr(x, "shape", ())) == 0 or isinstance(x, keras.KerasTensor):
         raise Error(

@@ -31,6 +31,9 @@ def make():
     print("noise on standard output")
     return keras.Sequential([keras.Input((3,)), Twice(name="<b>twice</b>".replace("/", ""))])
 
+def quits():
+    raise SystemExit(0)
+
 def halved(x):
     return x / 2
 """
@@ -103,6 +106,12 @@ def test_a_custom_layer_comes_from_a_function_and_its_name_stays_text_in_the_rep
     assert addresses == ["data:"] * (1 + len(kinds))
 
 
+def test_the_training_table_may_lack_the_labels_and_its_order_is_checked(run):
+    Path("train.csv").write_text("c,b,a\n0,0,0\n4,4,4\n")
+    said = run("cover mirror.keras test.csv --labels kind --train train.csv").err
+    assert re.search(r"read without --labels(.|\n)*warning: x has the columns \['a', 'b', 'c'\]", said)
+
+
 def test_a_folder_of_pictures_needs_its_scale_said(run):
     keras.Sequential([keras.Input((1, 2, 1)), layers.Flatten(), layers.Rescaling(1.0)]).save("pixels.keras")
     Path("photos").mkdir()
@@ -133,6 +142,8 @@ def test_explore_then_replay_until_it_is_mended(run):
         ("cover data.npz mirror.keras", "not a Keras model"),
         ("cover mirror.keras test.csv", "'x' in column 'kind'"),
         ("cover mirror.keras seeds.csv:=level", r"shape \(1,\).*takes \(3,\)"),
+        ("cover our_models.py:quits data.npz", r"sys.exit\(0\), so nothing was checked"),
+        ("explore low.keras seeds.csv:=level --labels data.npz:x_test --first 1", "2 labels for 3 inputs"),
         ("cover absent:make data.npz", "No module named 'absent'"),
         ("cover dxnb.zoo:data data.npz", "not a Keras model"),
         ("cover mirror.keras data.npz:x_test --criteria kmnc", "Pass --train or --profile"),

@@ -24,6 +24,7 @@ SAVED = {
     "empty rows": CLEAN.replace("\n", "\n\n,,\n"),
     "empty columns": "".join(f",{line},,\n" for line in CLEAN.split()),
     "spaces": CLEAN.replace(",", " , "),
+    "spaces between": "# " + CLEAN.replace(",", "  "),
     "Excel's hint": "sep=;\n" + GERMAN,
     "an index": ",size,weight,kind\n0,1200.5,3,cat\n1,0.25,-4,dog\n2,7,50,cat\n",
 }
@@ -48,7 +49,13 @@ def test_however_it_was_saved(read, way):
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_names_keep_their_accents(read, encoding):
-    for name in ("Öl", "Luë Vâbô-Toçtîsé", "größe µ°", *["Gisi 👨‍🎨 ✅", "日本語"] * (encoding != "cp1252")):
+    for name in (
+        "Öl",
+        "São Paulo",
+        "Luë Vâbô-Toçtîsé",
+        "größe µ°",
+        *["Gisi 👨‍🎨 ✅", "日本語"] * (encoding != "cp1252"),
+    ):
         assert read(f"size,kind\n1,{name}\n".encode(encoding), labels="kind").class_names == [name]
 
 
@@ -57,6 +64,23 @@ def test_without_a_header_and_with_numbers_for_one(read):
         table = read(text, labels="2")
         assert (table.x.to_numpy().tolist(), table.y.tolist()) == ([[5, 6], [8, 9]], [7, 1])
     assert read("400,410,kind\n1,2,3\n", labels="kind").x.to_dict("list") == {"400": [1], "410": [2]}
+
+
+def test_a_header_can_be_declared(read):
+    assert read("400,410\n0.5,0.25\n", header=True).x.to_dict("list") == {"400": [0.5], "410": [0.25]}
+    assert read("0,1,2\n3,4,5\n", header=False).x.to_numpy().tolist() == [[0, 1, 2], [3, 4, 5]]
+    assert "Line 1 was taken as the header" in read("red,small\nblue,big\n").notes[0]
+
+
+def test_separators_inside_cells(read):
+    assert read("a,tags\n1,2|3\n2,4|5\n3,6|7\n").x.to_dict("list") == {"a": [1, 2, 3], "tags": ["2|3", "4|5", "6|7"]}
+    assert read("1 200 255\n4 100 128\n").x.to_numpy().tolist() == [[1, 200, 255], [4, 100, 128]]
+    assert read("the text\nvery good\nquite bad\n").x.to_dict("list") == {"the text": ["very good", "quite bad"]}
+
+
+def test_classes_that_are_named_by_numbers(read):
+    for names, expected in ((["1", "2", "3"], [0, 1]), (["ant", "bee", "cat"], [1, 2])):
+        assert read("a,y\n0.1,1\n0.2,2\n", labels="y", class_names=names).y.tolist() == expected
 
 
 def test_columns_and_classes_in_the_models_order(read):
@@ -83,6 +107,11 @@ def test_a_mark_that_could_be_either_is_asked_for(read):
         (CLEAN.replace("weight", "size"), {}, "2 columns named 'size'"),
         (CLEAN.replace("dog", ""), {"labels": "kind"}, "no label in line 3"),
         ("size\n1,5\n2,5\n", {}, "one column with decimal commas"),
+        ('a,t\n1,ok\n2,"so\n3,on\n', {}, "a quote in line 3 that is never closed"),
+        ("400,410\n0.5,0.25\n1.5,2\n", {}, "header=True or header=False"),
+        ("a,b,c\n,,x\n1,2,y\n3,4,z\n5,6,z\n", {}, "no numbers in line 2"),
+        (CLEAN.replace("dog", "NA"), {"labels": "kind"}, "no label in line 3"),
+        ("a,y\n0.5,7\n", {"labels": "y", "class_names": ["cat"]}, "the class '7'"),
         ("size,weight\n", {}, "a header and no rows"),
         ("", {}, "is empty"),
         (CLEAN, {"labels": "Kind"}, "no column 'Kind'.*Did you mean 'kind'"),

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from dxnb.domain import Domain
 from dxnb.errors import Error
 from dxnb.store.readers.damage import naming
-from dxnb.store.readers.inputs import Inputs, Wishes, listed, numbered, scaled
+from dxnb.store.readers.inputs import Inputs, Unusable, Wishes, listed, numbered, scaled
 from dxnb.store.readers.lazy import FileArray
 
 _NO_OBJECTS = (
@@ -33,12 +33,12 @@ def mapped(file: str | Path) -> NDArray[Any]:
 
 
 def read_array(file: Path, wishes: Wishes) -> Inputs:
-    wishes.refuse_unused("one array", "select", "labels", "sample_rate", "decimal")
+    wishes.refuse_unused("one array", "select", "labels", "sample_rate", "decimal", "header")
     return _fitted(mapped(file), wishes)
 
 
 def read_arrays(file: Path, wishes: Wishes) -> Inputs:
-    wishes.refuse_unused("an .npz file", "sample_rate", "decimal")
+    wishes.refuse_unused("an .npz file", "sample_rate", "decimal", "header")
     with naming(file, "an .npz file"), zipfile.ZipFile(file) as zipped:
         keys = [name.removesuffix(".npy") for name in zipped.namelist() if name.endswith(".npy")]
         if not keys:
@@ -59,7 +59,7 @@ def read_arrays(file: Path, wishes: Wishes) -> Inputs:
 
 def read_array_files(files: list[str], wishes: Wishes) -> Inputs:
     """One input in each, as a suite exports them."""
-    wishes.refuse_unused("a folder of arrays", "select", "scale", "sample_rate", "decimal")
+    wishes.refuse_unused("a folder of arrays", "select", "scale", "sample_rate", "decimal", "header")
     forms = [((array := mapped(file)).shape, array.dtype) for file in files]
     if odd := [(file, form[0]) for file, form in zip(files, forms, strict=True) if form[0] != forms[0][0]]:
         raise wishes.refusal(
@@ -101,9 +101,11 @@ def _fitted(x: NDArray[Any], wishes: Wishes) -> Inputs:
         advice = ", and so perhaps pixels. If the model takes 0 to 1, pass scale=(0, 1)" if is_coded else ""
         return Inputs(x=x, notes=[f"The values are as stored: {x.dtype.name}{advice}."])
     if not is_coded:
-        raise wishes.refusal(
-            f"holds {x.dtype.name} values, whose black and white are not known, so scale={wishes.scale} cannot be "
-            "applied. It is for uint8 and uint16. Leave it out, and save the values as the model takes them."
+        raise Unusable(
+            f"{wishes.named} holds {x.dtype.name} values, whose black and white are not known, so "
+            f"scale={wishes.scale} cannot be applied. It is for uint8 and uint16. "
+            "Leave it out, and save the values as the model takes them.",
+            "scale",
         )
     top = int(np.iinfo(x.dtype).max)
     table = scaled(np.arange(top + 1), top, wishes.scale)

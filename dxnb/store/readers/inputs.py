@@ -43,6 +43,14 @@ class Inputs:
         return "\n".join([f"{count:,} input{'s' * (count != 1)} of shape {shapes}{labels}.", *self.notes])
 
 
+class Unusable(Error):
+    """An option that does not suit this source."""
+
+    def __init__(self, message: str, option: str = "") -> None:
+        super().__init__(message)
+        self.option = option
+
+
 @dataclasses.dataclass(frozen=True)
 class Wishes:
     """The arguments of `dxnb.read`, checked."""
@@ -55,6 +63,7 @@ class Wishes:
     scale: tuple[float, float] | None
     sample_rate: int | None
     decimal: str | None
+    header: bool | None
 
     def refusal(self, reason: str) -> Error:
         return Error(f"{self.named} {reason}")
@@ -62,21 +71,27 @@ class Wishes:
     def refuse_unused(self, kind: str, *names: str) -> None:
         for name in names:
             if (value := getattr(self, name)) is not None:
-                raise self.refusal(f"is {kind}, for which {name}={checks.brief(value)} means nothing. Leave it out.")
+                reason = f"is {kind}, for which {name}={checks.brief(value)} means nothing. Leave it out."
+                raise Unusable(f"{self.named} {reason}", name)
 
     def check_present(self, present: Sequence[str], noun: str) -> None:
         for option, names in (("select", self.select or ()), ("labels", [self.labels] * (self.labels is not None))):
             for name in names:
                 if name not in present:
                     advice = checks.suggest(str(name), present)
-                    raise self.refusal(f"has no {noun} {name!r}, which {option}= names. {advice}")
+                    raise Unusable(f"{self.named} has no {noun} {name!r}, which {option}= names. {advice}", option)
 
 
 def numbered(labels: NDArray[Any], wishes: Wishes) -> tuple[NDArray[Any], list[str] | None, list[str]]:
     """Labels as a model knows them, the classes' names, and a note if the order of those was chosen here."""
-    if labels.dtype.kind not in "OSU":
-        return labels, None, []
     given = list(wishes.class_names or ())
+    if labels.dtype.kind not in "OSU":
+        if not given or labels.size != len(labels):
+            return labels, None, []
+        written = np.array([f"{label:g}" for label in labels.ravel()], object)
+        if not set(written) <= set(given) and np.isin(labels, range(len(given))).all():
+            return labels, None, []
+        labels = written  # The classes are named by numbers, such as 1, 2 and 3.
     words = checks.names("labels", labels.ravel(), "input")
     names = given or sorted(set(words))
     places = {name: place for place, name in enumerate(names)}

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterable
 
-_MISSING = {"", "na", "n/a", "nan", "-nan", "null", "none", "<na>", "#n/a", "?", "-"}
+NOTHING = {"", "na", "n/a", "nan", "-nan", "null", "<na>", "#n/a"}
+_MISSING = NOTHING | {"none", "?", "-"}  # These could be a label, though no number.
 _FLAGS = {"true": "1", "false": "0"}
 _SPACES = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
 _OTHER = {".": ",", ",": "."}

@@ -90,7 +90,7 @@ class _Decoder:
 
 
 def read_pictures(files: list[str], wishes: Wishes) -> Inputs:
-    wishes.refuse_unused("pictures", "select", "sample_rate", "decimal")
+    wishes.refuse_unused("pictures", "select", "sample_rate", "decimal", "header")
     abouts = [_about(file) for file in files]
     size, n_channels, shape = _form(files, abouts, wishes)
     if wishes.scale is None:

@@ -40,6 +40,7 @@ def read(
     scale: tuple[float, float] | None = None,
     sample_rate: int | None = None,
     decimal: str | None = None,
+    header: bool | None = None,
 ) -> Inputs:
     """Read inputs from a file, a folder or a DataFrame. What it changes on the way is in the result's `notes`.
 
@@ -55,6 +56,7 @@ def read(
             uint16 take it. For sounds it is the full scale, by default `(-1, 1)`.
         sample_rate: The model's, in hertz. Sounds need it.
         decimal: "." or ",", for a table whose numbers could be read either way.
+        header: Whether a table's first full row names its columns. By default that is judged by its cells.
 
     Raises:
         dxnb.Error: If it cannot be read, or could be read in more than one way.
@@ -71,6 +73,7 @@ def read(
         scale=None if scale is None else _scale(scale),
         sample_rate=checks.optional_count("sample_rate", sample_rate),
         decimal=None if decimal is None else checks.choice("decimal", decimal, (".", ",")),
+        header=None if header is None else checks.flag("header", header),
     )
     inputs = tables.read_frame(source, wishes) if is_frame else _path(checks.path("source", source), wishes)
     return dataclasses.replace(inputs, class_names=list(wishes.class_names)) if wishes.class_names else inputs

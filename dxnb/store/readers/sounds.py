@@ -58,7 +58,7 @@ class _Decoder:
 
 
 def read_sounds(files: list[str], wishes: Wishes) -> Inputs:
-    wishes.refuse_unused("sounds", "select", "decimal")
+    wishes.refuse_unused("sounds", "select", "decimal", "header")
     abouts = [_about(file) for file in files]
     if (rate := wishes.sample_rate) is None:
         rates = listed([str(rate) for rate in sorted({it.rate for it in abouts})]).replace("'", "")

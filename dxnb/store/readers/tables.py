@@ -36,14 +36,17 @@ def read_table(file: Path, wishes: Wishes) -> Inputs:
         else np.array([writers.unguarded(cell) for cell in column], object)
         for name, column in columns.items()
     }
-    if wishes.labels and "" in columns[wishes.labels]:
-        line = lines[columns[wishes.labels].index("")]
-        raise wishes.refusal(f"has no label in line {line}, column {wishes.labels!r}. Fill it in, or remove the line.")
+    for line, label in zip(lines, columns[wishes.labels] if wishes.labels else (), strict=False):
+        if label.lower() in numerals.NOTHING and label not in (wishes.class_names or ()):
+            raise wishes.refusal(
+                f"has no label in line {line}, column {wishes.labels!r}, but {label!r}. Fill it in or remove the line. "
+                "If that is a class, pass class_names=."
+            )
     return _inputs(values, [*notes, *["Numbers have decimal commas."] * (decimal == ",")], wishes)
 
 
 def read_frame(frame: Any, wishes: Wishes) -> Inputs:
-    wishes.refuse_unused("a DataFrame", "scale", "sample_rate", "decimal")
+    wishes.refuse_unused("a DataFrame", "scale", "sample_rate", "decimal", "header")
     names = [str(name) for name in frame.columns]
     if not len(frame) or not names:
         raise wishes.refusal("is empty. Pass one with a row for each input.")
@@ -72,7 +75,7 @@ def _is_numeric(column: Sequence[str]) -> bool:
 
 def _decimal(columns: list[Sequence[str]], delimiter: str, wishes: Wishes) -> str:
     mark, doubtful = numerals.evidence(itertools.chain(*columns))
-    if doubtful and ("," in doubtful or delimiter == ";"):
+    if doubtful and ("," in doubtful or delimiter not in ", "):
         raise wishes.refusal(
             f"has {doubtful}, in which the mark may stand for decimals or for thousands, and no cell that tells. "
             "Pass decimal=',' or decimal='.'."
