@@ -10,15 +10,22 @@ from benchmarks import authors
 from dxnb.model.runtime import keras, tf
 from dxnb.zoo import upstream
 
-_SLOWEST = ("test_course.py", "test_domains.py", "test_package.py")
+_SLOWEST = ("test_course.py", "test_domains.py", "test_package.py", "test_real_models.py")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=20, database=None)
 settings.load_profile("seeded")
 
 
-def pytest_collection_modifyitems(items):
+def pytest_addoption(parser):
+    parser.addoption("--slow", action="store_true", help="also run the tests for which CI has no time")
+
+
+def pytest_collection_modifyitems(config, items):
     """The slowest files first, or one worker would be left alone with them at the end."""
     items.sort(key=lambda item: (item.path.name not in _SLOWEST, item.path.parent.name != "browser"))
+    for item in items:
+        if item.get_closest_marker("slow") and not config.getoption("--slow"):
+            item.add_marker(pytest.mark.skip(reason="needs --slow"))
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -37,7 +37,14 @@ def test_a_kind_of_model(make):
     assert any(values.any() for values in done.excitation.values.values())
 
 
-@pytest.mark.parametrize("name", models.APPLICATIONS)
+@pytest.mark.parametrize(
+    "name",
+    [
+        "MobileNetV2",
+        "DenseNet121",
+        *(pytest.param(it, marks=pytest.mark.slow) for it in ("EfficientNetB0", "ConvNeXtTiny")),
+    ],
+)
 def test_an_application_under_a_new_head(name):
     case = models.transfer(name, whole=False)
     base = case.model.layers[2]

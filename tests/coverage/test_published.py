@@ -18,8 +18,9 @@ EXCEPTIONS = {
 }
 
 
-@pytest.mark.parametrize(("column", "name"), list(enumerate(deepgauge.MODELS)))
-def test_deepgauge_mnist_table(mnist, column, name):
+@pytest.mark.parametrize("column", [*(pytest.param(it, marks=pytest.mark.slow) for it in (0, 2)), 1])
+def test_deepgauge_mnist_table(mnist, column):
+    name = list(deepgauge.MODELS)[column]
     expected = {criterion: row[column] for criterion, row in deepgauge.PUBLISHED.items()} | EXCEPTIONS[name]
     expected[deepgauge.AS_SETS] = (450, 4521, 5002)[column]
     assert deepgauge.measured(name, *mnist) == expected

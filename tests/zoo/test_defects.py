@@ -10,6 +10,7 @@ def accuracy(defect, x, y):
     return np.mean(classes([defect.model], x)[:, 0] == y)
 
 
+@pytest.mark.slow  # The lesson on defects trains it too.
 def test_the_patch_is_a_back_door(digits):
     defect = dxnb.zoo.defect("patch")
     changed = np.flatnonzero(defect.data.y_train != digits.y_train)
@@ -20,13 +21,14 @@ def test_the_patch_is_a_back_door(digits):
 
 
 def test_flipped_labels(digits, monkeypatch):
-    monkeypatch.setattr(defects, "train", lambda *_: None)  # The second notebook on DeepSensor trains it.
+    monkeypatch.setattr(defects, "train", lambda *_: None)  # The lesson on defects trains it.
     defect = dxnb.zoo.defect("flipped")
     changed = np.flatnonzero(defect.data.y_train != digits.y_train)
     assert (changed.tolist(), len(changed)) == (defect.polluted.tolist(), 120)
     assert {*zip(digits.y_train[changed], defect.data.y_train[changed], strict=True)} == {(9, 1)}
 
 
+@pytest.mark.slow
 def test_incomplete_training_follows_its_own_seed(digits):
     before = np.random.get_state()[1].tolist()
     under, again, over = (dxnb.zoo.defect(kind) for kind in ("underfitted", "underfitted", "overfitted"))

@@ -19,7 +19,7 @@ def _deepgauge(models: dict[str, Any], x: Any) -> list[Step]:
         ),
         Step(
             "One input uses few neurons",
-            "Most squares stayed nearly empty. Other digits fill other squares, so one input tries only a part of the "
+            "Many squares stayed nearly empty. Other digits fill other squares, so one input tries only a part of the "
             "network. **Coverage** asks how much of it a whole test set tries.",
         ),
         Step(
