@@ -90,7 +90,7 @@ def _draw_totals(axes: Axes, coverage: Coverage, chosen: Criterion) -> None:
     for row, criterion in enumerate(coverage.criteria):
         text = report.shown(criterion, coverage._count(criterion), coverage.n_neurons)
         if isinstance(criterion, TKNP):
-            axes.text(0, row, f"{text} patterns", va="center", **SMALL)
+            axes.text(0, row, report.plural(coverage._count(criterion), "pattern"), va="center", **SMALL)
         else:
             axes.barh(row, 1, 0.65, color=PALE)
             axes.barh(row, coverage[criterion], 0.65, color=BLUE if criterion == chosen else GREY)
