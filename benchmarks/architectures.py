@@ -64,7 +64,9 @@ def main(names: list[str]) -> None:
     print("|---|--:|--:|---|--:|--:|--:|")
     for name in names or models.APPLICATIONS:
         keras.utils.set_random_seed(0)
-        done = tried(models.transfer(name), blamed="activations")
+        case = models.transfer(name)
+        weighted = [layer for layer in case.model.layers[2].layers if layer.weights and not hasattr(layer, "layers")]
+        done = tried(case, blamed=lambda layer, middle=weighted[len(weighted) // 2]: layer is middle)
         ours, theirs = done.coverage, done.monitored
         agrees = all((ours - theirs)[it] == (theirs - ours)[it] == 0 for it in ours)
         error = np.abs(done.excitation.loss_change - done.loss_change_in_keras).max()

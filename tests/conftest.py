@@ -28,11 +28,11 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.skip(reason="needs --slow"))
 
 
-@pytest.fixture(scope="session", autouse=True)
-def _two_logical_cpus():
-    """For MirroredStrategy. They can be asked for only before TensorFlow's first op."""
-    halves = [tf.config.LogicalDeviceConfiguration()] * 2
-    tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], halves)
+def pytest_collectstart(collector):
+    """Two CPUs for MirroredStrategy. They must be asked for before the first op, which a test file's import may run."""
+    if isinstance(collector, pytest.Session):
+        halves = [tf.config.LogicalDeviceConfiguration()] * 2
+        tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], halves)
 
 
 @pytest.fixture(autouse=True)
