@@ -75,8 +75,8 @@ def attention_on_tokens() -> Case:
 
 def lstm_that_returns_a_tuple() -> Case:
     steps = keras.Input((None, 2))
-    _sequence, hidden, cell = layers.LSTM(4, return_sequences=True, return_state=True)(layers.Masking()(steps))
-    model = keras.Model(steps, layers.Dense(3, "softmax")(layers.Concatenate()([hidden, cell])))
+    output, _hidden, cell = layers.LSTM(4, return_state=True)(layers.Masking()(steps))
+    model = keras.Model(steps, layers.Dense(3, "softmax")(layers.Concatenate()([output, cell])))
     return Case(model, _random(8, 2) * (_tokens() > 0)[..., None])
 
 
@@ -129,7 +129,8 @@ def string_and_integer_features() -> Case:
         "town": np.resize(["Oslo", "Ås"], (N_INPUTS, 1)),
     }
     x["town"] = tf.constant(x["town"])  # `predict` takes no text in NumPy.
-    return Case(keras.Model(inputs, layers.Dense(3, "softmax")(hidden)), x, why_no_search="a search changes one")
+    model, twins = keras.Model(inputs, layers.Dense(3, "softmax")(hidden)), {**x, "town": x["town"][::-1]}
+    return Case(model, x, why_no_search="a search changes one", twins=twins)
 
 
 def autoencoder() -> Case:
