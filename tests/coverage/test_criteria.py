@@ -147,11 +147,11 @@ def test_criteria_are_frozen_values():
     [
         (lambda: dxnb.NC(50), "threshold=50 lies outside.*scaling='none'"),
         (lambda: dxnb.NC(float("nan")), "threshold=nan"),
-        (lambda: dxnb.NC(0.5, "max"), "scaling='max'.*'layer' or 'none'"),
+        (lambda: dxnb.NC(0.5, scaling="max"), "scaling='max'.*'layer' or 'none'"),
         (lambda: dxnb.KMNC(0), "k=0"),
         (lambda: dxnb.TKNC(1.5), "k=1.5"),
         (lambda: dxnb.NBC(-1), "sigma=-1"),
-        (lambda: dxnb.TKNP(1, "no"), "ordered='no'"),
+        (lambda: dxnb.TKNP(1, ordered="no"), "ordered='no'"),
     ],
 )
 def test_bad_settings(make, message):
