@@ -23,6 +23,7 @@ plugins:
             docstring_section_style: list
             filters: ["!^_"]
             heading_level: 3
+            inherited_members: [save, settings]
             members_order: source
             merge_init_into_class: true
             separate_signature: true

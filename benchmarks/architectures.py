@@ -3,6 +3,8 @@
 The tests do the same with their first blocks, and with every other model of `benchmarks.models`.
 """
 
+import functools
+import operator
 import sys
 import time
 from typing import Any, NamedTuple
@@ -66,7 +68,7 @@ def main(names: list[str]) -> None:
         keras.utils.set_random_seed(0)
         case = models.transfer(name)
         weighted = [layer for layer in case.model.layers[2].layers if layer.weights and not hasattr(layer, "layers")]
-        done = tried(case, blamed=lambda layer, middle=weighted[len(weighted) // 2]: layer is middle)
+        done = tried(case, blamed=functools.partial(operator.is_, weighted[len(weighted) // 2]))
         ours, theirs = done.coverage, done.monitored
         agrees = all((ours - theirs)[it] == (theirs - ours)[it] == 0 for it in ours)
         error = np.abs(done.excitation.loss_change - done.loss_change_in_keras).max()

@@ -59,6 +59,18 @@ def gist(error: BaseException) -> str:
 
 
 @contextlib.contextmanager
+def renaming(**names: str) -> Iterator[None]:
+    """Around code that knows the user's arguments by other names, with which its messages begin."""
+    try:
+        yield
+    except Error as error:
+        first = re.match(r"\w+(?=[ =])", str(error))
+        if first and first[0] in names:
+            raise Error(names[first[0]] + str(error)[first.end() :]) from None
+        raise
+
+
+@contextlib.contextmanager
 def blaming(name: str, fix: str) -> Iterator[None]:
     """Around a call of the user's own function, passed as the argument `name`."""
     try:

@@ -2,7 +2,7 @@
 
 import os
 from contextlib import AbstractContextManager
-from typing import TypeAlias
+from typing import TypeAlias, get_args
 
 from dxnb.coverage.ranges import Profile
 from dxnb.coverage.result import Coverage
@@ -16,16 +16,7 @@ from dxnb.repair.suspects import Pollution
 from dxnb.store import archive
 
 Result: TypeAlias = Coverage | Profile | Suite | Gains | Excitation | Retraining | Pollution | Robustness
-_KINDS: dict[str, type[Result]] = {
-    "coverage": Coverage,
-    "profile": Profile,
-    "suite": Suite,
-    "gains": Gains,
-    "excitation": Excitation,
-    "retraining": Retraining,
-    "pollution": Pollution,
-    "robustness": Robustness,
-}
+_KINDS: dict[str, type[Result]] = {cls._kind: cls for cls in get_args(Result)}
 
 
 def load(path: str | os.PathLike[str]) -> Result:

@@ -180,6 +180,24 @@ def test_a_batch_that_runs_out_of_memory_is_halved(x):
         dxnb.cover(model, x)
 
 
+def test_the_other_passes_are_halved_too(x):
+    hungry = Hungry(999)
+    model = keras.Sequential([keras.Input((4,)), layers.Dense(5, "relu"), hungry, layers.Dense(3, "softmax")])
+    y, first = np.argmax(model(x), 1), model.layers[0].name
+    uses = [
+        lambda: dxnb.prioritize(model, x),
+        lambda: dxnb.reset_neurons(model, x, x + 0.5, {first: x[:, [0, 1, 2, 3, 0]] > 0}),
+        lambda: dxnb.robustness(model, x[:4], y[:4], steps=1, clever=2).clever,
+        lambda: dxnb.sense(model, x[:12], y[:12], method="swarm", particles=4, steps=2, eps=1, layers=first).inputs,
+    ]
+    expected = [use() for use in uses]
+    hungry.most.assign(10)
+    for use, whole in zip(uses, expected, strict=True):
+        with pytest.warns(dxnb.Warning, match="ran out of memory"):
+            np.testing.assert_allclose(use(), whole, atol=1e-4)
+        assert whole.any()
+
+
 def test_a_search_goes_on_from_its_checkpoint(lenets, digits, tmp_path, monkeypatch):
     path, x = tmp_path / "search.dxnb", digits.x_test[:12]
     options = {"constraint": dxnb.Blackout(6), "steps": 6, "batch_size": 4, "shrink": False}  # It draws at random.

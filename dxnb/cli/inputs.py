@@ -11,7 +11,7 @@ from dxnb.cli import parsing, wording
 from dxnb.errors import Error
 from dxnb.model import signature
 from dxnb.model.runtime import Model, keras
-from dxnb.store.readers.inputs import Inputs, Unusable
+from dxnb.store.readers.inputs import Inputs, Unusable, order_note
 from dxnb.store.readers.reader import read
 
 HELP = "a .npy, .npz, CSV or TSV file, or a folder of pictures or sounds; FILE:a,b takes those arrays or columns"
@@ -63,7 +63,7 @@ def _read(text: str, options: dict[str, Any], is_labelled: bool) -> Inputs:
     source, select = _split(text)
     found = read(source, select=select, **options)
     for note in found.notes:
-        if is_labelled or not note.startswith("Classes are"):
+        if is_labelled or note != order_note(found.class_names or ()):
             wording.say(f"{text!r}: {note}")
     return found
 

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from typing import TypeAlias
 
 import numpy as np
-import psutil
 
+from dxnb import memory
 from dxnb.coverage.criteria import TKNP, Criterion
 from dxnb.coverage.criteria.base import Blank, State
 from dxnb.coverage.ranges import Profile
@@ -15,7 +15,10 @@ from dxnb.model.frames import Frame
 from dxnb.model.graphs import Traced, afterwards
 from dxnb.model.internals import plain_variable
 from dxnb.model.layout import Layout
-from dxnb.model.runtime import Array, Tensor, Variable, tf
+from dxnb.model.network import FusedPass, kept_pass
+from dxnb.model.runtime import Array, Model, Tensor, Variable, tf
+from dxnb.model.survey import Survey
+from dxnb.model.traces import remembered
 
 # The shared variables, then each criterion's own.
 Variables: TypeAlias = list[dict[str, Variable]]
@@ -46,7 +49,7 @@ class Collector:
 
     def _check_fits(self, blueprint: Blueprint) -> None:
         sizes = [sum(map(_n_bytes, part.values())) for part in blueprint]
-        free = psutil.virtual_memory().available
+        free = memory.free()
         if sum(sizes) > _SHARE_OF_FREE_MEMORY * free:
             largest = self.criteria[sizes[1:].index(max(sizes[1:]))]
             raise Error(
@@ -77,6 +80,14 @@ class Collector:
         """The inputs seen, then the hits of each criterion but TKNP, whose patterns the host counts."""
         hits = [c._count(state, self.layout) for c, state in self.states(variables) if not isinstance(c, TKNP)]
         return tf.stack([variables[0]["n_inputs"], *hits])
+
+
+def collecting_pass(
+    model: Model, survey: Survey, layout: Layout, criteria: tuple[Criterion, ...]
+) -> tuple[Collector, FusedPass]:
+    collector = remembered(model, ("collector", layout, criteria), lambda: Collector(layout, criteria))
+    key = "cover", criteria
+    return collector, kept_pass(model, survey, layout, key, collector.update, with_extremes=collector.needs_extremes)
 
 
 def _n_bytes(item: Blank | Array) -> int:

@@ -6,12 +6,11 @@ import numpy as np
 
 from dxnb.coverage.collector import Variables, allocate
 from dxnb.coverage.signals import Signals
-from dxnb.model.frames import Frame, ReadingPlan
+from dxnb.model.frames import Frame
 from dxnb.model.layout import Layout
-from dxnb.model.network import FusedPass
+from dxnb.model.network import FusedPass, kept_pass
 from dxnb.model.runtime import Array, Model, Tensor, tf
 from dxnb.model.survey import Survey
-from dxnb.model.traces import remembered
 
 Moments = dict[str, Array]
 
@@ -27,12 +26,7 @@ def blank(layout: Layout) -> Variables:
 
 def summing_pass(model: Model, survey: Survey, layout: Layout) -> FusedPass:
     """It takes in a batch, and returns the values of its first few inputs."""
-
-    def compile_pass() -> FusedPass:
-        plan = ReadingPlan(model, survey, layout, with_extremes=False)
-        return FusedPass(model, plan, functools.partial(_update, layout))
-
-    return remembered(model, ("profile", layout, bool(model.jit_compile)), compile_pass)
+    return kept_pass(model, survey, layout, "profile", functools.partial(_update, layout))
 
 
 def read(variables: Variables) -> Moments:

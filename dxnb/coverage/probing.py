@@ -7,24 +7,16 @@ import numpy as np
 
 from dxnb.coverage.criteria import NC
 from dxnb.coverage.signals import Signals
-from dxnb.model.frames import Frame, ReadingPlan
+from dxnb.model.frames import Frame
 from dxnb.model.layout import Layout
-from dxnb.model.network import FusedPass
+from dxnb.model.network import kept_pass
 from dxnb.model.runtime import Array, Model, Nest, Tensor, tf
 from dxnb.model.survey import Survey
-from dxnb.model.traces import remembered
 
 
 def value_reader(model: Model, survey: Survey, layout: Layout) -> Callable[[Nest], Array]:
     """From a batch to (inputs, neurons)."""
-
-    def read(frame: Frame, _: Any) -> Tensor:
-        return Signals(frame, layout).per_input
-
-    def compile_pass() -> FusedPass:
-        return FusedPass(model, ReadingPlan(model, survey, layout, with_extremes=False), read)
-
-    run = remembered(model, ("values", layout, bool(model.jit_compile)), compile_pass)
+    run = kept_pass(model, survey, layout, "values", lambda frame, _: Signals(frame, layout).per_input)
     return lambda batch: np.asarray(run(batch, None))
 
 
@@ -34,8 +26,5 @@ def flag_reader(model: Model, survey: Survey, layout: Layout, criterion: NC) -> 
     def read(frame: Frame, _: Any) -> Tensor:
         return tf.reduce_any(criterion._above(Signals(frame, layout)), 0)
 
-    def compile_pass() -> FusedPass:
-        return FusedPass(model, ReadingPlan(model, survey, layout, with_extremes=criterion._needs_extremes), read)
-
-    run = remembered(model, ("flags", layout, criterion, bool(model.jit_compile)), compile_pass)
+    run = kept_pass(model, survey, layout, ("flags", criterion), read, with_extremes=criterion._needs_extremes)
     return lambda batch: np.asarray(run(batch, None))

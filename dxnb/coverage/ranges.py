@@ -1,7 +1,6 @@
 """The profile: what each neuron did on the training set."""
 
 import functools
-import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
@@ -9,7 +8,7 @@ import numpy as np
 
 from dxnb.coverage import report
 from dxnb.coverage.by_layer import ByLayer
-from dxnb.coverage.showing import Displayable
+from dxnb.coverage.saving import Saveable
 from dxnb.model import fingerprints
 from dxnb.model.layout import Layout
 from dxnb.model.runtime import Array, frozen
@@ -21,11 +20,13 @@ if TYPE_CHECKING:
 _FIELDS = ("low", "high", "mean", "std", "guard_below", "guard_above")
 
 
-class Profile(Displayable):
+class Profile(Saveable):
     """Each neuron's range on the training set. `dxnb.profile` makes one, and `dxnb.load` opens one.
 
     `low`, `high`, `mean` and `std` map each layer's key to a float32 array with a value per neuron.
     """
+
+    _kind = "profile"
 
     def __init__(
         self,
@@ -49,10 +50,6 @@ class Profile(Displayable):
         self.low, self.high, self.mean, self.std = (
             ByLayer({group.key: self._flat[name][span] for group, span in layout.spans()}) for name in _FIELDS[:4]
         )
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `.dxnb` file. An earlier file of that name is replaced only once the new one is whole."""
-        archive.write(path, "profile", *self._stored())
 
     def plot(self) -> "Figure":
         """A matplotlib figure of every neuron's range."""

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import os
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,7 +11,7 @@ from dxnb.coverage import criteria, merging, report
 from dxnb.coverage.by_layer import ByLayer
 from dxnb.coverage.criteria import TKNP, Criterion, Key
 from dxnb.coverage.ranges import Profile
-from dxnb.coverage.showing import Displayable
+from dxnb.coverage.saving import Saveable
 from dxnb.errors import Error
 from dxnb.model.layout import Layout, NeuronGroup
 from dxnb.model.runtime import Array, frozen
@@ -33,12 +32,14 @@ class Provenance:
     is_difference: bool = False
 
 
-class Coverage(Displayable):
+class Coverage(Saveable):
     """What a set of inputs reached. `dxnb.cover` and monitors make one, and `dxnb.load` opens one.
 
     `cov["kmnc"]` or `cov[dxnb.KMNC(1000)]` is a fraction from 0 to 1, and TKNP a count.
     `cov | other` is the union, and `cov - other` what only `cov` reaches.
     """
+
+    _kind = "coverage"
 
     def __init__(
         self,
@@ -114,10 +115,6 @@ class Coverage(Displayable):
 
     def __sub__(self, other: "Coverage") -> "Coverage":
         return merging.difference(self, other)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `.dxnb` file. An earlier file of that name is replaced only once the new one is whole."""
-        archive.write(path, "coverage", *self._stored())
 
     def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
         profile_header, arrays = self._profile._stored() if self._profile else (None, {})

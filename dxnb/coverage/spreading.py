@@ -7,50 +7,65 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from dxnb import checks, progress
+from dxnb.coverage.feeding import Feed
+from dxnb.coverage.request import Request
 from dxnb.errors import Error
 from dxnb.model import batches, copying, signature
-from dxnb.model.batches import Batches
 from dxnb.model.cluster import shards
-from dxnb.model.cluster.crew import Crew, Work
+from dxnb.model.cluster.crew import Crew
 from dxnb.model.cluster.parcels import Parcel
 from dxnb.model.network import default_batch_size
 from dxnb.model.runtime import Model, Nest, keras
-from dxnb.model.survey import Survey
 
 T = TypeVar("T")
 
 
 class Spread:
+    """`feed` is for the neurons and a sample only: the workers read the inputs."""
+
     def __init__(
         self,
         client: Any,
         build: Callable[[], Model] | None,
-        model: Model,
+        model: Any,
         x: Any,
+        request: Request,
         batch_size: int | None,
         max_batches: int | None,
     ) -> None:
         copying.check_build(build)
-        self._crew, self._build, self._model, self._x = Crew(client), build, model, x
+        self._crew, self._build, self._x, self._batching = Crew(client), build, x, (batch_size, max_batches)
         self._listed = shards.listed(x)
         if self._listed:
             count = checks.optional_count("batch_size", batch_size) or batches.SAMPLE_SIZE
             x = self._crew.first(functools.partial(_start, count), self._listed[0])
         elif any(math.isnan(part.shape[0]) for part in _dask_parts(x)):
             raise Error("x is a Dask array whose blocks have unknown lengths. Call x.compute_chunk_sizes() first.")
-        # For the sample only: the workers read the rest.
-        self.batches = Batches(model, x, batch_size=batch_size, max_batches=max_batches)
+        self.feed = Feed(model, x, request, *self._batching)
 
     @contextlib.contextmanager
-    def results(self, survey: Survey, work: Work[T], label: str) -> Iterator[Iterator[T]]:
-        parcel = Parcel(self._model, self.batches.sample(), self._build)
-        pieces = self._listed or self._cut(default_batch_size(survey))
-        with self._crew.working([parcel], work, pieces) as results:
+    def results(self, work: Callable[[Feed], T], label: str) -> Iterator[Iterator[T]]:
+        feed = self.feed
+        parcel = Parcel(feed.model, feed.batches.sample(), self._build)
+        on_worker = functools.partial(_on_worker, work, feed.request.settled(feed.layout), *self._batching)
+        with self._crew.working([parcel], on_worker, self._listed or self._cut()) as results:
             yield progress.counted(results, label, len(self._listed) if self._listed else None, "shards")
 
-    def _cut(self, size: int) -> Iterator[Any]:
-        whole = signature.arranged(self._model, batches.sliceable(self._x))
-        return shards.cut(whole, self.batches.total(size) or 0, self.batches.batch_size or size, self._crew.n_workers)
+    def _cut(self) -> Iterator[Any]:
+        feed, size = self.feed, default_batch_size(self.feed.survey)
+        whole = signature.arranged(feed.model, batches.sliceable(self._x))
+        return shards.cut(whole, feed.batches.total(size) or 0, feed.batches.batch_size or size, self._crew.n_workers)
+
+
+def _on_worker(
+    work: Callable[[Feed], T],
+    request: Request,
+    batch_size: int | None,
+    max_batches: int | None,
+    models: list[Model],
+    x: Any,
+) -> T:
+    return work(Feed(models[0], x, request, batch_size, max_batches))
 
 
 def _dask_parts(x: Any) -> list[Any]:

@@ -3,9 +3,11 @@
 from dxnb.excitable.arousal import Arousal
 from dxnb.excitable.sensor import REFERENCE
 from dxnb.generate.constraints import Ball
+from dxnb.generate.goals import in_halves
 from dxnb.generate.movers import Generators, Mover
 from dxnb.generate.space import Space, per_row, unit_rms
 from dxnb.model.graphs import Rows
+from dxnb.model.halving import Halver
 from dxnb.model.runtime import Array, Tensor, tf
 
 _MOMENTUM = 0.5
@@ -19,14 +21,15 @@ class Calibrated(Mover):
 
     def __init__(self, space: Space, ball: Ball, step: Array, goal: Arousal, threshold: float) -> None:
         super().__init__(space, ball, step)
-        self._goal, self._threshold = goal, threshold
+        self._goal, self._threshold, self._halver = goal, threshold, Halver()
 
     def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:
         rows = {"seeds": tf.constant(seeds), "labels": tf.constant(labels)}
-        known = self._goal.sensor.at_seeds(rows)
+        known = in_halves(self._halver, self._goal.sensor.at_seeds, rows)
         corner = rows["seeds"] + self.constraint.eps * known[f"{REFERENCE}way"]
         fgsm = self.place({"seeds": rows["seeds"], "x": corner, "share": tf.ones(len(seeds))})["shown"]
-        return known | self._goal.sensor.bars({**rows, **known, "shown": fgsm}, tf.constant(self._threshold))
+        bars, threshold = self._goal.sensor.bars, tf.constant(self._threshold)
+        return known | in_halves(self._halver, lambda some: bars(some, threshold), {**rows, **known, "shown": fgsm})
 
 
 class Climber(Calibrated):

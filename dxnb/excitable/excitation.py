@@ -1,8 +1,6 @@
 """The result of `dxnb.excite`: plain NumPy data that holds no model."""
 
-import copy
 import functools
-import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -11,7 +9,7 @@ import numpy as np
 from dxnb import checks
 from dxnb.coverage.by_layer import ByLayer
 from dxnb.coverage.report import INCOMPLETE
-from dxnb.coverage.showing import Displayable
+from dxnb.coverage.saving import WithSettings
 from dxnb.errors import Error
 from dxnb.excitable import report
 from dxnb.model.layout import Layout
@@ -55,7 +53,7 @@ def is_excitable(values: Array, threshold: float) -> Array:
     return np.asarray(values > threshold * values.max(-1, keepdims=True).clip(0))
 
 
-class Excitation(Displayable):
+class Excitation(WithSettings):
     """Each neuron's share of the change in loss. `dxnb.excite` makes one, and `dxnb.load` opens one.
 
     `ex[rows]` is the same for some of the inputs: a place, a slice, a list of places or a flag for each.
@@ -70,6 +68,8 @@ class Excitation(Displayable):
         perturbed: The perturbed inputs, if they were made from `eps`.
         notes: Whatever a reader should know.
     """
+
+    _kind = "excitation"
 
     def __init__(
         self,
@@ -117,12 +117,7 @@ class Excitation(Displayable):
         """For each layer, (neurons,): the share of the inputs for which each is excitable."""
         return self._each(self.excitable, lambda flags: flags.mean(0))
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        """How it was measured, with every default filled in."""
-        return copy.deepcopy(self._settings)
-
-    def top(self, n: int = 10, layer: str | None = None) -> list[Ranked]:
+    def top(self, n: int = 10, *, layer: str | None = None) -> list[Ranked]:
         """The neurons of the highest mean value, as `(layer, neuron, value, frequency)`."""
         n, found = checks.count("n", n), []
         for key in self.values if layer is None else [layer]:
@@ -157,26 +152,6 @@ class Excitation(Displayable):
     def __iter__(self) -> Iterator[Self]:
         return (self[row] for row in range(self.n_inputs))
 
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `.dxnb` file. An earlier file of that name is replaced only once the new one is whole."""
-        arrays = self._figures._asdict()
-
-        def placed(part: Array) -> str:
-            arrays[name := f"perturbed/{len(arrays) - len(Figures._fields)}"] = part
-            return name
-
-        header = {
-            "layout": self._layout.to_json(),
-            "perturbed": _mapped(placed, self.perturbed),
-            "arrays": archive.described(arrays),
-            "threshold": self.threshold,
-            "settings": self._settings,
-            "notes": self._notes,
-            "class_names": self._class_names,
-            "complete": self.complete,
-        }
-        archive.write(path, "excitation", header, arrays)
-
     def plot(self) -> "Figure":
         """A matplotlib figure of each neuron's mean value, and the highest of them."""
         from dxnb.notebook.excitation_figure import excitation_figure
@@ -210,6 +185,25 @@ class Excitation(Displayable):
             class_names=self._class_names,
             complete=self.complete,
         )
+
+    def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        arrays = self._figures._asdict()
+
+        def placed(part: Array) -> str:
+            arrays[name := f"perturbed/{len(arrays) - len(Figures._fields)}"] = part
+            return name
+
+        header = {
+            "layout": self._layout.to_json(),
+            "perturbed": _mapped(placed, self.perturbed),
+            "arrays": archive.described(arrays),
+            "threshold": self.threshold,
+            "settings": self._settings,
+            "notes": self._notes,
+            "class_names": self._class_names,
+            "complete": self.complete,
+        }
+        return header, arrays
 
     @classmethod
     def _restore(cls, saved: archive.Archive, header: dict[str, Any]) -> Self:

@@ -1,13 +1,12 @@
 """Read clean inputs, their perturbed twins and their labels in step, a batch at a time."""
 
-import contextlib
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dxnb import checks
-from dxnb.errors import Error
+from dxnb.errors import Error, renaming
 from dxnb.generate.members import Member
 from dxnb.model import batches, signature
 from dxnb.model.runtime import Nest, keras, tf
@@ -41,7 +40,7 @@ class _Source:
             raise Error(f"{name}={checks.brief(x)} holds no inputs. Pass at least one.")
 
     def _refill(self) -> None:
-        with named(self._name):
+        with renaming(x=self._name):
             while not self.n_left and (item := next(self._chunks, None)):
                 self.chunk = self._arranged(item[0])
                 self.labels, self._at, self.n_left = item[1], 0, batches.common_length(self.chunk)
@@ -52,7 +51,7 @@ class _Source:
 
     def peek(self, count: int, first: int) -> tuple[Nest, Any]:
         as_column = signature.declared(self._member.model) is None
-        with named(self._name):
+        with renaming(x=self._name):
             piece = batches.sliced(self.chunk, self._at, count)
             piece = keras.tree.map_structure(lambda part: batches.in_memory(part, as_column=as_column), piece)
             for part in keras.tree.flatten(piece):
@@ -135,18 +134,7 @@ def _check_alike(x: Nest, perturbed: Nest) -> None:
 
 
 def as_tensors(member: Member, piece: Nest, name: str = "x") -> Nest:
-    with named(name):
+    with renaming(x=name):
         if member.preprocess is None:
             return signature.conformed(member.model, piece)
         return keras.tree.map_structure(lambda part: tf.constant(part) if isinstance(part, np.ndarray) else part, piece)
-
-
-@contextlib.contextmanager
-def named(name: str) -> Iterator[None]:
-    """The readers of inputs call them x."""
-    try:
-        yield
-    except Error as error:
-        if str(error).startswith(("x ", "x=")):
-            raise Error(name + str(error)[1:]) from None
-        raise

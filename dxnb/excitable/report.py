@@ -49,7 +49,7 @@ def remarks(excitation: "Excitation") -> list[str]:
 def excitation_text(excitation: "Excitation") -> str:
     rows = [["layer", "neurons", "excitable", "total", "residual", "highest values"]]
     for key, flags in list(excitation.excitable.items())[:_MOST_LAYERS]:
-        highest = [f"[{it.neuron}] {it.value:.3g}" for it in excitation.top(_NAMED, key) if it.value > 0]
+        highest = [f"[{it.neuron}] {it.value:.3g}" for it in excitation.top(_NAMED, layer=key) if it.value > 0]
         total, residual = excitation.total[key].mean(), np.abs(excitation.residual[key]).mean()
         share = percent(int(flags.sum()), flags.size)
         rows.append(

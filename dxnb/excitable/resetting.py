@@ -1,5 +1,6 @@
 """`dxnb.reset_neurons`: test a blame by undoing it."""
 
+import functools
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,10 +9,12 @@ import numpy as np
 from dxnb import checks
 from dxnb.errors import Error
 from dxnb.excitable.game import Game
-from dxnb.excitable.pairs import Pairs, as_tensors
+from dxnb.excitable.pairs import Pair, Pairs, as_tensors
 from dxnb.excitable.players import lineup
 from dxnb.generate import committee
 from dxnb.generate.members import N_PROBED, check_alone, enlist
+from dxnb.model import batches
+from dxnb.model.halving import Halver
 from dxnb.model.layout import CONVENTIONS, NeuronGroup
 from dxnb.model.network import default_batch_size
 from dxnb.model.runtime import Array, Model, tf
@@ -28,6 +31,7 @@ def reset_neurons(
     task: str | None = None,
     output: str | int | None = None,
     batch_size: int | None = None,
+    max_batches: int | None = None,
 ) -> Array:
     """The model's output for `perturbed`, with the chosen neurons at the activations that they have for `x`.
 
@@ -47,21 +51,24 @@ def reset_neurons(
     )
     members, _alive = enlist(model, preprocess, output)
     check_alone(members)
-    pairs = Pairs(member := members[0], x, perturbed, None)
+    pairs = Pairs(member := members[0], x, perturbed, max_batches)
     survey = member.survey_batch(sample := as_tensors(member, pairs.sample(N_PROBED)))
-    judges, _ = committee.convene(members, sample, task, None, needs_gradient=False, judges=False)
+    judges = committee.convene(members, sample, task, None, needs_gradient=False, judges=False)
     game = Game.of(lineup(judges, survey, sample, neurons, None), None)
     keys = [group.key for group in game.layout.groups]
     if unknown := [key for key in chosen if key not in keys]:
         raise Error(f"chosen= names {unknown[0]!r}, which is no layer that plays. {checks.suggest(unknown[0], keys)}")
     flags = [_flags(chosen.get(group.key, []), group, pairs.count) for group in game.layout.groups]
-    outputs = []
+
+    def reset(pair: Pair, start: int, count: int) -> Array:
+        clean, twins = (batches.sliced(nest, start, count) for nest in (pair.x, pair.perturbed))
+        recording = game.record(as_tensors(member, clean), tf.constant(judges.task.blank_labels(count)))
+        rows = np.hstack([_rows(part, pair.first + start, count) for part in flags])
+        return np.asarray(game.reset(as_tensors(member, twins, "perturbed"), recording, rows)[0])
+
+    outputs, halver = [], Halver()
     for pair in pairs.read(size or default_batch_size(survey)):
-        rows = [_rows(part, pair.first, pair.length) for part in flags]
-        clean = game.record(as_tensors(member, pair.x), tf.constant(judges.task.blank_labels(pair.length)))
-        outputs.append(
-            np.asarray(game.reset(as_tensors(member, pair.perturbed, "perturbed"), clean, np.hstack(rows))[0])
-        )
+        outputs += halver.map(functools.partial(reset, pair), pair.length)
     return np.concatenate(outputs)
 
 

@@ -92,9 +92,9 @@ class Study:
             self.perturber = Perturber(member, ahead, eps, domain, direction or DIRECTIONS[0], seed)
             sample = self.perturber.admitted(sample, 0)
         survey = member.survey_batch(sample := as_tensors(member, sample))
-        judges, notes = committee.convene(members, sample, task, None, needs_gradient=False, judges=False)
+        judges = committee.convene(members, sample, task, None, needs_gradient=False, judges=False)
         judges.task.check_names(self.class_names)
-        self.notes = [*(self.perturber.notes if self.perturber else ()), *notes]
+        self.notes = [*(self.perturber.notes if self.perturber else ()), *judges.notes]
 
         self.game = Game.of(lineup(judges, survey, sample, neurons, layers), own_loss)
         if method == "exact":

@@ -60,10 +60,13 @@ class Swarm(Calibrated):
         known = {name: part for name, part in rows.items() if name == "labels" or name.startswith(REFERENCE)}
         candidates = {"shown": flown.pop("candidates"), "owner": tf.constant(owners)}
         candidates["shown"] = tf.reshape(candidates["shown"], [-1, *self.space.shape])
-        batches = np.array_split(np.arange(len(owners)), -(-len(owners) // self._n_rows))
-        with explained(len(rows["seeds"])):
-            weight = tf.constant(self._lambda1, tf.float64)
-            scores = [self._score(gathered(candidates, batch), known, weight)["fitness"] for batch in batches]
+        weight = tf.constant(self._lambda1, tf.float64)
+
+        def score(start: int, size: int) -> Tensor:
+            with explained(size):
+                return self._score(gathered(candidates, np.arange(start, start + size)), known, weight)["fitness"]
+
+        scores = self._halver.map(score, len(owners), self._n_rows)
         scored = {"scores": tf.reshape(tf.concat(scores, 0), [-1, self._n_particles])}
         return flown | self._choose({**rows, **flown, **scored})
 

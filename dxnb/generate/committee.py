@@ -28,6 +28,9 @@ class Committee:
     members: tuple[Member, ...]
     task: tasks.Task
     endings: tuple[str, ...]  # What to undo in each model's output.
+    # What a reader of the result should know of how the outputs were read, and those of the notes that may be wrong.
+    notes: tuple[str, ...] = dataclasses.field(default=(), compare=False)
+    guesses: tuple[str, ...] = dataclasses.field(default=(), compare=False)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -80,11 +83,8 @@ def convene(
     *,
     needs_gradient: bool,
     judges: bool = True,
-) -> tuple[Committee, list[str]]:
-    """Also what a reader of the result should know of how the outputs were read.
-
-    One that `judges` nothing needs no tolerance.
-    """
+) -> Committee:
+    """One that `judges` nothing needs no tolerance."""
     task = None if task is None else checks.choice("task", task, list(tasks.BY_NAME))
     tolerance = None if tolerance is None else checks.positive("tolerance", tolerance)
     probes = [member.probe(sample) for member in members]
@@ -103,12 +103,15 @@ def convene(
         for member, probe, ending in zip(members, probes, ends, strict=True)
         if (probe.ending, ending) == ("unknown", "sigmoid") and tolerance is None
     ]
+    guesses = list(notes)
     if task is None and not judges and probes[0].rank > 1:
         task = "regress"
         notes.append(f"The task was taken to be 'regress': {members[0].name} has an output for each pixel or step.")
     if task is None:
-        task, reason = ("regress", "tolerance= was given") if tolerance else _inferred(members, probes, ends)
+        given = "regress", "tolerance= was given", True
+        task, reason, is_plain = given if tolerance else _inferred(members, probes, ends)
         notes.append(f"The task was taken to be {task!r}: {reason}.")
+        guesses += notes[-1:] * (not is_plain and task == "classify")
     if task == "regress" and not judges:
         tolerance = math.inf
     if (task == "regress") != (tolerance is not None):
@@ -125,9 +128,9 @@ def convene(
             f"models= have outputs of different sizes: {sizes}. Pass models of one task, with the same classes "
             "in the same order."
         )
-    if tolerance is not None:
-        return Committee(members, tasks.Regress(widths[0], tolerance), ("linear",) * len(members)), notes
-    return Committee(members, tasks.BY_NAME[task](widths[0]), tuple(ends)), notes
+    chosen = tasks.BY_NAME[task](widths[0]) if tolerance is None else tasks.Regress(widths[0], tolerance)
+    undone = ends if tolerance is None else ["linear"] * len(members)
+    return Committee(members, chosen, tuple(undone), tuple(notes), tuple(guesses))
 
 
 def _ending(probe: Probe) -> str:
@@ -143,11 +146,11 @@ def _ending(probe: Probe) -> str:
     return "linear"
 
 
-def _inferred(members: Sequence[Member], probes: Sequence[Probe], ends: Sequence[str]) -> tuple[str, str]:
+def _inferred(members: Sequence[Member], probes: Sequence[Probe], ends: Sequence[str]) -> tuple[str, str, bool]:
     guesses = [_guess(*about) for about in zip(members, probes, ends, strict=True)]
-    plain = [(task, reason) for task, reason, is_plain in guesses if is_plain] or [guess[:2] for guess in guesses]
-    if len({task for task, _ in plain}) > 1:
-        reasons = "; ".join(f"{reason} ({task})" for task, reason in plain)
+    plain = [(task, reason, True) for task, reason, is_plain in guesses if is_plain] or guesses
+    if len({task for task, *_ in plain}) > 1:
+        reasons = "; ".join(f"{reason} ({task})" for task, reason, _ in plain)
         raise Error(f"models= do not seem to share a task: {reasons}. Pass models of one task, or say task=.")
     return plain[0]
 

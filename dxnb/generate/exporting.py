@@ -54,7 +54,7 @@ def _writer(suite: "Suite", space: Space, sample_rate: int | None) -> tuple[str,
             f"A WAV file cannot hold sounds in {suite.domain} exactly, and rounding could undo a finding, so they are "
             "written as .npy files. For WAV, search in a domain with levels=65536."
         )
-    elif forms.row_axis(space.shape) is not None:
+    elif space.image_size:
         n_channels = forms.channels_last(np.empty(space.shape, bool)).shape[2]
         for largest, most_channels in ((255, 4), (_LARGEST_16_BITS, 1)):
             if n_channels <= most_channels and _fits(space, largest):

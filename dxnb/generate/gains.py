@@ -1,13 +1,12 @@
 """The result of `dxnb.gauge`: what each set of inputs adds to a test set's coverage, beside its benign control."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 from dxnb.coverage import report
 from dxnb.coverage.criteria import TKNP, Criterion
 from dxnb.coverage.result import Coverage
-from dxnb.coverage.showing import Displayable
+from dxnb.coverage.saving import Saveable
 from dxnb.model.runtime import Array
 from dxnb.store import archive
 
@@ -17,7 +16,7 @@ if TYPE_CHECKING:
 READING = "Each set's gain over the test set, and beside it the gain from as many benign inputs."
 
 
-class Gains(Displayable):
+class Gains(Saveable):
     """`dxnb.gauge` makes one, and `dxnb.load` opens one.
 
     Attributes:
@@ -25,6 +24,8 @@ class Gains(Displayable):
         added: For each set's name, the Coverage that only it reaches: `gains.added["fgsm"]["nbc"]`.
         control: For each set's name, the same for as many benign inputs.
     """
+
+    _kind = "gains"
 
     def __init__(
         self,
@@ -37,16 +38,6 @@ class Gains(Displayable):
     ) -> None:
         self.base, self.added, self.control = base, dict(added), dict(control)
         self.notes, self.complete = list(notes), complete
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `.dxnb` file. An earlier file of that name is replaced only once the new one is whole."""
-        headers, arrays = [], dict[str, Array]()
-        for index, part in enumerate([self.base, *self.added.values(), *self.control.values()]):
-            header, inner = part._stored()
-            headers.append(header)
-            arrays |= archive.inside(f"coverage/{index}", inner)
-        header = {"sets": list(self.added), "coverages": headers, "notes": self.notes, "complete": self.complete}
-        archive.write(path, "gains", header, arrays)
 
     def plot(self) -> "Figure":
         """A matplotlib figure with a panel for each criterion."""
@@ -68,6 +59,15 @@ class Gains(Displayable):
 
     def _title(self) -> str:
         return f"What each set adds to the coverage of {self.base._layout.model_name}"
+
+    def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        headers, arrays = [], dict[str, Array]()
+        for index, part in enumerate([self.base, *self.added.values(), *self.control.values()]):
+            header, inner = part._stored()
+            headers.append(header)
+            arrays |= archive.inside(f"coverage/{index}", inner)
+        header = {"sets": list(self.added), "coverages": headers, "notes": self.notes, "complete": self.complete}
+        return header, arrays
 
     @classmethod
     def _restore(cls, saved: archive.Archive, header: dict[str, Any]) -> Self:

@@ -12,7 +12,7 @@ from dxnb.coverage.ranges import Profile
 from dxnb.coverage.report import INCOMPLETE
 from dxnb.coverage.result import Coverage
 from dxnb.domain import Domain
-from dxnb.errors import Error, Interrupted
+from dxnb.errors import Error, Interrupted, renaming
 from dxnb.generate import tasks
 from dxnb.generate.attacking import IN_A_BALL, METHODS, attack
 from dxnb.generate.gains import Gains
@@ -124,10 +124,8 @@ def _chosen(sets: Any) -> dict[str, Any]:
 
 
 def _array(name: str, inputs: Any) -> Array:
-    try:
+    with renaming(x=name):
         seeds = Seeds(inputs, None, None)
-    except Error as error:
-        raise Error(f"In {name}: {error}") from None
     return seeds.rows(0, seeds.count)
 
 

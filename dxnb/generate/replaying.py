@@ -59,7 +59,7 @@ def check_width(suite: Suite, task: Task, name: str) -> None:
 
 def _failure(suite: Suite, members: tuple[Member, ...], sample: Array, oracle: Any) -> Failure:
     task = suite._settings["task"]
-    judges, _ = committee.convene(members, sample, task["name"], task.get("tolerance"), needs_gradient=False)
+    judges = committee.convene(members, sample, task["name"], task.get("tolerance"), needs_gradient=False)
     check_width(suite, judges.task, "models=")
     by_label = suite._settings["oracle"] == "departs" or len(members) == 1
     return Failure(judges, margin=0, has_labels=True, by_label=by_label, oracle=oracle)

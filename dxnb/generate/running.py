@@ -56,8 +56,8 @@ class Setting:
         check_alone(self.members)
 
     def convene(self, task: str | None, tolerance: float | None) -> committee.Committee:
-        judges, notes = committee.convene(self.members, self.sample, task, tolerance, needs_gradient=True)
-        self.notes += notes
+        judges = committee.convene(self.members, self.sample, task, tolerance, needs_gradient=True)
+        self.notes += judges.notes
         judges.task.check_names(self.class_names)
         if self.space.steering and not isinstance(judges.task, tasks.Regress):
             raise Error(

@@ -45,6 +45,17 @@ class Space:
         return is_row and (self.shape[0] <= forms.WIDEST_TABLE or self.feature_names is not None)
 
     @property
+    def is_sound(self) -> bool:
+        is_long = forms.is_sound(self.shape) and self.shape[0] > forms.WIDEST_TABLE and not self.is_table
+        return is_long or self.sample_rate is not None
+
+    @property
+    def image_size(self) -> tuple[int, int] | None:
+        """Rows and columns. None for anything but an image, and so for a sound in stereo."""
+        axis = forms.row_axis(self.shape)
+        return None if axis is None or self.is_sound else (self.shape[axis], self.shape[axis + 1])
+
+    @property
     def column_names(self) -> list[str]:
         return self.feature_names or [f"column {at}" for at in range(self.shape[0])]
 

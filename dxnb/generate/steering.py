@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dxnb.coverage.collector import collecting_pass
 from dxnb.coverage.criteria import NC
-from dxnb.coverage.measuring import collecting_pass
 from dxnb.coverage.probing import flag_reader
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.tally import Tally

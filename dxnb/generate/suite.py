@@ -1,6 +1,5 @@
 """The result of a search: plain NumPy data that holds no model."""
 
-import copy
 import functools
 import math
 import os
@@ -12,7 +11,7 @@ import numpy as np
 
 from dxnb import checks
 from dxnb.coverage.result import Coverage
-from dxnb.coverage.showing import Displayable
+from dxnb.coverage.saving import WithSettings
 from dxnb.domain import Domain
 from dxnb.errors import Error
 from dxnb.generate import exporting, report
@@ -35,7 +34,7 @@ class Findings(NamedTuple):
     odd_one_out: Array  # By the model's position.
 
 
-class Suite(Displayable):
+class Suite(WithSettings):
     """What a search found. `explore`, `attack`, `reach` and `sense` make one, and `dxnb.load` opens one.
 
     Attributes:
@@ -52,6 +51,8 @@ class Suite(Displayable):
             NaN once a seed has ended. Otherwise None.
         notes: Whatever a reader should know: what was inferred, and what to try if little was found.
     """
+
+    _kind = "suite"
 
     def __init__(
         self,
@@ -82,11 +83,6 @@ class Suite(Displayable):
     def __len__(self) -> int:
         return len(self.inputs)
 
-    @property
-    def settings(self) -> dict[str, Any]:
-        """How the search was run, with every default filled in."""
-        return copy.deepcopy(self._settings)
-
     def distance(self, norm: float | str = 2) -> Array:
         """Each finding's distance from its seed, in raw units: `norm` is 2, 1, "inf", or 0 to count changed values."""
         if not isinstance(norm, int | float | str) or norm not in (0, 1, 2, "inf", math.inf):
@@ -113,10 +109,6 @@ class Suite(Displayable):
         What those could not hold exactly, such as an image whose domain has no levels, becomes `.npy` files.
         """
         return exporting.export(self, checks.path("folder", folder), checks.optional_count("sample_rate", sample_rate))
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `.dxnb` file. An earlier file of that name is replaced only once the new one is whole."""
-        archive.write(path, "suite", *self._stored())
 
     def plot(self, *, most: int = 10) -> "Figure":
         """A matplotlib figure of the first findings: each seed, the finding and their difference."""

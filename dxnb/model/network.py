@@ -2,7 +2,7 @@
 
 import contextlib
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator
 from typing import Any
 
 import numpy as np
@@ -112,6 +112,23 @@ class FusedPass:
             model(batch, training=False)
         frame = reader.frame()
         return None if frame is None else self._consume(frame, state)
+
+
+def kept_pass(
+    model: Model,
+    survey: Survey,
+    layout: Layout,
+    key: Hashable,
+    consume: Callable[[Frame, Any], Any],
+    *,
+    with_extremes: bool = False,
+) -> FusedPass:
+    """Kept with the model, so that a second run does not trace. `key` stands for `consume`."""
+
+    def made() -> FusedPass:
+        return FusedPass(model, ReadingPlan(model, survey, layout, with_extremes=with_extremes), consume)
+
+    return remembered(model, (key, layout, bool(model.jit_compile)), made)
 
 
 def _widen(spec: Any, other: Any) -> Any:

@@ -2,12 +2,16 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Protocol
 
+from dxnb import checks
 from dxnb.coverage import criteria, gate
+from dxnb.coverage.profiling import profile
+from dxnb.coverage.ranges import Profile
 from dxnb.domain import Domain
 from dxnb.errors import Error
 from dxnb.model.layout import CONVENTIONS
+from dxnb.model.runtime import Model
 from dxnb.notebook import lines
 
 ACTIONS = ("--report", "--list", "--reset", "--detach")
@@ -43,9 +47,17 @@ _USAGE = {
 }
 
 
+class Defaults(Protocol):
+    """What `%config` sets."""
+
+    neurons: Any
+    batch_size: Any
+    criteria: Any
+
+
 class CoverLine:
-    def __init__(self, text: str, namespace: Mapping[str, Any], *, has_cell: bool) -> None:
-        self._namespace = namespace
+    def __init__(self, text: str, namespace: Mapping[str, Any], defaults: Defaults, *, has_cell: bool) -> None:
+        self._namespace, self._defaults = namespace, defaults
         lines.refuse_help(text, "%dnn_cover")
         line = lines.parse(
             text,
@@ -86,6 +98,35 @@ class CoverLine:
             if all(word in _KEYWORDS[name] or word.partition(".")[0] not in self._namespace for word in words):
                 return words[0] if len(words) == 1 else words
         return self._evaluate(text, _IN_SCOPE.get(name))
+
+    def domain(self) -> Domain | None:
+        if not isinstance(domain := self.option("--domain"), Domain | None):
+            raise Error(f"--domain is {checks.brief(domain)}, which is not a Domain. Pass data.domain, say.")
+        return domain
+
+    def batching(self) -> dict[str, Any]:
+        return {
+            "batch_size": self.option("--batch-size", self._defaults.batch_size),
+            "max_batches": self.option("--max-batches"),
+        }
+
+    def settings(self, model: Model, train: Any) -> dict[str, Any]:
+        """The arguments that `cover` and `monitor` share. With --train, the profile is made here."""
+        given, layers = self.option("--profile"), self.option("--layers")
+        neurons = self.option("--neurons", self._defaults.neurons if given is None else None)
+        # Whatever can be refused is refused before the long work.
+        has_profile = self.has("--train") or given is not None
+        chosen = criteria.chosen(self.option("--criteria", self._defaults.criteria), has_profile=has_profile)
+        for it in self.gates:
+            criteria.find(it.criterion, chosen)
+        if isinstance(train, Profile):
+            raise Error("--train takes the training inputs, and this is a Profile. Pass it with --profile.")
+        if self.has("--train"):
+            try:
+                given, layers = profile(model, train, neurons=neurons, layers=layers, **self.batching()), None
+            except Error as error:
+                raise Error(f"While profiling on --train: {error}") from None
+        return {"profile": given, "criteria": chosen, "neurons": neurons, "layers": layers}
 
     def _gate(self, word: str) -> gate.Gate:
         name, amount = gate.split_gate(word)

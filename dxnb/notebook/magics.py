@@ -8,16 +8,12 @@ from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_cell_magic, magics_class, needs_local_scope, no_var_expand
 from IPython.display import display
 
-from dxnb import checks
-from dxnb.coverage import criteria, report
+from dxnb.coverage import report
 from dxnb.coverage.measuring import measure
 from dxnb.coverage.monitoring import Monitor, attached_watches, monitor
-from dxnb.coverage.profiling import profile
-from dxnb.coverage.ranges import Profile
 from dxnb.coverage.request import Request
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.watch import Watch
-from dxnb.domain import Domain
 from dxnb.errors import Error, Interrupted
 from dxnb.model.layout import CONVENTIONS
 from dxnb.model.loading import as_model, live_model
@@ -72,7 +68,7 @@ class DxnbMagics(Magics):
         """
         session = Session.of(self.shell)
         try:
-            asked = CoverLine(line, {**session.shell.user_ns, **(local_ns or {})}, has_cell=cell is not None)
+            asked = CoverLine(line, {**session.shell.user_ns, **(local_ns or {})}, self, has_cell=cell is not None)
             result = self._carry_out(asked, session, cell or "", local_ns)
             shortfalls = [text for gate in asked.gates if result and (text := gate.shortfall(result))]
         except Error as error:
@@ -88,18 +84,17 @@ class DxnbMagics(Magics):
     def _carry_out(self, asked: CoverLine, session: Session, cell: str, local_ns: dict[str, Any] | None) -> Any:
         if asked.form.startswith("--"):
             return _act(asked, session)
-        if not isinstance(domain := asked.option("--domain"), Domain | None):
-            raise Error(f"--domain is {checks.brief(domain)}, which is not a Domain. Pass data.domain, say.")
+        domain = asked.domain()
         if asked.form == "measure":
             model, x = as_model(asked.argument(0)), asked.argument(1)
-            request = Request(**self._settings(asked, model, asked.option("--train")))
+            request = Request(**asked.settings(model, asked.option("--train")))
             with session.measuring(model, x, domain) as panel:
-                result = measure(model, x, request, **self._batching(asked), observer=panel.tick)
+                result = measure(model, x, request, **asked.batching(), observer=panel.tick)
                 panel.finish(result)
             return session.mark_shown(result)
 
         model, train = live_model(asked.argument(0)), asked.option("--train")
-        attached = monitor(model, **self._settings(asked, model, train), training=not asked.has("--no-training"))
+        attached = monitor(model, **asked.settings(model, train), training=not asked.has("--no-training"))
         if asked.form == "attach":
             session.adopt(attached._watch, asked.arguments[0])
             session.follow(attached._watch, train, domain)
@@ -112,33 +107,6 @@ class DxnbMagics(Magics):
                 attached._watch.is_complete = False
                 raise Interrupted(attached.coverage) from None
         return session.mark_shown(attached.coverage)
-
-    def _batching(self, asked: CoverLine) -> dict[str, Any]:
-        return {
-            "batch_size": asked.option("--batch-size", self.batch_size),
-            "max_batches": asked.option("--max-batches"),
-        }
-
-    def _settings(self, asked: CoverLine, model: Model, train: Any) -> dict[str, Any]:
-        given = asked.option("--profile")
-        neurons = asked.option("--neurons", self.neurons if given is None else None)
-        layers = asked.option("--layers")
-        # Whatever can be refused is refused before the long work.
-        has_profile = asked.has("--train") or given is not None
-        chosen = criteria.chosen(asked.option("--criteria", self.criteria), has_profile=has_profile)
-        for gate in asked.gates:
-            criteria.find(gate.criterion, chosen)
-        if isinstance(train, Profile):
-            raise Error("--train takes the training inputs, and this is a Profile. Pass it with --profile.")
-        if asked.has("--train"):
-            try:
-                given, layers = (
-                    profile(model, train, neurons=neurons, layers=layers, **self._batching(asked)),
-                    None,
-                )
-            except Error as error:
-                raise Error(f"While profiling on --train: {error}") from None
-        return {"profile": given, "criteria": chosen, "neurons": neurons, "layers": layers}
 
 
 def _act(asked: CoverLine, session: Session) -> Coverage | None:

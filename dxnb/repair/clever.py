@@ -9,6 +9,7 @@ from dxnb.generate import committee
 from dxnb.generate.goals import explained
 from dxnb.generate.space import Space, feature_axes
 from dxnb.model.graphs import Compiled
+from dxnb.model.halving import Halver
 from dxnb.model.runtime import Array, Tensor, tf
 from dxnb.repair import weibull
 
@@ -28,6 +29,7 @@ class Clever:
     def __post_init__(self) -> None:
         slopes = functools.partial(_slopes, self.judges, self.norm)
         self._slopes = committee.kept(self.judges.members, ("slopes", self.judges, self.norm), lambda: Compiled(slopes))
+        self._halver = Halver()
 
     def score(self, x: Array, logits: Array, generator: np.random.Generator) -> float:
         """Against the nearest other classes."""
@@ -37,14 +39,17 @@ class Clever:
         count, slopes = self.n_batches * self.batch_size, []
         for start in range(0, count, self.n_rows):
             points = self._around(x, min(self.n_rows, count - start), generator)
-            with explained(len(points)):
-                slopes.append(np.asarray(self._slopes(tf.constant(points), tf.constant(contrasts))))
+            slopes += self._halver.map(functools.partial(self._slopes_at, points, contrasts), len(points))
         maxima = np.concatenate(slopes, 1).reshape(len(rivals), self.n_batches, -1).max(2)
         if not np.isfinite(maxima).all():
             return np.nan
         with np.errstate(divide="ignore", invalid="ignore"):
             distances = contrasts @ logits / np.array([weibull.upper_end(row) for row in maxima])
         return float(np.nan_to_num(distances, posinf=np.inf).min(initial=self.radius))
+
+    def _slopes_at(self, points: Array, contrasts: Array, start: int, size: int) -> Array:
+        with explained(size):
+            return np.asarray(self._slopes(tf.constant(points[start : start + size]), tf.constant(contrasts)))
 
     def _around(self, x: Array, count: int, generator: np.random.Generator) -> Array:
         """Uniform in the ball, and then clipped to the domain."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from dxnb.coverage.report import plural
 from dxnb.domain import Domain
-from dxnb.errors import Error
+from dxnb.errors import Error, renaming
 from dxnb.generate import report, tasks
 from dxnb.generate.exploring import explore
 from dxnb.model.runtime import Array, Model
@@ -31,12 +31,8 @@ def verdict(
     """Also a note that says which classes were looked at."""
     if not isinstance(judge.task, tasks.Classify):
         raise Error(f"reference= is for classifiers, and the task is {judge.task.name!r}. Leave it out.")
-    try:
+    with renaming(model="reference"):
         other = Judge(reference, x, reading)
-    except Error as error:
-        raise Error(
-            f"reference{str(error).removeprefix('model')}" if str(error).startswith("model=") else str(error)
-        ) from None
     if other.task != judge.task:
         raise Error(
             f"reference= has {other.task.width} outputs, and the model {judge.task.width}. Pass one of the same task."

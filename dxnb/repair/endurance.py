@@ -1,14 +1,12 @@
 """The result of `dxnb.robustness`: plain NumPy data that holds no model."""
 
-import copy
-import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from dxnb.coverage.report import percent, plural, printable, table
-from dxnb.coverage.showing import Displayable
+from dxnb.coverage.saving import WithSettings
 from dxnb.model.runtime import Array, frozen
 from dxnb.store import archive
 
@@ -16,7 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Robustness(Displayable):
+class Robustness(WithSettings):
     """`dxnb.robustness` makes one, and `dxnb.load` opens one.
 
     Attributes:
@@ -25,6 +23,8 @@ class Robustness(Displayable):
         clever: For the first inputs, the estimated distance to another class. 0 where the model is wrong, and
             NaN where its gradient is not finite.
     """
+
+    _kind = "robustness"
 
     def __init__(
         self,
@@ -39,17 +39,6 @@ class Robustness(Displayable):
         self.is_right, self.survives, self.clever = frozen(is_right), frozen(survives), frozen(clever, np.float64)
         self.accuracy, self.robust_accuracy = float(is_right.mean()), float(survives.mean())
         self._settings, self.notes, self.complete = settings, list(notes), complete
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """How it was measured, with every default filled in."""
-        return copy.deepcopy(self._settings)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `.dxnb` file. An earlier file of that name is replaced only once the new one is whole."""
-        header = {"n_inputs": len(self.is_right), "n_scores": len(self.clever), "settings": self._settings}
-        arrays = {"is_right": self.is_right, "survives": self.survives, "clever": self.clever}
-        archive.write(path, "robustness", {**header, "notes": self.notes, "complete": self.complete}, arrays)
 
     def plot(self) -> "Figure":
         """A matplotlib figure of the two accuracies, and each CLEVER score."""
@@ -77,6 +66,11 @@ class Robustness(Displayable):
                 f"{settings['clever_radius']:.3g}, for the first {len(self.clever):,}. It is no guarantee."
             )
         return [*lines, *self.notes, *["It was interrupted."] * (not self.complete)]
+
+    def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        header = {"n_inputs": len(self.is_right), "n_scores": len(self.clever), "settings": self._settings}
+        arrays = {"is_right": self.is_right, "survives": self.survives, "clever": self.clever}
+        return {**header, "notes": self.notes, "complete": self.complete}, arrays
 
     @classmethod
     def _restore(cls, saved: archive.Archive, header: dict[str, Any]) -> Self:

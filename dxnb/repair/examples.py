@@ -1,11 +1,12 @@
 """Labelled inputs that are read many times, in any order."""
 
-import re
+import contextlib
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.errors import Error
+from dxnb.errors import Error, renaming
 from dxnb.generate import tasks
 from dxnb.generate.seeds import Seeds
 from dxnb.model.runtime import Array
@@ -25,22 +26,16 @@ class Examples(NamedTuple):
 
     @classmethod
     def of(cls, x: Any, y: Any, names: tuple[str, str], max_batches: int | None = None) -> "Examples":
-        try:
+        with _of_examples(), renaming(x=names[0], y=names[1]):
             seeds = Seeds(x, y, max_batches)
             if seeds.y is None:
                 raise Error("y=None, and the inputs come with no labels. Pass one for each.")
             labels = tasks.numbers_for_each("y", seeds.y, seeds.count)
-        except Error as error:
-            renamed = re.sub(r"^[xy](?=[ =])", lambda found: names[found[0] == "y"], str(error))
-            renamed = renamed.replace(", and max_batches=None. Pass max_batches=100", ". Pass its .take(100)")
-            raise Error(renamed.replace("seed", "example")) from None
         return cls(seeds.rows(0, seeds.count), labels, names, seeds)
 
     def labels(self, task: tasks.Task) -> Array:
-        try:
+        with _of_examples():
             return task.labels(self.y, len(self.y), self.names[1])
-        except Error as error:
-            raise Error(str(error).replace("seed", "example")) from None
 
     def in_own_form(self, labels: Array, task: tasks.Task) -> Array:
         """Other labels, written as these are: one-hot, say."""
@@ -48,3 +43,13 @@ class Examples(NamedTuple):
             labels = labels[:, None] == np.arange(task.width)
         dtype = np.result_type(self.y, np.float32) if isinstance(task, tasks.Regress) else self.y.dtype
         return labels.reshape(-1, *self.y.shape[1:]).astype(dtype)
+
+
+@contextlib.contextmanager
+def _of_examples() -> Iterator[None]:
+    """The readers speak of seeds, and of a `max_batches` that `retrain` does not have."""
+    try:
+        yield
+    except Error as error:
+        told = str(error).replace(", and max_batches=None. Pass max_batches=100", ". Pass its .take(100)")
+        raise Error(told.replace("seed", "example")) from None

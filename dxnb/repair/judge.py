@@ -7,11 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dxnb import checks, progress
-from dxnb.excitable.pairs import Pairs, as_tensors, named
+from dxnb.errors import renaming
+from dxnb.excitable.pairs import Pairs, as_tensors
 from dxnb.generate import committee, tasks
 from dxnb.generate.goals import explained
 from dxnb.generate.members import N_PROBED, check_alone, enlist
+from dxnb.model.batches import sliced
 from dxnb.model.graphs import Compiled
+from dxnb.model.halving import Halver
 from dxnb.model.network import default_batch_size
 from dxnb.model.runtime import Array, Model, Nest, Tensor, tf
 
@@ -43,14 +46,14 @@ class Judge:
         check_alone(members)
         self.model: Model = model
         self.member = members[0]
-        with named(name):
+        with renaming(x=name):
             self._first = Pairs(self.member, x, None, max_batches)
             sample = as_tensors(self.member, self._first.sample(N_PROBED))
             self.survey = self.member.survey_batch(sample)
-            self.committee, self.notes = committee.convene(
+            self.committee = committee.convene(
                 members, sample, reading.task, reading.tolerance, needs_gradient=False, judges=needs_tolerance
             )
-        self.batch_size = batch_size or default_batch_size(self.survey)
+        self.batch_size, self._halver = batch_size or default_batch_size(self.survey), Halver()
         self._graph = committee.kept(
             members, ("outputs", self.committee), lambda: Compiled(functools.partial(_outputs, self.committee))
         )
@@ -74,10 +77,12 @@ class Judge:
     def _read(self, pairs: Pairs) -> Iterator[Array]:
         with progress.bar("Predicting", pairs.count, "inputs") as bar:
             for pair in pairs.read(self.batch_size):
-                with explained(pair.length):
-                    outputs = np.asarray(self._graph(as_tensors(self.member, pair.x)))
-                yield outputs
+                yield from self._halver.map(functools.partial(self._predicted, pair.x), pair.length)
                 bar.update(pair.length)
+
+    def _predicted(self, x: Nest, start: int, size: int) -> Array:
+        with explained(size):
+            return np.asarray(self._graph(as_tensors(self.member, sliced(x, start, size))))
 
 
 def _outputs(judges: committee.Committee, x: Nest) -> Tensor:

@@ -58,7 +58,7 @@ def prioritize(
         judge = Judge(model, x, reading, max_batches=max_batches, needs_tolerance=False)
         if isinstance(judge.task, tasks.Regress):
             raise Error("by='uncertainty' needs probabilities, and the task is 'regress'. Pass by='coverage'.")
-        for guess in (note for note in judge.notes if "were read as" in note and task is None):
+        for guess in judge.committee.guesses if task is None else ():
             warn(f"{guess} If that is wrong, pass task=.")
         impurity = np.concatenate([_impurity(judge.task, outputs) for outputs in judge.first_outputs()])
     except KeyboardInterrupt:

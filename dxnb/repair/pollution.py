@@ -9,8 +9,7 @@ import numpy as np
 from dxnb import checks
 from dxnb.coverage.report import plural
 from dxnb.domain import Domain
-from dxnb.errors import Error, Interrupted
-from dxnb.excitable.pairs import named
+from dxnb.errors import Error, Interrupted, renaming
 from dxnb.generate import domains, tasks
 from dxnb.model import batches, training
 from dxnb.model.runtime import Array, Model, tf
@@ -76,7 +75,7 @@ def find_pollution(
     try:
         batches.check_in_order(x_train, "x_train")
         examples = Examples.of(x_train, y_train, ("x_train", "y_train"), max_batches)
-        with named("x_train"):
+        with renaming(x="x_train"):
             domain = domains.settle(domain, examples.seeds)[0]
         reading = Reading(preprocess, task, tolerance, output, batch_size)
         judge = Judge(model, examples.x, reading, "x_train")

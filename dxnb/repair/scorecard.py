@@ -1,12 +1,11 @@
 """The report of `dxnb.retrain`."""
 
-import copy
-import os
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from dxnb.coverage.report import percent_of, plural, printable, table
-from dxnb.coverage.showing import Displayable
+from dxnb.coverage.saving import WithSettings
+from dxnb.model.runtime import Array
 from dxnb.store import archive
 
 if TYPE_CHECKING:
@@ -23,13 +22,15 @@ class Scores(NamedTuple):
     broken: float  # The seeds that the model gets right, and from which a fresh search finds a failure.
 
 
-class Retraining(Displayable):
+class Retraining(WithSettings):
     """`dxnb.retrain` makes one, and `dxnb.load` opens one.
 
     Attributes:
         before, after, control: Each has `accuracy`, `robust_accuracy` and `broken`. None if interrupted before it.
         n_findings: How many findings each round trained on.
     """
+
+    _kind = "retraining"
 
     def __init__(
         self, scores: Mapping[str, Scores], n_findings: Sequence[int], settings: dict[str, Any], notes: Sequence[str]
@@ -38,17 +39,6 @@ class Retraining(Displayable):
         self.before, self.after, self.control = map(scores.get, ("before", "after", "control"))
         self.n_findings, self._settings, self.notes = tuple(n_findings), settings, list(notes)
         self.complete = self.control is not None
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """How it was trained and scored, with every default filled in."""
-        return copy.deepcopy(self._settings)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `.dxnb` file. It does not hold the model: save that with `model.save`."""
-        scores = {name: part._asdict() for name, part in self._scores.items()}
-        header = {"scores": scores, "n_findings": self.n_findings, "settings": self._settings, "notes": self.notes}
-        archive.write(path, "retraining", header, {})
 
     def plot(self) -> "Figure":
         """A matplotlib figure with a panel for each score."""
@@ -74,6 +64,11 @@ class Retraining(Displayable):
             "The control trained as long, without the findings." if self.complete else "It was interrupted.",
             *self.notes,
         ]
+
+    def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        scores = {name: part._asdict() for name, part in self._scores.items()}
+        header = {"scores": scores, "n_findings": self.n_findings, "settings": self._settings, "notes": self.notes}
+        return header, {}
 
     @classmethod
     def _restore(cls, saved: archive.Archive, header: dict[str, Any]) -> Self:

@@ -14,8 +14,7 @@ _VALUES_AT_ONCE = 2**22
 def between(x: Array, references: Array, space: Space) -> Array:
     """(inputs, references): SSIM for images, and for anything else the cosine about the inputs' mean."""
     x, references = (space.in_spans(part - space.low) for part in (x, references))
-    axis = forms.row_axis(space.shape)
-    if axis is None or space.sample_rate or min(space.shape[axis : axis + 2]) < _WINDOW:
+    if space.image_size is None or min(space.image_size) < _WINDOW:
         left, right = ((part - x.mean(0)).reshape(len(part), -1) for part in (x, references))
         lengths = np.outer(np.linalg.norm(left, axis=1), np.linalg.norm(right, axis=1))
         return np.asarray(left @ right.T / np.where(lengths > 0, lengths, 1))

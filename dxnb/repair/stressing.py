@@ -8,7 +8,7 @@ import numpy as np
 from dxnb import checks, progress
 from dxnb.domain import Domain
 from dxnb.errors import Error, Interrupted
-from dxnb.generate import tasks
+from dxnb.generate import domains, tasks
 from dxnb.generate.attacking import attack
 from dxnb.model.network import default_row_count
 from dxnb.model.runtime import Model
@@ -72,6 +72,7 @@ def robustness(
     try:
         examples = Examples.of(x, y, ("x", "y"), max_batches)
         judge = Judge(model, examples.x, reading)
+        domain, _, inferred = domains.settle(domain, examples.seeds)
         suite = attack(
             judge.model, *examples[:2], eps=eps, norm=norm, steps=steps, domain=domain, seed=seed, **reading._asdict()
         )
@@ -91,7 +92,7 @@ def robustness(
     settings |= {"task": suite._settings["task"]}
     is_right, scores = ~judge.is_wrong(outputs, examples.labels(judge.task)), list[float]()
     survives, notes = survivors(suite, is_right)
-    notes += [note for note in suite.notes if "inferred" in note or "taken to be" in note]
+    notes += [*inferred, *judge.committee.notes]
 
     def result() -> Robustness:
         return Robustness(is_right, survives, np.array(scores), settings, notes, complete=len(scores) == count)

@@ -1,8 +1,6 @@
 """The result of `dxnb.find_pollution`: plain NumPy data that holds no model."""
 
 import collections
-import copy
-import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -10,7 +8,7 @@ import numpy as np
 
 from dxnb import checks
 from dxnb.coverage.report import plural, printable, table
-from dxnb.coverage.showing import Displayable
+from dxnb.coverage.saving import WithSettings
 from dxnb.domain import Domain
 from dxnb.generate import report
 from dxnb.generate.space import Space
@@ -40,7 +38,7 @@ class Ranking(NamedTuple):
     inputs: Array
 
 
-class Pollution(Displayable):
+class Pollution(WithSettings):
     """A training set, most suspect first. `dxnb.find_pollution` makes one, and `dxnb.load` opens one.
 
     Attributes:
@@ -51,6 +49,8 @@ class Pollution(Displayable):
         labels, predictions: In the same order, each one's label and what it seems to be.
         inputs: The first 100 examples, for the gallery.
     """
+
+    _kind = "pollution"
 
     def __init__(
         self,
@@ -75,18 +75,6 @@ class Pollution(Displayable):
         at = np.lexsort((-verdict.score, ~verdict.is_suspect))
         parts = verdict.score, verdict.is_suspect, labels, verdict.predictions
         return cls(Ranking(at, *(part[at] for part in parts), x[at[:_MOST_KEPT]]), *about, **options)  # type: ignore[call-arg]
-
-    @property
-    def settings(self) -> dict[str, Any]:
-        """How it was found."""
-        return copy.deepcopy(self._settings)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write a `.dxnb` file. An earlier file of that name is replaced only once the new one is whole."""
-        arrays = self._ranking._asdict()
-        header: dict[str, Any] = {"arrays": archive.described(arrays), "settings": self._settings, "notes": self.notes}
-        header |= {"class_names": self._class_names, "feature_names": self._feature_names}
-        archive.write(path, "pollution", {**header, "domain": vars(self.domain), "complete": self.complete}, arrays)
 
     def plot(self, *, most: int = 20) -> "Figure":
         """A matplotlib gallery of the most suspect examples, under all the scores."""
@@ -121,6 +109,12 @@ class Pollution(Displayable):
                 else f"By {name} as it is."
             )
         return [how, *self.notes, *["It was interrupted."] * (not self.complete)]
+
+    def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        arrays = self._ranking._asdict()
+        header: dict[str, Any] = {"arrays": archive.described(arrays), "settings": self._settings, "notes": self.notes}
+        header |= {"class_names": self._class_names, "feature_names": self._feature_names}
+        return {**header, "domain": vars(self.domain), "complete": self.complete}, arrays
 
     @classmethod
     def _restore(cls, saved: archive.Archive, header: dict[str, Any]) -> Self:

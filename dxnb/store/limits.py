@@ -5,7 +5,7 @@ import sys
 import zipfile
 from typing import Any, BinaryIO
 
-import psutil
+from dxnb import memory
 
 LARGEST_HEADER = 32 * 2**20
 _MOST_VALUES, _MOST_CONTAINERS = 2**22, 2**19  # In the header. Parsed, each takes far more room than its text.
@@ -36,17 +36,11 @@ def opened(file: BinaryIO) -> zipfile.ZipFile:
         raise Refusal("was zipped again by a method whose output cannot be bounded. Zip it with Deflate")
     if (size := sum(member.file_size for member in members)) > _BEST_DEFLATION * file.seek(0, io.SEEK_END):
         raise ValueError("it declares more than it can hold")
-    if 2 * size > (free := _free_memory()):  # Reading makes a copy.
+    if 2 * size > (free := memory.free()):  # Reading makes a copy.
         raise Refusal(
             f"unpacks to {size / 1e9:,.1f} GB, over half of the {free / 1e9:,.1f} GB that is free. Use a larger machine"
         )
     return zipped
-
-
-def _free_memory() -> int:
-    free, process = psutil.virtual_memory().available, psutil.Process()
-    cap = process.rlimit(psutil.RLIMIT_AS)[0] if sys.platform == "linux" else -1
-    return min(free, cap - process.memory_info().vms) if cap > 0 else free
 
 
 class _Guarded:

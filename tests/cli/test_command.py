@@ -1,5 +1,6 @@
 """The command as a CI job uses it, on models whose answers are worked out by hand."""
 
+import ast
 import json
 import re
 import shlex
@@ -14,7 +15,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import dxnb
-from dxnb.cli import parsing
+from dxnb.cli import parsing, wording
 from dxnb.cli.command import main
 from dxnb.coverage import criteria
 from dxnb.model.runtime import keras
@@ -174,3 +175,10 @@ def test_any_criterion_is_made_or_refused(lines):
         except dxnb.Error:
             continue
         assert criteria.chosen([made], has_profile=True)
+
+
+def test_each_phrase_that_the_command_rewords_is_still_in_some_message():
+    files = [path for path in Path(dxnb.__file__).parent.rglob("*.py") if path.name != "wording.py"]
+    nodes = [node for path in files for node in ast.walk(ast.parse(path.read_text("utf-8")))]
+    texts = "\n".join(str(node.value) for node in nodes if isinstance(node, ast.Constant))
+    assert [phrase for phrase in wording._PHRASES if phrase not in texts] == ["which select= names"]  # It is composed.

@@ -30,7 +30,7 @@ def test_summing_up():
     ex = summed()
     np.testing.assert_allclose([ex.mean["a"], ex.frequency["a"]], [[8 / 3, 2], [2 / 3, 1 / 3]])
     assert [ranked[:2] for ranked in ex.top(3)] == [("out", 0), ("a", 0), ("a", 1)]
-    assert ex[1:].top(1, "a") == [("a", 0, 3.5, 0.5)]
+    assert ex[1:].top(1, layer="a") == [("a", 0, 3.5, 0.5)]
     assert ex[-1].values["a"].tolist() == ex[ex.loss_change > 5].values["a"].tolist() == [[3, 6]]
     assert "a            2      50.0%   4.67" in repr(ex)
     with pytest.raises(ValueError, match="read-only"):

@@ -35,6 +35,13 @@ def test_a_narrow_domain_does_not_make_a_sound_louder():
     assert np.frombuffer(sounds.wav(x[0], space)[-4:], "<i2").tolist() == [0, 8192]
 
 
+def test_a_sound_in_stereo_is_no_image():
+    spaces = [Curator.of(dxnb.Domain(-1, 1, sample_rate=rate), np.zeros((1, 40, 2))).space for rate in (None, 8000)]
+    assert [(space.image_size, space.is_sound) for space in spaces] == [((40, 2), False), (None, True)]
+    with pytest.raises(dxnb.Error, match="is for images"):
+        dxnb.Occlusion()._fitted(spaces[1])
+
+
 def test_a_tone_is_a_line_at_its_pitch():
     picture = sounds.picture(np.sin(2 * np.pi * 1000 * np.arange(8000) / 8000))
     assert picture[:63:-1, 96].sum(1).argmax() == 32  # Of 128 rows up to 4,000 Hz.

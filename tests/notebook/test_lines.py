@@ -8,6 +8,7 @@ import dxnb
 from dxnb.notebook import lines
 from dxnb.notebook.cover_line import CoverLine
 from dxnb.notebook.inspector.magic import _GRAMMAR
+from dxnb.notebook.magics import DxnbMagics
 from dxnb.notebook.stepper.magic import GRAMMARS
 
 
@@ -28,7 +29,7 @@ def test_a_line_splits_outside_brackets_and_quotes(words):
 @given(st.lists(st.sampled_from([*"()[]{}'\"\\ ,=%#x1.", "--train", "--fail-under", "--list", "nc", " "])).map("".join))
 def test_any_line_parses_or_gets_a_dxnb_error(line):
     with contextlib.suppress(dxnb.Error):
-        assert CoverLine(line, {}, has_cell=False).form in ("measure", "attach", "--list")
+        assert CoverLine(line, {}, DxnbMagics(), has_cell=False).form in ("measure", "attach", "--list")
 
 
 WORDS = ["x", "x,", "x=1", "1/0", "(", "]", "'", "#", ";", "\0", "²", "NC(", "NC(2)", "Ball(0.1)", "a*,b", "None", "-h"]
@@ -43,5 +44,5 @@ def test_any_options_of_any_magic_are_evaluated_or_get_a_dxnb_error(options):
         with contextlib.suppress(dxnb.Error):
             assert grammar.read(line, names).evaluated(names)[0][:2] == [7, 7]
     with contextlib.suppress(dxnb.Error):
-        parsed = CoverLine(line, names, has_cell=False)
+        parsed = CoverLine(line, names, DxnbMagics(), has_cell=False)
         assert [parsed.argument(1), parsed.option("--layers"), parsed.option("--criteria")][0] == 7

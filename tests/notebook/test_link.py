@@ -11,6 +11,7 @@ import dxnb
 from dxnb.notebook.link.channel import Link
 from dxnb.notebook.session import Session
 from tests.networks import mirror, rows
+from tests.store.test_limits import FIXTURES
 
 
 @pytest.fixture
@@ -57,6 +58,15 @@ def test_what_is_listed(link, sent, shell):
     shell.run_cell("del many")
     gc.collect()
     assert (reference(), len(sent[-1]["models"])) == (None, 1)
+
+
+def test_every_kind_of_result_but_a_profile_is_listed_and_saved(link, sent, shell, tmp_path):
+    results = {path.stem: dxnb.load(path) for path in FIXTURES}
+    shell.push({"results": results})
+    shell.run_cell("pass")
+    assert len(sent[-1]["results"]) == len(results) - 1
+    order(link, sent, "save", "results['format1-pollution']", path=str(tmp_path / "ranked.dxnb"))
+    assert repr(dxnb.load(tmp_path / "ranked.dxnb")) == repr(results["format1-pollution"])
 
 
 def test_a_badge_says_what_its_cell_added(link, sent, shell):

@@ -43,7 +43,7 @@ def test_the_pad_centres_a_digit_and_shows_what_keras_says(lenets, digits):
 
 def test_the_pad_takes_any_model_of_pictures(shell):
     model = keras.Sequential([keras.Input((2, 4, 3)), layers.Flatten(), layers.Dense(1)])
-    view = PadView(pad := dxnb.Pad(model, domain=dxnb.Domain(-1, 1), centre=False), lambda: None)
+    view = PadView(pad := dxnb.Pad(model, domain=dxnb.Domain(-1, 1), center=False), lambda: None)
     draw(view, np.repeat([[255], [0]], SIDE // 2, 0).repeat(SIDE, 1))
     np.testing.assert_array_equal(pad.input, np.broadcast_to([[[1]], [[-1]]], (2, 4, 3)))
     with pytest.raises(dxnb.Error, match="A pad draws pictures"):
@@ -117,6 +117,7 @@ def test_a_figure_that_is_chosen_already_counts(shell):
     ("make", "message"),
     [
         (lambda: dxnb.Walkthrough("deepfake"), "'deepxplore'"),
+        (lambda: dxnb.Walkthrough("deepgauge", namespace={}), "brings its own"),
         (lambda: dxnb.Walkthrough(["Draw."]), "not a list of dxnb.Step"),
         (lambda: dxnb.Step("A", "b", view="model"), "is no view"),
         (lambda: dxnb.Step("A", "b", until="step"), "task=None"),

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 
 import dxnb
@@ -48,6 +49,16 @@ def test_a_subset_keeps_every_criterion_and_has_nothing_to_spare(x):
         for at in range(len(kept)):
             less = dxnb.cover(model, x[np.delete(kept, at)], **options)
             assert any(less[criterion] < whole[criterion] for criterion in whole)
+
+
+def test_a_guess_at_the_outputs_and_columns_in_another_order_are_warned_of(x):
+    logits = linear(np.eye(4, 3), [0, 0, 0])
+    with pytest.warns(dxnb.Warning, match="read as logits"):
+        dxnb.prioritize(logits, x)
+    dxnb.prioritize(logits, x, task="classify")
+    profile = dxnb.profile(logits, table := pd.DataFrame(x, columns=list("abcd")))
+    with pytest.warns(dxnb.Warning, match="put them in that order"):
+        dxnb.minimize(logits, table[list("dcba")], profile=profile)
 
 
 def test_refusals(x):

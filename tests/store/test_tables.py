@@ -150,3 +150,9 @@ def test_any_text_is_read_or_refused(tmp_path_factory, texts):
         except dxnb.Error:
             continue
         assert table.x.size
+
+
+def test_leading_zeros_are_not_dropped_in_silence(read):
+    table = read("postcode,share,count\n01067,0.5,0\n80331,0.25,10\n")
+    assert table.x["postcode"].tolist() == [1067, 80331]
+    assert table.notes == ["Read as numbers, without their leading zeros: 'postcode'. For text, pass a DataFrame."]

@@ -71,13 +71,13 @@ class Constraint:
         return None if type(self) is Constraint else {"name": type(self).__name__, **dataclasses.asdict(self)}
 
     def _image_size(self, space: Space) -> tuple[int, int]:
-        if (axis := forms.row_axis(space.shape)) is None:
+        if space.image_size is None:
             what = "rows of a table" if forms.is_table(space.shape) else "no images"
             raise Error(
                 f"constraint={self} is for images, and seeds of shape {space.shape} are {what}. "
                 "Pass dxnb.Features or dxnb.Ball."
             )
-        return space.shape[axis], space.shape[axis + 1]
+        return space.image_size
 
 
 def over_image(mask: Tensor, like: Tensor) -> Tensor:

@@ -14,7 +14,7 @@ from dxnb.model.runtime import Array, Tensor, tf
 _RULES = ("free", "increase", "whole")
 
 
-@dataclasses.dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True, kw_only=True)
 class Features(Constraint):
     """`free` columns may change either way, those in `increase` may only grow, and the rest are frozen.
 
@@ -24,7 +24,7 @@ class Features(Constraint):
 
     free: Any = None
     increase: Any = None
-    whole: Any = dataclasses.field(default=None, kw_only=True)
+    whole: Any = None
     _step_share: ClassVar[float] = 0.02
 
     def __post_init__(self) -> None:

@@ -6,7 +6,6 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from dxnb import forms
 from dxnb.domain import Domain
 from dxnb.generate.space import Space
 from dxnb.model.runtime import Array
@@ -51,27 +50,25 @@ class Curator:
         by_column = dataclasses.replace(space, low=x.min(0).astype(float), high=x.max(0).astype(float))
         return cls(by_column if space.is_table and len(x) > 2 else space)
 
-    @property
-    def is_sound(self) -> bool:
-        shape = self.space.shape
-        is_long = forms.is_sound(shape) and shape[0] > forms.WIDEST_TABLE and not self.space.is_table
-        return is_long or self.space.sample_rate is not None
-
     def key(self, model_names: Sequence[str], colours: str) -> str:
         """How to read the pictures. `colours` names those of them that are changes."""
-        if self.is_sound or self.space.is_table:
-            return sounds.KEY * self.is_sound
+        if self.space.is_sound or self.space.is_table:
+            return sounds.KEY * self.space.is_sound
         key = f"{colours}: orange is more and blue is less, each at its own scale."
         return f"{key} {arrows.key(model_names)}" if self.space.steering else key
 
     def picture(self, x: Array, angles: Angles = _NO_ANGLES) -> Array:
-        if self.is_sound:
+        if self.space.is_sound:
             return sounds.picture(x - (self.space.low + self.space.high) / 2 * (self.space.low.min() >= 0))
         picture = pictures.of_input(x, self.space.low, self.space.high)
         return arrows.drawn_on(picture, angles) if self.space.steering else picture
 
     def change(self, change: Array, *, is_raw: bool = True) -> Array:
-        return sounds.picture(change) if self.is_sound else pictures.of_change(change, self.space.span if is_raw else 1)
+        return (
+            sounds.picture(change)
+            if self.space.is_sound
+            else pictures.of_change(change, self.space.span if is_raw else 1)
+        )
 
     def portrait(self, name: str, caption: str, x: Array, angles: Angles = _NO_ANGLES) -> Portrait:
         return Portrait(name, caption, self.picture(x, angles), sounds.wav(x, self.space))

@@ -12,11 +12,15 @@ from dxnb.coverage.result import Coverage
 from dxnb.excitable.excitation import Excitation
 from dxnb.generate import report as suite_report
 from dxnb.generate.exploring import Search
+from dxnb.generate.gains import Gains
 from dxnb.generate.suite import Suite
+from dxnb.repair.endurance import Robustness
+from dxnb.repair.scorecard import Retraining
+from dxnb.repair.suspects import Pollution
 from dxnb.zoo.defects import Defect
 
 _MOST_ITEMS = 50  # Looked at in one list or dict.
-_RESULTS = Suite, Search, Excitation, Coverage
+_RESULTS = Suite, Search, Excitation, Coverage, Gains, Retraining, Pollution, Robustness
 
 
 class Named(NamedTuple):
@@ -71,6 +75,8 @@ def described(result: Any) -> dict[str, str]:
         counts = report.scope(result._layout, result.n_inputs)
     elif isinstance(result, Search):
         counts = result._progress()
-    else:
+    elif isinstance(result, Suite):
         counts = suite_report.title(result)
+    else:
+        counts = result._title()
     return {"kind": type(result).__name__, "counts": counts}

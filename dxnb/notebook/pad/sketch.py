@@ -33,7 +33,7 @@ class Pad(Displayable):
         models: One or more Keras models of pictures, in a list or dict. By default the three LeNets for digits.
         x: Pictures to draw over. By default test digits for the LeNets, and otherwise none.
         domain: What black and white are to the models. By default 0 and 1.
-        centre: Whether to scale and centre a drawing, as MNIST's digits are.
+        center: Whether to scale and centre a drawing, as MNIST's digits are.
         class_names: For the bars.
     """
 
@@ -43,18 +43,18 @@ class Pad(Displayable):
         x: Any = None,
         *,
         domain: Domain | None = None,
-        centre: bool = True,
+        center: bool = True,
         class_names: list[str] | None = None,
     ) -> None:
         if models is None:
             models, x = zoo.models("digits"), zoo.data("digits").x_test if x is None else x
-        self._centre, self._class_names = checks.flag("centre", centre), tasks.class_names(class_names)
+        self._centre, self._class_names = checks.flag("center", center), tasks.class_names(class_names)
         self._members, self._alive = enlist(models, None, None)
         self._examples, self._lock = x, threading.RLock()
         self._space = Space.of(domain or PIXELS, self._shape(), np.dtype(np.float32))
         blank = self._as_input(np.zeros((SIDE, SIDE), np.uint8))[None]
         surveys = [member.survey(blank) for member in self._members]
-        judges, _ = committee.convene(self._members, blank, None, None, needs_gradient=False, judges=False)
+        judges = committee.convene(self._members, blank, None, None, needs_gradient=False, judges=False)
         judges.task.check_names(self._class_names)
         self._task, self._say = judges.task, Compiled(lambda batch: judges.run(batch)[0])
         self._layouts = [

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from dxnb import forms
 from dxnb.errors import Error
 from dxnb.excitable.sensing import SenseSearch
 from dxnb.generate import constraints
@@ -18,7 +17,7 @@ _AMOUNTS: dict[type[Constraint], str] = {Ball: "eps", Blackout: "size", Lighting
 class Controls:
     def __init__(self, search: Search) -> None:
         self._search, self._space = search, search._setting.space
-        on_images = ("lighting", "occlusion", "blackout") if forms.row_axis(self._space.shape) is not None else ()
+        on_images = ("lighting", "occlusion", "blackout") if self._space.image_size else ()
         # Each kind as it was last set, so that it comes back that way.
         self._senses = isinstance(search, SenseSearch)
         self._kinds: dict[str, object] = {

@@ -116,8 +116,8 @@ def _move(moment: Moment) -> str:
         return "found no fitter particle" if is_swarm else "moved by less than the domain can show"
     if moment.space.is_table:
         return f"changed {tables.changes(moment.space, before, moment.current)}"
-    is_image = forms.row_axis(change.shape) is not None and not moment.curator.is_sound
-    unit = "pixel" if is_image else "sample" if moment.curator.is_sound else "value"
+    is_image = moment.space.image_size is not None
+    unit = "pixel" if is_image else "sample" if moment.space.is_sound else "value"
     count = np.count_nonzero(forms.channels_last(change).any(2) if is_image else change)
     return f"changed {plural(int(count), unit)} by up to {np.abs(change).max():.3g}"
 

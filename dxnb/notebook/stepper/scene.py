@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from dxnb import forms
 from dxnb.coverage import report
 from dxnb.excitable.arousal import Arousal
 from dxnb.generate import report as suite_report
@@ -25,8 +24,7 @@ _MOST_IN_GALLERY = 36
 
 
 def scene(moment: Moment) -> dict[str, Any]:
-    search, state, shape = moment.search, moment.state, moment.space.shape
-    axis = None if moment.curator.is_sound else forms.row_axis(shape)
+    search, state = moment.search, moment.state
     return {
         "title": title(moment),
         "outcome": OUTCOMES[moment.outcome],
@@ -39,7 +37,7 @@ def scene(moment: Moment) -> dict[str, Any]:
         "isLastSeed": int(state.index[0]) + 1 == search._setting.seeds.count,
         "isDone": search.done,
         "canChange": not (search.done and moment.outcome in (FOUND, ALREADY_FAILS)),
-        "imageSize": None if axis is None else shape[axis : axis + 2],
+        "imageSize": moment.space.image_size,
         **exhibit(moment).sent(),
         "outputs": outputs(moment),
         "terms": {"names": term_names(moment), "values": terms(moment).astype("<f8").tobytes()},

@@ -63,6 +63,8 @@ class Walkthrough(Displayable):
         if isinstance(steps, str):
             from dxnb.notebook.walkthroughs import methods
 
+            if namespace is not None:
+                raise Error(f"namespace= is for steps of your own, and steps={steps!r} brings its own. Leave it out.")
             own_title, steps, namespace = methods.walkthrough(checks.choice("steps", steps.lower(), methods.NAMES))
             title = title or own_title
         if not isinstance(steps, Sequence) or not steps or not all(isinstance(step, Step) for step in steps):

@@ -37,11 +37,11 @@ def opened(view: str | Pad, namespace: Mapping[str, Any], session: Session, on_r
 
 
 def _coverage(line: str, namespace: Mapping[str, Any], session: Session) -> Opened:
-    asked, magics = CoverLine(line, namespace, has_cell=False), DxnbMagics(session.shell)
-    if asked.form != "measure":
-        raise Error(f"view='%dnn_cover {line}' measures nothing. Write %dnn_cover MODEL INPUTS.")
-    model, x, domain = as_model(asked.argument(0)), asked.argument(1), asked.option("--domain")
-    settings = magics._settings(asked, model, asked.option("--train"))
-    coverage = cover(model, x, **settings, **magics._batching(asked))
+    defaults = session.shell.magics_manager.registry.get(DxnbMagics.__name__) or DxnbMagics()
+    asked = CoverLine(line, namespace, defaults, has_cell=False)
+    if asked.form != "measure" or asked.gates:
+        raise Error(f"view='%dnn_cover {line}' is no view. Write %dnn_cover MODEL INPUTS, with no --fail-under.")
+    model, x, domain = as_model(asked.argument(0)), asked.argument(1), asked.domain()
+    coverage = cover(model, x, **asked.settings(model, asked.option("--train")), **asked.batching())
     view = CoverageView(coverage, "", lambda: AtHand(model, x, session.is_running_a_cell, "", session.keep, domain))
     return Opened(view, coverage)

@@ -97,8 +97,11 @@ def numbered(labels: NDArray[Any], wishes: Wishes) -> tuple[NDArray[Any], list[s
     places = {name: place for place, name in enumerate(names)}
     if unknown := [word for word in words if word not in places]:
         raise wishes.refusal(f"has the class {unknown[0]!r}, and class_names= does not. Add it, in the model's order.")
-    order = f"Classes are numbered in the order {listed(names)}. If the model's differs, pass class_names=."
-    return np.array([places[word] for word in words], np.int64), names, [] if given else [order]
+    return np.array([places[word] for word in words], np.int64), names, [] if given else [order_note(names)]
+
+
+def order_note(names: Sequence[str]) -> str:
+    return f"Classes are numbered in the order {listed(names)}. If the model's differs, pass class_names=."
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:

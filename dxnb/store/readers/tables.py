@@ -2,6 +2,7 @@
 
 import collections
 import itertools
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from dxnb.store.readers import cells, numerals
 from dxnb.store.readers.inputs import Inputs, Wishes, listed, numbered
 
 EXTENSIONS = (".csv", ".tsv", ".tab", ".txt")
+_PADDED = re.compile("0[0-9]+")  # A postcode, say.
 _FILL_IT_IN = "Fill it in or remove it, or leave the column out with select=."
 
 
@@ -29,6 +31,8 @@ def read_table(file: Path, wishes: Wishes) -> Inputs:
     columns = {name: by_column[names.index(name)] for name in _wanted(names, wishes)}
     numeric = [name for name, column in columns.items() if _is_numeric(column)]
     decimal = wishes.decimal or _decimal([columns[name] for name in numeric], sheet.delimiter, wishes)
+    if padded := [name for name in numeric if any(map(_PADDED.fullmatch, columns[name]))]:
+        notes = [*notes, f"Read as numbers, without their leading zeros: {listed(padded)}. For text, pass a DataFrame."]
     lines = [row.line for row in sheet.rows]
     values = {
         name: _numbers(name, column, decimal, lines, wishes)
