@@ -8,10 +8,10 @@ from pathlib import Path
 import psutil
 
 _ROOT = Path("/")
-# By the controller that /proc names: its folder, its limit, its use, and the cached files that it would drop first.
+# By the controller that /proc names: its folder, its limit, its use, and how its statistics begin.
 _CGROUPS = {
-    "": ("sys/fs/cgroup", "memory.max", "memory.current", "inactive_file"),
-    "memory": ("sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file"),
+    "": ("sys/fs/cgroup", "memory.max", "memory.current", ""),
+    "memory": ("sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", "total_"),
 }
 
 
@@ -26,10 +26,12 @@ def _under_caps() -> Iterator[int]:
     process = psutil.Process()
     if (cap := process.rlimit(psutil.RLIMIT_AS)[0]) > 0:
         yield cap - process.memory_info().vms
-    for folder, (limit, use, cached) in _groups():
+    for folder, (limit, use, prefix) in _groups():
         with contextlib.suppress(OSError, ValueError, KeyError):  # It has no limit, or is not to be seen from here.
             room = int((folder / limit).read_text()) - int((folder / use).read_text())
-            yield room + int(dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))[cached])
+            figures = dict(map(str.split, (folder / "memory.stat").read_text().splitlines()))
+            # Cached files count as use, and are dropped when memory is needed.
+            yield room + int(figures[f"{prefix}active_file"]) + int(figures[f"{prefix}inactive_file"])
 
 
 def _groups() -> Iterator[tuple[Path, list[str]]]:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dxnb.model.runtime import keras
+from dxnb.model.runtime import keras, tf
 
 layers = keras.layers
 
@@ -41,6 +41,23 @@ class Subclassed(keras.Model):
 
     def call(self, x):
         return self.out(self.hidden(x))
+
+
+class CompiledCall(Subclassed):
+    @tf.function
+    def call(self, x):
+        if tf.size(x) == 0:  # Needs AutoGraph.
+            x = x + 1
+        return self.out(self.hidden(x))
+
+
+class Peeking(Subclassed):
+    def call(self, x):
+        return super().call(x * float(np.asarray(x).size > 0))
+
+    def build(self, shape):
+        self.hidden.build(shape)
+        self.out.build((None, 8))
 
 
 def rows(*values):

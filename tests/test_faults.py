@@ -17,6 +17,7 @@ from dxnb.generate import checkpoints
 from dxnb.generate.loop import Loop
 from dxnb.interrupts import Held
 from dxnb.model.runtime import keras, tf
+from dxnb.notebook import inspecting
 from tests.networks import assert_same_hits, assert_same_suite, attributes, layers, mlp
 
 SUITE = Path(__file__).parent / "data/format1-suite.dxnb"
@@ -196,6 +197,26 @@ def test_the_other_passes_are_halved_too(x):
         with pytest.warns(dxnb.Warning, match="ran out of memory"):
             np.testing.assert_allclose(use(), whole, atol=1e-4)
         assert whole.any()
+
+
+def test_looking_up_a_neuron_halves_its_batches_in_silence(x):
+    hungry = Hungry(99)
+    model = keras.Sequential([keras.Input((4,)), layers.Rescaling(1.0), hungry, layers.Dense(3)])
+    coverage = dxnb.cover(model, x)
+    hungry.most.assign(10)
+    shown = inspecting.strongest_inputs(coverage, len(coverage.layers) - 1, 2, model, x, "", None)["inputs"]
+    assert [it["label"] for it in shown] == [f"#{row}" for row in np.argsort(-(x @ model.get_weights()[-2])[:, 2])[:6]]
+
+
+def test_advice_names_only_what_the_caller_can_pass(x, y):
+    hungry = Hungry(999)
+    model = keras.Sequential([keras.Input((4,)), layers.Dense(5, "relu", name="a"), hungry, layers.Dense(3, "softmax")])
+    endless, y = tf.data.Dataset.from_tensor_slices(x).batch(10).repeat(), np.argmax(model(x), 1)
+    with pytest.raises(dxnb.Error, match=r"^benign is an endless dataset. Pass its .take\(100\), say.$"):
+        dxnb.gauge(model, x, y, benign=endless, sets={"mine": x}, criteria="nc")
+    hungry.most.assign(10)
+    with pytest.warns(dxnb.Warning, match=r"so it was halved.$"):
+        dxnb.sense(model, x[:4], y[:4], method="swarm", particles=8, steps=1, eps=1, layers="a")
 
 
 def test_a_search_goes_on_from_its_checkpoint(lenets, digits, tmp_path, monkeypatch):

@@ -15,7 +15,7 @@ from dxnb.notebook.stepper.magic import GRAMMARS
 from dxnb.notebook.walkthroughs import deeds
 from dxnb.store.archive import FORMAT_VERSION
 from tests.networks import mlp
-from tests.store.test_limits import FIXTURES
+from tests.saved import FIXTURES
 
 ROOT = Path(__file__).parents[1]
 PUBLIC = {f"{module.__name__}.{name}": getattr(module, name) for module in (dxnb, dxnb.zoo) for name in module.__all__}

@@ -7,7 +7,9 @@ import numpy as np
 
 from dxnb.coverage.criteria import NC
 from dxnb.coverage.signals import Signals
+from dxnb.model.batches import is_stateful, length_of, sliced
 from dxnb.model.frames import Frame
+from dxnb.model.halving import Halver
 from dxnb.model.layout import Layout
 from dxnb.model.network import kept_pass
 from dxnb.model.runtime import Array, Model, Nest, Tensor, tf
@@ -17,7 +19,8 @@ from dxnb.model.survey import Survey
 def value_reader(model: Model, survey: Survey, layout: Layout) -> Callable[[Nest], Array]:
     """From a batch to (inputs, neurons)."""
     run = kept_pass(model, survey, layout, "values", lambda frame, _: Signals(frame, layout).per_input)
-    return lambda batch: np.asarray(run(batch, None))
+    halver = Halver(is_quiet=True)
+    return lambda batch: np.concatenate(_in_parts(model, run, batch, halver))
 
 
 def flag_reader(model: Model, survey: Survey, layout: Layout, criterion: NC) -> Callable[[Nest], Array]:
@@ -27,4 +30,10 @@ def flag_reader(model: Model, survey: Survey, layout: Layout, criterion: NC) -> 
         return tf.reduce_any(criterion._above(Signals(frame, layout)), 0)
 
     run = kept_pass(model, survey, layout, ("flags", criterion), read, with_extremes=criterion._needs_extremes)
-    return lambda batch: np.asarray(run(batch, None))
+    return lambda batch: np.asarray(np.any(_in_parts(model, run, batch, Halver(is_quiet=True)), 0))
+
+
+def _in_parts(model: Model, run: Callable[[Nest, None], Tensor], batch: Nest, halver: Halver) -> list[Array]:
+    if is_stateful(model):  # Each row has a state of its own.
+        return [np.asarray(run(batch, None))]
+    return halver.map(lambda start, size: np.asarray(run(sliced(batch, start, size), None)), length_of(batch))

@@ -14,6 +14,7 @@ from dxnb.generate.goals import explained
 from dxnb.generate.movers import Generators
 from dxnb.generate.space import per_row
 from dxnb.model.graphs import Rows, RowWise, gathered
+from dxnb.model.halving import Halver
 from dxnb.model.runtime import Array, Tensor, tf
 
 _PULL = 2.0  # c1 and c2.
@@ -31,6 +32,7 @@ class Swarm(Calibrated):
         """`n_rows` particles go through the model at once, of whichever seeds."""
         super().__init__(*args)
         self._n_particles, self._n_rows, self._lambda1 = n_particles, n_rows, lambda1
+        self._particle_halver = Halver(names_the_size=False)
         self.n_draws = 2 * n_particles * math.prod(self.space.shape)
         self._fly, self._choose = RowWise(self._flying), RowWise(self._choosing)
         goal, jit_compile = self._goal, committee.compiles(self._goal.members)
@@ -66,7 +68,7 @@ class Swarm(Calibrated):
             with explained(size):
                 return self._score(gathered(candidates, np.arange(start, start + size)), known, weight)["fitness"]
 
-        scores = self._halver.map(score, len(owners), self._n_rows)
+        scores = self._particle_halver.map(score, len(owners), self._n_rows)
         scored = {"scores": tf.reshape(tf.concat(scores, 0), [-1, self._n_particles])}
         return flown | self._choose({**rows, **flown, **scored})
 

@@ -18,6 +18,7 @@ from dxnb.generate.attacking import IN_A_BALL, METHODS, attack
 from dxnb.generate.gains import Gains
 from dxnb.generate.seeds import Seeds
 from dxnb.generate.suite import Suite
+from dxnb.model.batches import without_max_batches
 from dxnb.model.loading import as_model
 from dxnb.model.runtime import Array, Model
 
@@ -124,7 +125,7 @@ def _chosen(sets: Any) -> dict[str, Any]:
 
 
 def _array(name: str, inputs: Any) -> Array:
-    with renaming(x=name):
+    with renaming(x=name), without_max_batches():
         seeds = Seeds(inputs, None, None)
     return seeds.rows(0, seeds.count)
 

@@ -1,5 +1,6 @@
 """Read whatever `model.predict` takes, a batch at a time, without copying it whole."""
 
+import contextlib
 import itertools
 import numbers
 import os
@@ -14,6 +15,7 @@ from dxnb.errors import Error, gist
 from dxnb.model import internals, signature
 from dxnb.model.runtime import Model, Nest, keras, tf
 
+_ENDLESS = ", and max_batches=None. Pass max_batches=100, say."
 ValueRange = tuple[float, float]
 SAMPLE_SIZE = 8
 
@@ -109,12 +111,23 @@ def streamed(x: Any, max_batches: int | None) -> Iterator[tuple[Nest, Any]]:
         endless = isinstance(x, tf.data.Dataset) and x.cardinality() == tf.data.INFINITE_CARDINALITY
         items = x
     if endless and max_batches is None:
-        raise Error("x is an endless dataset, and max_batches=None. Pass max_batches=100, say.")
+        raise Error(f"x is an endless dataset{_ENDLESS}")
     try:
         for item in itertools.islice(items, max_batches):
             yield (item[0], (*item, None)[1]) if isinstance(item, tuple) else (item, None)
     except tf.errors.OpError as error:
         raise Error(f"x fails as it is read: {gist(error)}. Mend the dataset.") from None
+
+
+@contextlib.contextmanager
+def without_max_batches() -> Iterator[None]:
+    """Around the reading of an argument that no `max_batches=` limits."""
+    try:
+        yield
+    except Error as error:
+        if _ENDLESS in str(error):
+            raise Error(str(error).replace(_ENDLESS, ". Pass its .take(100), say.")) from None
+        raise
 
 
 def check_in_order(x: Any, name: str) -> None:

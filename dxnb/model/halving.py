@@ -17,9 +17,10 @@ class OutOfMemory(Error):
 class Halver:
     """It keeps the size that fitted, for the rest of one run."""
 
-    def __init__(self, *, is_quiet: bool = False) -> None:
+    def __init__(self, *, is_quiet: bool = False, names_the_size: bool = True) -> None:
+        """`names_the_size=False` is for rows that the user's `batch_size` does not count."""
         self._most = sys.maxsize
-        self._has_warned = is_quiet
+        self._has_warned, self._names_the_size = is_quiet, names_the_size
 
     def map(self, work: Callable[[int, int], T], length: int, most: int = sys.maxsize) -> list[T]:
         """`work(start, size)` over all the rows. Where it runs out of memory, it must have changed nothing."""
@@ -39,5 +40,6 @@ class Halver:
                 start += size
         if self._most < sys.maxsize and not self._has_warned:
             self._has_warned = True
-            warn(f"A batch ran out of memory, so it was halved. Pass batch_size={self._most} to start there.")
+            advice = f" Pass batch_size={self._most} to start there." * self._names_the_size
+            warn(f"A batch ran out of memory, so it was halved.{advice}")
         return results

@@ -9,6 +9,7 @@ import numpy as np
 from dxnb.errors import Error, renaming
 from dxnb.generate import tasks
 from dxnb.generate.seeds import Seeds
+from dxnb.model.batches import without_max_batches
 from dxnb.model.runtime import Array
 
 
@@ -49,7 +50,7 @@ class Examples(NamedTuple):
 def _of_examples() -> Iterator[None]:
     """The readers speak of seeds, and of a `max_batches` that `retrain` does not have."""
     try:
-        yield
+        with without_max_batches():
+            yield
     except Error as error:
-        told = str(error).replace(", and max_batches=None. Pass max_batches=100", ". Pass its .take(100)")
-        raise Error(told.replace("seed", "example")) from None
+        raise Error(str(error).replace("seed", "example")) from None

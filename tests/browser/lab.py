@@ -137,3 +137,14 @@ class Notebook(Lab):
 
     def run(self, text):
         return self.finish(self.start(text))
+
+
+def press(view, name):
+    view.get_by_role("button", name=name, exact=True).click()
+
+
+def drag(page, start, end):
+    page.mouse.move(*start)
+    page.mouse.down()
+    page.mouse.move(*end, steps=4)
+    page.mouse.up()

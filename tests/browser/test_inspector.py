@@ -3,7 +3,7 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.browser.test_stepper import press
+from tests.browser.lab import press
 
 LESSON = Path(__file__).parents[2] / "notebooks/06-shapley-values.ipynb"
 

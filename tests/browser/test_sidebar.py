@@ -3,8 +3,7 @@ import re
 from playwright.sync_api import expect
 
 import dxnb
-from tests.browser.lab import SLOW, write_notebook
-from tests.browser.test_stepper import press
+from tests.browser.lab import SLOW, press, write_notebook
 
 MARKUP = "<img src=x onerror=alert(1)>"
 CELLS = [
@@ -77,6 +76,11 @@ def test_a_working_day(open_notebook, server):
     expect(state).to_have_text("Busy")
     press(sidebar, "Reset")
     expect(sidebar).to_contain_text("would wait for every queued cell")
+    for number, name in enumerate(("first", "second")):  # Both wait for the cell.
+        sidebar.get_by_role("button", name="Save").nth(number).click()
+        page.get_by_role("dialog").get_by_role("textbox").fill(name)
+        press(page.get_by_role("dialog"), "Save")
+    expect(sidebar).to_contain_text("waits for the running")
     view.get_by_role("radio", name="TKNC").click()
     expect(view).to_contain_text("Top-k coverage")
     view.get_by_label("Neurons of out").click(position={"x": 4, "y": 4})
@@ -104,6 +108,7 @@ def test_a_working_day(open_notebook, server):
     expect(fitting.locator(".dxnb-badge")).to_contain_text("% NC, ")
     press(sidebar, "Detach model")
     expect(sidebar).to_contain_text(re.compile(r"dxnb_coverage\s*Coverage: [\d,]+ inputs"))
+    assert [type(dxnb.load(folder / f"{name}.dxnb")) for name in ("first", "second")] == [dxnb.Coverage, dxnb.Suite]
 
     page.evaluate("jupyterapp.shell.currentWidget.sessionContext.session.kernel.restart()")
     expect(state).to_have_text("Restarted")

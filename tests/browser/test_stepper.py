@@ -3,20 +3,9 @@ from pathlib import Path
 
 from playwright.sync_api import expect
 
-from tests.browser.lab import SLOW
+from tests.browser.lab import SLOW, drag, press
 
 LESSON = Path(__file__).parents[2] / "notebooks/04-differential-testing.ipynb"
-
-
-def press(view, name):
-    view.get_by_role("button", name=name, exact=True).click()
-
-
-def drag(page, start, end):
-    page.mouse.move(*start)
-    page.mouse.down()
-    page.mouse.move(*end, steps=4)
-    page.mouse.up()
 
 
 def take_the_tour(page, cell):

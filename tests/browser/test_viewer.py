@@ -50,6 +50,8 @@ def test_saved_results_open_by_a_double_click(lab, server):
         shutil.copy(source, folder)
     (folder / "cut & short.dxnb").write_bytes((DATA / "format1.dxnb").read_bytes()[:900])
     lab.command("filebrowser:refresh")
+    asked = []
+    page.on("request", lambda request: asked.append(request.url))
 
     def open_file(name):
         page.locator(".jp-DirListing-item").get_by_text(name, exact=True).dblclick()
@@ -58,6 +60,7 @@ def test_saved_results_open_by_a_double_click(lab, server):
     view.get_by_role("radio", name="KMNC").click()
     view.locator("canvas").first.click(position={"x": 4, "y": 4})
     expect(view).to_contain_text(re.compile(r"neuron 0.*Profiled range"))
+    assert {"content=1" in url for url in asked if "/api/contents/format1.dxnb?" in url} == {False}  # Not downloaded.
     open_file("cut & short.dxnb")
     expect(view.get_by_role("alert")).to_contain_text("'cut & short.dxnb' is damaged or cut short")
     open_file("format1-suite.dxnb")

@@ -9,8 +9,7 @@ import pytest
 import dxnb
 from dxnb.model.runtime import keras, tf
 from tests.excitable.games import assert_adds_up, assert_same_excitation
-from tests.model.test_architectures import CompiledCall, Peeking
-from tests.networks import Subclassed, layers, linear, mlp, rows
+from tests.networks import CompiledCall, Peeking, Subclassed, layers, linear, mlp, rows
 
 
 @pytest.mark.parametrize("method", ["exact", "path"])

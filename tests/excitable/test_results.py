@@ -11,12 +11,7 @@ import dxnb
 from dxnb.excitable.study import Study
 from dxnb.model.runtime import tf
 from tests.excitable.games import adder, assert_same_excitation
-from tests.networks import mlp, rows
-
-
-@pytest.fixture(scope="module")
-def model():
-    return mlp()
+from tests.networks import rows
 
 
 def summed(y=(0, 0, 0)):

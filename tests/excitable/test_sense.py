@@ -6,15 +6,10 @@ import pytest
 import dxnb
 from dxnb.model.runtime import keras
 from tests.excitable.games import adder
-from tests.networks import assert_same_suite, classes, layers, linear, mlp, rows
+from tests.networks import assert_same_suite, classes, layers, linear, rows
 
 SMALL = {"gradient": {"steps": 10}, "swarm": {"steps": 3, "particles": 6}}
 WIDE = dxnb.Domain(-9, 9)
-
-
-@pytest.fixture(scope="module")
-def model():
-    return mlp()
 
 
 @pytest.mark.parametrize("method", SMALL)

@@ -11,11 +11,6 @@ from tests.excitable.games import METHODS, adder, assert_same_excitation, by_def
 from tests.networks import attributes, layers, linear, mlp, rows
 
 
-@pytest.fixture(scope="module")
-def model():
-    return mlp()
-
-
 @pytest.mark.parametrize(
     ("method", "expected", "within"),
     [

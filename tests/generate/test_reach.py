@@ -29,7 +29,9 @@ def test_each_criterion(criterion, seed, value, tmp_path):
             dxnb.cover(model, inputs, profile=profile, criteria=criterion).layers["a"].hits(criterion)[1].any()
             == is_covered
         )
-    assert suite.predictions[0, 0] == suite.inputs[0, 1] == np.float32(value or suite.inputs[0, 1])
+    assert suite.predictions[0, 0] == suite.inputs[0, 1]
+    if value:
+        assert suite.inputs[0, 1] == np.float32(value)
     suite.save(tmp_path / "reached.dxnb")
     assert dxnb.load(tmp_path / "reached.dxnb").replay(model).all()
 

@@ -5,7 +5,7 @@ import pytest
 
 import dxnb
 from dxnb.model.runtime import keras, tf
-from tests.networks import Subclassed, assert_same_hits, figures, layers, mlp, rows
+from tests.networks import CompiledCall, Peeking, Subclassed, assert_same_hits, figures, layers, mlp, rows
 
 
 def both_ways(model, x, **options):
@@ -83,14 +83,6 @@ class OwnTrainStep(Subclassed):
             loss = tf.reduce_mean(self(data[0]) ** 2)
         self.optimizer.apply(tape.gradient(loss, self.trainable_weights), self.trainable_weights)
         return {"loss": loss}
-
-
-class CompiledCall(Subclassed):
-    @tf.function
-    def call(self, x):
-        if tf.size(x) == 0:  # Needs AutoGraph.
-            x = x + 1
-        return self.out(self.hidden(x))
 
 
 @pytest.mark.parametrize("kind", [Subclassed, OwnTrainStep, CompiledCall])
@@ -255,15 +247,6 @@ def test_outputs_without_a_row_per_input_and_layers_in_branches_are_listed():
         "place": "has no row of output for each input",
         "branch": "does not run at inference, or only inside a loop or branch",
     }
-
-
-class Peeking(Subclassed):
-    def call(self, x):
-        return super().call(x * float(np.asarray(x).size > 0))
-
-    def build(self, shape):
-        self.hidden.build(shape)
-        self.out.build((None, 8))
 
 
 def test_a_model_that_only_runs_eagerly(x):

@@ -16,7 +16,7 @@ import dxnb
 from benchmarks.course import CHECKS, NOTEBOOKS, SOLUTIONS, solved
 from dxnb.cli.command import main
 from notebooks import checks
-from tests.zoo.test_domains import write_small
+from tests.zoo.samples import write_small
 
 CASES = {"09a": "driving", "09b": "drebin", "09c": "speakers"}
 # One kernel serves them all, since starting TensorFlow takes as long as a lesson.

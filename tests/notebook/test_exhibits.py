@@ -38,7 +38,7 @@ def test_a_narrow_domain_does_not_make_a_sound_louder():
 def test_a_sound_in_stereo_is_no_image():
     spaces = [Curator.of(dxnb.Domain(-1, 1, sample_rate=rate), np.zeros((1, 40, 2))).space for rate in (None, 8000)]
     assert [(space.image_size, space.is_sound) for space in spaces] == [((40, 2), False), (None, True)]
-    with pytest.raises(dxnb.Error, match="is for images"):
+    with pytest.raises(dxnb.Error, match=r"is for images.*sounds or long series. Pass dxnb.Ball.$"):
         dxnb.Occlusion()._fitted(spaces[1])
 
 

@@ -6,22 +6,9 @@ from IPython.core.error import UsageError
 
 from dxnb.model.runtime import keras
 from dxnb.notebook import stills
-from dxnb.notebook.inspector.magic import inspection_of
-from dxnb.notebook.widgets.inspector import Inspector
 from tests.excitable.games import adder
 from tests.networks import assert_same_suite, layers, rows
-from tests.notebook.test_stepper import copied, open_stepper
-
-
-def open_inspector(line, **names):
-    view = Inspector(inspection_of(line, names), lambda: None)
-
-    def change(name, value):
-        view.obey({"command": "change", "ticket": name, "name": name, "value": value})
-        return view.scene
-
-    assert view.error == ""
-    return view, change
+from tests.notebook.driving import copied, open_inspector, open_stepper
 
 
 def judge():

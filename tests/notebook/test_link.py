@@ -11,7 +11,7 @@ import dxnb
 from dxnb.notebook.link.channel import Link
 from dxnb.notebook.session import Session
 from tests.networks import mirror, rows
-from tests.store.test_limits import FIXTURES
+from tests.saved import FIXTURES
 
 
 @pytest.fixture

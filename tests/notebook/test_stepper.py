@@ -8,29 +8,8 @@ import dxnb
 from dxnb.notebook import stills
 from dxnb.notebook.exhibits import pictures
 from dxnb.notebook.stepper.figure import stepper_figure
-from dxnb.notebook.stepper.magic import GRAMMARS
-from dxnb.notebook.widgets.stepper import Stepper
 from tests.networks import assert_same_suite, linear, rows, splits_at
-
-
-def open_stepper(shell, line, magic="explore", **names):
-    shell.push(names)
-    search = shell.run_line_magic(f"dnn_{magic}", line)
-    view = Stepper(search, GRAMMARS[magic].read(line, shell.user_ns), lambda: None)
-
-    def click(command, **details):
-        view.obey({"command": command, "ticket": command, **details})
-        assert view.answered == command
-        return view.scene
-
-    assert view.error == ""
-    return search, view, click
-
-
-def copied(shell, view):
-    namespace = dict(shell.user_ns)
-    exec(view.scene["code"], namespace)
-    return namespace["suite"]
+from tests.notebook.driving import copied, open_stepper
 
 
 def test_what_it_says_at_each_step(shell):

@@ -4,7 +4,6 @@ import json
 import random
 import sys
 import zipfile
-from pathlib import Path
 
 import pytest
 
@@ -13,8 +12,8 @@ from benchmarks import hostile
 from dxnb import loading
 from dxnb.notebook.server import views
 from dxnb.store import archive
+from tests.saved import FIXTURES
 
-FIXTURES = sorted((Path(__file__).parents[1] / "data").glob("format1*.dxnb"))
 needs_a_cap = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's limit on address space")
 
 

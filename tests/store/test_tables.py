@@ -152,6 +152,11 @@ def test_any_text_is_read_or_refused(tmp_path_factory, texts):
         assert table.x.size
 
 
+def test_classes_named_with_leading_zeros(read):
+    table = read("size,month\n5,02\n6,01\n", labels="month", class_names=["01", "02", "03"])
+    assert (table.y.tolist(), table.class_names, table.notes) == ([1, 0], ["01", "02", "03"], [])
+
+
 def test_leading_zeros_are_not_dropped_in_silence(read):
     table = read("postcode,share,count\n01067,0.5,0\n80331,0.25,10\n")
     assert table.x["postcode"].tolist() == [1067, 80331]

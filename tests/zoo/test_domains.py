@@ -12,27 +12,11 @@ from dxnb.notebook import inspecting
 from dxnb.notebook.server import views
 from dxnb.zoo.catalogue import ENTRIES
 from tests.notebook.conftest import shell  # noqa: F401
-from tests.notebook.test_inspector import open_inspector
-from tests.notebook.test_stepper import open_stepper
+from tests.notebook.driving import open_inspector, open_stepper
+from tests.zoo.samples import SMALL, write_small
 
-# The file, how thinly it is sampled, and the constraint.
-SMALL = {
-    "mnist": ("mnist.npz", 40, "occlusion"),
-    "cifar10": ("cifar10.npz", 50, "ball"),
-    "driving": ("driving.npz", 8, "occlusion"),
-    "pdf": ("pdf_mimicus.npz", 20, "features"),
-    "drebin": ("drebin215.npz", 15, "features"),
-    "speakers": ("fsdd.npz", 27, "ball"),
-}
 # Batch normalisation needs some dozens of batches before its statistics are of use.
 SHORTER = {"mnist": {"epochs": 1}, "driving": {"epochs": 1}, "cifar10": {"epochs": 5, "batch_size": 16}}
-
-
-def write_small(name, real_data, folder):
-    file, stride, _ = SMALL[name]
-    folder.mkdir(exist_ok=True)
-    with np.load(real_data / file) as raw:
-        np.savez(folder / file, **{key: part[:: stride if len(part) > 215 else 1] for key, part in raw.items()})
 
 
 @pytest.mark.parametrize("name", SMALL)

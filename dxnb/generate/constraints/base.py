@@ -72,10 +72,10 @@ class Constraint:
 
     def _image_size(self, space: Space) -> tuple[int, int]:
         if space.image_size is None:
-            what = "rows of a table" if forms.is_table(space.shape) else "no images"
+            what = "rows of a table" if space.is_table else "sounds or long series" if space.is_sound else "no images"
+            fitting = "dxnb.Features or dxnb.Ball" if space.is_table else "dxnb.Ball"
             raise Error(
-                f"constraint={self} is for images, and seeds of shape {space.shape} are {what}. "
-                "Pass dxnb.Features or dxnb.Ball."
+                f"constraint={self} is for images, and seeds of shape {space.shape} are {what}. Pass {fitting}."
             )
         return space.image_size
 

@@ -30,6 +30,8 @@ def read_table(file: Path, wishes: Wishes) -> Inputs:
         notes = [*notes, "The first column has no name, and was left out as the rows' index."]
     columns = {name: by_column[names.index(name)] for name in _wanted(names, wishes)}
     numeric = [name for name, column in columns.items() if _is_numeric(column)]
+    if wishes.labels in numeric and set(columns[wishes.labels]) <= set(wishes.class_names or ()):
+        numeric.remove(wishes.labels)  # Names such as 01, which are no positions.
     decimal = wishes.decimal or _decimal([columns[name] for name in numeric], sheet.delimiter, wishes)
     if padded := [name for name in numeric if any(map(_PADDED.fullmatch, columns[name]))]:
         notes = [*notes, f"Read as numbers, without their leading zeros: {listed(padded)}. For text, pass a DataFrame."]

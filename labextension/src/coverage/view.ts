@@ -18,7 +18,7 @@ export interface Scene {
   neuron: Neuron | null;
 }
 
-export interface Actions {
+interface Actions {
   chooseCriterion: (index: number) => void;
   chooseNeuron: (place: Place) => void;
   reach: () => void;

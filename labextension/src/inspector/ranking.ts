@@ -52,7 +52,7 @@ function drawRow(row: Row, { kind, zero }: Ranking, change: Change | null): HTML
 export function drawRanking(ranking: Ranking, change: Change | null): HTMLElement {
   const { kind, title, trial } = ranking;
   const rows = el("div", "dxnb-ranks", ...ranking.rows.map((row) => drawRow(row, ranking, change)));
-  const element = el("div", "dxnb-ranking", el("small", "dxnb-caption", title), rows);
+  const element = el("div", "", el("small", "dxnb-caption", title), rows);
   element.dataset.kind = kind;
   if (trial && change) {
     const act = keyed(

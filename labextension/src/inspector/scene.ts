@@ -15,7 +15,7 @@ export interface Network {
 }
 
 /** Did a reset bring the prediction back? Empty where none was lost. */
-export type Outcome = "" | "back" | "lost";
+type Outcome = "" | "back" | "lost";
 
 export interface Row {
   neuron: number;

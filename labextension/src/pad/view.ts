@@ -48,7 +48,7 @@ export class PadView {
     });
     this.element = el(
       "div",
-      "dxnb-view dxnb-pad",
+      "dxnb-view",
       el("div", "dxnb-header", el("b", "", "Draw, and watch"), this.status),
       this.story.element,
       this.story.error,

@@ -1,53 +1,17 @@
 /** What the sidebar's buttons and the palette's commands do. */
 
 import { Dialog, InputDialog, showDialog } from "@jupyterlab/apputils";
-import { NotebookActions, type Notebook, type NotebookPanel } from "@jupyterlab/notebook";
 
+import { insertCell } from "./cells";
 import type { Link } from "./link";
 import type { Action, Answer, Order } from "./protocol";
 import type { Workspace } from "./workspace";
-
-const LOAD = "%load_ext dxnb";
 
 const TOO_BUSY: Answer = {
   outcome: "failed",
   text: "A reset would wait for every queued cell, and erase their inputs too. Click again when the kernel is idle.",
   code: "",
 };
-
-/** In each notebook, the cell that was last run or inserted. */
-const latest = new WeakMap<Notebook, Notebook["activeCell"]>();
-
-export function followExecutions(): void {
-  NotebookActions.executed.connect((_, { notebook, cell }) => {
-    if (cell.model.type === "code") latest.set(notebook, cell);
-  });
-}
-
-/** After the cell that ran last, where Run All will do it at the same point. */
-export function insertCell(panel: NotebookPanel, code: string): void {
-  const notebook = panel.content;
-  const place = notebook.widgets.findIndex((cell) => cell === latest.get(notebook));
-  if (place >= 0) notebook.activeCellIndex = place;
-  notebook.deselectAll();
-  const active = notebook.activeCell?.model;
-  if (active?.type !== "code" || active.sharedModel.getSource()) NotebookActions.insertBelow(notebook);
-  if (notebook.activeCell?.model.type !== "code") NotebookActions.changeCellType(notebook, "code");
-  notebook.activeCell?.model.sharedModel.setSource(code);
-  latest.set(notebook, notebook.activeCell);
-}
-
-/** In a cell that the user can see: the notebook's own, if it has one that does only that. */
-export async function loadDxnb(panel: NotebookPanel): Promise<void> {
-  const notebook = panel.content;
-  const own = notebook.widgets.findIndex(
-    ({ model }) => model.type === "code" && model.sharedModel.getSource().trim() === LOAD,
-  );
-  if (own < 0) insertCell(panel, LOAD);
-  else notebook.activeCellIndex = own;
-  notebook.deselectAll();
-  await NotebookActions.run(notebook, panel.sessionContext);
-}
 
 /** Those models or results that the action applies to, by id. */
 export function targetsOf(link: Link | null, action: Action): Map<string, string> {
@@ -63,7 +27,8 @@ export function targetsOf(link: Link | null, action: Action): Map<string, string
 }
 
 async function chooseTarget(targets: Map<string, string>, action: Action): Promise<string | undefined> {
-  const [ids, items] = [[...targets.keys()], [...targets.values()]];
+  const [ids, names] = [[...targets.keys()], [...targets.values()]];
+  const items = names.map((name, at) => (names.indexOf(name) === at ? name : `${name} (${at + 1})`));
   if (ids.length < 2) return ids[0];
   const { value } = await InputDialog.getItem({
     title: action === "save" ? "Save which?" : "Which model?",
@@ -105,8 +70,9 @@ export async function act(
   const { notebook, link } = workspace;
   const targets = targetsOf(link, command);
   id ??= await chooseTarget(targets, command);
-  if (!notebook || !link || !id || link.isWaiting) return false;
+  if (!notebook || !link || !id) return false;
   const order = { command, id, ...(monitor ? { monitor } : {}) };
+  if (link.waitsFor(order)) return false; // A double click.
   const answer =
     command === "reset" && link.isBusy
       ? TOO_BUSY

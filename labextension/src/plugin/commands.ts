@@ -3,7 +3,8 @@
 import type { JupyterFrontEnd } from "@jupyterlab/application";
 import { Notification, showErrorMessage } from "@jupyterlab/apputils";
 
-import { act, loadDxnb, targetsOf } from "./actions";
+import { act, targetsOf } from "./actions";
+import { loadDxnb } from "./cells";
 import { icon } from "./icon";
 import type { Action, Order } from "./protocol";
 import { request } from "./server";

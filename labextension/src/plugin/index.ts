@@ -9,7 +9,7 @@ import { ISettingRegistry } from "@jupyterlab/settingregistry";
 import { IStatusBar } from "@jupyterlab/statusbar";
 
 import { FACTORY, registerViewer, type Viewer } from "../viewer/document";
-import { followExecutions } from "./actions";
+import { followExecutions } from "./cells";
 import { showBadges } from "./badges";
 import { addCommands } from "./commands";
 import { Sidebar } from "./sidebar";

@@ -8,11 +8,12 @@ import { Signal } from "@lumino/signaling";
 import { withBuffers } from "../shared/binary";
 import { COMM_PREFIX, PROTOCOL, TARGET, type Answer, type Message, type Order, type State } from "./protocol";
 
-export type Phase =
+type Phase =
   "no kernel" | "other language" | "asking" | "silent" | "not loaded" | "versions differ" | "linked";
 
 const PATIENCE = 15_000;
-const LOST: Answer = { outcome: "failed", text: "The kernel went away before it answered.", code: "" };
+const LAG = 3000;
+const LOST: Answer = { outcome: "failed", text: "The kernel's answer did not arrive.", code: "" };
 
 export class Link {
   readonly changed = new Signal<this, void>(this);
@@ -31,7 +32,7 @@ export class Link {
   /** Each kernel process signs its messages with a session. One that is being restarted may still send some. */
   private session = "";
   private endedSession = "";
-  private readonly waiting = new Map<string, (answer: Answer) => void>();
+  private readonly waiting = new Map<string, { order: Order; resolve: (answer: Answer) => void }>();
 
   constructor(private readonly context: ISessionContext) {
     context.kernelChanged.connect(() => {
@@ -70,11 +71,17 @@ export class Link {
     return this.waiting.size > 0;
   }
 
+  waitsFor({ command, id, monitor }: Order): boolean {
+    return [...this.waiting.values()].some(
+      ({ order }) => order.command === command && order.id === id && order.monitor === monitor,
+    );
+  }
+
   /** A busy kernel answers when its cell has ended. */
   order(order: Order): Promise<Answer> {
     return new Promise((resolve) => {
       const ticket = UUID.uuid4();
-      this.waiting.set(ticket, resolve);
+      this.waiting.set(ticket, { order, resolve });
       this.send({ ...order, ticket });
       this.changed.emit();
     });
@@ -82,7 +89,7 @@ export class Link {
 
   /** Is dxnb loaded? The kernel's list of comms says. */
   async ask(): Promise<void> {
-    const [kernel, epoch] = [this.kernel, this.epoch];
+    const [kernel, epoch, earlier] = [this.kernel, this.epoch, [...this.waiting.keys()]];
     if (!kernel) return;
     if (!this.state) this.enter("asking");
     this.expectAnswer();
@@ -90,6 +97,10 @@ export class Link {
       const isPython = (await kernel.info).language_info.name === "python";
       const reply = isPython ? await kernel.requestCommInfo({ target_name: TARGET }) : null;
       if (epoch !== this.epoch || reply?.header.session === this.endedSession) return;
+      // The kernel answers in order, though on another channel. What is not here soon was lost on the way.
+      window.setTimeout(() => {
+        for (const ticket of earlier) this.settle(ticket, LOST);
+      }, LAG);
       const content = reply?.content;
       const id = Object.keys(content?.status === "ok" ? content.comms : {}).find((key) =>
         key.startsWith(COMM_PREFIX),
@@ -127,9 +138,13 @@ export class Link {
   private drop(phase: Phase): void {
     this.epoch++;
     [this.state, this.answer, this.commId] = [null, null, ""];
-    for (const resolve of this.waiting.values()) resolve(LOST);
-    this.waiting.clear();
+    for (const ticket of this.waiting.keys()) this.settle(ticket, LOST);
     this.enter(phase);
+  }
+
+  private settle(ticket: string, answer: Answer): void {
+    this.waiting.get(ticket)?.resolve(answer);
+    this.waiting.delete(ticket);
   }
 
   private enter(phase: Phase): void {
@@ -175,8 +190,7 @@ export class Link {
       this.state = null;
       this.enter("versions differ");
     } else if (message.type === "answer") {
-      this.waiting.get(message.ticket)?.(message);
-      this.waiting.delete(message.ticket);
+      this.settle(message.ticket, message);
       this.changed.emit();
     } else {
       const before = new Map(this.state?.monitors.map(({ id, inputs }) => [id, inputs]));

@@ -4,7 +4,7 @@ import type { Message } from "@lumino/messaging";
 import { Widget } from "@lumino/widgets";
 
 import { button, el, setText } from "../shared/dom";
-import { insertCell } from "./actions";
+import { insertCell } from "./cells";
 import { Deck, ModelCard, ResultCard, type Act } from "./cards";
 import { icon } from "./icon";
 import { noticeOf, REMEDIES, type Notice } from "./notice";

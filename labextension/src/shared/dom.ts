@@ -35,9 +35,12 @@ export function consume(event: Event): void {
   event.stopPropagation();
 }
 
+/** Turn it off with `ariaDisabled`, since a disabled button would drop the keyboard's focus. */
 export function button(text: string, onClick: () => void, className = ""): HTMLButtonElement {
   const element = el("button", `dxnb-button ${className}`, text);
-  element.addEventListener("click", onClick);
+  element.addEventListener("click", () => {
+    if (element.ariaDisabled !== "true") onClick();
+  });
   return element;
 }
 

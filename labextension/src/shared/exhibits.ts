@@ -12,7 +12,7 @@ export interface Portrait {
   sound: DataView | null;
 }
 
-export interface Table {
+interface Table {
   columns: string[];
   rows: string[][];
   caption: string;

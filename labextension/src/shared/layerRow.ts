@@ -3,13 +3,13 @@
 import { cellCount, freshContext, type Box, type Glyph, type Layer, type Palette } from "./cells";
 import { consume, el, setText } from "./dom";
 
-export interface RowEvents {
+interface RowEvents {
   /** A cell of null means that the pointer or the focus has left. */
   point: (cell: number | null, at: DOMRect) => void;
   choose: (cell: number) => void;
 }
 
-export interface RowState {
+interface RowState {
   levels: Uint8Array;
   glyph: Glyph;
   figure: string;

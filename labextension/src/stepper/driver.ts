@@ -3,7 +3,7 @@
 import { Courier } from "../shared/courier";
 import type { Command, Scene } from "./scene";
 
-export type Mode = "paused" | "playing" | "running";
+type Mode = "paused" | "playing" | "running";
 
 const PLAY_INTERVAL = 450;
 
@@ -34,7 +34,7 @@ export class Driver extends Courier<Command> {
 
   pause(): void {
     this.mode = "paused";
-    this.waiting = [];
+    this.waiting = this.waiting.filter(({ command }) => command === "change");
     if (!this.isBusy) this.idle();
     this.onChange();
   }

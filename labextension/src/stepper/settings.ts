@@ -34,12 +34,7 @@ export class SettingsBar {
       step: new Slider("Step size", "How far a step moves a typical value", logarithmic, (power) => {
         change("stepShare", 10 ** power);
       }),
-      lambda1: new Slider(
-        "λ1",
-        "The weight of lowering the target model",
-        weight,
-        change.bind(null, "lambda1"),
-      ),
+      lambda1: new Slider("λ1", "", weight, change.bind(null, "lambda1")),
       lambda2: new Slider(
         "λ2",
         "The weight of raising uncovered neurons",
@@ -71,6 +66,8 @@ export class SettingsBar {
       );
     }
     this.sliders.step.show(Math.log10(stepShare), stepText);
+    // Only `sense` has no λ2.
+    this.sliders.lambda1.element.title = `The weight of ${lambda2 === null ? "the loss" : "lowering the target model"}`;
     this.sliders.lambda1.show(lambda1, String(lambda1));
     this.sliders.lambda2.element.hidden = lambda2 === null;
     this.sliders.lambda2.show(lambda2 ?? 0, String(lambda2));

@@ -1,6 +1,6 @@
 /** The buttons that move the search, and the timeline. */
 
-import { button, el, setText } from "../shared/dom";
+import { button, el, setText, titled } from "../shared/dom";
 import type { Driver } from "./driver";
 import type { Scene } from "./scene";
 
@@ -11,13 +11,8 @@ export class Transport {
   private readonly position = el("span", "dxnb-position");
 
   constructor(private readonly driver: Driver) {
-    // aria-disabled, since a disabled button would drop the keyboard's focus.
-    const control = (text: string, hint: string, act: () => void): HTMLButtonElement => {
-      const made = button(text, () => {
-        if (made.ariaDisabled !== "true") act();
-      });
-      return Object.assign(made, { title: hint });
-    };
+    const control = (text: string, hint: string, act: () => void): HTMLButtonElement =>
+      titled(button(text, act), hint);
     const asking = (command: "back" | "step" | "next") => (): void => {
       driver.ask({ command });
     };

@@ -43,7 +43,7 @@ export class StepperView {
     this.exhibit.append(...this.pictures.map((picture) => picture.element));
     this.element = el(
       "div",
-      "dxnb-view dxnb-stepper",
+      "dxnb-view",
       el("div", "dxnb-header", this.title, this.status),
       this.transport.element,
       this.story.element,

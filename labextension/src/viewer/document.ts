@@ -1,8 +1,13 @@
 /** A `.dxnb` file as a JupyterLab document. The server reads it, so no kernel is needed. */
 
 import type { JupyterFrontEnd } from "@jupyterlab/application";
-import { ABCWidgetFactory, DocumentWidget, type DocumentRegistry } from "@jupyterlab/docregistry";
-import type { ServerConnection } from "@jupyterlab/services";
+import {
+  ABCWidgetFactory,
+  Base64ModelFactory,
+  DocumentWidget,
+  type DocumentRegistry,
+} from "@jupyterlab/docregistry";
+import type { Contents, ServerConnection } from "@jupyterlab/services";
 import { Widget } from "@lumino/widgets";
 
 import { icon } from "../plugin/icon";
@@ -113,9 +118,20 @@ class Content extends Widget {
   }
 }
 
+/** With no format, JupyterLab does not download the file. */
+class Unread extends Base64ModelFactory {
+  override get name(): string {
+    return "dxnb";
+  }
+
+  override get fileFormat(): Contents.FileFormat {
+    return null;
+  }
+}
+
 class Factory extends ABCWidgetFactory<Viewer> {
   constructor(private readonly settings: ServerConnection.ISettings) {
-    super({ name: FACTORY, modelName: "base64", fileTypes: ["dxnb"], defaultFor: ["dxnb"], readOnly: true });
+    super({ name: FACTORY, modelName: "dxnb", fileTypes: ["dxnb"], defaultFor: ["dxnb"], readOnly: true });
   }
 
   protected createNewWidget(context: DocumentRegistry.Context): Viewer {
@@ -137,6 +153,7 @@ export function registerViewer({ docRegistry, serviceManager }: JupyterFrontEnd)
     fileFormat: "base64",
     icon,
   });
+  docRegistry.addModelFactory(new Unread());
   docRegistry.addWidgetFactory(factory);
   return factory;
 }
