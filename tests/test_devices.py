@@ -111,7 +111,8 @@ def test_two_mirrored_devices_give_what_one_does(x, y):
     profile = dxnb.profile(single, x[:20])
     x, y = x[:33], y[:33]  # The last batch leaves one replica with nothing.
     expected = dxnb.cover(single, x, profile=profile, criteria=CRITERIA)
-    strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"])
+    # Between two CPUs, the default all-reduce can hang a plain `fit` that has no monitor.
+    strategy = tf.distribute.MirroredStrategy(["CPU:0", "CPU:1"], tf.distribute.ReductionToOneDevice())
     assert strategy.num_replicas_in_sync == 2
     with strategy.scope():
         model = mlp()

@@ -17,7 +17,7 @@ from dxnb.coverage.weights import WeightsMet
 from dxnb.errors import Error, warn
 from dxnb.model import calls, internals, signature, taps
 from dxnb.model.frames import Frame, FrameReader, ReadingPlan
-from dxnb.model.graphs import Traced, afterwards
+from dxnb.model.graphs import Traced, afterwards, stateful_ops
 from dxnb.model.layer_call import LayerCall
 from dxnb.model.readings import row_extremes
 from dxnb.model.runtime import Array, Model, Nest, Tensor, keras, tf
@@ -51,7 +51,8 @@ class Recorder:
         update = functools.partial(_update, collector, self.tally.variables, self._own)
         self._update = update
         self._with_training = with_training
-        self._one_at_a_time = tf.CriticalSection()
+        # Without a name, it would be the very lock of the user's own unnamed sections.
+        self._one_at_a_time = tf.CriticalSection(shared_name="dxnb")
         self._update_eagerly = Traced(update)
 
     @property
@@ -106,10 +107,13 @@ class Recorder:
             with afterwards(update):
                 return tf.identity(True)  # The lock is held until this is ready.
 
-        # Keras runs its steps in turn, and XLA locks its variables. Other graphs may run side by side.
-        if calls.current_step() or internals.in_xla(graph):
+        # Keras and strategies run their steps in turn, and XLA locks its variables. Other graphs may run side by side.
+        if calls.current_step() or tf.distribute.has_strategy() or internals.in_xla(graph):
             update()
-        else:
+            return
+        # TensorFlow orders a lock's release after the earlier stateful ops, but not its taking. Taken too soon,
+        # it would be held while one of them, such as another monitored call, waits for it.
+        with tf.control_dependencies(stateful_ops(graph)):
             self._one_at_a_time.execute(update_and_wait, exclusive_resource_access=False)
 
 

@@ -19,6 +19,10 @@ def trace(function: Any, *specs: Any) -> Callable[..., Any]:
     return graph
 
 
+def stateful_ops(graph: Any, start: int = 0) -> list[Any]:
+    return [op for op in graph.get_operations()[start:] if op.op_def.is_stateful]
+
+
 @contextlib.contextmanager
 def afterwards(first: Callable[[], object]) -> Iterator[None]:
     """Do `first`, and have the ops made inside wait for all of its ops, which may yet run out of memory."""
@@ -29,7 +33,7 @@ def afterwards(first: Callable[[], object]) -> Iterator[None]:
     graph = tf.compat.v1.get_default_graph()
     n_before = len(graph.get_operations())
     first()
-    with tf.control_dependencies([op for op in graph.get_operations()[n_before:] if op.op_def.is_stateful]):
+    with tf.control_dependencies(stateful_ops(graph, n_before)):
         yield
 
 

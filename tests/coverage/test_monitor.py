@@ -1,5 +1,7 @@
+import functools
 import gc
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -229,6 +231,22 @@ def test_calls_from_four_threads_lose_no_input():
         for thread in threads:
             thread.join()
     assert (monitor.coverage.n_inputs, monitor.coverage["tknp"], monitor.coverage["nc"]) == (41, 40, 1)
+
+
+def test_a_graph_run_by_four_threads_loses_no_input_of_two_monitors():
+    slow, quick, x = mirror(200), mirror(200), np.eye(200, dtype=np.float32)
+    own_section = tf.CriticalSection()
+
+    @tf.function(autograph=False)
+    def step(row):
+        # The second call is ready first. Were it to take the lock then, it would wait for the first for ever.
+        late = functools.reduce(tf.matmul, [tf.eye(200) + 0 * row[0, 0]] * 9, row)
+        return slow(late), quick(row), own_section.execute(lambda: quick(row), exclusive_resource_access=False)
+
+    with dxnb.monitor(slow) as first, dxnb.monitor(quick) as second, ThreadPoolExecutor(4) as threads:
+        list(threads.map(step.get_concrete_function(x[:1]), map(tf.constant, x[:, None])))
+    for monitor, n_inputs in ((first, 200), (second, 400)):
+        assert (monitor.coverage.n_inputs, monitor.coverage["tknp"], monitor.coverage["nc"]) == (n_inputs, 200, 1)
 
 
 def test_nan_inputs_go_through_hit_nothing_and_are_reported(x):
