@@ -3,7 +3,7 @@
 import type { AnyModel } from "@anywidget/types";
 
 import type { Courier } from "./courier";
-import { hidingStill, onKernelChange, onThemeChange } from "./widget";
+import { hidingStill, redrawing } from "./widget";
 
 export interface CommandedTraits {
   view_id: string;
@@ -23,14 +23,16 @@ export function mount(
   host: HTMLElement,
   make: (send: (message: object) => void, schedule: () => void) => Parts,
 ): () => void {
-  let frame = 0;
-  let hasKernel = true;
-  const schedule = (): void => {
-    frame ||= requestAnimationFrame(() => {
-      frame = 0;
+  const { schedule, stop } = redrawing(
+    model,
+    host,
+    (hasKernel) => {
       draw(hasKernel);
-    });
-  };
+    },
+    () => {
+      courier.stop();
+    },
+  );
   const { courier, element, draw } = make(({ buffers, ...message }: { buffers?: ArrayBuffer[] }) => {
     model.send(message, undefined, buffers);
   }, schedule);
@@ -40,18 +42,8 @@ export function mount(
   model.on("change:answered", () => {
     courier.hear(model.get("answered"), model.get("error") !== "");
   });
-  onKernelChange(model, (isLive) => {
-    hasKernel = isLive;
-    courier.stop();
-    schedule();
-  });
-  const [sizes, themes] = [new ResizeObserver(schedule), onThemeChange(schedule)];
-  sizes.observe(host);
-  schedule();
   return () => {
-    cancelAnimationFrame(frame);
+    stop();
     courier.stop();
-    sizes.disconnect();
-    themes.disconnect();
   };
 }

@@ -12,7 +12,7 @@ export function hidingStill(viewId: string): HTMLStyleElement {
   return el("style", "", `${still}, .jp-OutputArea-child:has(${still}) { display: none !important }`);
 }
 
-export function onKernelChange(model: AnyModel<{ view_id: string }>, heard: (isLive: boolean) => void): void {
+function onKernelChange(model: AnyModel<{ view_id: string }>, heard: (isLive: boolean) => void): void {
   model.on("comm_live_update", () => {
     void model.widget_manager.get_model(model.get("view_id")).then((widget) => {
       heard((widget as { comm_live?: boolean }).comm_live ?? true);
@@ -27,4 +27,35 @@ export function onThemeChange(heard: () => void): MutationObserver {
     attributeFilter: ["data-jp-theme-name", "data-jp-theme-light", "class"],
   });
   return observer;
+}
+
+/** Draws at most once a frame: when asked to, and when the size, the theme or the kernel's life changes. */
+export function redrawing(
+  model: AnyModel<{ view_id: string }>,
+  host: HTMLElement,
+  draw: (hasKernel: boolean) => void,
+  kernelChanged?: () => void,
+): { schedule: () => void; stop: () => void } {
+  let frame = 0;
+  let hasKernel = true;
+  const schedule = (): void => {
+    frame ||= requestAnimationFrame(() => {
+      frame = 0;
+      draw(hasKernel);
+    });
+  };
+  onKernelChange(model, (isLive) => {
+    hasKernel = isLive;
+    kernelChanged?.();
+    schedule();
+  });
+  const [sizes, themes] = [new ResizeObserver(schedule), onThemeChange(schedule)];
+  sizes.observe(host);
+  schedule();
+  const stop = (): void => {
+    cancelAnimationFrame(frame);
+    sizes.disconnect();
+    themes.disconnect();
+  };
+  return { schedule, stop };
 }

@@ -5,7 +5,7 @@ import type { RenderProps } from "@anywidget/types";
 import type { Network } from "../coverage/scene";
 import { CoverageView, type Scene } from "../coverage/view";
 import type { Place } from "../shared/cells";
-import { hidingStill, onKernelChange, onThemeChange } from "../shared/widget";
+import { hidingStill, redrawing } from "../shared/widget";
 import "./coverage.css";
 
 interface Traits extends Scene {
@@ -16,11 +16,7 @@ interface Traits extends Scene {
 
 function render({ model, el: host }: RenderProps<Traits>): () => void {
   let view: CoverageView;
-  let frame = 0;
-  let hasKernel = true;
-
-  const paint = (): void => {
-    frame = 0;
+  const { schedule, stop } = redrawing(model, host, (hasKernel) => {
     view.update(
       {
         progress: model.get("progress"),
@@ -30,10 +26,7 @@ function render({ model, el: host }: RenderProps<Traits>): () => void {
       },
       hasKernel,
     );
-  };
-  const schedule = (): void => {
-    frame ||= requestAnimationFrame(paint);
-  };
+  });
   const send = <K extends keyof Traits>(name: K, value: Traits[K]): void => {
     model.set(name, value);
     model.save_changes();
@@ -58,18 +51,7 @@ function render({ model, el: host }: RenderProps<Traits>): () => void {
   build();
   model.on("change:network", build);
   for (const name of ["progress", "criterion", "selected", "neuron"]) model.on(`change:${name}`, schedule);
-  onKernelChange(model, (isLive) => {
-    hasKernel = isLive;
-    schedule();
-  });
-  const sizes = new ResizeObserver(schedule);
-  sizes.observe(host);
-  const themes = onThemeChange(schedule);
-  return () => {
-    cancelAnimationFrame(frame);
-    sizes.disconnect();
-    themes.disconnect();
-  };
+  return stop;
 }
 
 export default { render };
