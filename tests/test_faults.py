@@ -144,7 +144,7 @@ def test_interrupts_at_random_moments_leave_the_model_as_it_was(tool, x):
 
 
 class Hungry(layers.Layer):
-    """It asks the allocator for a petabyte whenever it gets more than `most` rows."""
+    """It runs out of memory whenever it gets more than `most` rows. oneDNN's allocator would take 10 s to say so."""
 
     def __init__(self, most):
         super().__init__()
@@ -152,7 +152,23 @@ class Hungry(layers.Layer):
 
     def call(self, x):
         size = tf.where(tf.shape(x, tf.int64)[0] > self.most, np.int64(2**48), np.int64(1))
-        return x + 0 * tf.reduce_sum(tf.random.stateless_uniform([size], [0, 0]))
+        return x + 0 * tf.reshape(self.allocated(size), [])
+
+    def allocated(self, size):
+        return tf.numpy_function(lambda size: np.ones(size, np.float32).sum(), [size], tf.float32)
+
+
+class HungryOnTheDevice(Hungry):
+    def allocated(self, size):
+        return tf.reduce_sum(tf.random.stateless_uniform([size], [0, 0]))
+
+
+def test_one_input_that_tensorflows_allocator_refuses(x):
+    model = keras.Sequential([keras.Input((4,)), hungry := HungryOnTheDevice(99), layers.Dense(3)])
+    dxnb.cover(model, x)
+    hungry.most.assign(0)
+    with pytest.raises(dxnb.Error, match="One input alone runs out of memory"):
+        dxnb.cover(model, x[:1])
 
 
 def test_a_batch_that_runs_out_of_memory_is_halved(x):

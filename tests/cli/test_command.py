@@ -181,4 +181,5 @@ def test_each_phrase_that_the_command_rewords_is_still_in_some_message():
     files = [path for path in Path(dxnb.__file__).parent.rglob("*.py") if path.name != "wording.py"]
     nodes = [node for path in files for node in ast.walk(ast.parse(path.read_text("utf-8")))]
     texts = "\n".join(str(node.value) for node in nodes if isinstance(node, ast.Constant))
-    assert [phrase for phrase in wording._PHRASES if phrase not in texts] == ["which select= names"]  # It is composed.
+    composed = ["domain=Domain", "which select= names"]
+    assert [phrase for phrase in wording._PHRASES if phrase not in texts] == composed
