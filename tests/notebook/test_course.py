@@ -87,6 +87,12 @@ def test_a_notebook(path, kernel, request):
     assert printed(notebook, "solution") == [f"✓ {it} is right." for it in numbers]
 
 
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_dxnb_starts_tensorflow_so_that_a_new_kernel_stays_quiet(path):
+    code = "\n".join(cell.source for cell in solved(path).cells if cell.cell_type == "code")
+    assert not re.search(r"(import|from) (keras|tensorflow)", code.partition("dxnb.zoo.models(")[0])
+
+
 def test_the_index_and_the_lessons_link_only_to_each_other():
     links = [set(re.findall(r"\]\(([^)]+)\)", path.read_text("utf-8"))) for path in NOTEBOOKS]
     assert links[0] == {path.name for path in NOTEBOOKS[1:]}

@@ -25,7 +25,7 @@ def _deepgauge(models: dict[str, Any], x: Any) -> list[Step]:
         Step(
             "Neuron coverage",
             "These are the same neurons after a whole set of test digits. Under **NC**, a square is blue if any one "
-            "digit drove it high. A white one never got that high.",
+            "digit drove it high. An empty one never got that high.",
             view="%dnn_cover model data.x_test --train data.x_train",
             task="Click a square in the row **fc2**.",
             until="neuron",
@@ -99,8 +99,8 @@ def _deepsensor(models: dict[str, Any], x: Any) -> list[Step]:
     return [
         Step(
             "A faint change misleads it",
-            "The second picture is the first with each pixel moved by at most **ε**, in the direction that harms the "
-            "model most. You still read the same digit, and the model does not.",
+            "The perturbed picture is the clean one with each pixel moved by at most **ε**, in the direction that "
+            "harms the model most. You still read the same digit, and the model does not.",
             view="%dnn_excite model x y --eps 0.1",
             task="Drag **ε** down until the model is right, and then back up until it is wrong.",
             until=["right", "wrong"],
