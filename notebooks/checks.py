@@ -6,6 +6,7 @@ others are the notebook's variables of those names. It works the right answer ou
 
 import inspect
 import math
+import textwrap
 from collections.abc import Callable
 from typing import Any
 
@@ -31,7 +32,7 @@ def check(number: str, answer: Any) -> None:
             hint = function(answer, *(variables[name] for name in names))
         except (TypeError, ValueError, AttributeError, LookupError, dxnb.Error):
             hint = f"That is not the kind of answer that is asked for. {first_hint}"
-    print(f"✓ {number} is right." if hint is None else f"✗ {number}: not yet. {hint}")
+    print(f"✓ {number} is right." if hint is None else textwrap.fill(f"✗ {number}: not yet. {hint}", 90))
 
 
 def exercise(number: str, first_hint: str) -> Callable[[Check], Check]:

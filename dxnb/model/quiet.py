@@ -15,11 +15,11 @@ _EARLY_NOTE = re.compile(rb"^(WARNING: All log messages before absl|I0000 ).*\n"
 
 @contextlib.contextmanager
 def quiet_start() -> Iterator[None]:
-    """A user who has set the log level gets exactly what they asked for."""
-    if _LEVEL in os.environ or "tensorflow" in sys.modules:
+    """A log level that is set already stands, and then holds for the early notes too."""
+    if os.environ.get(_LEVEL) == "0" or "tensorflow" in sys.modules:
         yield
         return
-    os.environ[_LEVEL] = "3"  # Real faults still arrive, as exceptions.
+    os.environ.setdefault(_LEVEL, "3")  # Real faults still arrive, as exceptions.
     with contextlib.ExitStack() as stack:
         with contextlib.suppress(OSError):  # There may be no stderr, or no folder to write in.
             stack.enter_context(_stderr_filtered())

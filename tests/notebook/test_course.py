@@ -50,7 +50,7 @@ def kernel(tmp_path_factory):
 
 def printed(notebook, tag):
     cells = [cell for cell in notebook.cells if tag in cell.metadata.get("tags", ())]
-    return ["".join(output.get("text", "") for output in cell.outputs).splitlines()[-1] for cell in cells]
+    return [re.search("[✓✗].*", "".join(output.get("text", "") for output in cell.outputs))[0] for cell in cells]
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
@@ -76,8 +76,13 @@ def test_a_notebook(path, kernel, request):
     assert not any(": 0 inputs" in still["text/plain"] for still in stills)  # A live view's picture keeps up.
     if number == "01":
         assert HTMLExporter().from_notebook_node(notebook)[0].count('class="dxnb-still') == len(views)
+    text = "".join(output.get("text", "") for output in outputs)
+    assert "absl::" not in text  # From a command that a cell runs.
+    if number == "07":  # What its prose says of the flipped labels.
+        assert re.search(r"flipped .*\n +second choices: +\{1: ", text)
+        assert re.search(r"\d\d suspects", "".join(it.get("data", {}).get("text/plain", "") for it in outputs))
     if number == "10":
-        assert any("The exit status was 1" in output.get("text", "") for output in outputs)
+        assert "The exit status was 1" in text
         assert dxnb.load(folder / "my-project/coverage.dxnb").n_inputs == 200
     numbers = [it for it in SOLUTIONS if it.partition(".")[0] == number.lstrip("0")]
     assert len(numbers) in ((0,) if number == "00" else (2, 3))
@@ -118,7 +123,7 @@ def test_the_index_and_the_lessons_link_only_to_each_other():
 def test_a_wrong_answer_gets_its_own_hint(number, answer, hint, lenet_coverage, capsys):
     names = {"check": checks.check, "cov": lenet_coverage, "clean": np.ones((1, 4)), "changed": np.full((1, 4), 1.1)}
     exec(f"check({number!r}, {answer!r})", names)
-    assert re.match(f"✗ {number}: not yet.*{hint}", capsys.readouterr().out)
+    assert re.match(f"✗ {number}: not yet.*{hint}", capsys.readouterr().out.replace("\n", " "))
 
 
 def test_the_command_copies_it_out_and_leaves_a_students_work(tmp_path, capsys):
