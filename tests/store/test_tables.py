@@ -161,3 +161,17 @@ def test_leading_zeros_are_not_dropped_in_silence(read):
     table = read("postcode,share,count\n01067,0.5,0\n80331,0.25,10\n")
     assert table.x["postcode"].tolist() == [1067, 80331]
     assert table.notes == ["Read as numbers, without their leading zeros: 'postcode'. For text, pass a DataFrame."]
+
+
+def test_a_label_is_one_class_however_its_accent_is_stored(tmp_path):
+    (path := tmp_path / "drinks.csv").write_text("size,kind\n1,caf\u00e9\n2,cafe\u0301\n3,tea\n", "utf-8")
+    assert dxnb.read(path, labels="kind").y.tolist() == [0, 0, 1]
+    assert dxnb.read(path, labels="kind", class_names=["tea", "caf\u00e9"]).y.tolist() == [1, 1, 0]
+
+
+@pytest.mark.parametrize("twin", ["TEA", "tea.", "\uff54\uff45\uff41"])
+def test_labels_that_nearly_match_are_pointed_out(twin, tmp_path):
+    (path := tmp_path / "drinks.csv").write_text(f"size,kind\n1,tea\n2,{twin}\n3,milk\n", "utf-8")
+    table = dxnb.read(path, labels="kind")
+    assert len(table.class_names) == 3
+    assert any("count as two classes" in note and repr(twin) in note and "'tea'" in note for note in table.notes)

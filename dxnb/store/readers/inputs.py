@@ -1,6 +1,7 @@
 """What was asked of the reader, and what it gives."""
 
 import dataclasses
+import unicodedata
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -83,7 +84,7 @@ class Wishes:
 
 
 def numbered(labels: NDArray[Any], wishes: Wishes) -> tuple[NDArray[Any], list[str] | None, list[str]]:
-    """Labels as a model knows them, the classes' names, and a note if the order of those was chosen here."""
+    """Labels as a model knows them, the classes' names, and notes if those were chosen here."""
     given = list(wishes.class_names or ())
     if labels.dtype.kind not in "OSU":
         if not given or labels.size != len(labels):
@@ -93,11 +94,22 @@ def numbered(labels: NDArray[Any], wishes: Wishes) -> tuple[NDArray[Any], list[s
             return labels, None, []
         labels = written  # The classes are named by numbers, such as 1, 2 and 3.
     words = checks.names("labels", labels.ravel(), "input")
-    names = given or sorted(set(words))
-    places = {name: place for place, name in enumerate(names)}
-    if unknown := [word for word in words if word not in places]:
+    # An é is one character as typed, and two in a name from macOS.
+    composed = {word: unicodedata.normalize("NFC", word) for word in [*sorted(set(words)), *given]}
+    names = given or sorted({form: word for word, form in composed.items()}.values())
+    places = {composed[name]: place for place, name in enumerate(names)}
+    if unknown := [word for word in words if composed[word] not in places]:
         raise wishes.refusal(f"has the class {unknown[0]!r}, and class_names= does not. Add it, in the model's order.")
-    return np.array([places[word] for word in words], np.int64), names, [] if given else [order_note(names)]
+    notes = [] if given else [order_note(names), *_near_twins(names)]
+    return np.array([places[composed[word]] for word in words], np.int64), names, notes
+
+
+def _near_twins(names: Sequence[str]) -> list[str]:
+    first: dict[str, str] = {}
+    for name in names:
+        if (twin := first.setdefault(unicodedata.normalize("NFKC", name).casefold().strip(" ."), name)) != name:
+            return [f"{twin!r} and {name!r} count as two classes. If they are one, spell them alike."]
+    return []
 
 
 def order_note(names: Sequence[str]) -> str:
