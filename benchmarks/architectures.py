@@ -56,7 +56,8 @@ def tried(case: Case, blamed: Any = None) -> Outcome:
     times.append(time.perf_counter())
     after = _said(case, excitation.perturbed if case.twins is None else case.twins)
     rows = np.arange(len(y))
-    change = ((after - y) ** 2).mean((1, 2, 3)) if tolerance else np.log(before[rows, y] / after[rows, y])
+    with np.errstate(divide="ignore"):  # A probability can round to 0, and Keras then tells nothing of the loss.
+        change = ((after - y) ** 2).mean((1, 2, 3)) if tolerance else np.log(before[rows, y] / after[rows, y])
     return Outcome(coverage, monitor.coverage, search, fails, excitation, change, np.diff(times).tolist())
 
 
@@ -71,9 +72,9 @@ def main(names: list[str]) -> None:
         done = tried(case, blamed=functools.partial(operator.is_, weighted[len(weighted) // 2]))
         ours, theirs = done.coverage, done.monitored
         agrees = all((ours - theirs)[it] == (theirs - ours)[it] == 0 for it in ours)
-        error = np.abs(done.excitation.loss_change - done.loss_change_in_keras).max()
+        errors = np.abs(done.excitation.loss_change - done.loss_change_in_keras)[np.isfinite(done.loss_change_in_keras)]
         cells = [name, len(ours.layers), f"{ours.n_neurons:,}", "yes" if agrees else "**no**"]
-        cells += [f"{done.fails_in_keras.sum()} of {len(done.fails_in_keras)}", f"{error:.0e}"]
+        cells += [f"{done.fails_in_keras.sum()} of {len(done.fails_in_keras)}", f"{errors.max():.0e}, on {len(errors)}"]
         print("|", " | ".join(map(str, cells)), "|", ", ".join(f"{it:.0f}" for it in done.seconds), "|", flush=True)
 
 
