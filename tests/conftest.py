@@ -18,7 +18,9 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--slow", action="store_true", help="also run the tests for which CI has no time")
+    parser.addoption(
+        "--slow", action="store_true", help="also run the tests for which a slow machine has no time in CI"
+    )
 
 
 def pytest_configure():

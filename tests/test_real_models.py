@@ -41,8 +41,7 @@ def test_a_kind_of_model(make):
     "name",
     [
         "MobileNetV2",
-        "DenseNet121",
-        *(pytest.param(it, marks=pytest.mark.slow) for it in ("EfficientNetB0", "ConvNeXtTiny")),
+        *(pytest.param(it, marks=pytest.mark.slow) for it in ("DenseNet121", "EfficientNetB0", "ConvNeXtTiny")),
     ],
 )
 def test_an_application_under_a_new_head(name):

@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 FIRST = Path(__file__).parents[2] / "notebooks/01-coverage-in-five-minutes.ipynb"
@@ -67,6 +68,7 @@ def test_the_first_notebook(open_notebook):
     expect(view).to_have_count(0)
 
 
+@pytest.mark.slow
 def test_odd_names_a_late_built_model_and_an_interrupt(open_notebook):
     name = "<img src=x onerror=alert(1)>"
     setup = f"""%load_ext dxnb

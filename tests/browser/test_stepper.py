@@ -1,6 +1,7 @@
 import re
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser.lab import SLOW, drag, press
@@ -99,6 +100,7 @@ def test_the_lesson_on_differential_testing(open_notebook):
     expect(cell.locator(".dxnb-still")).to_be_visible()
 
 
+@pytest.mark.slow
 def test_dragging_changing_an_error_and_copy_as_code(open_notebook):
     name = "<img src=x onerror=alert(1)>"
     setup = f"""%load_ext dxnb

@@ -26,7 +26,13 @@ WAYS = {
 }
 
 
-@pytest.mark.parametrize("mode", [*MODES.values(), {"steps_per_execution": 2}], ids=[*MODES, "steps"])
+@pytest.mark.parametrize(
+    "mode",
+    [
+        pytest.param(mode, id=name, marks=[pytest.mark.slow] * (name == "xla"))
+        for name, mode in {**MODES, "steps": {"steps_per_execution": 2}}.items()
+    ],
+)
 def test_every_way_of_calling_agrees_with_cover(x, y, mode):
     model = mlp()
     model.compile(keras.optimizers.SGD(0.0), "sparse_categorical_crossentropy", **mode)

@@ -19,7 +19,10 @@ from tests.zoo.samples import SMALL, write_small
 SHORTER = {"mnist": {"epochs": 1}, "driving": {"epochs": 1}, "cifar10": {"epochs": 5, "batch_size": 16}}
 
 
-@pytest.mark.parametrize("name", SMALL)
+# The course's case studies run pictures and sounds too.
+@pytest.mark.parametrize(
+    "name", [name if name in ("drebin", "pdf") else pytest.param(name, marks=pytest.mark.slow) for name in SMALL]
+)
 def test_a_domain(name, real_data, cache, shell, monkeypatch):  # noqa: F811
     write_small(name, real_data, cache)
     entry, kind = ENTRIES[name], SMALL[name][2]
