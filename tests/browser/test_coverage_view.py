@@ -15,6 +15,7 @@ def grid(view, layer):
     return view.get_by_label(f"Neurons of {layer}.")
 
 
+@pytest.mark.slow  # The lesson on differential testing shows this view too.
 def test_the_first_notebook(open_notebook):
     notebook = open_notebook(FIRST)
     page = notebook.page

@@ -190,6 +190,7 @@ def text_model():
 
 
 @pytest.mark.filterwarnings("ignore:Layer .* was passed an input with a mask")
+@pytest.mark.slow
 def test_padding_under_a_mask_is_not_input():
     model, tokens = text_model(), np.random.default_rng(0).integers(1, 9, (12, 5))
     padded = np.pad(tokens, [(0, 0), (0, 4)])
