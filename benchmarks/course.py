@@ -1,7 +1,6 @@
 """Time each notebook of the course in a kernel of its own, with its solutions. Pass 04, say, for only that one."""
 
 import re
-import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -13,7 +12,7 @@ from nbclient import NotebookClient
 from benchmarks import timing
 from dxnb.notebook import course
 
-*NOTEBOOKS, CHECKS = course.for_students()
+NOTEBOOKS = course.for_students()
 SOLUTIONS = dict(re.findall(r"^## (\S+)\n\n```python\n(.*?)```", course.solutions().read_text("utf-8"), re.M | re.S))
 
 
@@ -33,7 +32,6 @@ def solved(path: Path) -> Any:
 def main(beginnings: tuple[str, ...]) -> None:
     print(f"{timing.machine()}\n\n| Notebook | Seconds |\n|---|--:|")
     with tempfile.TemporaryDirectory() as folder:
-        shutil.copy(CHECKS, folder)
         for path in (path for path in NOTEBOOKS if path.name.startswith(beginnings or "")):
             client = NotebookClient(solved(path), resources={"metadata": {"path": folder}})
             print(f"| {path.stem} | {timing.seconds(client.execute):.0f} |", flush=True)

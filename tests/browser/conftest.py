@@ -36,7 +36,6 @@ def open_notebook(browser, server, request):
         name = f"{request.node.name}.ipynb"
         if isinstance(source, Path):
             shutil.copy(source, folder / name)
-            shutil.copy(source.with_name("checks.py"), folder)
         else:
             write_notebook(folder / name, source)
         opened.append(Notebook(page, address, token, name))

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 
 import nbformat
 import numpy as np
@@ -13,9 +12,9 @@ from nbclient import NotebookClient
 from nbconvert import HTMLExporter
 
 import dxnb
-from benchmarks.course import CHECKS, NOTEBOOKS, SOLUTIONS, solved
+from benchmarks.course import NOTEBOOKS, SOLUTIONS, solved
 from dxnb.cli.command import main
-from notebooks import checks
+from dxnb.course import checks
 from tests.zoo.samples import write_small
 
 CASES = {"09a": "driving", "09b": "drebin", "09c": "speakers"}
@@ -41,7 +40,6 @@ os.environ.update({})
 @pytest.fixture(scope="module")
 def kernel(tmp_path_factory):
     folder, manager = tmp_path_factory.mktemp("course"), AsyncKernelManager()
-    shutil.copy(CHECKS, folder)
     environment = {name: value for name, value in os.environ.items() if name != "TF_CPP_MIN_LOG_LEVEL"}
     run_sync(manager.start_kernel)(cwd=folder, env=environment)
     yield manager, folder
@@ -129,9 +127,9 @@ def test_a_wrong_answer_gets_its_own_hint(number, answer, hint, lenet_coverage, 
 def test_the_command_copies_it_out_and_leaves_a_students_work(tmp_path, capsys):
     folder = tmp_path / "our class/week 1"
     assert main(["course", str(folder)]) == 0
-    assert sorted(file.name for file in folder.iterdir()) == [path.name for path in (*NOTEBOOKS, CHECKS)]
+    assert sorted(file.name for file in folder.iterdir()) == [path.name for path in NOTEBOOKS]
     (folder / NOTEBOOKS[1].name).write_text("my work")
     assert main(["course", str(folder), "--solutions"]) == 0
-    assert f"Copied 1 file, and left {len(NOTEBOOKS) + 1} as they were" in capsys.readouterr().out
+    assert f"Copied 1 file, and left {len(NOTEBOOKS)} as they were" in capsys.readouterr().out
     assert ((folder / NOTEBOOKS[1].name).read_text(), (folder / "solutions.md").exists()) == ("my work", True)
-    assert main(["course", str(folder / "checks.py")]) == 2
+    assert main(["course", str(folder / "solutions.md")]) == 2

@@ -67,8 +67,6 @@ class CourseHandler(APIHandler):
         paths = {posixpath.join(folder, source.name): source for source in course.for_students()}
         missing = [path for path in paths if not await ensure_async(manager.exists(path))]
         for path in missing:
-            text = paths[path].read_text(encoding="utf-8")
-            file: dict[str, Any] = {"type": "file", "format": "text", "content": text}
-            file = {"type": "notebook", "content": json.loads(text)} if path.endswith(".ipynb") else file
-            await ensure_async(manager.save(file, path))
+            lesson = {"type": "notebook", "content": json.loads(paths[path].read_bytes())}
+            await ensure_async(manager.save(lesson, path))
         await self.finish({"folder": folder, "first": next(iter(paths)), "kept": len(paths) - len(missing)})

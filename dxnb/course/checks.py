@@ -1,4 +1,4 @@
-"""The exercises' checks. Keep this file beside the notebooks.
+"""The exercises' checks.
 
 Each is a function that returns a hint, or None if the answer is right. Its first argument is the answer, and the
 others are the notebook's variables of those names. It works the right answer out anew, so it holds on any machine.
