@@ -8,6 +8,7 @@ from matplotlib.colors import LinearSegmentedColormap
 
 from dxnb.excitable import report
 from dxnb.excitable.excitation import Excitation
+from dxnb.formatting import percent_of
 from dxnb.model.layout import Layout
 from dxnb.model.runtime import Array
 from dxnb.notebook import cells
@@ -35,7 +36,7 @@ def excitation_figure(excitation: Excitation) -> ResultFigure:
         range(len(ranked)), [it.value for it in ranked], color=[ORANGE if it.value > 0 else BLUE for it in ranked]
     )
     if len(excitation) > 1:
-        right.bar_label(bars, [f"{it.frequency:.0%}" for it in ranked], padding=2, **SMALL)
+        right.bar_label(bars, [percent_of(it.frequency) for it in ranked], padding=2, **SMALL)
     right.set_yticks(range(len(ranked)), [short(f"{it.layer}[{it.neuron}]", 20) for it in ranked], **SMALL)
     right.set_title(
         "The highest means, and how often excitable" if len(excitation) > 1 else "The highest", loc="left", **SMALL

@@ -9,6 +9,7 @@ from pathlib import PurePath
 from dxnb.coverage import report
 from dxnb.coverage.criteria import TKNP, Criterion
 from dxnb.coverage.result import Coverage
+from dxnb.formatting import number
 from dxnb.generate import report as suite_report
 from dxnb.generate.suite import Suite
 from dxnb.loading import Result
@@ -114,7 +115,7 @@ def _findings(suite: Suite) -> Iterator[str]:
                 for said in (suite.labels[at], *suite.predictions[at])
             ),
             _cell(suite.steps[at]),
-            _cell(f"{distances[at]:.3g}"),
+            _cell(number(distances[at])),
         ]
         for at in range(min(len(suite), _MOST_FINDINGS))
     )

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.ticker import MaxNLocator
 
-from dxnb.coverage.report import percent_of
+from dxnb.formatting import number, percent_of
 from dxnb.notebook.drawing import BLUE, GREY, ORANGE, SMALL, ResultFigure, clipped, page, short, spread, tidy
 from dxnb.notebook.exhibits import tables
 from dxnb.notebook.exhibits.arrows import Angles
@@ -43,7 +43,7 @@ def robustness_figure(report: Robustness) -> ResultFigure:
         right.set_axis_off()
         return figure
     right.bar(range(len(report.clever)), report.clever, color=BLUE)
-    right.set_title(f"Each input's CLEVER score; the mean is {report.clever.mean():.3g}", loc="left", **SMALL)
+    right.set_title(f"Each input's CLEVER score; the mean is {number(report.clever.mean())}", loc="left", **SMALL)
     right.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     tidy(right, "left", "bottom")
     return figure

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.formatting import number, percent_of
 from dxnb.generate import report, tasks
 from dxnb.model.runtime import Array
 
@@ -25,7 +26,9 @@ def shares(task: tasks.Task, outputs: Array) -> Array:
 
 def percent(share: float) -> str:
     """Rounding never shows a certainty that is not there."""
-    return "NaN" if math.isnan(share) else ">99.9%" if share > 0.999 else "<0.1%" if share < 0.001 else f"{share:.1%}"
+    if math.isnan(share):
+        return "NaN"
+    return ">99.9%" if share > 0.999 else "<0.1%" if share < 0.001 else percent_of(share)
 
 
 def saying(task: tasks.Task, output: Array, class_names: Sequence[str] | None) -> str:
@@ -58,7 +61,7 @@ def bars(
                 "says": saying(task, outputs[at], class_names),
                 "role": role,
                 "heights": np.nan_to_num(heights[at, columns]).clip(0, 1).astype("<f8").tobytes(),
-                "texts": [f"{value:.4g}" if is_regression else percent(value) for value in values[at, columns]],
+                "texts": [number(value, 4) if is_regression else percent(value) for value in values[at, columns]],
             }
             for at, (name, role) in enumerate(rows)
         ],

@@ -16,7 +16,7 @@ def test_a_table_lists_changes_by_their_share_of_the_range_and_then_the_pushes()
         ["Feature", "Seed", "Now", "Change", "Next push"],
         [
             ["pages", "4", "3", "−1", ""],
-            ["time", "1267813356", "1267813366", "+10", "▲ 0.25"],
+            ["time", "1,267,813,356", "1,267,813,366", "+10", "▲ 0.25"],
             ["b", "0", "0", "", "▼ 1.00"],
         ],
         "2 of 4 features changed.",

@@ -27,7 +27,7 @@ def test_what_it_says_and_what_a_reset_undoes():
     # The logit goes from -3 to 2.
     assert view.scene["story"]["sentence"] == (
         "The perturbation turns cat (95.3%) into dog (88.1%). The loss rises from 0.0486 to 2.13. "
-        "In a, 1 of 3 neurons is excitable, and carries 80% of the blame."
+        "In a, 1 of 3 neurons is excitable, and carries 80.0% of the blame."
     )
     assert list(view.scene["maps"][0]["cells"][:3]) == [31 + 64 + 128, 8, 0]
     story = change("resets", True)["story"]
@@ -50,7 +50,7 @@ def test_what_it_says_and_what_a_reset_undoes():
     assert change("sample", True)["lists"][0]["rows"][0]["whisker"] is not None
     change("resets", False)
     scene = change("notch", 10)
-    assert (scene["amount"], scene["errorBars"]) == ("50%", "")
+    assert (scene["amount"], scene["errorBars"]) == ("50.0%", "")
     assert scene["story"]["sentence"].startswith("The prediction holds: cat (95.3%), and then cat (62.2%).")
     assert change("notch", 0)["story"]["sentence"] == "The perturbation changes no neuron, so none is to blame."
     assert view.error == ""
@@ -64,7 +64,7 @@ def test_what_it_says_and_what_a_reset_undoes():
 def test_a_regressor_under_a_made_perturbation():
     view, change = open_inspector("m x [-1] --eps 0.5 --domain Domain(-9, 9)", m=adder([3, 1]), x=rows([0, 0]))
     assert change("notch", 40)["amount"] == "1"
-    assert "the output is 1, 75% of the way back" in change("resets", True)["story"]["sentence"]
+    assert "the output is 1, 75.0% of the way back" in change("resets", True)["story"]["sentence"]
     assert view.error == ""
 
 

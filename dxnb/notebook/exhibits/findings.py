@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from dxnb.coverage.report import plural
+from dxnb.formatting import number
 from dxnb.generate import report
 from dxnb.generate.suite import Suite
 from dxnb.notebook.exhibits.arrows import Angles
@@ -20,7 +21,7 @@ def _angles(suite: Suite, at: int) -> tuple[Angles, Angles]:
 def exhibit(suite: Suite, at: int) -> Exhibit:
     seed, found = suite.seeds[at], suite.inputs[at]
     steps = plural(int(suite.steps[at]), "step")
-    captions = f"#{suite.seed_index[at]:,}", f"L2 {np.linalg.norm(found - seed):.3g}", f"after {steps}"
+    captions = f"#{suite.seed_index[at]:,}", f"L2 {number(np.linalg.norm(found - seed))}", f"after {steps}"
     return Curator(suite._space).pair(("Seed", "Finding"), captions, (seed, found), _angles(suite, at))
 
 

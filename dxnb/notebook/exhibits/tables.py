@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dxnb.coverage.report import plural
+from dxnb.formatting import number
 from dxnb.generate.space import Space
 from dxnb.model.runtime import Array
 
@@ -17,9 +18,10 @@ class Table(NamedTuple):
     caption: str
 
 
-def number(value: float) -> str:
-    """A count keeps all its digits, or two timestamps would look the same."""
-    return f"{value:.0f}" if float(value).is_integer() and abs(value) < 1e15 else f"{value:.7g}"
+def _cell(value: float) -> str:
+    """As many digits as a float32 holds, or a small change would not show. A year takes no comma."""
+    text = number(value, 7)
+    return text.replace(",", "") if abs(value) < 10_000 else text
 
 
 def _largest(space: Space, change: Array) -> list[int]:
@@ -35,8 +37,8 @@ def comparison(space: Space, names: tuple[str, str], before: Array, after: Array
     rows = []
     for at in list(dict.fromkeys([*changed, *pushed]))[:_MOST_ROWS]:
         change = float(after[at]) - float(before[at])
-        row = [space.column_names[at], number(before[at]), number(after[at])]
-        row.append(f"{'+' if change > 0 else '−'}{number(abs(change))}" if change else "")
+        row = [space.column_names[at], _cell(before[at]), _cell(after[at])]
+        row.append(f"{'+' if change > 0 else '−'}{number(abs(change), 4)}" if change else "")
         if push is not None:
             row.append(f"{'▲' if push[at] > 0 else '▼'} {abs(push[at]) / np.abs(push).max():.2f}" if push[at] else "")
         rows.append(row)
@@ -47,13 +49,13 @@ def comparison(space: Space, names: tuple[str, str], before: Array, after: Array
 
 def changes(space: Space, before: Array, after: Array) -> str:
     changed = _largest(space, after - before)
-    return _listed([f"{space.column_names[at]} from {number(before[at])} to {number(after[at])}" for at in changed])
+    return _listed([f"{space.column_names[at]} from {_cell(before[at])} to {_cell(after[at])}" for at in changed])
 
 
 def traits(space: Space, x: Array, usual: Array | None) -> str:
     """What sets it apart from a usual row, or else from the domain's low end."""
     odd = _largest(space, x - (space.low if usual is None else usual))[:_MOST_NAMED]
-    return ", ".join(f"{space.column_names[at]} = {number(x[at])}" for at in odd) or "nothing unusual"
+    return ", ".join(f"{space.column_names[at]} = {_cell(x[at])}" for at in odd) or "nothing unusual"
 
 
 def _listed(parts: list[str]) -> str:

@@ -3,6 +3,7 @@
 import numpy as np
 
 from dxnb.coverage.report import plural
+from dxnb.formatting import number, percent_of
 from dxnb.generate import report, tasks
 from dxnb.model.runtime import Array
 from dxnb.notebook import verdicts
@@ -36,7 +37,7 @@ def cause(inspection: Inspection) -> str:
     label = look.played.batch.labels[0]
     if isinstance(inspection.study.task, tasks.Classify) and clean.argmax() != label:
         effect += f" It was wrong to begin with: the label is {report.prediction(label, inspection.study.class_names)}."
-    return f"{effect} The loss {way} from {before:.3g} to {after:.3g}. {_blame(inspection)}"
+    return f"{effect} The loss {way} from {number(before)} to {number(after)}. {_blame(inspection)}"
 
 
 def _blame(inspection: Inspection) -> str:
@@ -49,7 +50,7 @@ def _blame(inspection: Inspection) -> str:
     unsettled = " Their values do not add up: add error bars." * (not look.played.figures.is_settled[0, look.layer])
     return (
         f"In {group.key}, {flags.sum():,} of {plural(group.width, 'neuron')} {are} excitable, and {carry} "
-        f"{share:.0%} of the blame.{unsettled}"
+        f"{percent_of(share)} of the blame.{unsettled}"
     )
 
 
@@ -60,7 +61,7 @@ def recovery(inspection: Inspection, reset: Array) -> tuple[str, str]:
         if not (gap := np.linalg.norm(perturbed - clean)):
             return "", f"the output is {now}"
         undone = 1 - np.linalg.norm(reset - clean) / gap
-        return "", f"the output is {now}, " + (f"{undone:.0%} of the way back" if undone > 0 else "no nearer")
+        return "", f"the output is {now}, " + (f"{percent_of(undone)} of the way back" if undone > 0 else "no nearer")
     if agree(inspection, clean, perturbed):
         return "", f"the model says {now}"
     if agree(inspection, clean, reset):

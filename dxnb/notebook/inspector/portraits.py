@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.formatting import number
 from dxnb.generate.tasks import Regress
 from dxnb.model.runtime import Array, Nest, keras
 from dxnb.notebook.exhibits import pictures
@@ -53,7 +54,7 @@ def of_inputs(inspection: Inspection, label: str) -> Exhibit:
         )
     both = clean.astype(float), perturbed.astype(float)
     change, curator = both[1] - both[0], _curator(inspection, place, *both)
-    captions = f"label: {label}", f"L∞ {np.abs(change).max():.3g}", f"L2 {np.linalg.norm(change):.3g} away"
+    captions = f"label: {label}", f"L∞ {number(np.abs(change).max())}", f"L2 {number(np.linalg.norm(change))} away"
     steers = isinstance(inspection.study.task, Regress)
     before, after = (
         Angles(it[None], played.batch.labels[0]) if steers else Angles() for it in narration.outputs(inspection)
@@ -61,9 +62,9 @@ def of_inputs(inspection: Inspection, label: str) -> Exhibit:
     return curator.pair(("Clean", "Perturbed"), captions, both, (before, after))
 
 
-def thumbnail(inspection: Inspection, number: int) -> dict[str, Any]:
+def thumbnail(inspection: Inspection, at: int) -> dict[str, Any]:
     place = shown_array(inspection)
-    row = _rows(inspection.batch_of(number).pair.x)[place]
+    row = _rows(inspection.batch_of(at).pair.x)[place]
     if row.dtype.kind in "OSU":
         return {"png": None, "text": _text(row), "sound": None}
     return _curator(inspection, place, row.astype(float)).thumbnail(row.astype(float))
@@ -99,7 +100,9 @@ def of_feature_maps(clean: Array, perturbed: Array) -> list[Portrait]:
         return []
     low, high = min(0, clean.min(), perturbed.min()), max(clean.max(), perturbed.max())
     return [
-        Portrait("Before", f"up to {clean.max():.3g}", pictures.of_input(clean, low, high)),
-        Portrait("Change", f"by up to {np.abs(perturbed - clean).max():.3g}", pictures.of_change(perturbed - clean)),
-        Portrait("After", f"up to {perturbed.max():.3g}", pictures.of_input(perturbed, low, high)),
+        Portrait("Before", f"up to {number(clean.max())}", pictures.of_input(clean, low, high)),
+        Portrait(
+            "Change", f"by up to {number(np.abs(perturbed - clean).max())}", pictures.of_change(perturbed - clean)
+        ),
+        Portrait("After", f"up to {number(perturbed.max())}", pictures.of_input(perturbed, low, high)),
     ]

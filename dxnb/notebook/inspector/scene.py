@@ -6,6 +6,7 @@ import numpy as np
 
 from dxnb.coverage.report import plural
 from dxnb.excitable import report as excitable_report
+from dxnb.formatting import number, percent_of
 from dxnb.generate import report, tasks
 from dxnb.model.runtime import Array
 from dxnb.notebook import cells, verdicts
@@ -54,7 +55,7 @@ def scene(inspection: Inspection) -> dict[str, Any]:
 
 def amount(inspection: Inspection) -> str:
     eps, scale = inspection.excitation._settings["eps"], inspection.look.notch / FULL
-    return f"{scale:.0%}" if eps is None else excitable_report.sizes(eps, scale)
+    return percent_of(scale) if eps is None else excitable_report.sizes(eps, scale)
 
 
 def exhibit(inspection: Inspection) -> Exhibit:
@@ -69,7 +70,7 @@ def outputs(inspection: Inspection, reset: Array | None) -> dict[str, Any]:
     stacked, label = np.stack(list(named.values())), inspection.look.played.batch.labels[0]
     reach, title = 1.25 * float(np.abs(stacked - clean).max()) or 1, "Class probabilities"
     if isinstance(task, tasks.Regress):
-        label, title = clean, f"Outputs (the bars span the clean ones ± {reach:.3g})"
+        label, title = clean, f"Outputs (the bars span the clean ones ± {number(reach)})"
     elif isinstance(task, tasks.MultiLabel):
         label = np.resize(label, task.width) > 0.5
     return {"title": title, **verdicts.bars(task, stacked, label, rows, inspection.study.class_names, reach)}
@@ -124,14 +125,14 @@ def _neuron(inspection: Inspection, neuron: int) -> dict[str, Any]:
         "layer": layer,
         "index": index,
         "title": f"{look.layout.groups[layer].key}, neuron {index}",
-        "facts": f"{moves} goes from {clean.mean():.3g} to {perturbed.mean():.3g}. It adds "
-        f"{look.values[neuron]:.3g} to the loss, so it is {'' if look.excitable[neuron] else 'not '}excitable.",
+        "facts": f"{moves} goes from {number(clean.mean())} to {number(perturbed.mean())}. It adds "
+        f"{number(look.values[neuron])} to the loss, so it is {'' if look.excitable[neuron] else 'not '}excitable.",
         "isChosen": bool(look.chosen[neuron]),
         "maps": [portrait.sent() for portrait in portraits.of_feature_maps(clean, perturbed)],
         "caption": f"Excited most by these, of {among}, with what it adds to their loss"
         if strongest
         else f"It adds to the loss for none of {among}.",
         "inputs": [
-            {"input": at, "value": f"{values[at]:.2g}", **portraits.thumbnail(inspection, at)} for at in strongest
+            {"input": at, "value": number(values[at], 2), **portraits.thumbnail(inspection, at)} for at in strongest
         ],
     }

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from dxnb.excitable.excitation import Excitation
+from dxnb.formatting import number
 from dxnb.generate import report
 from dxnb.model.layout import Layout
 from dxnb.model.runtime import Array
@@ -58,9 +59,9 @@ def ranking(
 
     def text(index: int) -> str:
         if not errors:
-            return f"{own[index]:.3g}"
-        sampled = f"{errors[0][index]:.3g} ± {2 * errors[1][index]:.1g}"
-        return sampled if errors[0][index] == own[index] else f"{own[index]:.3g} ({sampled})"
+            return number(own[index])
+        sampled = f"{number(errors[0][index])} ± {number(2 * errors[1][index], 1)}"
+        return sampled if errors[0][index] == own[index] else f"{number(own[index])} ({sampled})"
 
     def along(value: float) -> float:
         return float((value - low) / (high - low or 1))

@@ -7,6 +7,7 @@ import numpy as np
 
 from dxnb.errors import Error
 from dxnb.excitable.sensing import SenseSearch
+from dxnb.formatting import number, percent_of
 from dxnb.generate import constraints
 from dxnb.generate.constraints import Ball, Blackout, Constraint, Lighting, Occlusion
 from dxnb.generate.exploring import Search
@@ -41,7 +42,7 @@ class Controls:
             "amount": amount and {"name": amount, "value": getattr(constraint, amount)},
             "rectangle": dataclasses.asdict(constraint) if isinstance(constraint, Occlusion) else None,
             "stepShare": share,
-            "stepText": f"{step.flat[0]:.3g}" if np.ptp(step) == 0 else f"{share:.1%} of each range",
+            "stepText": number(step.flat[0]) if np.ptp(step) == 0 else f"{percent_of(share)} of each range",
             "lambda1": tactics.lambda1,
             "lambda2": None if self._senses else tactics.lambda2,
         }

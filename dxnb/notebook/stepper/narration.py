@@ -4,6 +4,7 @@ import numpy as np
 
 from dxnb import forms
 from dxnb.coverage.report import plural
+from dxnb.formatting import number
 from dxnb.generate import tasks
 from dxnb.generate.states import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, State
 from dxnb.model.runtime import Array
@@ -84,7 +85,8 @@ def _who_says_what(moment: Moment) -> str:
     if isinstance(moment.task, tasks.Regress):
         values = np.vstack([moment.outputs, moment.label]) if len(moment.names) == 1 else moment.outputs
         said = ", ".join(f"{name} says {said}" for name, said in zip(moment.names, moment.sayings, strict=True))
-        return f"{said}. The gap is {np.ptp(values, axis=0).max():.3g}, and the tolerance {moment.task.tolerance:g}."
+        gap = np.ptp(values, axis=0).max()
+        return f"{said}. The gap is {number(gap)}, and the tolerance {number(moment.task.tolerance, 6)}."
     groups: dict[str, list[str]] = {}
     for name, said in zip(moment.names, moment.sayings, strict=True):
         groups.setdefault(said, []).append(name)
@@ -119,7 +121,7 @@ def _move(moment: Moment) -> str:
     is_image = moment.space.image_size is not None
     unit = "pixel" if is_image else "sample" if moment.space.is_sound else "value"
     count = np.count_nonzero(forms.channels_last(change).any(2) if is_image else change)
-    return f"changed {plural(int(count), unit)} by up to {np.abs(change).max():.3g}"
+    return f"changed {plural(int(count), unit)} by up to {number(np.abs(change).max())}"
 
 
 def _effect(moment: Moment) -> str:
@@ -149,5 +151,5 @@ def _how_found(moment: Moment) -> str:
         return f"It took changing {tables.changes(moment.space, moment.seed, moment.current)}."
     reached, shrunk = distance(row(moment.state, "shown")), distance(moment.current)
     if shrunk < reached:
-        return f"The change was then shrunk from L2 {reached:.3g} to {shrunk:.3g}, and it still fails."
-    return f"It lies L2 {shrunk:.3g} from the seed."
+        return f"The change was then shrunk from L2 {number(reached)} to {number(shrunk)}, and it still fails."
+    return f"It lies L2 {number(shrunk)} from the seed."

@@ -6,6 +6,7 @@ import numpy as np
 
 from dxnb.coverage import report
 from dxnb.excitable.arousal import Arousal
+from dxnb.formatting import number, percent
 from dxnb.generate import report as suite_report
 from dxnb.generate import tasks
 from dxnb.generate.states import ALREADY_FAILS, FOUND, OUTCOMES, Ending
@@ -69,7 +70,9 @@ def exhibit(moment: Moment) -> Exhibit:
         curator.portrait("Seed", label, moment.seed, at_first),
         curator.portrait(name, f"step {moment.age}", moment.current, now),
         Portrait(
-            "Difference", f"L2 {np.linalg.norm(change):.3g}, L∞ {np.abs(change).max():.3g}", curator.change(change)
+            "Difference",
+            f"L2 {number(np.linalg.norm(change))}, L∞ {number(np.abs(change).max())}",
+            curator.change(change),
         ),
         Portrait(*heading, curator.change(moment.direction, is_raw=False)),
     ]
@@ -127,7 +130,7 @@ def _about_neurons(moment: Moment) -> dict[str, Any]:
         return {"neuronsTitle": title, "neurons": [_neurons(neurons) for neurons in moment.neurons]}
     before = row(moment.trail[max(0, moment.age - 1)], "excited")
     strip = _strip(goal.sensor.players.layout, excited & before, excited & ~before)
-    text = f"{report.percent(int(excited.sum()), len(excited))} are excitable; {strip.pop('news')}"
+    text = f"{percent(int(excited.sum()), len(excited))} are excitable; {strip.pop('news')}"
     return {
         "neuronsTitle": "Excitable neurons, and those new at this step",
         "neurons": [{"name": moment.names[0], "text": text, **strip}],
@@ -148,7 +151,7 @@ def _strip(layout: Layout, before: Array, new: Array) -> dict[str, Any]:
 def _neurons(neurons: Neurons) -> dict[str, Any]:
     tracker, before, new, aimed_at = neurons
     strip = _strip(tracker.layout, before, new)
-    parts = [f"{report.percent(int(before.sum()), len(before))} before", strip.pop("news")]
+    parts = [f"{percent(int(before.sum()), len(before))} before", strip.pop("news")]
     if aimed_at >= 0:
         parts.append(f"aiming at {tracker.layout.name_of(aimed_at)}")
     return {"name": tracker.member.name, "text": "; ".join(parts), **strip}

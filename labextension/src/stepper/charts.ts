@@ -2,6 +2,7 @@
 
 import { bytes, rows } from "../shared/binary";
 import { el, label, svg, titled } from "../shared/dom";
+import { number } from "../shared/words";
 import type { Neurons, Terms } from "./scene";
 
 const HEIGHT = 112;
@@ -44,7 +45,7 @@ export function drawTerms({ names, values }: Terms, step: number, width: number)
       { class: style, width: 18, height: 8 },
       svg("polyline", { points: "0,4 18,4" }),
     );
-    return el("span", "", sample, `${name} ${Number(now(term).toPrecision(3))}`);
+    return el("span", "", sample, `${name} ${number(now(term))}`);
   });
   return [chart, el("div", "dxnb-key", ...key)];
 }
