@@ -18,6 +18,7 @@ from dxnb.errors import Error, Interrupted
 from dxnb.model.layout import CONVENTIONS
 from dxnb.model.loading import as_model, live_model
 from dxnb.model.runtime import Model
+from dxnb.notebook import compat
 from dxnb.notebook.cover_line import CoverLine
 from dxnb.notebook.inspector.magic import ExciteMagics
 from dxnb.notebook.session import Session
@@ -156,7 +157,7 @@ def _run_cell(shell: Any, cell: str, local_ns: dict[str, Any] | None) -> None:
         value = last and eval(shell.compile(ast.Expression(last.value), name, "eval"), shell.user_global_ns, local_ns)
     except Error as error:
         raise _UserCodeFailed(error) from None
-    if value is not None and not shell.displayhook.semicolon_at_end_of_expression(cell):
+    if value is not None and not compat.ends_in_semicolon(source):
         display(value)
 
 

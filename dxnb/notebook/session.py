@@ -15,6 +15,7 @@ from dxnb.domain import Domain
 from dxnb.errors import Interrupted
 from dxnb.generate.exploring import Search
 from dxnb.model.runtime import Model, keras
+from dxnb.notebook import compat
 from dxnb.notebook.calls import Call
 from dxnb.notebook.commanded_panel import CommandedPanel
 from dxnb.notebook.inspector.inspection import Inspection
@@ -67,13 +68,13 @@ class Session:
         del self._open[self.shell]
 
     def _before_cell(self, info: Any) -> None:
-        self._cell_id, self._cell_source, self._is_running = info.cell_id, info.raw_cell, True
+        self._cell_id, self._cell_source, self._is_running = compat.cell_id(self.shell, info), info.raw_cell, True
         self._run += 1
         if self._link:
-            self._link.before_cell(info.cell_id)
+            self._link.before_cell(self._cell_id)
         # Running a cell again clears its outputs, so the views in them can let go of their data.
         for cell_id, panel in self._panels:
-            if cell_id is not None and cell_id == info.cell_id:
+            if cell_id is not None and cell_id == self._cell_id:
                 panel.close()
         self._panels = [entry for entry in self._panels if not entry[1].is_closed]
 
@@ -83,7 +84,7 @@ class Session:
         for watch in attached_watches():
             watch.mark("cell", f"cell {number}" if number else "cell")
         if self._link:
-            self._link.after_cell(getattr(getattr(result, "info", None), "cell_id", None))  # It may have loaded dxnb.
+            self._link.after_cell(result and compat.cell_id(self.shell, result.info))  # It may have loaded dxnb.
         self._tell_of_rebuilt_models()
         for _, panel in self._panels:
             panel.catch_up()

@@ -104,7 +104,7 @@ def test_the_course_leaves_the_users_work_alone_and_settings_are_listed(lab, ser
     expect(page.locator(".jp-Notebook h1")).to_contain_text("Testing neural networks")
     assert mine.read_text() == "my work"
     assert json.loads((course / "07-hunting-defects.ipynb").read_text("utf-8"))["cells"]
-    assert "def check(" in (course / "checks.py").read_text("utf-8")
+    assert not (course / "solutions.md").exists()
 
     lab.command("settingeditor:open", query="dxnb")
     expect(page.get_by_label("Show badges on cells")).to_be_checked()

@@ -8,13 +8,11 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-import comm
-
 import dxnb
 from dxnb.coverage import monitoring
 from dxnb.coverage.watch import Watch
 from dxnb.errors import Error, gist, warn
-from dxnb.notebook import codec
+from dxnb.notebook import codec, compat
 from dxnb.notebook.link import inventory, orders, state
 from dxnb.notebook.link.badges import Badges
 from dxnb.notebook.link.inventory import Inventory, Named
@@ -56,8 +54,7 @@ class Link:
 
     def _open(self, *, is_heard: bool) -> None:
         """An unannounced comm is still listed by `comm_info_request`, and a greeting wakes it."""
-        self._comm = comm.create_comm(target_name=TARGET, comm_id=self._id, primary=is_heard)
-        comm.get_comm_manager().register_comm(self._comm)
+        self._comm = compat.registered_comm(self._session.shell, target_name=TARGET, comm_id=self._id, primary=is_heard)
         self._comm.on_msg(lambda message: self.obey(message["content"]["data"]))
         self._comm.on_close(lambda _: self._open(is_heard=False))  # As a browser without the extension does.
         self._set_heard(is_heard)
