@@ -14,8 +14,8 @@ from dxnb.model.runtime import Model, keras
 from dxnb.store.readers.inputs import Inputs, Unusable, order_note
 from dxnb.store.readers.reader import read
 
-HELP = "a .npy, .npz, CSV or TSV file, or a folder of pictures or sounds; FILE:a,b takes those arrays or columns"
-_LABEL_FILES = (".npy", ".npz", ".csv", ".tsv", ".txt")
+HELP = "a .npy, .npz, CSV, .xlsx or Parquet file, or a folder of pictures or sounds; FILE:a,b takes those parts"
+_LABEL_FILES = (".npy", ".npz", ".csv", ".tsv", ".txt", ".xlsx", ".parquet")
 
 
 def declare(parser: argparse.ArgumentParser) -> None:
@@ -28,6 +28,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add("--class-names", action="append", metavar="A,B", help="in the model's order; by default sorted")
     add("--decimal", choices=[".", ","], metavar="MARK", help="a point or a comma, where a table leaves it open")
     add("--header", action=argparse.BooleanOptionalAction, help="whether a table has one, where that is unclear")
+    add("--encoding", metavar="NAME", help="of a CSV file that is not Unicode, such as cp1250")
     add("--batch-size", type=int, metavar="N", help="by default 256, and less for a large model")
 
 
@@ -39,10 +40,13 @@ def inputs(text: str, asked: argparse.Namespace, model: Model | None, *, is_labe
 
 def training_inputs(text: str, asked: argparse.Namespace, model: Model) -> Inputs:
     """They may be kept in another form than those that the options are for."""
-    options = _options(asked, model)
+    return _read_as_suits(text, _options(asked, model), is_labelled=False)
+
+
+def _read_as_suits(text: str, options: dict[str, Any], is_labelled: bool) -> Inputs:
     while True:
         try:
-            return _read(text, options, is_labelled=False)
+            return _read(text, options, is_labelled)
         except Unusable as error:
             if options.pop(error.option, None) is None:
                 raise
@@ -50,7 +54,7 @@ def training_inputs(text: str, asked: argparse.Namespace, model: Model) -> Input
 
 
 def _options(asked: argparse.Namespace, model: Model | None) -> dict[str, Any]:
-    options = parsing.given(asked, "scale", "sample_rate", "decimal", "header")
+    options = parsing.given(asked, "scale", "sample_rate", "decimal", "header", "encoding")
     options |= {"class_names": parsing.words(asked.class_names) or None, "shape": asked.shape or _shape(model)}
     return options | {"labels": None if _is_a_file(asked.labels) else asked.labels}
 
@@ -82,7 +86,8 @@ def _shape(model: Model | None) -> Any:
 
 
 def _with_labels(found: Inputs, asked: argparse.Namespace) -> Inputs:
-    labels, named = _read(asked.labels, {}, is_labelled=True).x, f"--labels {asked.labels!r}"
+    labels = _read_as_suits(asked.labels, parsing.given(asked, "encoding"), is_labelled=True).x
+    named = f"--labels {asked.labels!r}"
     if isinstance(labels, dict) or (y := np.asarray(labels)).dtype.kind not in "biuf":
         raise Error(f"{named} is not one array of numbers. Put labels in words beside the inputs, as a column.")
     if len(y) != (count := len(keras.tree.flatten(found.x)[0])):

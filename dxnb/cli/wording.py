@@ -7,7 +7,7 @@ from dxnb.coverage.report import printable
 
 _OPTIONS = (
     "batch_size|checkpoint|class_names|constraint|criteria|decimal|domain|labels|lambda2|layers|margin|neurons|objective|header"
-    "|preprocess|profile|sample_rate|scale|shape|step_size|steps|target|task|tolerance"
+    "|encoding|preprocess|profile|sample_rate|scale|shape|step_size|steps|target|task|tolerance"
 )
 _PHRASES = {
     "profile=dxnb.profile(model, x_train), or --train x_train to the magic": "--train or --profile",
@@ -23,6 +23,7 @@ _PHRASES = {
     "with select=": "by naming the others, as in FILE:a,b",
     "header=True or header=False": "--header or --no-header",
     "header=False": "--no-header",
+    "header=True": "--header",
     "A single input needs a batch axis (x[None]), and a dataset needs .batch(n).": (
         "--labels leaves a column of labels out, and --shape resizes pictures."
     ),

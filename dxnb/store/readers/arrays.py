@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from dxnb.domain import Domain
 from dxnb.errors import Error
 from dxnb.store.readers.damage import naming
-from dxnb.store.readers.inputs import Inputs, Unusable, Wishes, listed, numbered, scaled
+from dxnb.store.readers.inputs import TEXT_OPTIONS, Inputs, Unusable, Wishes, listed, numbered, scaled
 from dxnb.store.readers.lazy import FileArray
 
 _NO_OBJECTS = (
@@ -33,16 +33,18 @@ def mapped(file: str | Path) -> NDArray[Any]:
 
 
 def read_array(file: Path, wishes: Wishes) -> Inputs:
-    wishes.refuse_unused("one array", "select", "labels", "sample_rate", "decimal", "header")
+    wishes.refuse_unused("one array", "select", "labels", "sample_rate", *TEXT_OPTIONS)
     return _fitted(mapped(file), wishes)
 
 
 def read_arrays(file: Path, wishes: Wishes) -> Inputs:
-    wishes.refuse_unused("an .npz file", "sample_rate", "decimal", "header")
+    wishes.refuse_unused("an .npz file", "sample_rate", *TEXT_OPTIONS)
     with naming(file, "an .npz file"), zipfile.ZipFile(file) as zipped:
         keys = [name.removesuffix(".npy") for name in zipped.namelist() if name.endswith(".npy")]
         if not keys:
-            raise wishes.refusal("is a zip file with no arrays in it. Unpack it, or save a workbook as CSV.")
+            raise wishes.refusal(
+                "is a zip file with no arrays in it. Unpack it, or if it is a workbook, name it .xlsx."
+            )
         wishes.check_present(keys, "array")
         chosen, labels = _chosen(keys, wishes)
         arrays = {key: _member(zipped, key, wishes) for key in (*chosen, *filter(None, [labels]))}
@@ -59,7 +61,7 @@ def read_arrays(file: Path, wishes: Wishes) -> Inputs:
 
 def read_array_files(files: list[str], wishes: Wishes) -> Inputs:
     """One input in each, as a suite exports them."""
-    wishes.refuse_unused("a folder of arrays", "select", "scale", "sample_rate", "decimal", "header")
+    wishes.refuse_unused("a folder of arrays", "select", "scale", "sample_rate", *TEXT_OPTIONS)
     forms = [((array := mapped(file)).shape, array.dtype) for file in files]
     if odd := [(file, form[0]) for file, form in zip(files, forms, strict=True) if form[0] != forms[0][0]]:
         raise wishes.refusal(

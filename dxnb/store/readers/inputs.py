@@ -13,6 +13,7 @@ from dxnb.domain import Domain
 from dxnb.errors import Error
 
 Shape: TypeAlias = tuple[int | None, ...]
+TEXT_OPTIONS = ("decimal", "header", "encoding")
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -65,6 +66,7 @@ class Wishes:
     sample_rate: int | None
     decimal: str | None
     header: bool | None
+    encoding: str | None
 
     def refusal(self, reason: str) -> Error:
         return Error(f"{self.named} {reason}")
@@ -76,9 +78,10 @@ class Wishes:
                 raise Unusable(f"{self.named} {reason}", name)
 
     def check_present(self, present: Sequence[str], noun: str) -> None:
+        known = set(present)
         for option, names in (("select", self.select or ()), ("labels", [self.labels] * (self.labels is not None))):
             for name in names:
-                if name not in present:
+                if name not in known:
                     advice = checks.suggest(str(name), present)
                     raise Unusable(f"{self.named} has no {noun} {name!r}, which {option}= names. {advice}", option)
 
@@ -94,14 +97,18 @@ def numbered(labels: NDArray[Any], wishes: Wishes) -> tuple[NDArray[Any], list[s
             return labels, None, []
         labels = written  # The classes are named by numbers, such as 1, 2 and 3.
     words = checks.names("labels", labels.ravel(), "input")
-    # An é is one character as typed, and two in a name from macOS.
-    composed = {word: unicodedata.normalize("NFC", word) for word in [*sorted(set(words)), *given]}
-    names = given or sorted({form: word for word, form in composed.items()}.values())
-    places = {composed[name]: place for place, name in enumerate(names)}
-    if unknown := [word for word in words if composed[word] not in places]:
+    forms = {word: composed(word) for word in dict.fromkeys(words)}
+    names = given or sorted(set(forms.values()))
+    places = {composed(name): place for place, name in enumerate(names)}
+    if unknown := [word for word, form in forms.items() if form not in places]:
         raise wishes.refusal(f"has the class {unknown[0]!r}, and class_names= does not. Add it, in the model's order.")
     notes = [] if given else [order_note(names), *_near_twins(names)]
-    return np.array([places[composed[word]] for word in words], np.int64), names, notes
+    return np.array([places[forms[word]] for word in words], np.int64), names, notes
+
+
+def composed(name: str) -> str:
+    """An é is one character as typed, and two in a name from macOS, where it would sort beside e."""
+    return unicodedata.normalize("NFC", name)
 
 
 def _near_twins(names: Sequence[str]) -> list[str]:
@@ -118,6 +125,10 @@ def order_note(names: Sequence[str]) -> str:
 
 def listed(names: Sequence[str], most: int = 5) -> str:
     return ", ".join(map(repr, names[:most])) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def lines_named(lines: Sequence[int]) -> str:
+    return f"line{'s' * (len(lines) > 1)} " + listed(list(map(str, lines))).replace("'", "")
 
 
 def scaled(codes: NDArray[Any], top: int, scale: tuple[float, float]) -> NDArray[np.float32]:

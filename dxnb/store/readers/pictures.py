@@ -15,13 +15,15 @@ from dxnb import forms
 from dxnb.domain import Domain
 from dxnb.errors import Error
 from dxnb.store.readers.damage import naming
-from dxnb.store.readers.inputs import Inputs, Wishes, scaled
+from dxnb.store.readers.inputs import TEXT_OPTIONS, Inputs, Wishes, scaled
 from dxnb.store.readers.lazy import FileArray
 
 EXTENSIONS = (".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif", ".pgm", ".ppm")
 _FORMATS = ("PNG", "JPEG", "BMP", "GIF", "TIFF", "WEBP", "AVIF", "PPM")  # Others may call on outside programs.
 _MODES = {1: "L", 2: "LA", 3: "RGB", 4: "RGBA"}
 _ON_ITS_SIDE = (5, 6, 7, 8)  # EXIF orientations.
+_PNG_ORIENTATION_MARKS = (b"eXIf", b"Raw profile type exif", b"XML:com.adobe.xmp")
+_WHITE_IS_ZERO = 0  # A TIFF's photometric interpretation.
 
 
 class _About(NamedTuple):
@@ -51,8 +53,7 @@ def _about(file: str) -> _About:
                 f"{file!r} has 32-bit or signed pixels, whose black and white are not known. Save it with 8 or 16 "
                 "bits, or as a .npy file."
             )
-        # Pillow decodes a whole PNG to look for EXIF data after its pixels, where cameras and editors do not put it.
-        turn = Image.Image.getexif(picture).get(ExifTags.Base.Orientation, 1)
+        turn = _orientation(picture, file)
         is_sideways = turn in _ON_ITS_SIDE and picture.format != "TIFF"  # Pillow gives a TIFF's size upright.
         return _About(
             size=picture.size if is_sideways else (picture.height, picture.width),
@@ -62,6 +63,34 @@ def _about(file: str) -> _About:
             is_turned=turn in range(2, 9),
             has_frames=picture.format != "MPO" and getattr(picture, "is_animated", False),
         )
+
+
+def _orientation(picture: Image.Image, file: str) -> int:
+    """A PNG may give it after its pixels. Pillow decodes them all to look there, which most files can be spared."""
+    if picture.format == "PNG" and not any(map(Path(file).read_bytes().__contains__, _PNG_ORIENTATION_MARKS)):
+        return 1
+    turn: int = picture.getexif().get(ExifTags.Base.Orientation, 1)
+    return turn
+
+
+def _is_drawn_in_alpha(file: str) -> bool:
+    """Has most of what shows the colour of the transparent ground? Then only the transparency tells them apart."""
+    with _opened(file) as picture:
+        grey, alpha = np.moveaxis(np.asarray(picture.convert("RGBA").convert("LA")), 2, 0)
+    is_ground = alpha == 0
+    if is_ground.all() or not is_ground.any():
+        return False
+    return bool(np.mean(np.abs(grey[~is_ground] - np.median(grey[is_ground])) <= 8) > 0.5)
+
+
+def _deep_codes(picture: Image.Image) -> NDArray[np.int32]:
+    """Upright, from 0 for black to 65,535. Pillow leaves a TIFF of 12 or 16 bits as it is stored."""
+    tags = getattr(picture, "tag_v2", {})
+    top = 2 ** tags.get(ExifTags.Base.BitsPerSample, (16,))[0] - 1
+    is_negative = tags.get(ExifTags.Base.PhotometricInterpretation) == _WHITE_IS_ZERO
+    codes = np.asarray(ImageOps.exif_transpose(picture)).astype(np.int32)
+    codes = top - codes if is_negative else codes
+    return codes if top == 2**16 - 1 else np.rint(codes * ((2**16 - 1) / top)).astype(np.int32)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -74,10 +103,10 @@ class _Decoder:
     def __call__(self, file: str) -> NDArray[Any]:
         with _opened(file) as opened:
             top = 2**16 - 1 if _is_deep(opened) else 255
-            picture = ImageOps.exif_transpose(opened)
             if top > 255:
-                picture = Image.fromarray(np.asarray(picture).astype(np.int32))
+                picture = Image.fromarray(_deep_codes(opened))
             else:
+                picture = ImageOps.exif_transpose(opened)
                 picture = picture.convert("RGBA") if picture.has_transparency_data else picture
                 picture = picture.convert(_MODES[self.n_channels])
             codes = np.atleast_3d(np.asarray(picture.resize(self.size[::-1], Image.Resampling.BILINEAR)))
@@ -90,7 +119,7 @@ class _Decoder:
 
 
 def read_pictures(files: list[str], wishes: Wishes) -> Inputs:
-    wishes.refuse_unused("pictures", "select", "sample_rate", "decimal", "header")
+    wishes.refuse_unused("pictures", "select", "sample_rate", *TEXT_OPTIONS)
     abouts = [_about(file) for file in files]
     size, n_channels, shape = _form(files, abouts, wishes)
     if wishes.scale is None:
@@ -108,10 +137,21 @@ def read_pictures(files: list[str], wishes: Wishes) -> Inputs:
     }
     notes = [f"Black is {wishes.scale[0]:g} and white {wishes.scale[1]:g}."]
     notes += [f"Pictures {change}: {sum(flags):,}." for change, flags in changes.items() if any(flags)]
+    if n_channels in (1, 3):
+        notes += _lost_drawings([file for file, it in zip(files, abouts, strict=True) if it.has_alpha])
     domain = Domain(*wishes.scale, levels=2**16 if any(it.is_deep for it in abouts) else 256)
     return Inputs(
         x=FileArray(files, _Decoder(size, n_channels, shape, wishes.scale), shape), domain=domain, notes=notes
     )
+
+
+def _lost_drawings(files: list[str]) -> list[str]:
+    if not (lost := list(filter(_is_drawn_in_alpha, files))):
+        return []
+    return [
+        f"Pictures that are blank without their transparency, as black strokes turn out all black: {len(lost):,}, "
+        f"such as {lost[0]!r}. Save them on a ground of the colour that the model knows."
+    ]
 
 
 def _form(files: list[str], abouts: list[_About], wishes: Wishes) -> tuple[tuple[int, int], int, tuple[int, ...]]:

@@ -1,5 +1,6 @@
 """`dxnb.read`: inputs from wherever people keep them."""
 
+import codecs
 import dataclasses
 import os
 from collections.abc import Callable, Sequence
@@ -10,7 +11,8 @@ import numpy as np
 
 from dxnb import checks, lookalikes
 from dxnb.errors import Error
-from dxnb.store.readers import arrays, folders, pictures, sounds, tables
+from dxnb.store.readers import arrays, folders, frames, pictures, sounds, tables, workbooks
+from dxnb.store.readers.damage import NO_MEMORY
 from dxnb.store.readers.inputs import Inputs, Shape, Wishes, listed, numbered
 
 _KINDS = (
@@ -22,12 +24,12 @@ _READERS: dict[str, Callable[[list[str], Wishes], Inputs]] = {
     "arrays": arrays.read_array_files,
 }
 _WAYS_OVER = {
-    **dict.fromkeys([".xlsx", ".xls", ".ods"], "Save it as CSV, or pass the DataFrame from pandas.read_excel."),
-    **dict.fromkeys([".parquet", ".feather", ".json", ".jsonl"], "Read it with pandas, and pass the DataFrame."),
+    **dict.fromkeys([".xls", ".ods"], "Save it as .xlsx or CSV, or pass the DataFrame from pandas.read_excel."),
+    **dict.fromkeys([".feather", ".json", ".jsonl"], "Read it with pandas, and pass the DataFrame."),
     **dict.fromkeys([".pkl", ".pickle", ".pt", ".joblib"], "A pickle can run code. Save its arrays with numpy.save."),
     **dict.fromkeys([".keras", ".h5"], "If it is the model, it goes before the inputs."),
 }
-_READS = "It reads .npy, .npz, CSV and TSV files, pictures, sounds, and folders of those last two."
+_READS = "It reads .npy, .npz, CSV, TSV, .xlsx and Parquet files, pictures, sounds, and folders of those last two."
 
 
 def read(
@@ -41,12 +43,13 @@ def read(
     sample_rate: int | None = None,
     decimal: str | None = None,
     header: bool | None = None,
+    encoding: str | None = None,
 ) -> Inputs:
     """Read inputs from a file, a folder or a DataFrame. What it changes on the way is in the result's `notes`.
 
     Args:
-        source: A `.npy`, `.npz`, CSV or TSV file; a picture or a sound; a folder of pictures, sounds or `.npy` files,
-            with or without a subfolder for each class; or a DataFrame.
+        source: A `.npy`, `.npz`, CSV, TSV, `.xlsx` or Parquet file; a picture or a sound; a folder of pictures, sounds
+            or `.npy` files, with or without a subfolder for each class; or a DataFrame.
         select: The columns of a table or the arrays of an `.npz` file that are the inputs. By default all the columns
             but the labels', or the only array.
         labels: The column or array that holds the labels.
@@ -57,6 +60,7 @@ def read(
         sample_rate: The model's, in hertz. Sounds need it.
         decimal: "." or ",", for a table whose numbers could be read either way.
         header: Whether a table's first full row names its columns. By default that is judged by its cells.
+        encoding: That of a CSV or TSV file, such as "cp1250". By default Unicode, or else "cp1252", with a note.
 
     Raises:
         dxnb.Error: If it cannot be read, or could be read in more than one way.
@@ -74,14 +78,19 @@ def read(
         sample_rate=checks.optional_count("sample_rate", sample_rate),
         decimal=None if decimal is None else checks.choice("decimal", decimal, (".", ",")),
         header=None if header is None else checks.flag("header", header),
+        encoding=None if encoding is None else _encoding(encoding),
     )
-    inputs = tables.read_frame(source, wishes) if is_frame else _path(checks.path("source", source), wishes)
+    inputs = frames.read_frame(source, wishes) if is_frame else _path(checks.path("source", source), wishes)
     return dataclasses.replace(inputs, class_names=list(wishes.class_names)) if wishes.class_names else inputs
 
 
 def _path(path: Path, wishes: Wishes) -> Inputs:
     try:
-        return _folder(path, wishes) if path.is_dir() else _file(path, wishes)
+        if not path.is_dir():
+            return _file(path, wishes)
+        return frames.read_parquet(path, wishes) if path.suffix.lower() in frames.EXTENSIONS else _folder(path, wishes)
+    except MemoryError:
+        raise wishes.refusal(f"{NO_MEMORY}.") from None
     except OSError as error:
         named = wishes.named if error.filename in (None, str(path)) else repr(str(error.filename))
         raise Error(f"{named} cannot be opened: {error.strerror}. Check its name and permissions.") from None
@@ -96,6 +105,10 @@ def _file(path: Path, wishes: Wishes) -> Inputs:
         raise wishes.refusal(f"is a kind of file that dxnb takes no inputs from. {_WAYS_OVER[extension]}")
     if start.startswith(b"\x93NUMPY"):
         return arrays.read_array(path, wishes)
+    if extension in workbooks.EXTENSIONS:
+        return tables.read_workbook(path, wishes)
+    if extension in frames.EXTENSIONS:
+        return frames.read_parquet(path, wishes)
     if start.startswith(b"PK\3\4"):
         return arrays.read_arrays(path, wishes)
     if extension in tables.EXTENSIONS:
@@ -115,9 +128,9 @@ def _folder(path: Path, wishes: Wishes) -> Inputs:
     inputs = _READERS[found.kind](found.files, wishes)
     y, names, order = None, None, []
     if found.classes:
-        ordered = dataclasses.replace(wishes, class_names=wishes.class_names or tuple(found.class_folders))
-        y, names, _ = numbered(np.array(found.classes, object), ordered)
-        order = [] if wishes.class_names else numbered(np.array(found.class_folders, object), wishes)[2]
+        empty = [] if wishes.class_names else found.class_folders  # One without files is a class too, as in Keras.
+        numbers, names, order = numbered(np.array([*found.classes, *empty], object), wishes)
+        y = numbers[: len(found.classes)]
     notes = [*inputs.notes, *order, *found.notes]
     return dataclasses.replace(inputs, y=y, class_names=names, files=found.files, notes=notes)
 
@@ -133,6 +146,14 @@ def _names(option: str, given: Any) -> tuple[str, ...]:
     if not names or len(set(names)) < len(names):
         raise Error(f"{option}=[{listed(names)}] is empty, or names something twice. Name each once.")
     return names
+
+
+def _encoding(encoding: Any) -> str:
+    try:
+        "".encode(encoding)  # It refuses a codec that is not for text, such as zip.
+        return codecs.lookup(encoding).name
+    except (LookupError, TypeError, ValueError):
+        raise Error(f"encoding={checks.brief(encoding)} is unknown. Pass one such as 'utf-8' or 'cp1250'.") from None
 
 
 def _shape(shape: Any) -> Shape:

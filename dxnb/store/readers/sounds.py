@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from dxnb.domain import Domain
 from dxnb.store.readers.damage import naming
-from dxnb.store.readers.inputs import Inputs, Wishes, listed
+from dxnb.store.readers.inputs import TEXT_OPTIONS, Inputs, Wishes, listed
 from dxnb.store.readers.lazy import FileArray
 
 EXTENSIONS = (".wav", ".wave", ".flac", ".ogg", ".aif", ".aiff", ".mp3")
@@ -58,7 +58,7 @@ class _Decoder:
 
 
 def read_sounds(files: list[str], wishes: Wishes) -> Inputs:
-    wishes.refuse_unused("sounds", "select", "decimal", "header")
+    wishes.refuse_unused("sounds", "select", *TEXT_OPTIONS)
     abouts = [_about(file) for file in files]
     if (rate := wishes.sample_rate) is None:
         rates = listed([str(rate) for rate in sorted({it.rate for it in abouts})]).replace("'", "")

@@ -1,9 +1,8 @@
-"""Read a table, from a file or a DataFrame, into columns of numbers and of text."""
+"""Read a CSV file or a workbook into columns of numbers and of text."""
 
-import collections
 import itertools
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,76 +10,97 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dxnb.store import writers
-from dxnb.store.readers import cells, numerals
-from dxnb.store.readers.inputs import Inputs, Wishes, listed, numbered
+from dxnb.store.readers import cells, delimited, numerals, totals, workbooks
+from dxnb.store.readers.cells import Sheet
+from dxnb.store.readers.columns import FILL_IT_IN, as_inputs, wanted_names
+from dxnb.store.readers.damage import naming
+from dxnb.store.readers.inputs import Inputs, Wishes, lines_named, listed
 
 EXTENSIONS = (".csv", ".tsv", ".tab", ".txt")
 _PADDED = re.compile("0[0-9]+")  # A postcode, say.
-_FILL_IT_IN = "Fill it in or remove it, or leave the column out with select=."
+_WHOLE = re.compile("-?[0-9]+")
 
 
 def read_table(file: Path, wishes: Wishes) -> Inputs:
     wishes.refuse_unused("a table", "scale", "sample_rate")
-    sheet = cells.sheet(file, wishes)
-    by_column = list(zip(*(row.cells for row in sheet.rows), strict=True))
-    names = [writers.unguarded(name) for name in sheet.header or map(str, range(len(by_column)))]
-    notes = sheet.notes
-    if not names[0] and len(names) > 1:
-        names, by_column = names[1:], by_column[1:]
-        notes = [*notes, "The first column has no name, and was left out as the rows' index."]
-    columns = {name: by_column[names.index(name)] for name in _wanted(names, wishes)}
-    numeric = [name for name, column in columns.items() if _is_numeric(column)]
-    if wishes.labels in numeric and set(columns[wishes.labels]) <= set(wishes.class_names or ()):
-        numeric.remove(wishes.labels)  # Names such as 01, which are no positions.
-    decimal = wishes.decimal or _decimal([columns[name] for name in numeric], sheet.delimiter, wishes)
-    if padded := [name for name in numeric if any(map(_PADDED.fullmatch, columns[name]))]:
-        notes = [*notes, f"Read as numbers, without their leading zeros: {listed(padded)}. For text, pass a DataFrame."]
-    lines = [row.line for row in sheet.rows]
-    values = {
-        name: _numbers(name, column, decimal, lines, wishes)
-        if name in numeric
-        else np.array([writers.unguarded(cell) for cell in column], object)
-        for name, column in columns.items()
+    with naming(file, "a table"):
+        return as_inputs(*_values(cells.sheet(delimited.read_text(file, wishes), wishes), wishes), wishes)
+
+
+def read_workbook(file: Path, wishes: Wishes) -> Inputs:
+    wishes.refuse_unused("a workbook", "scale", "sample_rate", "encoding")
+    with naming(file, "a workbook"):
+        text, wishes = workbooks.as_text(file, wishes)
+        return as_inputs(*_values(cells.sheet(text, wishes), wishes), wishes)
+
+
+def _values(sheet: Sheet, wishes: Wishes) -> tuple[dict[str, NDArray[Any]], list[str]]:
+    """The wanted columns, and the notes. pandas reads the plain numbers; whatever else there is comes as text."""
+    places, notes = _places(sheet, wishes)
+    likely, decimal = _by_first_rows(sheet, places, wishes)
+    plain = sheet.body.numbers(likely, decimal)
+    rest = sheet.body.texts([at for at in sheet.names if at not in plain])
+    texts = {name: rest[at] for name, at in places.items() if at in rest}
+    numeric = _numeric(texts, wishes)
+    decimal = decimal or _decimal(numeric.values(), sheet.delimiter, wishes)
+    lines = sheet.body.lines
+    converted = {
+        name: _numbers(name, column, decimal, lines, wishes) if name in numeric else _words(column)
+        for name, column in texts.items()
     }
-    for line, label in zip(lines, columns[wishes.labels] if wishes.labels else (), strict=False):
-        if label.lower() in numerals.NOTHING and label not in (wishes.class_names or ()):
-            raise wishes.refusal(
-                f"has no label in line {line}, column {wishes.labels!r}, but {label!r}. Fill it in or remove the line. "
-                "If that is a class, pass class_names=."
-            )
-    return _inputs(values, [*notes, *["Numbers have decimal commas."] * (decimal == ",")], wishes)
+    values = {name: converted[name] if name in converted else plain[at] for name, at in places.items()}
+    if wishes.labels in texts:
+        _check_labels(texts[wishes.labels], lines, wishes)
+    notes += _text_notes(texts, numeric, lines, wishes) + totals.notes(sheet, rest, values.values())
+    return values, [*sheet.notes, *notes, *["Numbers have decimal commas."] * (decimal == ",")]
 
 
-def read_frame(frame: Any, wishes: Wishes) -> Inputs:
-    wishes.refuse_unused("a DataFrame", "scale", "sample_rate", "decimal", "header")
-    names = [str(name) for name in frame.columns]
-    if not len(frame) or not names:
-        raise wishes.refusal("is empty. Pass one with a row for each input.")
-    values = {}
-    for name in _wanted(names, wishes):
-        column = frame.iloc[:, names.index(name)]
-        if (is_missing := column.isna().to_numpy()).any():
-            raise wishes.refusal(f"has no value in row {frame.index[is_missing][0]}, column {name!r}. {_FILL_IT_IN}")
-        values[name] = column.astype(object).infer_objects().to_numpy()
-    return _inputs(values, [], wishes)
+def _places(sheet: Sheet, wishes: Wishes) -> tuple[dict[str, int], list[str]]:
+    """Of the wanted columns."""
+    named = [(writers.unguarded(name), at) for at, name in sheet.names.items()]
+    has_index = not named[0][0] and len(named) > 1
+    places = dict(named[has_index:])
+    wanted = wanted_names([name for name, _ in named[has_index:]], wishes)
+    notes = ["The first column has no name, and was left out as the rows' index."] * has_index
+    return {name: places[name] for name in wanted}, notes
 
 
-def _wanted(names: list[str], wishes: Wishes) -> list[str]:
-    wishes.check_present(names, "column")
-    wanted = [*(wishes.select or (name for name in names if name != wishes.labels)), *filter(None, [wishes.labels])]
-    counts = collections.Counter(names)
-    if twice := [name for name in wanted if counts[name] > 1]:
-        raise wishes.refusal(f"has {counts[twice[0]]} columns named {twice[0]!r}. Give each its own name.")
-    return wanted
+def _by_first_rows(sheet: Sheet, places: dict[str, int], wishes: Wishes) -> tuple[list[int], str | None]:
+    """The places of the columns that start with a number, and the decimal mark if those rows settle it."""
+    by_place = list(itertools.zip_longest(*(row.cells for row in sheet.first_rows), fillvalue=""))
+    by_place += [("",)] * (sheet.body.n_columns - len(by_place))
+    classes = places[wishes.labels] if wishes.labels and wishes.class_names else None  # They may be 01 and 02.
+    likely = [at for at in sheet.names if at != classes and numerals.is_numeral(by_place[at][0])]
+    numeric = (by_place[at] for name, at in places.items() if _is_numeric(name, by_place[at], wishes))
+    decimal = wishes.decimal or numerals.evidence(itertools.chain.from_iterable(numeric))[0]
+    has_no_commas = sheet.body.delimiter == "," and b'"' not in sheet.body.data
+    return likely, decimal or ("." if has_no_commas else None)
 
 
-def _is_numeric(column: Sequence[str]) -> bool:
+def _numeric(texts: Mapping[str, NDArray[Any]], wishes: Wishes) -> dict[str, NDArray[Any]]:
+    return {name: column for name, column in texts.items() if _is_numeric(name, column, wishes)}
+
+
+def _is_numeric(name: str, column: Sequence[str] | NDArray[Any], wishes: Wishes) -> bool:
+    if name == wishes.labels and _are_class_names(column, wishes):
+        return False
     sample = [cell for cell in column[:: 1 + len(column) // 1000] if not numerals.is_missing(cell)]
     return 2 * sum(map(numerals.is_numeral, sample)) >= len(sample)
 
 
-def _decimal(columns: list[Sequence[str]], delimiter: str, wishes: Wishes) -> str:
-    mark, doubtful = numerals.evidence(itertools.chain(*columns))
+def _are_class_names(labels: Sequence[str] | NDArray[Any], wishes: Wishes) -> bool:
+    """Such as 01 in `class_names`, or 0, 1 and A. A word among prices is a mistake."""
+    distinct = set(labels)
+    if distinct <= set(wishes.class_names or ()):
+        return True
+    numbers = set(filter(numerals.is_numeral, distinct))
+    has_words = not all(map(numerals.is_missing, distinct - numbers))
+    are_codes = all(len(number) <= 2 for number in numbers) or 2 * len(distinct) <= len(labels)
+    return has_words and are_codes and all(map(_WHOLE.fullmatch, numbers))
+
+
+def _decimal(columns: Iterable[NDArray[Any]], delimiter: str, wishes: Wishes) -> str:
+    mark, doubtful = numerals.evidence(itertools.chain.from_iterable(columns))
     if doubtful and ("," in doubtful or delimiter not in ", "):
         raise wishes.refusal(
             f"has {doubtful}, in which the mark may stand for decimals or for thousands, and no cell that tells. "
@@ -89,7 +109,7 @@ def _decimal(columns: list[Sequence[str]], delimiter: str, wishes: Wishes) -> st
     return mark or "."
 
 
-def _numbers(name: str, column: Sequence[str], decimal: str, lines: list[int], wishes: Wishes) -> NDArray[Any]:
+def _numbers(name: str, column: NDArray[Any], decimal: str, lines: Sequence[int], wishes: Wishes) -> NDArray[Any]:
     plain = {cell: numerals.plain(cell, decimal) for cell in set(column)}
     if None in plain.values():
         line, cell = next((line, cell) for line, cell in zip(lines, column, strict=True) if plain[cell] is None)
@@ -97,7 +117,8 @@ def _numbers(name: str, column: Sequence[str], decimal: str, lines: list[int], w
             f"number with a decimal {'comma' if decimal == ',' else 'point'}" if numerals.is_numeral(cell) else "number"
         )
         held = f"{cell[:40]!r}, which is no {kind}," if cell else "no value"
-        raise wishes.refusal(f"has {held} in line {line}, column {name!r}. {_FILL_IT_IN}")
+        way = " If that is a class, pass class_names=." * bool(cell and name == wishes.labels)
+        raise wishes.refusal(f"has {held} in line {line}, column {name!r}. {FILL_IT_IN}{way}")
     written = np.array([plain[cell] for cell in column], object)
     try:
         return written.astype(np.int64)
@@ -105,13 +126,42 @@ def _numbers(name: str, column: Sequence[str], decimal: str, lines: list[int], w
         return written.astype(np.float64)
 
 
-def _inputs(values: dict[str, NDArray[Any]], notes: list[str], wishes: Wishes) -> Inputs:
-    import pandas as pd
+def _words(column: NDArray[Any]) -> NDArray[Any]:
+    return np.array(list(map(writers.unguarded, column)), object)
 
-    y, names, order = numbered(values[wishes.labels], wishes) if wishes.labels else (None, None, [])
-    x = pd.DataFrame({name: column for name, column in values.items() if name != wishes.labels})
-    if not x.shape[1]:
-        raise wishes.refusal(f"has no column beside the labels in {wishes.labels!r}. Pass the one with the inputs.")
-    texts = [name for name in x if values[name].dtype.kind == "O"]
-    notes = [*notes, *[f"Columns of text: {listed(texts)}."] * bool(texts), *order]
-    return Inputs(x=x, y=y, class_names=names, notes=notes)
+
+def _check_labels(labels: NDArray[Any], lines: Sequence[int], wishes: Wishes) -> None:
+    absent = {label for label in set(labels) if label.lower() in numerals.NOTHING} - set(wishes.class_names or ())
+    if absent:
+        line, label = next((line, label) for line, label in zip(lines, labels, strict=True) if label in absent)
+        raise wishes.refusal(
+            f"has no label in line {line}, column {wishes.labels!r}, but {label!r}. Fill it in or remove the line. "
+            "If that is a class, pass class_names=."
+        )
+
+
+def _text_notes(
+    texts: dict[str, NDArray[Any]], numeric: dict[str, NDArray[Any]], lines: Sequence[int], wishes: Wishes
+) -> list[str]:
+    notes = []
+    if padded := [name for name, column in numeric.items() if any(map(_PADDED.fullmatch, column))]:
+        notes.append(f"Read as numbers, without their leading zeros: {listed(padded)}. For text, pass a DataFrame.")
+    for name, column in texts.items():
+        if name == wishes.labels and name not in numeric and not wishes.class_names:
+            notes += _word_among_numbers(column, lines)
+        elif name != wishes.labels and name not in numeric and (empty := np.flatnonzero(column == "")).size:
+            where = lines_named([lines[at] for at in empty])
+            notes.append(f"Column {name!r} has no value in {where}, and holds '' there. {FILL_IT_IN}")
+    return notes
+
+
+def _word_among_numbers(labels: NDArray[Any], lines: Sequence[int]) -> list[str]:
+    """One mistyped label changes the numbers of all the classes."""
+    numbers = set(filter(numerals.is_numeral, set(labels)))
+    words = [at for at, label in enumerate(labels) if label not in numbers] if numbers else []
+    if not words or 2 * len(words) > len(labels):
+        return []
+    return [
+        f"The label {labels[words[0]]!r} in line {lines[words[0]]} is no number, so all the labels were read as names. "
+        "If it is a mistake, mend it."
+    ]

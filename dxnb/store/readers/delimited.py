@@ -1,0 +1,116 @@
+"""A CSV or TSV file as text: its encoding, its separator and its rows."""
+
+import collections
+import csv
+import io
+import itertools
+import math
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import charset_normalizer
+
+from dxnb.store.readers.inputs import Wishes
+from dxnb.store.readers.numerals import is_numeral
+
+_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
+_NAME_IT = "Name its encoding, as in encoding='cp1250' for Central European Windows."
+_DELIMITERS = "\t;|, "  # Commas and spaces last, since they also occur inside numbers.
+_DECLARED = re.compile(r'\A"?sep=(.)"?\r?\n')  # As Excel reads it.
+_SAMPLE = 200  # Rows, and cells of each.
+
+
+class Row(NamedTuple):
+    """The cells of a row, and the line in which it starts."""
+
+    line: int
+    cells: list[str]
+
+    @property
+    def n_filled(self) -> int:
+        return len(self.cells) - self.cells.count("")
+
+
+class Text(NamedTuple):
+    """A table as delimited text."""
+
+    data: bytes  # In UTF-8, which pandas reads without a copy.
+    delimiter: str
+    notes: list[str]
+
+    def lines(self, first: int = 1) -> Iterator[str]:
+        return itertools.islice(io.TextIOWrapper(io.BytesIO(self.data), "utf-8", newline=""), first - 1, None)
+
+    def rows(self, first: int = 1) -> Iterator[Row]:
+        """From the line `first` on, the empty ones too."""
+        return split(self.lines(first), self.delimiter, first)
+
+
+def read_text(file: Path, wishes: Wishes) -> Text:
+    text, encoding = _decoded(file.read_bytes(), wishes)
+    if "\0" in text:
+        raise wishes.refusal(
+            f"holds zero bytes, so it is no text in {encoding}. For UTF-16 without a BOM, pass encoding='utf-16-le'."
+        )
+    text = text.removeprefix("\ufeff").rstrip("\x1a")
+    declared = _DECLARED.match(text)
+    text = "\n" + text[declared.end() :] if declared else text.removeprefix("# ")  # NumPy marks its header so.
+    found = Text(text.encode(), ",", _encoding_notes(encoding, wishes))
+    return found._replace(delimiter=declared[1] if declared else _delimiter(found))
+
+
+def split(lines: Iterable[str], delimiter: str, first: int = 1) -> Iterator[Row]:
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    line = first
+    for cells in reader:
+        yield Row(line, list(map(str.strip, cells)))
+        line = first + reader.line_num
+
+
+def _decoded(data: bytes, wishes: Wishes) -> tuple[str, str]:
+    """The text, and the name of its encoding."""
+    if wishes.encoding:
+        try:
+            return data.decode(wishes.encoding), wishes.encoding
+        except UnicodeError:
+            raise wishes.refusal(f"is no text in encoding={wishes.encoding!r}. {_NAME_IT}") from None
+    # With so small a probe, the first that decodes it all wins. By its looks, a short table in UTF-8 can be cp1252.
+    match = charset_normalizer.from_bytes(
+        data, cp_isolation=_ENCODINGS, threshold=math.inf, steps=1, chunk_size=1, preemptive_behaviour=False
+    ).best()
+    if match is None:
+        raise wishes.refusal(f"is no text in Unicode or in cp1252. {_NAME_IT}")
+    return str(match), match.encoding.replace("_", "-")
+
+
+def _encoding_notes(encoding: str, wishes: Wishes) -> list[str]:
+    if encoding.startswith("utf"):
+        return []
+    if wishes.encoding:
+        return [f"The text was read as {encoding}."]
+    return [f"The text is not Unicode, and was read as {encoding}, which may have changed its letters. {_NAME_IT}"]
+
+
+def _delimiter(text: Text) -> str:
+    fits = {delimiter: _fit(text._replace(delimiter=delimiter)) for delimiter in _DELIMITERS}
+    best = max(fits, key=fits.__getitem__)
+    return best if fits[best][0] else ","
+
+
+def _fit(text: Text) -> tuple[bool, int, float]:
+    """Does its delimiter split most rows alike, how many, and what share of the cells are then numbers?"""
+    try:
+        filled = (row.cells for row in text.rows() if row.n_filled)
+        rows = [(len(cells), cells[:_SAMPLE]) for cells in itertools.islice(filled, _SAMPLE)] or [(1, [""])]
+    except csv.Error:
+        return False, 0, 0
+    width, count = collections.Counter(length for length, _ in reversed(rows)).most_common(1)[0]
+    if width == 1 or 2 * count < len(rows):
+        return False, 0, 0
+    cells = [cell for _, row in rows for cell in row if cell]
+    share = round(sum(map(is_numeral, cells)) / max(1, len(cells)), 1)
+    if text.delimiter == " ":  # Only if nothing else splits it.
+        return share >= 0.5, 0, share
+    return True, count, share
