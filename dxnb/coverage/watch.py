@@ -1,5 +1,6 @@
 """The working side of a monitor: it hears of a model's calls and keeps the history."""
 
+import functools
 import threading
 import weakref
 from collections.abc import Callable
@@ -30,6 +31,7 @@ class Watch:
         self.points: list[Point] = []
         # Told of every batch, and whether a pause is likely to follow. They choose when to look.
         self.observers: list[Callable[[bool], None]] = []
+        self.input_observers: list[Callable[[Any], None]] = []  # Given the `x` of each call that was measured.
         self.revision = self.n_resets = 0  # The first counts all that may have changed the coverage.
         self.keeps_inputs = False  # For a view to show.
         self.latest_inputs: Any = None
@@ -40,7 +42,7 @@ class Watch:
         self._final: Coverage | None = None
         self._latest: dict[str, Point] = {}  # Of each kind.
         self._has_warned_of_range = self._has_seen_inputs = False
-        self._n_before_call: dict[int, int] = {}  # By thread.
+        self._calls: dict[int, tuple[Any, int]] = {}  # By thread: the call's `x`, and the inputs seen before it.
 
         request.check_architecture(model)
         self._lock = calls.update_lock(model)  # Reading may clear the backlog, which writes.
@@ -98,10 +100,11 @@ class Watch:
         if tf.executing_eagerly() and not calls.current_step():
             self._follow_weights_until_first_input()
             self.latest_inputs = inputs if self.keeps_inputs else None
-        return recorder.watch(model, inputs, training, self._eager_call_ended)
+        return recorder.watch(model, inputs, training, functools.partial(self._eager_call_ended, inputs))
 
-    def _eager_call_ended(self) -> None:
+    def _eager_call_ended(self, inputs: Any) -> None:
         if not calls.current_step():
+            self._tell_of_inputs(inputs)
             self.mark("call", "call")
 
     def call_began(self, x: Any) -> None:
@@ -110,7 +113,7 @@ class Watch:
         with self._lock:
             if self._recorder:
                 self._recorder.tally.expect_new_batch_size()
-            self._n_before_call[threading.get_ident()] = self._n_at_last_point
+            self._calls[threading.get_ident()] = x, self._n_at_last_point
 
     def batch_ended(self) -> None:
         with self._lock:
@@ -124,8 +127,15 @@ class Watch:
     def call_ended(self, method: str, *, failed: bool) -> None:
         self.mark("call", method)
         left_out = method in ("fit", "train_on_batch") and not self._with_training
-        if self._n_before_call.pop(threading.get_ident()) == self._n_at_last_point and not (failed or left_out):
+        x, n_before = self._calls.pop(threading.get_ident())
+        if n_before != self._n_at_last_point and not left_out:
+            self._tell_of_inputs(x)
+        elif not (failed or left_out):
             warn(f"{method}() gave the monitor no inputs. {report.NOTHING_ARRIVED} Monitor the part that is called.")
+
+    def _tell_of_inputs(self, x: Any) -> None:
+        for observer in list(self.input_observers):
+            observer(x)
 
     @property
     def _n_at_last_point(self) -> int:
