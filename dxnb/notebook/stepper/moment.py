@@ -95,6 +95,10 @@ class Moment:
     def odd_one_out(self) -> int:
         return int(tasks.odd_ones_out(self.task, self.outputs[None], self.label[None])[0])
 
+    def fooled(self, outputs: Array) -> Array:
+        """For each model: do these outputs depart from the label?"""
+        return np.asarray(self.task.departs(outputs[None], self.label[None], 0))[0]  # type: ignore[no-any-return]
+
     @property
     def sayings(self) -> list[str]:
         return [self.told(said) for said in self.task.predictions(self.outputs[None])[0]]

@@ -20,12 +20,56 @@ def headline(moment: Moment) -> str:
     goal = moment.search._goal
     failure = "Failure" if goal.oracle else "Wrong answer" if goal.by_label else "Disagreement"
     when = "by a sweep" if moment.ending and moment.ending.by_sweep else f"at step {moment.age}"
+    if moment.outcome == EXHAUSTED:
+        return _out_of_steps(moment)
     return {
         FOUND: f"{failure} {when}!",
         ALREADY_FAILS: "This seed fails as it is.",
-        EXHAUSTED: f"This seed held out for {plural(moment.age, 'step')}.",
         NO_GRADIENT: "There is no gradient to follow.",
     }.get(moment.outcome, "")
+
+
+def _out_of_steps(moment: Moment) -> str:
+    """A seed has held out only if no model left its label at any step."""
+    steps = plural(moment.age, "step")
+    if _are_fooled_together(moment, moment.outputs) and not isinstance(moment.task, tasks.Regress):
+        return f"{_all_models(moment)} were fooled together."
+    if any(moment.fooled(row(state, "outputs")).any() for state in moment.trail):
+        return f"No finding in {steps}."
+    return f"This seed held out for {steps}."
+
+
+def _all_models(moment: Moment) -> str:
+    return "Both models" if len(moment.names) == 2 else f"All {len(moment.names)} models"
+
+
+def _are_fooled_together(moment: Moment, outputs: Array) -> bool:
+    differ = np.any(moment.task.differ(outputs[None], 0))
+    return len(moment.names) > 1 and bool(moment.fooled(outputs).all()) and not differ
+
+
+def _why_no_finding(moment: Moment) -> str:
+    """Empty if every model kept to the label."""
+    goal, label = moment.search._goal, moment.told(moment.label)
+    origin = f"the label ({label})" if moment.has_labels else f"the seed's answer ({label})"
+    seen = [row(state, "outputs") for state in moment.trail]
+    steps = [step for step, outputs in enumerate(seen) if moment.fooled(outputs).any()]
+    if not steps:
+        return ""
+    outputs = seen[step := steps[-1]]
+    when = "" if step == moment.age else f" at step {step}"
+    who = " and ".join(name for name, is_off in zip(moment.names, moment.fooled(outputs), strict=True) if is_off)
+    if goal.oracle:
+        return f" {who} left {origin}{when}, but your oracle did not call that a failure."
+    if _are_fooled_together(moment, outputs):
+        return (
+            f" They left {origin} together{when}, which is no disagreement. "
+            "To keep such inputs, search one model with labels."
+        )
+    if goal.target is not None and not goal.by_label:
+        return f" {who} left {origin}{when}, but {moment.names[goal.target]} was not clearly the odd one out."
+    but = "by less than the margin" if goal.by_label else "no two models clearly disagreed"
+    return f" {who} left {origin}{when}, but {but}."
 
 
 def sentence(moment: Moment) -> str:
@@ -41,10 +85,11 @@ def _what_happened(moment: Moment) -> str:
     if moment.outcome == ALREADY_FAILS:
         return f"{sayings}{f' Its label is {label}.' * moment.has_labels} There is nothing to search for."
     if moment.outcome == EXHAUSTED:
-        return f"{sayings} {_RETRY}"
+        return f"{sayings}{_why_no_finding(moment)} {_RETRY}"
     if moment.outcome == NO_GRADIENT:
         cause = "It is zero or NaN here, or the constraint leaves no room for it."
-        return f"{cause if moment.state.tactics.lambda1 else 'With λ1 at 0, nothing pushes the target.'} {_RETRY}"
+        cause = cause if moment.state.tactics.lambda1 else "With λ1 at 0, nothing pushes the target."
+        return f"{cause}{f' {sayings}{why}' if (why := _why_no_finding(moment)) else ''} {_RETRY}"
     if not moment.age:
         return f"{sayings} {_plan(moment)}"
     if moment.before_change:
@@ -62,22 +107,25 @@ def _excitement(moment: Moment) -> str:
     return f" {plural(count, 'neuron')} {'is' if count == 1 else 'are'} excitable, {change}.{aim}"
 
 
+def _same(left: Array, right: Array) -> bool:
+    return np.array_equal(left, right, equal_nan=True)
+
+
 def _change(moment: Moment, before: State) -> str:
     # A wider ball may round the same iterate to other levels.
-    if np.array_equal(row(before, "shown"), moment.current) or np.array_equal(row(before, "x"), row(moment.state, "x")):
+    if _same(row(before, "shown"), moment.current) or _same(row(before, "x"), row(moment.state, "x")):
         is_new_ball = (
             moment.excited is not None and before.tactics.mover.constraint != moment.state.tactics.mover.constraint
         )
         bars = " The bars for being excitable follow eps, so the count starts anew." * is_new_ball
         return f"The new settings apply from step {moment.age + 1}.{bars}"
-    if np.array_equal(moment.seed, moment.current):
+    if _same(moment.seed, moment.current):
         return "The new constraint has undone all the changes so far, and the search goes on from the seed."
     return "The new constraint has undone the changes that it does not allow."
 
 
 def _overshoot(moment: Moment) -> str:
-    is_shared = len(moment.names) > 1 and isinstance(moment.task, tasks.Classify) and len(set(moment.sayings)) == 1
-    has_left = is_shared and moment.sayings[0] != moment.told(moment.label)
+    has_left = not isinstance(moment.task, tasks.Regress) and _are_fooled_together(moment, moment.outputs)
     return " They gave way together, which is no disagreement, so the search goes on." * has_left
 
 
@@ -91,7 +139,7 @@ def _who_says_what(moment: Moment) -> str:
     for name, said in zip(moment.names, moment.sayings, strict=True):
         groups.setdefault(said, []).append(name)
     if len(groups) == 1 and len(moment.names) > 1:
-        return f"{'Both' if len(moment.names) == 2 else f'All {len(moment.names)}'} models say {next(iter(groups))}."
+        return f"{_all_models(moment)} say {next(iter(groups))}."
     ordered = sorted(groups.items(), key=lambda group: moment.names[moment.odd_one_out] not in group[1])
     parts = [f"{' and '.join(names)} {'says' if len(names) == 1 else 'say'} {said}" for said, names in ordered]
     return f"{parts[0]}, but {'; '.join(parts[1:])}." if len(parts) > 1 else f"{parts[0]}."
@@ -112,7 +160,7 @@ def _plan(moment: Moment) -> str:
 
 def _move(moment: Moment) -> str:
     before = row(moment.trail[moment.age - 1], "shown")
-    change = moment.current - before
+    change = np.nan_to_num(moment.current - before)  # A missing cell stays missing.
     if not change.any():
         is_swarm = not moment.state.tactics.mover.follows_gradient
         return "found no fitter particle" if is_swarm else "moved by less than the domain can show"

@@ -63,12 +63,12 @@ class Stepper(Commanded):
                     run.step()
 
     def _change(self, name: str, value: Any) -> None:
-        """A seed that has ended keeps the settings that it had. One that held out is tried again with the new ones."""
+        """A seed that has ended keeps the settings that it had. One with no finding is tried again with the new."""
         search, timeline = self._search, self._search._run.timeline
         position, state = timeline.position, timeline.state
         if not state.live[0]:
-            has_held_out = state.endings[-1].outcome in (EXHAUSTED, NO_GRADIENT)
-            search.rewind(int(state.age[0])) if has_held_out else search.step()
+            gave_nothing = state.endings[-1].outcome in (EXHAUSTED, NO_GRADIENT)
+            search.rewind(int(state.age[0])) if gave_nothing else search.step()
         try:
             self._controls.change(name, value)
         except Error:
