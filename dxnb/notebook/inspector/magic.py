@@ -11,6 +11,7 @@ from dxnb.excitable.excitation import Excitation
 from dxnb.excitable.exciting import excite, study
 from dxnb.model.layout import CONVENTIONS
 from dxnb.notebook.calls import Grammar
+from dxnb.notebook.inspector import names
 from dxnb.notebook.inspector.inspection import Inspection
 from dxnb.notebook.session import Session
 
@@ -40,7 +41,7 @@ class ExciteMagics(Magics):
           --layers L         activations, fc1,fc2 or conv*; a list of names, or a predicate
           --threshold T      excitable above this share of the layer's largest value
           --method M         path, sampled or exact
-          --class-names L    a list, for the pictures
+          --class-names L    a list, for the pictures; a suite's seeds bring its names
 
         Every other argument of ``dxnb.excite`` is an option too, such as --domain, --loss and --preprocess. Each value
         is a Python expression. Put one that has spaces outside brackets in parentheses.
@@ -60,5 +61,9 @@ class ExciteMagics(Magics):
 
 
 def inspection_of(line: str, namespace: dict[str, Any]) -> Inspection:
-    arguments, options = _GRAMMAR.read(line, namespace).evaluated(namespace)
-    return Inspection(study(*arguments, **options))
+    call = _GRAMMAR.read(line, namespace)
+    arguments, options = call.evaluated(namespace)
+    begun = study(*arguments, **options)
+    if (suite := names.suite_behind(arguments[1], call.arguments[1], namespace)) is not None:
+        names.take_names(begun, suite)
+    return Inspection(begun)
