@@ -22,7 +22,7 @@ _MOST_CELLS = 256
 
 def coverage_figure(coverage: Coverage, criterion: Criterion) -> ResultFigure:
     layout = coverage._layout
-    remarks = [f"{criterion._meaning()} {CONVENTIONS[layout.neurons]}", *coverage.notes]
+    remarks = [criterion._meaning(), CONVENTIONS[layout.neurons], *coverage.notes]
     height = max(3.6, 0.22 * min(len(layout.groups), _MOST_LABELS), 1.8 + 0.25 * len(coverage.criteria))
     figure = page(
         f"{report.heading(coverage)} {short(layout.model_name, 40)}: {report.scope(layout, coverage.n_inputs)}",
@@ -43,11 +43,15 @@ def profile_figure(profile: Profile) -> ResultFigure:
     layout = profile._layout
     keys = [list(profile.low)[index] for index in spread(len(layout.groups), 12)]
     some = "" if len(keys) == len(layout.groups) else f" {len(keys)} of the layers are shown."
-    remark = f"Each neuron's range on the training set, and its mean. {CONVENTIONS[layout.neurons]}{some}"
+    remark = f"Each neuron's range on the training set, and its mean.{some}"
     n_columns = min(4, len(keys))
     n_rows = -(-len(keys) // n_columns)
     title = f"Profile of {short(layout.model_name, 40)}: {report.scope(layout, profile.n_inputs)}"
-    figure = page(title, [remark, *([] if profile.complete else [report.INCOMPLETE])], 1.5 * n_rows + 0.4)
+    figure = page(
+        title,
+        [remark, CONVENTIONS[layout.neurons], *([] if profile.complete else [report.INCOMPLETE])],
+        1.5 * n_rows + 0.4,
+    )
     for number, key in enumerate(keys, 1):
         axes = figure.add_subplot(n_rows, n_columns, number)
         shown = spread(len(profile.low[key]), _MOST_CELLS)

@@ -45,7 +45,8 @@ def _parts(result: Result) -> Iterator[str]:
     yield f"<h2>{_text(title)}</h2>\n"
     if isinstance(result, Coverage):
         yield from _totals(result)
-    picture = base64.b64encode(result.plot()._repr_png_()).decode()  # type: ignore[attr-defined]
+    written = "\n".join(map(report.printable, result.notes)) if isinstance(result, Coverage) else rest
+    picture = base64.b64encode(result.plot()._png_beside(written)).decode()  # type: ignore[attr-defined]
     yield f'<img alt="{_text(title)}" src="data:image/png;base64,{picture}">\n'
     if isinstance(result, Coverage):
         yield from _layers(result)

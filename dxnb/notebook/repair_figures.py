@@ -8,16 +8,31 @@ from matplotlib.gridspec import SubplotSpec
 from matplotlib.ticker import MaxNLocator
 
 from dxnb.formatting import number, percent_of
-from dxnb.notebook.drawing import BLUE, GREY, ORANGE, SMALL, ResultFigure, clipped, page, short, spread, tidy
+from dxnb.notebook.drawing import (
+    BLUE,
+    GREY,
+    LINE,
+    ORANGE,
+    SMALL,
+    WIDTH,
+    ResultFigure,
+    n_lines,
+    page,
+    short,
+    spread,
+    tidy,
+    wrapped,
+)
 from dxnb.notebook.exhibits import tables
 from dxnb.notebook.exhibits.arrows import Angles
 from dxnb.notebook.exhibits.curator import Curator
-from dxnb.notebook.exhibits.plotting import draw_lines, draw_picture
+from dxnb.notebook.exhibits.plotting import TextTable, draw_picture
 from dxnb.repair.endurance import Robustness
 from dxnb.repair.scorecard import COLUMNS, Retraining
 from dxnb.repair.suspects import Pollution
 
 _N_COLUMNS, _MOST_POINTS = 10, 2000
+_CAPTION_WIDTH = 0.8  # In inches.
 
 
 def _draw_shares(axes: Axes, title: str, shares: Mapping[str, float], stressed: str) -> None:
@@ -50,8 +65,10 @@ def robustness_figure(report: Robustness) -> ResultFigure:
 
 
 def pollution_figure(ranked: Pollution, most: int) -> ResultFigure:
-    curator, count = Curator(ranked._space), min(most, len(ranked.inputs), len(ranked.suspects) or most)
-    height = 0.19 * (count + 1) if ranked._space.is_table else 1.2 * -(-count // _N_COLUMNS)
+    count = min(most, len(ranked.inputs), len(ranked.suspects) or most)
+    listed = _listed(ranked, count) if ranked._space.is_table else None
+    captions = [_caption(*ranked._told(rank)) for rank in range(count)]
+    height = listed.height + 0.1 if listed else (1 + LINE * n_lines(captions)) * -(-count // _N_COLUMNS)
     pairs = "; ".join(f"{label} → {said} ({n:,})" for (label, said), n in ranked._commonest()[:3])
     key = "The most suspect, each with its place, and its label → what it seems to be."
     figure = page(
@@ -59,7 +76,10 @@ def pollution_figure(ranked: Pollution, most: int) -> ResultFigure:
     )
     places = figure.add_gridspec(2, 1, height_ratios=[1.1, height])
     _draw_scores(figure.add_subplot(places[0]), ranked)
-    (_list_rows if ranked._space.is_table else _draw_gallery)(figure, places[1], ranked, curator, count)
+    if listed:
+        listed.draw(figure.add_subplot(places[1]))
+    else:
+        _draw_gallery(figure, places[1], ranked, captions)
     return figure
 
 
@@ -74,22 +94,23 @@ def _draw_scores(axes: Axes, ranked: Pollution) -> None:
     tidy(axes, "left", "bottom")
 
 
-def _draw_gallery(figure: ResultFigure, place: SubplotSpec, ranked: Pollution, curator: Curator, count: int) -> None:
-    grid = place.subgridspec(-(-count // _N_COLUMNS), _N_COLUMNS)
-    for rank in range(count):
+def _caption(label: str, said: str) -> str:
+    gap = "\n" if len(label + said) > 9 else " "
+    return gap.join(wrapped(text, _CAPTION_WIDTH, 3, 8) for text in (label, f"→ {said}"))
+
+
+def _draw_gallery(figure: ResultFigure, place: SubplotSpec, ranked: Pollution, captions: list[str]) -> None:
+    grid, curator = place.subgridspec(-(-len(captions) // _N_COLUMNS), _N_COLUMNS), Curator(ranked._space)
+    for rank, caption in enumerate(captions):
         angles = Angles(ranked.predictions[rank : rank + 1], ranked.labels[rank])
         draw_picture(axes := figure.add_subplot(grid[rank]), curator.picture(ranked.inputs[rank], angles))
-        label, said = (short(text, 11) for text in ranked._told(rank))
         axes.set_title(f"#{ranked.index[rank]}", pad=2, **SMALL)
-        gap = "\n" if len(label + said) > 9 else " "
-        axes.set_xlabel(f"{label}{gap}→ {said}", labelpad=2, **{**SMALL, "fontsize": 8})
+        axes.set_xlabel(caption, labelpad=2, **{**SMALL, "fontsize": 8})
 
 
-def _list_rows(figure: ResultFigure, place: SubplotSpec, ranked: Pollution, curator: Curator, count: int) -> None:
+def _listed(ranked: Pollution, count: int) -> TextTable:
     rows, usual = [["Example", "Label → seems to be", "What sets it apart"]], np.median(ranked.inputs, 0)
     for rank in range(count):
-        traits = tables.traits(curator.space, ranked.inputs[rank], usual)
-        rows.append(
-            [f"#{ranked.index[rank]}", " → ".join(short(it, 11) for it in ranked._told(rank)), clipped(traits, 86)]
-        )
-    draw_lines(figure.add_subplot(place), rows, [0, 0.08, 0.27], 0, n_left=3)
+        traits = tables.traits(ranked._space, ranked.inputs[rank], usual)
+        rows.append([f"#{ranked.index[rank]}", " → ".join(ranked._told(rank)), traits])
+    return TextTable(rows, WIDTH - 0.6, n_left=3)

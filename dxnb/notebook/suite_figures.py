@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.gridspec import SubplotSpec
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
@@ -14,42 +15,47 @@ from dxnb.generate import report
 from dxnb.generate.gains import READING, Gains, gain_text
 from dxnb.generate.suite import Suite
 from dxnb.model.runtime import Array
-from dxnb.notebook.drawing import BLUE, GREY, ORANGE, SMALL, ResultFigure, clipped, page, short, tidy
+from dxnb.notebook.drawing import (
+    BLUE,
+    GREY,
+    LINE,
+    ORANGE,
+    SMALL,
+    WIDTH,
+    ResultFigure,
+    n_lines,
+    page,
+    short,
+    text_width,
+    tidy,
+    wrapped,
+)
 from dxnb.notebook.exhibits import findings, tables
 from dxnb.notebook.exhibits.curator import Curator
-from dxnb.notebook.exhibits.plotting import draw_lines, draw_picture
+from dxnb.notebook.exhibits.plotting import TextTable, draw_picture
 
 _MOST_COLUMNS, _FEWEST_COLUMNS = 10, 6
 _MOST_MODELS = 5
-_LINE = 120  # Characters across the figure.
+_ROOM, _GAP = WIDTH - 0.4, 0.1  # In inches: across all the findings, and between two.
+_MOST_LINES = 4
 _FITNESS_HEIGHT, _MOST_CURVES = 1.7, 40
 
 
 def suite_figure(suite: Suite, most: int) -> ResultFigure:
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in report.outcome_counts(suite).items())
     count = min(most, len(suite))
-    sayings = [report.prediction(said, suite._class_names) for row in suite.predictions[:count] for said in row]
-    longest = max(map(len, suite.model_names)) + 2 + max(map(len, sayings), default=0)
-    n_columns = max(_FEWEST_COLUMNS, min(count, _MOST_COLUMNS, _LINE // longest))
-    n_bands, n_lines = -(-count // n_columns), min(len(suite.model_names), _MOST_MODELS)
-    remarks = [f"Seeds: {counts}. {' '.join(report.remarks(suite)[:2])}", *report.remarks(suite)[2:]]
-    remarks[:0] = [Curator(suite._space).key(suite.model_names, "Change")] * bool(count)
+    key = Curator(suite._space).key(suite.model_names, "Change") * bool(count)
     first = f": the first {count}" if count < len(suite) else ""
-    height = 0.4 + n_bands * (3 * 7.6 / n_columns + 0.35 + 0.15 * n_lines)
-    height = 0.5 + 0.2 * (count + 1) if count and suite._space.is_table else height
-    heights = [height, _FITNESS_HEIGHT][: 1 + (suite.fitness is not None)]
-    figure = page(report.title(suite) + first, remarks, sum(heights))
+    drawn = _listed(suite, count) if suite._space.is_table else _Gallery(suite, count)
+    heights = [0.4 + drawn.height * bool(count), _FITNESS_HEIGHT][: 1 + (suite.fitness is not None)]
+    figure = page(report.title(suite) + first, [key, f"Seeds: {counts}.", *report.remarks(suite)], sum(heights))
     places = figure.add_gridspec(len(heights), 1, height_ratios=heights)
     if suite.fitness is not None:
         _draw_fitness(figure.add_subplot(places[1]), suite.fitness, suite.outcomes == "found")
-    if count and suite._space.is_table:
-        _list_findings(figure.add_subplot(places[0]), suite, count)
-    elif count:
-        grid = places[0].subgridspec(3 * n_bands, n_columns)
-        for at in range(count):
-            band, column = divmod(at, n_columns)
-            axes = [figure.add_subplot(grid[3 * band + row, column]) for row in range(3)]
-            _draw_finding(axes, suite, at, is_first=not column, room=_LINE // n_columns)
+    if count and isinstance(drawn, TextTable):
+        drawn.draw(figure.add_subplot(places[0]))
+    elif count and isinstance(drawn, _Gallery):
+        drawn.draw(figure, places[0])
     return figure
 
 
@@ -67,46 +73,64 @@ def _draw_fitness(axes: Axes, fitness: Array, is_found: Array) -> None:
     tidy(axes, "left", "bottom")
 
 
-def _list_findings(axes: Axes, suite: Suite, count: int) -> None:
+def _listed(suite: Suite, count: int) -> TextTable:
     rows = [["Seed", "Verdict", "Odd one out", "Changed"]]
     for at in range(count):
-        about = (
-            f"#{suite.seed_index[at]}",
-            clipped(findings.card(suite, at)["label"], 23),
-            short(suite.odd_one_out[at], 12),
-        )
-        rows.append([*about, clipped(tables.changes(suite._space, suite.seeds[at], suite.inputs[at]), 84)])
-    draw_lines(axes, rows, [0, 0.05, 0.21, 0.3], 0, n_left=4)
+        changes = tables.changes(suite._space, suite.seeds[at], suite.inputs[at])
+        rows.append([f"#{suite.seed_index[at]}", findings.card(suite, at)["label"], suite.odd_one_out[at], changes])
+    return TextTable(rows, WIDTH - 0.1, n_left=4)
 
 
-def _draw_finding(axes: list[Axes], suite: Suite, at: int, *, is_first: bool, room: int) -> None:
-    names = suite._class_names
-    for one, portrait in zip(axes, findings.exhibit(suite, at).portraits, strict=True):
-        assert portrait.picture is not None
-        draw_picture(one, portrait.picture)
-        if is_first:
-            one.set_ylabel(portrait.name.lower(), **SMALL)
-    is_reach = suite._settings["method"] == "reach"  # Its labels and predictions are the neuron's values.
-    place_of_seed = f"#{suite.seed_index[at]}"
-    label = report.prediction(suite.labels[at], names)
-    axes[0].set_title(place_of_seed if is_reach else _fitted(place_of_seed, label, room), **SMALL)
-    for line, model in enumerate(suite.model_names[:_MOST_MODELS]):
-        text = _fitted("value" if is_reach else model, report.prediction(suite.predictions[at, line], names), room)
-        stress = {"color": ORANGE, "fontweight": "bold"} if model == suite.odd_one_out[at] else {}
+class _Gallery:
+    """A column of three pictures for each finding, as wide as its captions need."""
+
+    def __init__(self, suite: Suite, count: int) -> None:
+        captions = [_captions(suite, at) for at in range(count)]
+        widest = max((text_width(text, weight="bold") for texts in captions for text in texts), default=0)
+        self._n_columns = max(_FEWEST_COLUMNS, min(count, _MOST_COLUMNS, int(_ROOM / (widest + _GAP))))
+        self._suite, self._n_bands = suite, -(-count // self._n_columns)
+        width = _ROOM / self._n_columns - _GAP
+        self._captions = [[wrapped(text, width, _MOST_LINES, weight="bold") for text in texts] for texts in captions]
+        lines = sum(map(n_lines, zip(*self._captions, strict=True)))
+        self.height = self._n_bands * (3 * 7.6 / self._n_columns + 0.2 + LINE * lines)
+
+    def draw(self, figure: ResultFigure, place: SubplotSpec) -> None:
+        grid = place.subgridspec(3 * self._n_bands, self._n_columns)
+        for at, (title, *sayings) in enumerate(self._captions):
+            band, column = divmod(at, self._n_columns)
+            axes = [figure.add_subplot(grid[3 * band + row, column]) for row in range(3)]
+            for one, portrait in zip(axes, findings.exhibit(self._suite, at).portraits, strict=True):
+                assert portrait.picture is not None
+                draw_picture(one, portrait.picture)
+                one.set_ylabel("" if column else portrait.name.lower(), **SMALL)
+            axes[0].set_title(title, **SMALL)
+            self._write_under(axes[2], sayings, self._suite.model_names.index(self._suite.odd_one_out[at]))
+
+    @staticmethod
+    def _write_under(axes: Axes, sayings: list[str], odd_one_out: int) -> None:
         place = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "center", "va": "top"}
-        axes[2].annotate(text, (0.5, 0), (0, -3 - 10.5 * line), **{**SMALL, "fontsize": 8, **place, **stress})
+        line = 0
+        for model, text in enumerate(sayings):
+            stress = {"color": ORANGE, "fontweight": "bold"} if model == odd_one_out else {}
+            axes.annotate(text, (0.5, 0), (0, -3 - 72 * LINE * line), **{**SMALL, "fontsize": 8, **place, **stress})
+            line += n_lines([text])
 
 
-def _fitted(name: str, value: str, room: int) -> str:
-    value = clipped(value, room - 6)
-    return f"{short(name, max(4, room - 2 - len(value)))}: {value}"
+def _captions(suite: Suite, at: int) -> list[str]:
+    """The title, and what each model says."""
+    label, *sayings = (report.prediction(it, suite._class_names) for it in (suite.labels[at], *suite.predictions[at]))
+    if suite._settings["method"] == "reach":  # Its labels and predictions are the neuron's values.
+        return [f"#{suite.seed_index[at]}", f"value: {sayings[0]}"]
+    said = [f"{name}: {saying}" for name, saying in zip(suite.model_names[:_MOST_MODELS], sayings, strict=False)]
+    return [f"#{suite.seed_index[at]}: {label}", *said]
 
 
 def gains_figure(gains: Gains) -> ResultFigure:
     base, n_columns = gains.base, min(3, len(gains.base.criteria))
     n_rows = -(-len(base.criteria) // n_columns)
-    remark = f"{READING} In points, and for TKNP in patterns. The test set has {base.n_inputs:,} inputs."
-    figure = page(short(gains._title(), 80), [remark, *gains.notes], 0.7 + n_rows * (0.6 + 0.36 * len(gains.added)))
+    units = f"In points, and for TKNP in patterns. The test set has {base.n_inputs:,} inputs."
+    title = wrapped(gains._title(), WIDTH - 2.8, 1, 11, "bold")  # The key stands beside it.
+    figure = page(title, [READING, units, *gains.notes], 0.7 + n_rows * (0.6 + 0.36 * len(gains.added)))
     for number, criterion in enumerate(base.criteria):
         _draw_gains(figure.add_subplot(n_rows, n_columns, number + 1), gains, criterion, not number % n_columns)
     key = [Patch(color=BLUE, label="the set"), Patch(facecolor="white", ec=GREY, hatch="/////", label="benign control")]

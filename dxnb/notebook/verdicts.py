@@ -11,6 +11,7 @@ from dxnb.generate import report, tasks
 from dxnb.model.runtime import Array
 
 _MOST_CLASSES = 10
+_ROOM_UNDER_A_BAR, _ROOM_UNDER_ALL = 9, 20  # In characters. Longer names get a row each.
 
 
 def shares(task: tasks.Task, outputs: Array) -> Array:
@@ -53,8 +54,10 @@ def bars(
     columns = np.sort(np.argsort(-interest, kind="stable")[:_MOST_CLASSES])
     heights = 0.5 + (values - label) / (2 * reach) if is_regression else values
     names = [f"output {at}" if is_regression else report.prediction(np.array(at), class_names) for at in columns]
+    longest = max(map(len, names))
     return {
         "columns": [{"name": name, "isLabel": bool(is_label[at])} for name, at in zip(names, columns, strict=True)],
+        "hasLongNames": longest > _ROOM_UNDER_A_BAR or longest * len(names) > _ROOM_UNDER_ALL,
         "models": [
             {
                 "name": name,

@@ -20,13 +20,13 @@ class Table(NamedTuple):
 
 def _cell(value: float) -> str:
     """As many digits as a float32 holds, or a small change would not show. A year takes no comma."""
-    text = number(value, 7)
+    text = "missing" if np.isnan(value) else number(value, 7)
     return text.replace(",", "") if abs(value) < 10_000 else text
 
 
 def _largest(space: Space, change: Array) -> list[int]:
     """Those that are not 0, by their share of the column's range."""
-    shares = space.in_spans(np.abs(change))
+    shares = space.in_spans(np.nan_to_num(np.abs(change)))
     return np.argsort(-shares, kind="stable")[: np.count_nonzero(shares)].tolist()  # type: ignore[no-any-return]
 
 
@@ -36,7 +36,7 @@ def comparison(space: Space, names: tuple[str, str], before: Array, after: Array
     pushed = [] if push is None else np.argsort(-np.abs(push), kind="stable")[: np.count_nonzero(push)].tolist()
     rows = []
     for at in list(dict.fromkeys([*changed, *pushed]))[:_MOST_ROWS]:
-        change = float(after[at]) - float(before[at])
+        change = np.nan_to_num(float(after[at]) - float(before[at]))
         row = [space.column_names[at], _cell(before[at]), _cell(after[at])]
         row.append(f"{'+' if change > 0 else '−'}{number(abs(change), 4)}" if change else "")
         if push is not None:

@@ -2,10 +2,9 @@
 
 from matplotlib.axes import Axes
 
-from dxnb.coverage.report import printable
-from dxnb.notebook.drawing import GREY, INK, ORANGE, SMALL, ResultFigure, page, short, tidy
+from dxnb.notebook.drawing import GREY, INK, ORANGE, SMALL, ResultFigure, page, short, tidy, wrapped
 from dxnb.notebook.excitation_figure import KEY, draw_shares
-from dxnb.notebook.exhibits.plotting import draw_picture, draw_table
+from dxnb.notebook.exhibits.plotting import draw_picture, feature_table
 from dxnb.notebook.inspector import narration, scene, shares
 from dxnb.notebook.inspector.inspection import Inspection
 
@@ -17,27 +16,25 @@ def inspector_still(inspection: Inspection) -> tuple[ResultFigure, str]:
     sentences = [narration.cause(inspection)]
     if look.resets:
         sentences.append(narration.story(inspection, inspection.outputs_with_reset(look.chosen))["sentence"])
-    figure = page(title, [*sentences, KEY], 4.2)
+    exhibit = scene.exhibit(inspection)
+    features = exhibit.table and feature_table(exhibit.table, 3)
+    heights = [max(1.6, features.height + 0.2 if features else 0), 2]
+    figure = page(title, [*sentences, KEY], 0.6 + sum(heights))
     sides = figure.add_gridspec(1, 2, width_ratios=[4, 5])
-    left = sides[0].subgridspec(2, 1, height_ratios=[1, 1.25])
+    left = sides[0].subgridspec(2, 1, height_ratios=heights)
     places = left[0].subgridspec(1, 3)
     said = dict(zip(("Clean", "Perturbed"), narration.outputs(inspection), strict=True))
-    if (exhibit := scene.exhibit(inspection)).table:
-        draw_table(figure.add_subplot(left[0]), exhibit.table)
+    if features:
+        features.draw(figure.add_subplot(left[0]))
     for at, (name, caption, picture, _) in enumerate(exhibit.portraits):
         if picture is not None:
             draw_picture(axes := figure.add_subplot(places[at]), picture)
             axes.set_title(name, **SMALL)
-            axes.set_xlabel(_fitted(narration.says(inspection, said[name]) if name in said else caption), **SMALL)
+            text = narration.says(inspection, said[name]) if name in said else caption
+            axes.set_xlabel(wrapped(text, 1.1, 3), **SMALL)
     _draw_ranking(figure.add_subplot(left[1]), inspection)
     draw_shares(figure.add_subplot(sides[1]), look.layout, look.values, look.excitable)
     return figure, f"{title}. {' '.join(sentences)}"
-
-
-def _fitted(text: str) -> str:
-    """Cut in the middle, since a class's name starts the text and its probability ends it."""
-    text = printable(text)
-    return text if len(text) <= 19 else f"{text[:10]}…{text[-8:]}"
 
 
 def _draw_ranking(axes: Axes, inspection: Inspection) -> None:

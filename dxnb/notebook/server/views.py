@@ -34,7 +34,8 @@ def view_of(result: Result, places: Places) -> dict[str, Any]:
         return _suite(result, places)
     if isinstance(result, Excitation):
         return _excitation(result, places)
-    return {"kind": "picture", "png": result.plot()._repr_png_(), "text": repr(result)}  # type: ignore[attr-defined]
+    text = repr(result)
+    return {"kind": "picture", "png": result.plot()._png_beside(text), "text": text}  # type: ignore[attr-defined]
 
 
 def _place(places: Places, name: str, count: int, default: int = 0) -> int:

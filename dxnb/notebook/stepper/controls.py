@@ -1,18 +1,25 @@
 """The stepper's settings: what the browser is shown of them, and what its changes mean."""
 
 import dataclasses
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from dxnb import checks
 from dxnb.errors import Error
 from dxnb.excitable.sensing import SenseSearch
 from dxnb.formatting import number, percent_of
 from dxnb.generate import constraints
 from dxnb.generate.constraints import Ball, Blackout, Constraint, Lighting, Occlusion
 from dxnb.generate.exploring import Search
+from dxnb.generate.space import spread
 
 _AMOUNTS: dict[type[Constraint], str] = {Ball: "eps", Blackout: "size", Lighting: "limit"}
+
+
+class _Amount(NamedTuple):
+    value: float
+    unit: str
 
 
 class Controls:
@@ -39,13 +46,23 @@ class Controls:
         return {
             "kinds": list(self._kinds),
             "kind": kind,
-            "amount": amount and {"name": amount, "value": getattr(constraint, amount)},
+            "amount": amount and {"name": amount, **self._amount(amount)._asdict()},
             "rectangle": dataclasses.asdict(constraint) if isinstance(constraint, Occlusion) else None,
             "stepShare": share,
             "stepText": number(step.flat[0]) if np.ptp(step) == 0 else f"{percent_of(share)} of each range",
             "lambda1": tactics.lambda1,
             "lambda2": None if self._senses else tactics.lambda2,
         }
+
+    def _amount(self, field: str) -> _Amount:
+        """One field cannot hold an eps for each column, so it holds the largest, as a percentage of its range."""
+        value = getattr(self._constraint, field)
+        if not np.ndim(value):
+            return _Amount(value, "")
+        eps, span = np.broadcast_arrays(spread(field, value, self._space.shape), self._space.span)
+        shares = eps[span > 0] / span[span > 0]
+        is_even = np.allclose(shares, shares.max(), rtol=1e-4)
+        return _Amount(100 * float(shares.max()), "% of each range" if is_even else "% of a range, at most")
 
     def change(self, name: str, value: Any) -> None:
         if name == "kind":
@@ -56,6 +73,9 @@ class Controls:
             field = _AMOUNTS[type(self._constraint)]
             if value is None:
                 raise Error(f"{field} is empty. Type a number.")
+            if (now := self._amount(field)).unit:
+                scaled = np.multiply(getattr(self._constraint, field), checks.positive(field, value) / now.value)
+                value = np.vectorize(lambda eps: float(f"{eps:.6g}"))(scaled).tolist()  # Short, for Copy as code.
             self._search.change(constraint=dataclasses.replace(self._constraint, **{field: value}))
         elif name == "stepShare":
             span = self._space.span

@@ -1,47 +1,80 @@
 """The stepper as a still picture."""
 
+from typing import Any
+
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.ticker import MaxNLocator
 
-from dxnb.notebook.drawing import BLUE, GREY, INK, ORANGE, SMALL, ResultFigure, page, short, tidy
-from dxnb.notebook.exhibits.plotting import draw_picture, draw_table
+from dxnb.coverage.report import printable
+from dxnb.notebook.drawing import (
+    BLUE,
+    GREY,
+    INK,
+    LINE,
+    ORANGE,
+    SMALL,
+    WIDTH,
+    ResultFigure,
+    n_lines,
+    page,
+    short,
+    tidy,
+    wrapped,
+)
+from dxnb.notebook.exhibits.plotting import TextTable, draw_picture, feature_table
 from dxnb.notebook.stepper import narration, scene
 from dxnb.notebook.stepper.moment import Moment
 
 _IN_GALLERY = 12
 _MOST_MODELS = 5
+_CARD_WIDTH = 0.68  # In inches.
 
 
 def stepper_figure(moment: Moment) -> ResultFigure:
-    exhibit = scene.exhibit(moment)
+    exhibit, outputs = scene.exhibit(moment), scene.outputs(moment)
     findings = () if exhibit.table else moment.state.findings[-_IN_GALLERY:]
+    labels = [wrapped(scene.card_text(moment, ending)["label"], _CARD_WIDTH, 4, 7.5) for ending in findings]
+    features = exhibit.table and feature_table(exhibit.table, 5)
+    classes = _class_table(outputs) if outputs["hasLongNames"] else None
+    heights = {"top": max(2, features.height + 0.1 if features else 0)}
+    heights |= {"classes": classes.height + 0.1} if classes else {}
+    heights |= {"gallery": 0.75 + LINE * n_lines(labels)} if findings else {}
     title = f"{scene.title(moment)}, step {moment.age}. {narration.headline(moment)}"
-    figure = page(title, [narration.sentence(moment), f"{scene.gallery_title(moment)}."], 3.4 if findings else 2.5)
-    bands = figure.add_gridspec(1 + bool(findings), 1, height_ratios=[2, 0.9][: 1 + bool(findings)])
-    top = bands[0].subgridspec(1, 6, width_ratios=[1, 1, 1, 1, 1.3, 1.3])
-    if exhibit.table:
-        draw_table(figure.add_subplot(top[:4]), exhibit.table)
+    figure = page(title, [narration.sentence(moment), f"{scene.gallery_title(moment)}."], 0.5 + sum(heights.values()))
+    grid = figure.add_gridspec(len(heights), 1, height_ratios=list(heights.values()))
+    bands = {name: grid[at] for at, name in enumerate(heights)}
+    top = bands["top"].subgridspec(1, 6, width_ratios=[1, 1, 1, 1, 1.3, 1.3])
+    if features:
+        features.draw(figure.add_subplot(top[:4]))
     for at, (name, caption, picture, _) in enumerate(exhibit.portraits):
         assert picture is not None
         draw_picture(axes := figure.add_subplot(top[at]), picture)
         axes.set_title(name, **SMALL)
-        axes.set_xlabel(short(caption, 20).replace(", L", "\nL"), **SMALL)
-    _draw_outputs(top[4], figure, moment)
-    _draw_terms(figure.add_subplot(top[5]), moment)
+        axes.set_xlabel(wrapped(caption, 1.2, 3), **SMALL)
+    if classes:
+        classes.draw(figure.add_subplot(bands["classes"]))
+    else:
+        _draw_bars(top[4], figure, outputs)
+    _draw_terms(figure.add_subplot(top[4:] if classes else top[5]), moment)
     if findings:
-        places = bands[1].subgridspec(1, _IN_GALLERY)
-        for at, ending in enumerate(findings):
+        places = bands["gallery"].subgridspec(1, _IN_GALLERY)
+        for at, (ending, label) in enumerate(zip(findings, labels, strict=True)):
             picture = moment.curator.picture(ending.inputs[0], scene.angles(moment, ending.outputs[0]))
             draw_picture(axes := figure.add_subplot(places[at]), picture)
-            axes.set_xlabel(short(scene.card_text(moment, ending)["label"], 11), **SMALL)
+            axes.set_xlabel(label, **{**SMALL, "fontsize": 7.5})
     return figure
 
 
-def _draw_outputs(place: SubplotSpec, figure: ResultFigure, moment: Moment) -> None:
-    outputs = scene.outputs(moment)
-    models, names = outputs["models"][:_MOST_MODELS], [short(column["name"], 8) for column in outputs["columns"]]
+def _class_table(outputs: dict[str, Any]) -> TextTable:
+    models = outputs["models"][:_MOST_MODELS]
+    rows = [[it["name"], *(model["texts"][at] for model in models)] for at, it in enumerate(outputs["columns"])]
+    return TextTable([["", *(model["name"] for model in models)], *rows], WIDTH - 0.2)
+
+
+def _draw_bars(place: SubplotSpec, figure: ResultFigure, outputs: dict[str, Any]) -> None:
+    models, names = outputs["models"][:_MOST_MODELS], [printable(column["name"]) for column in outputs["columns"]]
     rows = place.subgridspec(len(models), 1)
     for at, model in enumerate(models):
         axes, heights = figure.add_subplot(rows[at]), np.frombuffer(model["heights"], "<f8")
@@ -50,7 +83,7 @@ def _draw_outputs(place: SubplotSpec, figure: ResultFigure, moment: Moment) -> N
         text = short(f"{model['name']}: {model['says']}")
         axes.text(0, 1, text, transform=axes.transAxes, va="top", **SMALL).set_in_layout(False)
         tidy(axes, "bottom")
-    axes.set_xticks(range(len(names)), names, rotation=90 * (len("".join(names)) > 16), **SMALL)
+    axes.set_xticks(range(len(names)), names, **SMALL)
 
 
 def _draw_terms(axes: Axes, moment: Moment) -> None:

@@ -62,9 +62,15 @@ export function drawPlayer(name: string, sound: DataView, text = "▶ Listen"): 
   return Object.assign(player, { ariaLabel: `Listen to ${name}` });
 }
 
+/** A long name wraps after an underscore rather than inside a word. */
+function breakable(text: string): (Node | string)[] {
+  return text.split(/(?<=_)/).flatMap((part) => [part, el("wbr")]);
+}
+
 export function drawTable({ columns, rows, caption }: Table): HTMLElement {
+  // In a narrow view there is no room for the heading, so each cell names its column.
   const line = (cells: string[], tag: "th" | "td"): HTMLElement =>
-    el("tr", "", ...cells.map((cell) => titled(el(tag, "", cell), cell)));
+    el("tr", "", ...cells.map((cell, at) => titled(el(tag, "", ...breakable(cell)), columns[at] ?? "")));
   const body = el("tbody", "", ...rows.map((row) => line(row, "td")));
   return el("table", "dxnb-table", el("caption", "", caption), el("thead", "", line(columns, "th")), body);
 }
@@ -90,7 +96,7 @@ export function withThumbnail<E extends HTMLElement>(
   name: string,
 ): E {
   if (png) card.prepend(showPng(el("img"), png, name));
-  if (text) card.append(titled(el("small", "dxnb-excerpt", text), text));
+  if (text) card.append(el("small", "dxnb-excerpt", ...breakable(text)));
   if (sound) card.append(drawPlayer(name, sound, "▶"));
   return card;
 }

@@ -13,7 +13,10 @@ export function number(value: number): string {
       .toExponential(2)
       .replace(/\.?0*e/, "e")
       .replace(/-(\d)$/, "-0$1");
-  return value.toLocaleString("en", size < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 });
+  return value.toLocaleString(
+    "en",
+    size < 100 ? { maximumSignificantDigits: 3 } : { maximumFractionDigits: 0 },
+  );
 }
 
 /** With one decimal, and a half rounds up. 0% and 100% are shown only when they are exact. */

@@ -1,7 +1,7 @@
 /** The objective's terms and the neurons. */
 
 import { bytes, rows } from "../shared/binary";
-import { el, label, svg, titled } from "../shared/dom";
+import { el, label, svg } from "../shared/dom";
 import { number } from "../shared/words";
 import type { Neurons, Terms } from "./scene";
 
@@ -62,6 +62,6 @@ export function drawNeurons(models: Neurons[]): Node[] {
     );
     const strip = svg("svg", { viewBox: `0 0 ${states.length} 10`, preserveAspectRatio: "none" }, ...marks);
     const words = el("div", "", el("span", "", name), " ", el("small", "", text));
-    return el("div", "dxnb-neurons", titled(words, `${name}: ${text}`), strip);
+    return el("div", "dxnb-neurons", words, strip);
   });
 }

@@ -14,7 +14,7 @@ export interface Rectangle {
 export interface Settings {
   kinds: string[];
   kind: string;
-  amount: { name: string; value: number } | null;
+  amount: { name: string; value: number; unit: string } | null;
   rectangle: Rectangle | null;
   /** The step size, as a share of the domain's range. */
   stepShare: number;

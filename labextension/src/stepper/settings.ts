@@ -10,7 +10,8 @@ export class SettingsBar {
   private readonly kind = Object.assign(el("select"), { ariaLabel: "Constraint" });
   private readonly amount = Object.assign(el("input"), { type: "number", min: "0" });
   private readonly amountName = el("span");
-  private readonly amountField = el("label", "", this.amountName, this.amount);
+  private readonly amountUnit = el("span");
+  private readonly amountField = el("label", "", this.amountName, this.amount, this.amountUnit);
   private readonly sliders: Record<"step" | "lambda1" | "lambda2", Slider>;
   /** What the kernel has, or has been sent. Anything else is being typed. */
   private knownAmount = "";
@@ -59,6 +60,7 @@ export class SettingsBar {
     this.kind.value = kind;
     this.amountField.hidden = !amount;
     setText(this.amountName, amount?.name ?? "");
+    setText(this.amountUnit, amount?.unit ?? "");
     if (amount && (document.activeElement !== this.amount || this.amount.value === this.knownAmount)) {
       this.knownAmount = this.amount.value = String(Number(amount.value.toPrecision(4)));
       this.amount.step = String(
