@@ -10,6 +10,8 @@ _SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-4, 1e15
 def number(value: SupportsFloat, digits: int = 3) -> str:
     """So many significant digits, but every digit of the whole part: 0.123, 12.3, 287,346. A half rounds up."""
     value = float(value)
+    if math.isnan(value):
+        return "NaN"
     if not value:
         return "0"
     if not _SMALLEST_PLAIN <= abs(value) < _LARGEST_PLAIN:

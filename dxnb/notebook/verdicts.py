@@ -35,7 +35,8 @@ def percent(share: float) -> str:
 def saying(task: tasks.Task, output: Array, class_names: Sequence[str] | None) -> str:
     """One row's prediction. A class comes with its probability."""
     said = report.prediction(task.predictions(output[None, None])[0, 0], class_names)
-    return f"{said} ({percent(shares(task, output[None]).max())})" if isinstance(task, tasks.Classify) else said
+    has_class = isinstance(task, tasks.Classify) and np.isfinite(output).all()
+    return f"{said} ({percent(shares(task, output[None]).max())})" if has_class else said
 
 
 def bars(

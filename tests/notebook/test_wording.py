@@ -48,7 +48,7 @@ PERCENTAGES = {
 def test_numbers_and_percentages():
     assert [number(value) for value in NUMBERS] == list(NUMBERS.values())
     assert [percent(*part) for part in PERCENTAGES] == list(PERCENTAGES.values())
-    assert (percent_of(np.float32(13 / 16)), number(np.nan), number(-np.inf)) == ("81.3%", "nan", "-inf")
+    assert (percent_of(np.float32(13 / 16)), number(np.nan), number(-np.inf)) == ("81.3%", "NaN", "-inf")
 
 
 def test_typescript_writes_them_the_same():

@@ -19,6 +19,7 @@ def headline(moment: Moment) -> str:
     """Empty while the seed is still being searched."""
     goal = moment.search._goal
     failure = "Failure" if goal.oracle else "Wrong answer" if goal.by_label else "Disagreement"
+    failure = failure if np.isfinite(moment.outputs).all() else "Failure"
     when = "by a sweep" if moment.ending and moment.ending.by_sweep else f"at step {moment.age}"
     if moment.outcome == EXHAUSTED:
         return _out_of_steps(moment)
@@ -130,6 +131,8 @@ def _overshoot(moment: Moment) -> str:
 
 
 def _who_says_what(moment: Moment) -> str:
+    if broken := [name for name, it in zip(moment.names, moment.outputs, strict=True) if not np.isfinite(it).all()]:
+        return f"{' and '.join(broken)} {'gives' if len(broken) == 1 else 'give'} an output that is not finite."
     if isinstance(moment.task, tasks.Regress):
         values = np.vstack([moment.outputs, moment.label]) if len(moment.names) == 1 else moment.outputs
         said = ", ".join(f"{name} says {said}" for name, said in zip(moment.names, moment.sayings, strict=True))
