@@ -151,6 +151,7 @@ def test_titles_of_two_cells(read, title, columns, options):
 
 def test_a_header_is_not_taken_for_a_title(read):
     assert list(read("Name:,Age\nAnn,5\nBob,3\n").x) == ["Name:", "Age"]
+    assert list(read("Pet:\ncat\ndog\ncat\n4\n").x) == ["Pet:"]
     assert list(read("Question:,Answer\nwhy,because\nhow,so\n").x) == ["Question:", "Answer"]
     with pytest.raises(dxnb.Error, match="text in lines 1 and 2"):
         read(",a,b\n0,big,3\n1,2,3\n2,5,1\n")
@@ -286,3 +287,23 @@ def test_parquet_that_is_refused(tmp_path):
     ]:
         with pytest.raises(dxnb.Error, match=message):
             dxnb.read(tmp_path / f"{name}.parquet", select=select)
+
+
+def test_a_cover_sheet_is_passed_over(tmp_path):
+    sheets = {"about": [["Exported"], ["Year", 2024]], "old": [["a"], [1], [2]], "new": [["a", "y"], [5, "cat"]]}
+    path = workbook(tmp_path / "a.xlsx", **sheets)
+    assert dxnb.read(path).x.to_dict("list") == {"a": [1, 2]}
+    assert dxnb.read(path, labels="y").x.to_dict("list") == {"a": [5]}
+
+
+def test_a_failed_formula_is_no_class_and_a_name_in_capitals_is_offered(read):
+    with pytest.raises(dxnb.Error, match="no label in line 3, column 'y', but '#REF!'"):
+        read("a,y\n1,cat\n2,#REF!\n", labels="y")
+    with pytest.raises(dxnb.Error, match="Did you mean 'KIND'"):
+        read("A,KIND\n1,cat\n", labels="kind")
+
+
+def test_a_column_is_of_one_kind_through_all_its_chunks(read):
+    table = read("a,b,c,y\n" + "1,0.5,3,1\n" * 45_000 + '0.5,2,"3,000",A\n', labels="y")
+    assert table.x.iloc[[0, -1]].to_dict("list") == {"a": [1, 0.5], "b": [0.5, 2], "c": [3, 3000]}
+    assert ([dtype.kind for dtype in table.x.dtypes], table.y.sum()) == (["f", "f", "i"], 1)

@@ -7,7 +7,7 @@ import io
 import itertools
 import re
 import warnings
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,8 @@ from dxnb.store.readers.delimited import Row, Text, split
 from dxnb.store.readers.inputs import Wishes, lines_named
 
 Columns = dict[int, NDArray[Any]]  # By their places.
-_N_LAST = 3  # Rows.
+_CHUNK = 20_000  # Rows.
+_N_LAST, _N_FIRST = 3, 100  # The rows, and their cells, among which a total is sought.
 _LONE_RETURN = re.compile(b"\r(?!\n)")
 
 
@@ -37,49 +38,65 @@ class Body(NamedTuple):
     delimiter: str
     n_columns: int
     lines: Sequence[int]  # Of each row, in the file.
-    last_rows: list[Row]
+    last_rows: list[Row]  # Their first cells.
     notes: list[str]
 
     def numbers(self, places: list[int], decimal: str | None) -> Columns:
         """Those of the columns that hold plain numbers and nothing else. Without `decimal`, whole ones only."""
-        import pandas as pd
-
         if not places:
             return {}
-        # Before 3.1, pandas is a few bits off unless it is told otherwise.
-        is_exact = tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1)
-        frame = self._parsed(places, decimal=decimal or ".", **{} if is_exact else {"float_precision": "round_trip"})
-        kinds = np.array([dtype.kind for dtype in frame.dtypes])
-        kept = "i" * bool("i" in kinds and not self._has_leading_zeros()) + "f" * bool(decimal)
-        columns: Columns = {}
-        for kind in kept:
-            part = frame if (kinds == kind).all() else frame.iloc[:, kinds == kind]
-            values = part.to_numpy(np.int64 if kind == "i" else np.float64).T
-            columns.update(itertools.compress(zip(part.columns, values, strict=True), np.isfinite(values).all(1)))
-        return columns
+        values, is_whole = self._floats(places, decimal or ".")
+        largest = np.maximum(values.max(1), -values.min(1))  # NaN where there was anything but numbers.
+        is_real = ~is_whole & np.isfinite(largest) & bool(decimal)
+        is_whole &= (largest < 2**53) & (is_whole.any() and not self._has_leading_zeros())
+        return {
+            at: column.astype(np.int64) if whole else column
+            for at, column, whole, real in zip(places, values, is_whole, is_real, strict=True)
+            if whole or real
+        }
 
     def texts(self, places: list[int]) -> Columns:
         if not places:
             return {}
-        frame = self._parsed(places, dtype=object)
-        return dict(zip(frame.columns, np.frompyfunc(str.strip, 1, 1)(frame.to_numpy().T), strict=True))
+        values = np.empty((len(places), len(self.lines)), object)
+        for rows, chunk in self._chunks(places, dtype=object):
+            values[:, rows] = np.frompyfunc(str.strip, 1, 1)(chunk.to_numpy().T)
+        return dict(zip(places, values, strict=True))
 
-    def _parsed(self, places: list[int], **options: Any) -> Any:
+    def _floats(self, places: list[int], decimal: str) -> tuple[NDArray[np.float64], NDArray[np.bool_]]:
+        """A row for each of the columns, and whether all its cells were written as whole numbers."""
+        precision = {"float_precision": "round_trip"} if self._would_lose_bits(decimal) else {}
+        values, is_whole = np.full((len(places), len(self.lines)), np.nan), np.ones(len(places), bool)
+        for rows, chunk in self._chunks(places, decimal=decimal, **precision):
+            kinds = np.array([dtype.kind for dtype in chunk.dtypes])
+            is_whole &= kinds == "i"
+            is_number = np.isin(kinds, ["i", "f"])
+            values[is_number, rows] = (chunk if is_number.all() else chunk.iloc[:, is_number]).to_numpy(float).T
+        return values, is_whole
+
+    def _chunks(self, places: list[int], **options: Any) -> Iterator[tuple[slice, Any]]:
+        """`places` must rise. Asked for all the rows at once, pandas holds several copies of them."""
         import pandas as pd
 
         stream = io.BytesIO(self.data)
         stream.seek(self.start)
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):  # Those are read again.
-            return pd.read_csv(
-                stream,
-                sep=self.delimiter,
-                header=None,
-                usecols=places if len(places) < self.n_columns else None,
-                nrows=len(self.lines),
-                na_filter=False,
-                skipinitialspace=True,
-                **options,
-            )
+        options |= {"sep": self.delimiter, "header": None, "na_filter": False, "skipinitialspace": True}
+        options["usecols"] = places if len(places) < self.n_columns else None
+        with pd.read_csv(stream, iterator=True, **options) as reader:
+            for start in range(0, len(self.lines), _CHUNK):
+                rows = slice(start, min(start + _CHUNK, len(self.lines)))
+                with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):  # Read again as text.
+                    chunk = reader.get_chunk(rows.stop - start)
+                yield rows, chunk
+
+    def _would_lose_bits(self, decimal: str) -> bool:
+        """Before 3.1, pandas's fast parser is exact only up to 15 digits, and without an exponent."""
+        import pandas as pd
+
+        if tuple(map(int, pd.__version__.split(".")[:2])) >= (3, 1):
+            return False
+        forms = self.data.translate(bytes.maketrans(b"123456789E" + decimal.encode(), b"000000000e0"))
+        return b"0" * 16 in forms or (forms.find(b"e", self.start) >= 0 and b"0e" in forms)
 
     def _has_leading_zeros(self) -> bool:
         """Might any cell start with one? A search for two fixed characters is the fastest."""
@@ -101,32 +118,29 @@ def _as_it_is(text: Text, first: int, width: Width) -> Body | None:
         return None
     start = sum(len(line.encode()) for line in itertools.islice(text.lines(), first - 1))
     end = len(data) - len(data[-100:]) + len(data[-100:].rstrip(b"\r\n"))
-    n_lines = data.count(b"\n", start, end) + 1
-    if _has_empty_row(text, start, end) or _lengths(text, start, n_lines) != {width.n_columns: n_lines}:
+    n_lines = _n_whole_lines(data[start:end], text.delimiter.encode(), width.n_columns)
+    if n_lines is None or _has_empty_row(text, start, end):
         return None
     last_rows = split(_last_lines(data, start, end), text.delimiter, first + max(0, n_lines - _N_LAST))
-    return Body(data, start, text.delimiter, width.n_columns, range(first, first + n_lines), list(last_rows), [])
+    return Body(data, start, text.delimiter, width.n_columns, range(first, first + n_lines), _starts(last_rows), [])
+
+
+def _n_whole_lines(lines: bytes, delimiter: bytes, n_columns: int) -> int | None:
+    """None if any has more or fewer delimiters, or has one in quotes."""
+    others = bytes(set(range(256)) - {*delimiter, *b'"\n'})
+    marks = lines.translate(None, others).replace(b'""', b"") + b"\n"
+    count = len(marks) // n_columns
+    return count if marks == (delimiter * (n_columns - 1) + b"\n") * count else None
+
+
+def _starts(rows: Iterable[Row]) -> list[Row]:
+    return [Row(row.line, row.cells[:_N_FIRST]) for row in rows]
 
 
 def _has_empty_row(text: Text, start: int, end: int) -> bool:
     empty = rb'[%b \t\r"\xc2\xa0]*(?:\n|\Z)' % text.delimiter.encode()  # Those two bytes are a no-break space.
     is_first = re.compile(empty).match(text.data, start, end)
     return bool(is_first or re.compile(b"\n" + empty).search(text.data, start, end))
-
-
-def _lengths(text: Text, start: int, n_lines: int) -> dict[int, int]:
-    """How many rows have each number of cells."""
-    stream = io.BytesIO(text.data)
-    stream.seek(start)
-    lines = itertools.islice(stream, n_lines)
-    if text.data.find(b'"', start) < 0:
-        counts = collections.Counter(map(bytes.count, lines, itertools.repeat(text.delimiter.encode())))
-        return {n_delimiters + 1: count for n_delimiters, count in counts.items()}
-    reader = csv.reader(map(bytes.decode, lines), delimiter=text.delimiter, skipinitialspace=True, strict=True)
-    try:
-        return collections.Counter(map(len, reader))
-    except csv.Error:  # A stray quote, which pandas may take in another way.
-        return {}
 
 
 def _last_lines(data: bytes, start: int, end: int) -> list[str]:
@@ -150,7 +164,7 @@ def _tidied(text: Text, first: int, width: Width, wishes: Wishes) -> Body:
             empty.append(row)
     out.flush()
     notes = _empty_notes(empty, lines[-1], width.n_columns)
-    return Body(written.getvalue(), 0, ";", width.n_columns, lines, list(last_rows), notes)
+    return Body(written.getvalue(), 0, ";", width.n_columns, lines, _starts(last_rows), notes)
 
 
 def _squared(row: Row, width: Width, wishes: Wishes) -> list[str]:

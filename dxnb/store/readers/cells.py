@@ -32,7 +32,8 @@ def sheet(text: Text, wishes: Wishes) -> Sheet:
     top = headers.find(rows, text.delimiter, wishes)
     body = read_body(text, _first_line(text, top), _width(top), wishes)
     notes = [*text.notes, *headers.notes(top, wishes), *quote_notes, *body.notes]
-    return Sheet(_names(top, body), top.body, body, text.delimiter, notes)
+    first_rows = top.body[: 1 + _MOST_CELLS // (1 + body.n_columns)]  # The others would only take up memory.
+    return Sheet(_names(top, body), first_rows, body, text.delimiter, notes)
 
 
 def _first_rows(text: Text) -> list[Row]:

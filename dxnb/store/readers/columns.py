@@ -3,6 +3,7 @@
 import collections
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from dxnb.store.readers.inputs import Inputs, Wishes, listed, numbered
@@ -21,8 +22,6 @@ def wanted_names(names: list[str], wishes: Wishes) -> list[str]:
 
 
 def as_inputs(values: dict[str, NDArray[Any]], notes: list[str], wishes: Wishes) -> Inputs:
-    import pandas as pd
-
     # A copy, since a column may be a view of all the others.
     y, names, order = numbered(values[wishes.labels].copy(), wishes) if wishes.labels else (None, None, [])
     columns = {name: column for name, column in values.items() if name != wishes.labels}
@@ -30,4 +29,12 @@ def as_inputs(values: dict[str, NDArray[Any]], notes: list[str], wishes: Wishes)
         raise wishes.refusal(f"has no column beside the labels in {wishes.labels!r}. Pass the one with the inputs.")
     texts = [name for name, column in columns.items() if column.dtype.kind == "O"]
     notes = [*notes, *[f"Columns of text: {listed(texts)}."] * bool(texts), *order]
-    return Inputs(x=pd.DataFrame(columns), y=y, class_names=names, notes=notes)
+    return Inputs(x=_frame(columns), y=y, class_names=names, notes=notes)
+
+
+def _frame(columns: dict[str, NDArray[Any]]) -> Any:
+    import pandas as pd
+
+    if {column.dtype.kind for column in columns.values()} in ({"f"}, {"i"}):  # Far faster, if it is wide.
+        return pd.DataFrame(np.array(list(columns.values())).T, columns=list(columns), copy=False)
+    return pd.DataFrame(columns)

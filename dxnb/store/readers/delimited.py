@@ -52,7 +52,8 @@ def read_text(file: Path, wishes: Wishes) -> Text:
     text, encoding = _decoded(file.read_bytes(), wishes)
     if "\0" in text:
         raise wishes.refusal(
-            f"holds zero bytes, so it is no text in {encoding}. For UTF-16 without a BOM, pass encoding='utf-16-le'."
+            f"holds zero bytes, which are no text in {encoding}. Remove them, or if it is UTF-16 without a BOM, "
+            "pass encoding='utf-16-le'."
         )
     text = text.removeprefix("\ufeff").rstrip("\x1a")
     declared = _DECLARED.match(text)

@@ -61,12 +61,13 @@ def _is_full(row: Row, width: int) -> bool:
 
 def _n_plain_titles(rows: list[Row], wishes: Wishes) -> int:
     """The first lines that can only be titles, though they may have nearly as many cells as the header."""
-    width, has_numbers = _usual_width(rows[::-1]), any(map(is_numeral, rows[-1].cells))
+    width = _usual_width(rows[::-1])
+    has_numbers = sum(any(map(is_numeral, row.cells)) for row in rows[-3:]) >= (2 if len(rows) > 3 else 1)
 
     def is_title(row: Row) -> bool:
         is_narrow = row.n_filled < width and bool(row.cells[0])
         signs = [is_narrow, _is_captioned(row), _is_dated(row), has_numbers]  # Any one alone may hold of a header.
-        return row.n_filled == 1 < width or sum(signs) >= 2
+        return width > 1 if row.n_filled == 1 else sum(signs) >= 2
 
     def is_header(row: Row) -> bool:
         return _is_full(row, width) and not any(is_numeral(cell) or is_missing(cell) for cell in row.cells if cell)

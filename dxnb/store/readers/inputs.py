@@ -82,7 +82,8 @@ class Wishes:
         for option, names in (("select", self.select or ()), ("labels", [self.labels] * (self.labels is not None))):
             for name in names:
                 if name not in known:
-                    advice = checks.suggest(str(name), present)
+                    alike = [other for other in present if _folded(other) == _folded(str(name))]
+                    advice = f"Did you mean {alike[0]!r}?" if alike else checks.suggest(str(name), present)
                     raise Unusable(f"{self.named} has no {noun} {name!r}, which {option}= names. {advice}", option)
 
 
@@ -111,10 +112,14 @@ def composed(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().strip(" .")
+
+
 def _near_twins(names: Sequence[str]) -> list[str]:
     first: dict[str, str] = {}
     for name in names:
-        if (twin := first.setdefault(unicodedata.normalize("NFKC", name).casefold().strip(" ."), name)) != name:
+        if (twin := first.setdefault(_folded(name), name)) != name:
             return [f"{twin!r} and {name!r} count as two classes. If they are one, spell them alike."]
     return []
 

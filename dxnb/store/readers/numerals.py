@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable
 
 NOTHING = {"", "na", "n/a", "nan", "-nan", "null", "<na>", "#n/a"}
+NOTHING |= {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#error!"}  # A spreadsheet's failed formulas.
 _MISSING = NOTHING | {"none", "?", "-"}  # These could be a label, though no number.
 _FLAGS = {"true": "1", "false": "0"}
 _SPACES = " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"

@@ -127,7 +127,8 @@ def _numbers(name: str, column: NDArray[Any], decimal: str, lines: Sequence[int]
 
 
 def _words(column: NDArray[Any]) -> NDArray[Any]:
-    return np.array(list(map(writers.unguarded, column)), object)
+    is_guarded = any(cell.startswith("'") for cell in set(column))
+    return np.array(list(map(writers.unguarded, column)), object) if is_guarded else column
 
 
 def _check_labels(labels: NDArray[Any], lines: Sequence[int], wishes: Wishes) -> None:
