@@ -7,7 +7,7 @@ import {
   DocumentWidget,
   type DocumentRegistry,
 } from "@jupyterlab/docregistry";
-import type { Contents, ServerConnection } from "@jupyterlab/services";
+import type { Contents, ServerConnection, ServiceManager } from "@jupyterlab/services";
 import { Widget } from "@lumino/widgets";
 
 import { icon } from "../plugin/icon";
@@ -19,10 +19,15 @@ import type { Places, Scene, View } from "./scene";
 import { coverageView, excitationView, suiteView } from "./views";
 
 export const FACTORY = "dxnb Viewer";
+const POLL_INTERVAL = 2000;
 export type Viewer = DocumentWidget<Content>;
 
 function fixed(...parts: Node[]): View<Scene> {
   return { element: el("div", "dxnb-view", ...parts), update: () => undefined };
+}
+
+function stampOf(file: Pick<Contents.IModel, "last_modified"> | null): string {
+  return file?.last_modified ?? "missing";
 }
 
 class Content extends Widget {
@@ -31,10 +36,13 @@ class Content extends Widget {
   private view: View<Scene> | null = null;
   private revision = "";
   private asked = 0;
+  /** The file's time when it was last looked at. */
+  private stamp = "";
 
   constructor(
     private readonly context: DocumentRegistry.Context,
     private readonly settings: ServerConnection.ISettings,
+    private readonly contents: Contents.IManager,
   ) {
     super();
     this.addClass("dxnb-viewer");
@@ -43,11 +51,25 @@ class Content extends Widget {
     const themes = onThemeChange(() => {
       this.update();
     });
+    const poll = window.setInterval(() => void this.followFile(), POLL_INTERVAL);
     this.disposed.connect(() => {
+      clearInterval(poll);
       themes.disconnect();
     });
     context.fileChanged.connect(() => void this.fetch());
-    void context.ready.then(() => (this.asked ? undefined : this.fetch()));
+    void context.ready.then(() => {
+      this.stamp = stampOf(context.contentsModel);
+      if (!this.asked) void this.fetch();
+    });
+  }
+
+  /** JupyterLab does not hear of a file that a kernel or another program writes. */
+  private async followFile(): Promise<void> {
+    if (!this.stamp || !this.isVisible || document.hidden) return;
+    const stamp = stampOf(await this.contents.get(this.context.path, { content: false }).catch(() => null));
+    if (stamp === this.stamp) return;
+    this.stamp = stamp;
+    await this.fetch();
   }
 
   private async fetch(): Promise<void> {
@@ -107,6 +129,7 @@ class Content extends Widget {
 
   protected override onAfterShow(): void {
     this.update();
+    void this.followFile();
   }
 
   protected override onActivateRequest(): void {
@@ -130,12 +153,13 @@ class Unread extends Base64ModelFactory {
 }
 
 class Factory extends ABCWidgetFactory<Viewer> {
-  constructor(private readonly settings: ServerConnection.ISettings) {
+  constructor(private readonly services: ServiceManager.IManager) {
     super({ name: FACTORY, modelName: "dxnb", fileTypes: ["dxnb"], defaultFor: ["dxnb"], readOnly: true });
   }
 
   protected createNewWidget(context: DocumentRegistry.Context): Viewer {
-    const viewer = new DocumentWidget({ context, content: new Content(context, this.settings) });
+    const { serverSettings, contents } = this.services;
+    const viewer = new DocumentWidget({ context, content: new Content(context, serverSettings, contents) });
     context.model.readOnly = true;
     // Save All ignores that, and would offer to put the old bytes over a result that was saved since.
     context.save = () => Promise.resolve();
@@ -145,7 +169,7 @@ class Factory extends ABCWidgetFactory<Viewer> {
 }
 
 export function registerViewer({ docRegistry, serviceManager }: JupyterFrontEnd): Factory {
-  const factory = new Factory(serviceManager.serverSettings);
+  const factory = new Factory(serviceManager);
   docRegistry.addFileType({
     name: "dxnb",
     displayName: "dxnb result",
