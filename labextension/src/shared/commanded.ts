@@ -23,10 +23,12 @@ export function mount(
   host: HTMLElement,
   make: (send: (message: object) => void, schedule: () => void) => Parts,
 ): () => void {
+  let isLive = true;
   const { schedule, stop } = redrawing(
     model,
     host,
     (hasKernel) => {
+      isLive = hasKernel;
       draw(hasKernel);
     },
     () => {
@@ -34,7 +36,7 @@ export function mount(
     },
   );
   const { courier, element, draw } = make(({ buffers, ...message }: { buffers?: ArrayBuffer[] }) => {
-    model.send(message, undefined, buffers);
+    if (isLive) model.send(message, undefined, buffers);
   }, schedule);
   host.replaceChildren(hidingStill(model.get("view_id")), element);
 
