@@ -3,20 +3,20 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from dxnb.notebook.outputs import ViewOutputs
+from dxnb.notebook.outputs import SavedRevisions, ViewOutputs
 
 if TYPE_CHECKING:
     from dxnb.notebook.widgets.commanded import Commanded
 
+_LOCK_TIMEOUT = 1  # Seconds. A cell that runs the view's search holds its lock, and a save must not wait for that.
+
 
 class CommandedPanel:
     def __init__(self, make_view: Callable[[Callable[[], None]], "Commanded"], on_rest: Callable[[], None]) -> None:
-        """`make_view` is given what to call when the user pauses, which calls `on_rest` too."""
-        self._on_rest = on_rest
-        self._pictured: object = None
-        self._view: Commanded | None = make_view(self._rest)
+        """`make_view` is given `on_rest`, to call when the user pauses."""
+        self._view: Commanded | None = make_view(on_rest)
         self._outputs = ViewOutputs(self._view.view_id)
-        self._keep_still()
+        self.update_still()
 
     @property
     def is_closed(self) -> bool:
@@ -26,20 +26,15 @@ class CommandedPanel:
         """Called after every cell, which may have moved a search on."""
         if self._view is not None:
             self._view.refresh()
-            self._keep_still()
+
+    def update_still(self, saved: SavedRevisions | None = None) -> None:
+        if (view := self._view) is not None and view.lock.acquire(timeout=_LOCK_TIMEOUT):
+            try:
+                self._outputs.update_still(view, saved)
+            finally:
+                view.lock.release()
 
     def close(self) -> None:
         if self._view is not None:
             self._view.close()
-        self._view = self._pictured = None
-
-    def _rest(self) -> None:
-        self._on_rest()
-        self._keep_still()
-
-    def _keep_still(self) -> None:
-        if (view := self._view) is not None:
-            with view.lock:
-                if view.scene is not self._pictured:
-                    self._pictured = view.scene
-                    self._outputs.keep_still(*view.still())
+        self._view = None

@@ -1,56 +1,88 @@
 """The coverage view's button: search for an input that covers the neuron."""
 
 import dataclasses
-import itertools
 from typing import Any
 
 import numpy as np
 
 from dxnb.coverage.criteria import Criterion
-from dxnb.coverage.probing import value_reader
 from dxnb.coverage.result import Coverage
 from dxnb.domain import Domain
 from dxnb.errors import Error
+from dxnb.formatting import number
 from dxnb.generate import domains
 from dxnb.generate.reaching import reach
 from dxnb.generate.seeds import Seeds
 from dxnb.generate.suite import Suite
-from dxnb.model.batches import Batches, columns_of
-from dxnb.model.network import default_batch_size, states_preserved, survey_of
-from dxnb.model.runtime import Model, keras
+from dxnb.model.runtime import Array, Model
 from dxnb.notebook import cells
 from dxnb.notebook.exhibits import pictures
 from dxnb.notebook.exhibits.curator import Curator
+from dxnb.notebook.input_sample import is_at_hand
+from dxnb.notebook.neuron_values import Input, distinct, highest_measured, neuron_values
 
 KEPT_AS = "dxnb_reached"
 _N_SEEDS = 8
-_MOST_BATCHES = 4
 
 
 def search(
-    coverage: Coverage, layer: int, index: int, shown: Criterion, model: Model, x: Any, domain: Domain | None
+    coverage: Coverage,
+    layer: int,
+    index: int,
+    shown: Criterion,
+    model: Model,
+    sources: list[Any],
+    domain: Domain | None,
 ) -> Suite:
-    """From those of the first inputs that excite the neuron most. Without a domain, in the one that they all span."""
+    """From those inputs of all the sources that excite the neuron most. Without a domain, in the one that they span."""
     group = coverage._layout.groups[layer]
-    batches = Batches(model, x, batch_size=None, max_batches=_MOST_BATCHES)
-    survey = survey_of(model, batches.sample())
-    read = [batch for batch, _ in itertools.islice(batches.read(default_batch_size(survey)), _MOST_BATCHES)]
-    if (n_inputs := len(keras.tree.flatten(read[0]))) > 1:
+    found = [neuron_values(coverage, layer, index, model, x) for x in sources if is_at_hand(x)]
+    inputs = sorted((it for values in found for it in values.inputs), key=lambda it: -it.value)
+    if not inputs:
+        raise Error("The neuron's value is not finite for any input at hand.")
+    if (n_inputs := len(inputs[0].batch)) > 1:
         raise Error(f"The model takes {n_inputs} inputs, and a search changes one. Call dxnb.reach with a preprocess=.")
-    read_values = value_reader(model, survey, dataclasses.replace(coverage._layout, groups=(group,)))
-    with states_preserved(model):
-        values = np.concatenate([read_values(batch)[:, index] for batch in read])
-    inputs = np.concatenate([keras.tree.flatten(batch)[0] for batch in read])
-    return reach(
+    shape = inputs[0].batch[0].shape[1:]
+    inputs = [it for it in inputs if it.batch[0].shape[1:] == shape]
+    names = _distinct(next((values.columns for values in found if values.columns), None))
+    suite = reach(
         model,
-        inputs[np.argsort(-values, kind="stable")[:_N_SEEDS]],
+        _rows(distinct(inputs, _N_SEEDS)),
         (group.key, index),
         criterion=cells.colouring(coverage, shown) or shown,
         profile=coverage._profile,
         neurons=coverage.neurons,
-        domain=domain
-        or dataclasses.replace(domains.settle(None, Seeds(inputs, None, None))[0], names=_distinct(columns_of(x))),
+        domain=domain or dataclasses.replace(_spanned(coverage, _rows(inputs)), names=names),
     )
+    # The search knows only its seeds, and the measurement knows every input.
+    if "seems dead" in suite.notes[0] and (highest := highest_measured(coverage, layer, index)) > 0:
+        suite.notes[0] = (
+            f"Unreached: {group.key}[{index}] stayed at 0 from every seed. "
+            f"It has reached {number(highest)} with other inputs or weights."
+        )
+    return suite
+
+
+def _rows(inputs: list[Input]) -> Array:
+    """Without those that hold NaN, which a model may take but a search cannot start from."""
+    arrays = {id(it.batch): it.batch[0] for it in inputs}
+    arrays = {key: np.asarray(batch) for key, batch in arrays.items()}
+    rows = np.stack([arrays[id(it.batch)][it.row] for it in inputs])
+    return rows[np.isfinite(rows).reshape(len(rows), -1).all(1)] if rows.dtype.kind == "f" else rows
+
+
+def _spanned(coverage: Coverage, rows: Array) -> Domain:
+    """The domain of the rows. Where they are all alike, the range of the profile's inputs."""
+    seeds = Seeds(rows, None, None)
+    try:
+        return domains.settle(None, seeds)[0]
+    except Error:
+        if not (ends := coverage._profile and coverage._profile._input_ranges[0]) or ends[0] == ends[1]:
+            raise Error(
+                "The inputs so far are too alike to tell which values are allowed. Run the model on more of them, "
+                "or add --train or --domain to %dnn_cover."
+            ) from None
+        return Domain(min(ends[0], float(rows.min())), max(ends[1], float(rows.max())))
 
 
 def _distinct(names: list[str] | None) -> list[str] | None:
@@ -63,15 +95,13 @@ def shown(suite: Suite) -> dict[str, Any]:
         return {"caption": suite.notes[0], "inputs": []}
     at, curator = int(suite.distance().argmin()), Curator(suite._space)
     seed, found = suite.seeds[at], suite.inputs[at]
-    cards = [
-        {
-            "label": "found",
-            "value": f"{suite.predictions[at, 0]:.3g}",
-            **curator.thumbnail(found, seed=seed, plays=True),
-        }
-    ]
+    caption, value = f"{suite.notes[0]} The suite is kept as {KEPT_AS}.", number(suite.predictions[at, 0])
+    if np.array_equal(seed, found):  # A training input, say.
+        card = {"label": "found", "value": value, **curator.thumbnail(found, plays=True)}
+        return {"caption": f"{caption} This seed covers it unchanged.", "inputs": [card]}
+    cards = [{"label": "found", "value": value, **curator.thumbnail(found, seed=seed, plays=True)}]
     if not curator.space.is_table:
         change = {"png": pictures.png(curator.change(found - seed), pictures.SMALL), "text": "", "sound": None}
-        cards.insert(0, {"label": "seed", "value": f"{suite.labels[at]:.3g}", **curator.thumbnail(seed, plays=True)})
+        cards.insert(0, {"label": "seed", "value": number(suite.labels[at]), **curator.thumbnail(seed, plays=True)})
         cards.append({"label": "change", "value": "", **change})
-    return {"caption": f"{suite.notes[0]} The suite is kept as {KEPT_AS}.", "inputs": cards}
+    return {"caption": caption, "inputs": cards}

@@ -87,9 +87,9 @@ class DxnbMagics(Magics):
             return _act(asked, session)
         domain = asked.domain()
         if asked.form == "measure":
-            model, x = as_model(asked.argument(0)), asked.argument(1)
-            request = Request(**asked.settings(model, asked.option("--train")))
-            with session.measuring(model, x, domain) as panel:
+            model, x, train = as_model(asked.argument(0)), asked.argument(1), asked.option("--train")
+            request = Request(**asked.settings(model, train))
+            with session.measuring(model, x, train, domain) as panel:
                 result = measure(model, x, request, **asked.batching(), observer=panel.tick)
                 panel.finish(result)
             return session.mark_shown(result)
@@ -97,7 +97,8 @@ class DxnbMagics(Magics):
         model, train = live_model(asked.argument(0)), asked.option("--train")
         attached = monitor(model, **asked.settings(model, train), training=not asked.has("--no-training"))
         if asked.form == "attach":
-            session.adopt(attached._watch, asked.arguments[0])
+            for sentence in session.adopt(attached._watch, asked.arguments[0]):
+                print(sentence)
             session.follow(attached._watch, train, domain)
             return session.mark_shown(attached)
         with attached:
@@ -118,7 +119,7 @@ def _act(asked: CoverLine, session: Session) -> Coverage | None:
     elif asked.form == "--report":
         watch = _only(watches, session, model)
         coverage = Monitor(watch).coverage
-        session.show_result(coverage, watch.model(), watch.latest_inputs)
+        session.show_result(coverage, watch)
         return session.mark_shown(coverage)
     else:
         for watch in watches:

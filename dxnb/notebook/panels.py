@@ -11,7 +11,8 @@ from dxnb.coverage.watch import Watch
 from dxnb.domain import Domain
 from dxnb.errors import gist, warn
 from dxnb.model.runtime import Model
-from dxnb.notebook.outputs import ViewOutputs
+from dxnb.notebook.input_sample import InputSample, MonitorInputs
+from dxnb.notebook.outputs import SavedRevisions, ViewOutputs
 from dxnb.notebook.pacing import Pace
 
 if TYPE_CHECKING:
@@ -22,11 +23,18 @@ _SHARE_OF_TIME = 0.04
 
 
 class Panel:
-    def __init__(self, session: "Session", model: Model | None, x: Any, domain: Domain | None = None) -> None:
+    def __init__(
+        self,
+        session: "Session",
+        model: Model | None,
+        x: Any,
+        domain: Domain | None = None,
+        train: InputSample | None = None,
+    ) -> None:
         self.is_closed = False
         self._session = session
         self._model: Callable[[], Model | None] = weakref.ref(model) if model is not None else lambda: None
-        self._x, self._source, self._domain = x, "", domain
+        self._x, self._domain, self._train = x, domain, train
         self._view: CoverageView | None = None
         self._outputs: ViewOutputs | None = None
         self._lock = threading.RLock()
@@ -42,11 +50,12 @@ class Panel:
         if not self._session.has_widgets:
             print(f"Detached. {coverage}" if status == "detached" else coverage)
             return
-        from dxnb.notebook.figures import coverage_figure
+        self._draw(coverage, status)
+        self.update_still()
 
-        view = self._draw(coverage, status)
-        assert self._outputs is not None
-        self._outputs.keep_still(coverage_figure(coverage, view.shown_criterion), repr(coverage))
+    def update_still(self, saved: SavedRevisions | None = None) -> None:
+        if self._view is not None and self._outputs is not None and not self.is_closed:
+            self._outputs.update_still(self._view, saved)
 
     def catch_up(self) -> None:
         """Called after every cell."""
@@ -57,40 +66,37 @@ class Panel:
         self.close()
 
     def close(self) -> None:
-        self.is_closed, self._x = True, None
+        self.is_closed, self._x, self._train = True, None, None
         if self._view is not None:
             self._view.close()
 
-    def _draw(self, coverage: Coverage, status: str) -> "CoverageView":
+    def _draw(self, coverage: Coverage, status: str) -> None:
         from dxnb.notebook.widgets.coverage import CoverageView
 
         with self._lock:
             if self._view is None:
-                self._view = CoverageView(coverage, status, self._at_hand)
+                self._view = CoverageView(coverage, status, self._at_hand, self._session.rest)
                 self._outputs = ViewOutputs(self._view.model_id)
             else:
                 self._view.show(coverage, status)
-            return self._view
 
     def _at_hand(self) -> "AtHand":
         from dxnb.notebook.widgets.coverage import AtHand
 
-        return AtHand(
-            self._model(), self._x, self._session.is_running_a_cell, self._source, self._session.keep, self._domain
-        )
+        session, x = self._session, self._x.seen if isinstance(self._x, MonitorInputs) else self._x
+        source = " that the monitor saw" if isinstance(x, InputSample) else ""
+        return AtHand(self._model(), x, session.is_running_a_cell, source, session.keep, self._domain, self._train)
 
 
 class LivePanel(Panel):
     """Follows a monitor, for as long as it is attached."""
 
-    def __init__(self, session: "Session", watch: Watch, train: Any, domain: Domain | None) -> None:
-        super().__init__(session, watch.model(), train, domain)
-        self._source = " in the training set"
+    def __init__(self, session: "Session", watch: Watch, inputs: MonitorInputs) -> None:
+        super().__init__(session, watch.model(), inputs, inputs.domain, inputs.train)
         self._watch: Watch | None = watch
-        self._pictured: object = None
+        self._drawn: object = None
         if session.has_widgets:
             watch.observers.append(self._hear)
-            watch.keeps_inputs = True
             self.catch_up()
         elif watch.attached:
             print(report.printable(f"Monitoring {watch.model_name}."))
@@ -98,8 +104,6 @@ class LivePanel(Panel):
     def _hear(self, pausing: bool) -> None:
         if (watch := self._watch) is None:
             return
-        if watch.latest_inputs is not None:
-            self._x, self._source = watch.latest_inputs, " in the latest call"
         try:
             self.tick(watch.coverage, _status(watch), pausing=pausing)
         except Exception as error:  # A broken picture must not end the user's training run.
@@ -111,9 +115,9 @@ class LivePanel(Panel):
             return
         if watch.model() is None:
             watch.detach(quietly=True)
-        state = watch.points[-1:], watch.attached
-        if state != self._pictured and (self._session.has_widgets or not watch.attached):
-            self._pictured = state
+        state = watch.revision, watch.attached
+        if state != self._drawn and (self._session.has_widgets or not watch.attached):
+            self._drawn = state
             self.finish(watch.coverage(), _status(watch))
         if not watch.attached:
             self._let_go()

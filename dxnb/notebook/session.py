@@ -8,7 +8,8 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from IPython.display import display
 
-from dxnb.coverage.monitoring import attached_watches
+from dxnb.coverage import report
+from dxnb.coverage.monitoring import Monitor, attached_watches
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.watch import Watch
 from dxnb.domain import Domain
@@ -18,11 +19,14 @@ from dxnb.model.runtime import Model, keras
 from dxnb.notebook import compat
 from dxnb.notebook.calls import Call
 from dxnb.notebook.commanded_panel import CommandedPanel
+from dxnb.notebook.input_sample import MonitorInputs, sample_of
 from dxnb.notebook.inspector.inspection import Inspection
+from dxnb.notebook.link import saving
 from dxnb.notebook.link.channel import Link
+from dxnb.notebook.outputs import SavedRevisions
 from dxnb.notebook.panels import LivePanel, Panel
 
-PARTIAL = "dxnb_partial"
+PARTIAL, REPLACED = "dxnb_partial", "dxnb_replaced"
 T = TypeVar("T")
 P = TypeVar("P", Panel, CommandedPanel)
 
@@ -49,22 +53,29 @@ class Session:
         self._adopted: weakref.WeakKeyDictionary[Watch, _Origin] = weakref.WeakKeyDictionary()
         self._named: weakref.WeakSet[Watch] = weakref.WeakSet()  # Those whose expression is their model's name.
         self._calls: weakref.WeakKeyDictionary[Search, Call] = weakref.WeakKeyDictionary()
+        self._inputs: weakref.WeakKeyDictionary[Watch, MonitorInputs] = weakref.WeakKeyDictionary()
         self._cell_id: str | None = None
         self._cell_source: str | None = None
         self._run = 0
         self._is_running = False
         self._just_shown: object = None
         self._link = Link(self) if self.has_widgets else None
+        if self.has_widgets:
+            saving.register(self)
         shell.events.register("pre_run_cell", self._before_cell)
         shell.events.register("post_run_cell", self._after_cell)
 
     def close(self) -> None:
         for watch in list(self._adopted):
             watch.detach(quietly=True)
+        for inputs in self._inputs.values():
+            inputs.stop()
         self.shell.events.unregister("pre_run_cell", self._before_cell)
         self.shell.events.unregister("post_run_cell", self._after_cell)
         if self._link:
             self._link.close()
+        if self.has_widgets:
+            saving.unregister(self)
         del self._open[self.shell]
 
     def _before_cell(self, info: Any) -> None:
@@ -86,8 +97,26 @@ class Session:
         if self._link:
             self._link.after_cell(result and compat.cell_id(self.shell, result.info))  # It may have loaded dxnb.
         self._tell_of_rebuilt_models()
-        for _, panel in self._panels:
+        self.catch_up()
+
+    def catch_up(self) -> None:
+        """Bring every view and its still up to date, after a cell or a button of the sidebar."""
+        for _, panel in list(self._panels):
             panel.catch_up()
+        self.update_stills()
+        for watch in [watch for watch in self._inputs if not watch.attached]:
+            self._inputs.pop(watch).stop()
+
+    def rest(self) -> None:
+        """The user has paused in a view."""
+        if self._link:
+            self._link.take_stock()
+        self.update_stills()
+
+    def update_stills(self, saved: SavedRevisions | None = None) -> None:
+        """Send the still of each view that has changed since it was drawn, or that differs from the one `saved`."""
+        for _, panel in list(self._panels):
+            panel.update_still(saved)
 
     def _tell_of_rebuilt_models(self) -> None:
         """Running the cell that builds a model again leaves the monitor on the old one, with a view that looks live."""
@@ -101,15 +130,41 @@ class Session:
                 if watch.attached and isinstance(named, keras.Model) and not is_monitored:
                     print(f"dxnb: {name} now names another model, which has no monitor. Run %dnn_cover {name} again.")
 
-    def adopt(self, watch: Watch, expression: str) -> None:
-        """Take the place of the magic's monitor on this model, or on the model that this cell built last time."""
+    def adopt(self, watch: Watch, expression: str) -> list[str]:
+        """Take the place of the magic's monitor on this model, or on the model that this cell built last time.
+
+        Gives a sentence for the user, if that one had seen inputs.
+        """
+        replaced = []
         origin = _Origin(expression, self._cell_id or self._cell_source, self._run)
         for other, earlier in list(self._adopted.items()):
             is_rerun = earlier[:2] == origin[:2] and earlier.run != origin.run
             if is_rerun or other.model() is watch.model():
-                other.detach(quietly=True)
-                del self._adopted[other]
+                replaced += self._replace(other)
         self._adopted[watch] = origin
+        return replaced
+
+    def _replace(self, watch: Watch) -> list[str]:
+        del self._adopted[watch]
+        if self._link:
+            self._link.forget_badges(watch)
+        if not watch.attached:
+            return []
+        coverage = Monitor(watch).coverage
+        watch.detach(quietly=True)
+        if not coverage.n_inputs:
+            return []
+        self.keep(REPLACED, coverage)
+        return [
+            f"This monitor replaces the earlier one on {report.printable(watch.model_name)}, and starts from 0.\n"
+            f"The earlier coverage, of {report.plural(coverage.n_inputs, 'input')}, is kept as {REPLACED}."
+        ]
+
+    def sample_inputs(self, watch: Watch, train: Any = None, domain: Domain | None = None) -> MonitorInputs:
+        """Begin to keep a sample of a monitor's inputs for its views, unless that has begun."""
+        if watch not in self._inputs:
+            self._inputs[watch] = MonitorInputs(watch, train, domain)
+        return self._inputs[watch]
 
     def has_adopted(self, watch: Watch) -> bool:
         return watch in self._adopted
@@ -123,16 +178,21 @@ class Session:
         shown, self._just_shown = self._just_shown, None
         return shown is result
 
-    def show_result(self, coverage: Coverage, model: Model | None = None, x: Any = None) -> None:
-        self._opened(Panel(self, model, x)).finish(coverage)
+    def show_result(self, coverage: Coverage, watch: Watch | None = None) -> None:
+        """`watch` is the monitor that the result comes from."""
+        if watch is not None and (inputs := self._inputs.get(watch)):
+            panel = Panel(self, watch.model(), inputs.seen.snapshot(), inputs.domain, inputs.train)
+        else:
+            panel = Panel(self, None, None)
+        self._opened(panel).finish(coverage)
 
     def follow(self, watch: Watch, train: Any = None, domain: Domain | None = None) -> None:
-        self._opened(LivePanel(self, watch, train, domain))
+        self._opened(LivePanel(self, watch, self.sample_inputs(watch, train, domain)))
 
     @contextlib.contextmanager
-    def measuring(self, model: Model, x: Any, domain: Domain | None) -> Iterator[Panel]:
+    def measuring(self, model: Model, x: Any, train: Any, domain: Domain | None) -> Iterator[Panel]:
         """A view that fills in as batches go through, and goes away if the measurement fails."""
-        panel = self._opened(Panel(self, model, x, domain))
+        panel = self._opened(Panel(self, model, x, domain, sample_of(model, train) if self.has_widgets else None))
         try:
             yield panel
         except Interrupted as interrupt:
@@ -159,11 +219,7 @@ class Session:
 
     def command(self, make_view: Callable[[Callable[[], None]], Any]) -> None:
         """Show a view that the browser drives."""
-        self._opened(CommandedPanel(make_view, self._take_stock))
-
-    def _take_stock(self) -> None:
-        if self._link:
-            self._link.take_stock()
+        self._opened(CommandedPanel(make_view, self.rest))
 
     def kept_partial(self, interrupt: Interrupted) -> Interrupted:
         """Show and keep the result so far. Gives the interrupt back, to be raised without dxnb's frames."""

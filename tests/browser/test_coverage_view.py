@@ -46,7 +46,7 @@ def test_the_first_notebook(open_notebook):
     inspector = view.locator(".dxnb-inspector")
     expect(inspector).to_contain_text(re.compile(r"Profiled range.*of 1,000 sections hit"))
     expect(inspector.locator("img")).to_have_count(6)
-    expect(inspector).to_contain_text("in the latest call")
+    expect(inspector).to_contain_text("that the monitor saw")
     page.keyboard.press("ArrowRight")
     page.keyboard.press("Enter")
     expect(inspector).to_contain_text("logits, neuron 1")

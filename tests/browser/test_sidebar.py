@@ -19,6 +19,7 @@ ranges = dxnb.profile(model, x)""",
     "%dnn_cover model",
     """slowly = keras.callbacks.LambdaCallback(on_train_batch_end=lambda batch, logs: time.sleep(0.1))
 model.fit(x, y, batch_size=10, epochs=99, verbose=0, callbacks=[slowly])""",
+    "import os, time; time.sleep(0.5); os._exit(1)",
 ]
 
 
@@ -85,6 +86,8 @@ def test_a_working_day(open_notebook, server):
     expect(view).to_contain_text("Top-k coverage")
     view.get_by_label("Neurons of out").click(position={"x": 4, "y": 4})
     expect(view).to_contain_text("out, neuron 0")
+    notebook.command("docmanager:save")  # It does not wait for the cell, and has the picture of the cell so far.
+    assert re.search(r"Coverage of mine: [1-9][\d,]* inputs", (folder / "test_a_working_day.ipynb").read_text("utf-8"))
 
     write_notebook(
         folder / "other.ipynb",
@@ -103,6 +106,9 @@ def test_a_working_day(open_notebook, server):
     notebook.command("docmanager:save")
     notebook.reload()
     assert_figures_rise(sidebar)
+    expect(state).to_have_text("Busy")  # JupyterLab's own status is "unknown".
+    press(sidebar, "Reset")
+    expect(sidebar).to_contain_text("would wait for every queued cell")
     notebook.command("notebook:interrupt-kernel")
     expect(state).to_have_text("Ready")
     expect(fitting.locator(".dxnb-badge")).to_contain_text("% NC, ")
@@ -110,8 +116,13 @@ def test_a_working_day(open_notebook, server):
     expect(sidebar).to_contain_text(re.compile(r"dxnb_coverage\s*Coverage: [\d,]+ inputs"))
     assert [type(dxnb.load(folder / f"{name}.dxnb")) for name in ("first", "second")] == [dxnb.Coverage, dxnb.Suite]
 
-    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.session.kernel.restart()")
+    page.evaluate("jupyterapp.shell.currentWidget.sessionContext.restartKernel()")  # As the Restart command does.
     expect(state).to_have_text("Restarted")
     expect(page.locator(".dxnb-badge")).to_have_count(0)
+    press(sidebar, "Load dxnb")
+    expect(state).to_have_text("Ready")
+    notebook.start("os._exit")  # The server starts another kernel.
+    press(page.get_by_role("dialog"), "Ok")
+    expect(state).to_have_text("Restarted")
     page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
     expect(state).to_have_text("No kernel")

@@ -1,6 +1,7 @@
 """The kernel's side of the sidebar, with a comm that only records."""
 
 import gc
+import re
 import weakref
 
 import comm
@@ -119,7 +120,7 @@ def test_it_keeps_quiet_until_a_sidebar_speaks(link, sent, shell):
     assert (sent[-1]["type"], sent[-1]["protocol"]) == ("refusal", 1)
     comm.get_comm_manager().get_comm(link._id).handle_msg({"content": {"data": {"protocol": 1, "command": "hello"}}})
     assert sent[-1]["monitors"][0]["inputs"] == 40
-    assert shell.user_ns["mon"]._watch.latest_inputs is None  # It holds on to no inputs.
+    assert shell.user_ns["mon"]._watch.input_observers == []  # It holds on to no inputs.
 
 
 def test_of_two_monitors_a_button_acts_on_its_own(link, sent, shell, tmp_path):
@@ -131,3 +132,23 @@ def test_of_two_monitors_a_button_acts_on_its_own(link, sent, shell, tmp_path):
     shell.run_cell("model(x[:1])")
     order(link, sent, "detach", "model")
     assert [shell.user_ns[name].n_inputs for name in ("dxnb_coverage", "dxnb_coverage_2")] == [44, 1]
+
+
+def test_a_replaced_monitor_is_kept_and_its_badges_go(link, sent, shell, capsys):
+    order(link, sent, "attach", "model")
+    shell.run_cell("_ = model(x)", cell_id="a")
+    assert list(sent[-1]["badges"]) == ["a"]
+    shell.run_cell("%dnn_cover model --train x", cell_id="b")
+    assert "The earlier coverage, of 40 inputs, is kept as dxnb_replaced." in capsys.readouterr().out
+    assert (shell.user_ns["dxnb_replaced"].n_inputs, sent[-1]["badges"]) == (40, {})
+    shell.run_cell("%dnn_cover model --train x", cell_id="b")
+    assert "dxnb_replaced" not in capsys.readouterr().out  # Nothing was lost.
+
+
+def test_a_search_is_listed_with_how_far_it_has_come(link, sent, shell):
+    shell.run_cell("search = dxnb.Search([model, mlp(seed=1)], x[:3], steps=2, batch_size=1)").raise_error()
+    assert sent[-1]["results"][0]["counts"] == "not begun, 3 seeds"
+    shell.run_cell("search.step()")
+    assert re.fullmatch(r"\d of 3 seeds finished, \d findings? so far", sent[-1]["results"][0]["counts"])
+    shell.run_cell("n = len(search.run())")
+    assert re.fullmatch(f"{shell.user_ns['n']} findings? from 3 seeds", sent[-1]["results"][0]["counts"])

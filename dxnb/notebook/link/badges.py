@@ -1,6 +1,7 @@
 """What each cell added to the monitors that it fed."""
 
 import weakref
+from collections.abc import Callable
 from typing import Any
 
 from dxnb.coverage import report
@@ -32,13 +33,19 @@ class Badges:
                 badge = _gain(watch.model_name, start, watch.points[-1])
                 self._by_cell.setdefault(cell_id, []).append((weakref.ref(watch), watch.n_resets, badge))
 
+    def forget(self, watch: Watch) -> None:
+        """For a monitor that another replaces: its gains are no part of the new total."""
+        self._before.pop(watch, None)
+        self._keep(lambda other, _: other is not watch)
+
     def shown(self) -> dict[str, list[dict[str, Any]]]:
         """Without what a reset has since undone."""
-        return {
-            cell_id: standing
-            for cell_id, badges in self._by_cell.items()
-            if (standing := [badge for ref, n, badge in badges if (watch := ref()) is None or watch.n_resets == n])
-        }
+        self._keep(lambda watch, n_resets: watch is None or watch.n_resets == n_resets)
+        return {cell_id: [badge for *_, badge in badges] for cell_id, badges in list(self._by_cell.items()) if badges}
+
+    def _keep(self, stands: Callable[[Watch | None, int], bool]) -> None:
+        for badges in list(self._by_cell.values()):
+            badges[:] = [(ref, n_resets, badge) for ref, n_resets, badge in badges if stands(ref(), n_resets)]
 
 
 def _gain(model_name: str, start: Point | None, end: Point) -> dict[str, Any]:

@@ -52,6 +52,9 @@ class Link:
         self._badges.end(cell_id)
         self.take_stock()
 
+    def forget_badges(self, watch: Watch) -> None:
+        self._badges.forget(watch)
+
     def _open(self, *, is_heard: bool) -> None:
         """An unannounced comm is still listed by `comm_info_request`, and a greeting wakes it."""
         self._comm = compat.registered_comm(self._session.shell, target_name=TARGET, comm_id=self._id, primary=is_heard)
@@ -136,6 +139,7 @@ class Link:
         self.take_stock()
         if answer:
             self._send({"type": "answer", "ticket": order.get("ticket"), **answer})
+            self._session.catch_up()
 
     def _answer(self, order: dict[str, Any]) -> dict[str, str]:
         """An exception in a comm's callback would vanish, and so would a warning."""

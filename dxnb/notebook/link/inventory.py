@@ -10,6 +10,7 @@ from dxnb.coverage import report
 from dxnb.coverage.ranges import Profile
 from dxnb.coverage.result import Coverage
 from dxnb.excitable.excitation import Excitation
+from dxnb.formatting import number
 from dxnb.generate import report as suite_report
 from dxnb.generate.exploring import Search
 from dxnb.generate.gains import Gains
@@ -70,13 +71,24 @@ class Inventory(NamedTuple):
 def described(result: Any) -> dict[str, str]:
     if isinstance(result, Excitation):
         n_excitable = sum(int(flags.sum()) for flags in result.excitable.values()) / len(result)
-        counts = f"{report.plural(len(result), 'input')}, {n_excitable:.3g} excitable neurons each"
+        counts = f"{report.plural(len(result), 'input')}, {number(n_excitable)} excitable neurons each"
     elif isinstance(result, Coverage):
         counts = report.scope(result._layout, result.n_inputs)
     elif isinstance(result, Search):
-        counts = result._progress()
+        counts = _progress(result)
     elif isinstance(result, Suite):
         counts = suite_report.title(result)
     else:
         counts = result._title()
     return {"kind": type(result).__name__, "counts": counts}
+
+
+def _progress(search: Search) -> str:
+    """Only the seeds that have ended can be said to have given so many findings."""
+    state, n_seeds = search._run.timeline.state, search._setting.seeds.count
+    if search.done:
+        return search._progress()
+    if not search.n_steps:
+        return f"not begun, {report.plural(n_seeds, 'seed')}"
+    found = report.plural(sum(len(ending.index) for ending in state.findings), "finding")
+    return f"{state.n_ended:,} of {report.plural(n_seeds, 'seed')} finished, {found} so far"

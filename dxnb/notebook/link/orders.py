@@ -73,14 +73,16 @@ def _attach(session: "Session", target: Named, inventory: Inventory) -> Done:
         raise Error(f"{name} is no model.")
     weights = fingerprints.weights(model) if inventory.profiles and model.built else None
     profile = next((it for it in reversed(inventory.profiles) if it.value._weights == weights), None)
-    session.adopt(monitor(model, profile=profile and profile.value)._watch, name)
+    watch = monitor(model, profile=profile and profile.value)._watch
+    replaced = session.adopt(watch, name)
+    session.sample_inputs(watch)
     if profile:
         return Done(
-            f"Attached to {model.name}, with the profile in {profile.expression}.",
+            " ".join([f"Attached to {model.name}, with the profile in {profile.expression}.", *replaced]),
             f"%dnn_cover {name} --profile {profile.expression}",
         )
-    more = f"For KMNC, NBC and SNAC too, run %dnn_cover {name} --train x_train."
-    return Done(f"Attached to {model.name}. {more}", f"%dnn_cover {name}")
+    more = f"For KMNC, NBC and SNAC too, run %dnn_cover {name} --train x_train, which starts again from 0."
+    return Done(" ".join([f"Attached to {model.name}.", *replaced, more]), f"%dnn_cover {name}")
 
 
 def _save(result: Any, order: dict[str, Any]) -> str:

@@ -46,6 +46,10 @@ class Commanded(anywidget.AnyWidget):
         with self.lock, self.hold_sync():
             self._guarded(self._draw)
 
+    def still_state(self) -> tuple[object, ...]:
+        """The objects that the still is drawn from. It is drawn again when one has been replaced."""
+        return (self.scene,)
+
     def still(self) -> tuple["ResultFigure", str]:
         """A picture of the scene, and its text."""
         raise NotImplementedError

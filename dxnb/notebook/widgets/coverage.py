@@ -1,8 +1,8 @@
 """The coverage view."""
 
 import threading
-from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import anywidget
 import traitlets
@@ -13,7 +13,11 @@ from dxnb.domain import Domain
 from dxnb.errors import Error, gist
 from dxnb.model.runtime import Model
 from dxnb.notebook import covering, inspecting, scene
+from dxnb.notebook.input_sample import InputSample, is_at_hand
 from dxnb.notebook.widgets.commanded import bundle
+
+if TYPE_CHECKING:
+    from dxnb.notebook.drawing import ResultFigure
 
 
 class AtHand(NamedTuple):
@@ -23,9 +27,10 @@ class AtHand(NamedTuple):
     source: str = ""  # Which inputs these are, to end a caption.
     keep: Callable[[str, object], None] = lambda name, value: None  # Gives the user a result under a name.
     domain: Domain | None = None
+    train: InputSample | None = None
 
     def obstacle(self, purpose: str) -> str | None:
-        if self.model is None or self.x is None or isinstance(self.x, Iterator):
+        if self.model is None or not (is_at_hand(self.x) or self.train):
             return f"The inputs are not at hand. Measure with %dnn_cover MODEL INPUTS to {purpose}."
         return f"Click again when the cell has finished to {purpose}." if self.is_busy else None
 
@@ -41,22 +46,34 @@ class CoverageView(anywidget.AnyWidget):
     criterion = traitlets.Int(0).tag(sync=True)
     selected = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
 
-    def __init__(self, coverage: Coverage, status: str, at_hand: Callable[[], AtHand]) -> None:
+    def __init__(
+        self, coverage: Coverage, status: str, at_hand: Callable[[], AtHand], on_rest: Callable[[], None] = lambda: None
+    ) -> None:
         super().__init__(network=scene.network(coverage), progress=scene.progress(coverage, status))
         self.view_id = self.model_id
         self._coverage = coverage
-        self._at_hand, self.n_searches = at_hand, 0
+        self._at_hand, self._on_rest, self.n_searches = at_hand, on_rest, 0
         self._strongest: dict[str, Any] | None = None
         self._reached: dict[str, Any] | None = None
         # With ipykernel 7 a click is handled beside the running cell.
         self._lock = threading.RLock()
         self.observe(self._on_select, "selected")
         self.observe(self._on_criterion, "criterion")
-        self.on_msg(self._on_reach)
+        self.on_msg(self._on_message)
 
     @property
     def shown_criterion(self) -> Criterion:
         return self._coverage.criteria[self.criterion % len(self._coverage.criteria)]
+
+    def still_state(self) -> tuple[object, ...]:
+        """The objects that the still is drawn from. It is drawn again when one has been replaced."""
+        return self._coverage, self.shown_criterion
+
+    def still(self) -> tuple["ResultFigure", str]:
+        from dxnb.notebook.figures import coverage_figure
+
+        coverage = self._coverage
+        return coverage_figure(coverage, self.shown_criterion), repr(coverage)
 
     def show(self, coverage: Coverage, status: str) -> None:
         with self._lock, self.hold_sync():
@@ -101,13 +118,25 @@ class CoverageView(anywidget.AnyWidget):
         if not (caption := at_hand.obstacle("see which inputs excite it most")):
             try:
                 return inspecting.strongest_inputs(
-                    self._coverage, layer, index, at_hand.model, at_hand.x, at_hand.source, at_hand.domain
+                    self._coverage,
+                    layer,
+                    index,
+                    at_hand.model,
+                    at_hand.x,
+                    at_hand.source,
+                    at_hand.domain,
+                    at_hand.train,
                 )
             except Exception as error:
                 caption = f"Could not find the inputs that excite it most: {gist(error)}."
         return {"caption": caption, "inputs": []}
 
-    def _on_reach(self, *_: object) -> None:
+    def _on_message(self, _: object, message: dict[str, Any], buffers: object) -> None:
+        if message.get("command") != "rest":
+            self._on_reach()
+        self._on_rest()  # After a search too, so that the sidebar lists its suite.
+
+    def _on_reach(self) -> None:
         selected, criterion = self.selected, self.criterion
         self._reached = {"caption": "Searching by gradient…", "inputs": []}
         self._describe()
@@ -116,7 +145,12 @@ class CoverageView(anywidget.AnyWidget):
             try:
                 place = selected["layer"], selected["index"]
                 suite = covering.search(
-                    self._coverage, *place, self.shown_criterion, at_hand.model, at_hand.x, at_hand.domain
+                    self._coverage,
+                    *place,
+                    self.shown_criterion,
+                    at_hand.model,
+                    [at_hand.x, at_hand.train],
+                    at_hand.domain,
                 )
                 at_hand.keep(covering.KEPT_AS, suite)
                 self.n_searches += 1

@@ -14,6 +14,7 @@ import { showBadges } from "./badges";
 import { addCommands } from "./commands";
 import { Sidebar } from "./sidebar";
 import { StatusItem } from "./status";
+import { keepStillsCurrent } from "./stills";
 import "./style.css";
 import { Workspace, type Settings } from "./workspace";
 
@@ -61,6 +62,7 @@ const sidebarPlugin: JupyterFrontEndPlugin<void> = {
 
     workspace.linked.connect((_, [panel, link]) => {
       showBadges(panel, link, workspace);
+      keepStillsCurrent(panel, link);
     });
     followExecutions();
     workspace.start();

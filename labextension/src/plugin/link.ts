@@ -6,6 +6,7 @@ import { UUID, type JSONObject } from "@lumino/coreutils";
 import { Signal } from "@lumino/signaling";
 
 import { withBuffers } from "../shared/binary";
+import { Activity } from "./activity";
 import { COMM_PREFIX, PROTOCOL, TARGET, type Answer, type Message, type Order, type State } from "./protocol";
 
 type Phase =
@@ -33,10 +34,14 @@ export class Link {
   private session = "";
   private endedSession = "";
   private readonly waiting = new Map<string, { order: Order; resolve: (answer: Answer) => void }>();
+  readonly activity = new Activity(() => {
+    this.changed.emit();
+  });
 
   constructor(private readonly context: ISessionContext) {
-    context.kernelChanged.connect(() => {
-      this.connect();
+    context.kernelChanged.connect((_, { oldValue, newValue }) => {
+      // The Restart command ends by announcing the same kernel as a new one.
+      this.connect(newValue !== null && newValue === oldValue);
     });
     context.iopubMessage.connect((_, message) => {
       this.hear(message);
@@ -52,15 +57,15 @@ export class Link {
     context.disposed.connect(() => {
       this.drop("no kernel");
     });
-    this.connect();
+    this.connect(false);
   }
 
-  private get kernel(): Kernel.IKernelConnection | null {
+  get kernel(): Kernel.IKernelConnection | null {
     return this.context.session?.kernel ?? null;
   }
 
   get isBusy(): boolean {
-    return this.kernel?.status === "busy";
+    return this.kernel?.status === "busy" || this.activity.isRunningCell;
   }
 
   get isConnected(): boolean {
@@ -94,8 +99,10 @@ export class Link {
     if (!this.state) this.enter("asking");
     this.expectAnswer();
     try {
-      const isPython = (await kernel.info).language_info.name === "python";
-      const reply = isPython ? await kernel.requestCommInfo({ target_name: TARGET }) : null;
+      const [isPython, reply] = await this.activity.probing(kernel, async () => {
+        const isPython = (await kernel.info).language_info.name === "python";
+        return [isPython, isPython ? await kernel.requestCommInfo({ target_name: TARGET }) : null] as const;
+      });
       if (epoch !== this.epoch || reply?.header.session === this.endedSession) return;
       // The kernel answers in order, though on another channel. What is not here soon was lost on the way.
       window.setTimeout(() => {
@@ -105,7 +112,7 @@ export class Link {
       const id = Object.keys(content?.status === "ok" ? content.comms : {}).find((key) =>
         key.startsWith(COMM_PREFIX),
       );
-      this.commId = id ?? this.commId;
+      [this.commId, this.session] = [id ?? this.commId, reply?.header.session ?? ""];
       if (this.commId) this.send({ command: "hello" });
       else this.enter(isPython ? "not loaded" : "other language");
     } catch {
@@ -113,8 +120,14 @@ export class Link {
     }
   }
 
-  private connect(): void {
-    this.wasRestarted = this.isRestarting = false;
+  private connect(isSameKernel: boolean): void {
+    this.wasRestarted &&= isSameKernel;
+    this.isRestarting = false;
+    if (!isSameKernel) {
+      this.kernel?.anyMessage.connect((_, args) => {
+        this.activity.hear(args);
+      });
+    }
     this.drop("no kernel");
     // Messages are read from the kernel's broadcast. Without a target, JupyterLab would close the comm.
     this.kernel?.registerCommTarget(TARGET, () => undefined);
@@ -123,7 +136,7 @@ export class Link {
 
   private follow(status: Kernel.Status): void {
     if (status === "restarting" || status === "autorestarting") {
-      this.wasRestarted ||= this.state !== null;
+      this.wasRestarted ||= this.commId !== "";
       [this.isRestarting, this.endedSession] = [true, this.session];
       this.drop("asking");
     } else if (status === "dead") {
@@ -137,6 +150,7 @@ export class Link {
 
   private drop(phase: Phase): void {
     this.epoch++;
+    this.activity.forget();
     [this.state, this.answer, this.commId] = [null, null, ""];
     for (const ticket of this.waiting.keys()) this.settle(ticket, LOST);
     this.enter(phase);
@@ -157,7 +171,7 @@ export class Link {
     clearTimeout(this.timer);
     this.timer = window.setTimeout(() => {
       if (this.phase !== "asking") return;
-      if (this.kernel?.status === "idle") this.enter("silent");
+      if (this.kernel?.status === "idle" && !this.isBusy) this.enter("silent");
       else this.expectAnswer();
     }, PATIENCE);
   }
@@ -174,7 +188,16 @@ export class Link {
     kernel?.sendShellMessage(KernelMessage.createMessage<KernelMessage.ICommMsgMsg<"shell">>(about));
   }
 
+  /** A restart from another window is not announced to this one. */
+  private isFromNewProcess({ header }: KernelMessage.IMessage): boolean {
+    return this.commId !== "" && header.msg_type === "execute_input" && header.session !== this.session;
+  }
+
   private hear(heard: KernelMessage.IMessage): void {
+    if (this.isFromNewProcess(heard)) {
+      this.follow("restarting");
+      this.follow("idle");
+    }
     const { comm_id: id, data } = heard.content as { comm_id?: string; data?: unknown };
     if (!id?.startsWith(COMM_PREFIX) || heard.header.session === this.endedSession) return;
     this.session = heard.header.session;

@@ -1,6 +1,6 @@
 /** Sends the kernel one command at a time. dxnb/notebook/widgets/commanded.py is the other end. */
 
-const REST_AFTER = 900;
+export const REST_AFTER = 900;
 
 export class Courier<Command extends object> {
   protected waiting: Command[] = [];

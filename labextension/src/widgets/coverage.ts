@@ -5,6 +5,7 @@ import type { RenderProps } from "@anywidget/types";
 import type { Network } from "../coverage/scene";
 import { CoverageView, type Scene } from "../coverage/view";
 import type { Place } from "../shared/cells";
+import { REST_AFTER } from "../shared/courier";
 import { hidingStill, redrawing } from "../shared/widget";
 import "./coverage.css";
 
@@ -16,7 +17,9 @@ interface Traits extends Scene {
 
 function render({ model, el: host }: RenderProps<Traits>): () => void {
   let view: CoverageView;
+  let isLive = true;
   const { schedule, stop } = redrawing(model, host, (hasKernel) => {
+    isLive = hasKernel;
     view.update(
       {
         progress: model.get("progress"),
@@ -29,12 +32,17 @@ function render({ model, el: host }: RenderProps<Traits>): () => void {
   });
   const send = <K extends keyof Traits>(name: K, value: Traits[K]): void => {
     model.set(name, value);
-    model.save_changes();
+    if (isLive) model.save_changes();
   };
+  let restTimer = 0;
   const build = (): void => {
     view = new CoverageView(model.get("network"), {
       chooseCriterion: (index) => {
         send("criterion", index);
+        clearTimeout(restTimer);
+        restTimer = window.setTimeout(() => {
+          if (isLive) model.send({ command: "rest" });
+        }, REST_AFTER);
       },
       // The time makes a second click on the same neuron a change, so that it is looked up again.
       chooseNeuron: (place) => {
@@ -51,7 +59,10 @@ function render({ model, el: host }: RenderProps<Traits>): () => void {
   build();
   model.on("change:network", build);
   for (const name of ["progress", "criterion", "selected", "neuron"]) model.on(`change:${name}`, schedule);
-  return stop;
+  return () => {
+    clearTimeout(restTimer);
+    stop();
+  };
 }
 
 export default { render };
