@@ -5,6 +5,8 @@ import math
 import numbers
 import os
 import reprlib
+import shlex
+import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -90,6 +92,11 @@ def path(name: str, value: object) -> Path:
     if not isinstance(value, str | os.PathLike) or not str(value) or "\0" in str(value):
         raise Error(f"{name}={brief(value)} is not a file name. Pass a string or a pathlib.Path.")
     return Path(os.path.expanduser(value))  # noqa: PTH111 (Path.expanduser raises on "~draft.dxnb")
+
+
+def quoted_for_shell(text: str) -> str:
+    """A file's name as a shell takes it. Windows has no single quotes, and allows no double ones in a name."""
+    return f'"{text}"' if sys.platform == "win32" else shlex.quote(text)
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

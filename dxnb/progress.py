@@ -13,6 +13,10 @@ _QUIET_SECONDS = 3
 class Bar(tqdm):  # type: ignore[type-arg]
     monitor_interval = 0  # No watcher thread.
 
+    def __bool__(self) -> bool:
+        """tqdm's is false with no total, and pooch would then show nothing of a download of unknown length."""
+        return True
+
 
 def bar(label: str | None, total: int | None, unit: str) -> Bar:
     """`label=None` shows nothing."""

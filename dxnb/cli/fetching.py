@@ -1,7 +1,6 @@
 """`dxnb fetch`: download and train ahead, for oneself or for a class."""
 
 import argparse
-import shlex
 
 from dxnb import checks, zoo
 from dxnb.cli import outputs
@@ -32,5 +31,6 @@ def _run(asked: argparse.Namespace) -> bool:
                 zoo.models(name, only=asked.only, weights="deepxplore")
             sizes = f"{len(data.x_train):,} training and {len(data.x_test):,} test inputs"
             outputs.show(asked, f"{name}: {sizes}; {', '.join(models)}")
-    outputs.show(asked, f"To share them, let others read the folder, and set DXNB_DATA={shlex.quote(str(folder))}")
+    quoted = checks.quoted_for_shell(str(folder))
+    outputs.show(asked, f"To share them, let others read the folder, and set DXNB_DATA={quoted}")
     return True

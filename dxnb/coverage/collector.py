@@ -13,6 +13,7 @@ from dxnb.coverage.signals import Signals
 from dxnb.errors import Error
 from dxnb.model.frames import Frame
 from dxnb.model.graphs import Traced, afterwards
+from dxnb.model.halving import OutOfMemory, noticing_full_memory
 from dxnb.model.internals import plain_variable
 from dxnb.model.layout import Layout
 from dxnb.model.network import FusedPass, kept_pass
@@ -100,9 +101,9 @@ def initial_value(item: Blank | Array) -> Tensor:
 
 def allocate(blueprint: Blueprint) -> Variables:
     try:
-        with tf.init_scope():
+        with noticing_full_memory(), tf.init_scope():
             return [{name: plain_variable(initial_value(item)) for name, item in part.items()} for part in blueprint]
-    except tf.errors.ResourceExhaustedError:
+    except OutOfMemory:
         size = sum(_n_bytes(item) for part in blueprint for item in part.values())
         raise Error(
             f"criteria= needs {size / 1e9:,.1f} GB of state, which the device cannot hold. "

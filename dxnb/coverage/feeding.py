@@ -6,7 +6,7 @@ from typing import Any
 
 from dxnb import progress
 from dxnb.coverage.request import Request
-from dxnb.model import fingerprints
+from dxnb.model import devices, fingerprints
 from dxnb.model.batches import Batches, sliced
 from dxnb.model.halving import Halver
 from dxnb.model.loading import as_model
@@ -29,9 +29,10 @@ class Feed:
     def weights(self) -> str:
         return fingerprints.weights(self.model)
 
-    def warn_of_another_profile(self) -> None:
+    def warn_of_another_profile(self) -> list[str]:
+        """Gives the warnings for a result to keep. It sees other weights for itself."""
         self.request.warn_of_other_weights(self.weights)
-        self.request.warn_of_other_columns(self.batches.columns)
+        return self.request.warn_of_other_columns(self.batches.columns)
 
     def run(self, step: Callable[[Nest], object], label: str | None) -> None:
         """`label=None` shows no bar."""
@@ -43,6 +44,7 @@ class Feed:
             else:
                 halver.map(lambda start, count: step(sliced(batch, start, count)), length)
 
+        label = label and f"{label} on the {devices.name()}"
         with progress.bar(label, batches.total(size), "inputs") as bar, states_preserved(self.model) as held:
             reading = batches.read(size)
             # An interrupt takes effect between two batches, so that none is half counted.

@@ -6,8 +6,9 @@ the training set would hit its own corners.
 
 import numpy as np
 
+from dxnb.model import devices
 from dxnb.model.layout import Layout
-from dxnb.model.runtime import Array, tf
+from dxnb.model.runtime import Array
 
 # As a share of a neuron's magnitude.
 _FULL_PRECISION = 4e-6
@@ -40,6 +41,6 @@ def _squashed(p: Array, share: float) -> Array:
 def _least_share(layout: Layout) -> float:
     """Rounding in one layer reaches all that follow, so the coarsest dtype in the model decides."""
     dtypes = {group.precision for group in layout.groups}
-    if tf.config.list_logical_devices("GPU") and tf.config.experimental.tensor_float_32_execution_enabled():
+    if devices.uses_tensor_float_32():
         dtypes.add("float16")  # TensorFloat-32 has as many digits.
     return max(_REDUCED_PRECISION.get(dtype, _FULL_PRECISION) for dtype in dtypes)

@@ -8,6 +8,7 @@ from dxnb.coverage.criteria.base import Blank
 from dxnb.coverage.feeding import Feed
 from dxnb.coverage.request import Request
 from dxnb.coverage.signals import NO_ITEM, Signals
+from dxnb.errors import warn
 from dxnb.model.frames import Frame
 from dxnb.model.network import kept_pass
 from dxnb.model.runtime import Array, Model, Nest, Tensor, tf
@@ -34,19 +35,27 @@ def itemise(model: Model, x: Any, request: Request, batch_size: int | None, max_
     ]
 
     def read(frame: Frame, states: list[dict[str, Tensor]]) -> list[Tensor]:
+        """Which inputs kept every neuron finite, and then each criterion's items."""
         signals = Signals(frame, layout, max(criterion._rank for criterion in criteria))
-        return [criterion._items(state, signals) for criterion, state in zip(criteria, states, strict=True)]
+        items = [criterion._items(state, signals) for criterion, state in zip(criteria, states, strict=True)]
+        return [signals.sound_inputs, *items]
 
     with_extremes = any(criterion._needs_extremes for criterion in criteria)
     run = kept_pass(feed.model, feed.survey, layout, ("items", criteria), read, with_extremes=with_extremes)
     found: list[list[Array]] = [[] for _ in criteria]
+    n_unsound = 0
 
     def step(batch: Nest) -> None:
-        for own, items in zip(found, run(batch, bounds), strict=True):
+        nonlocal n_unsound
+        is_sound, *by_criterion = run(batch, bounds)
+        n_unsound += int(np.count_nonzero(~np.asarray(is_sound)))
+        for own, items in zip(found, by_criterion, strict=True):
             own += [np.unique(row[row != NO_ITEM]) for row in np.asarray(items)]
 
     feed.run(step, "Measuring")
     request.warn_of_far_inputs(feed.batches.ranges)
+    if n_unsound:
+        warn(f"{n_unsound:,} of the inputs made some neuron NaN or infinite. Those values hit nothing.")
     count = 0
     for own in found:
         distinct = np.unique(np.concatenate(own))

@@ -62,7 +62,7 @@ def cover(
     try:
         spread = Spread(client, build, model, x, request, batch_size, max_batches)
         feed, ranges = spread.feed, spread.feed.batches.ranges
-        feed.warn_of_another_profile()
+        warnings = feed.warn_of_another_profile()
         with spread.results(_of_shard, "Measuring") as parts:
             for (hits, provenance, seen), own_ranges in parts:
                 whole = merging.followed(whole, Coverage(feed.layout, hits, provenance, feed.profile, seen))
@@ -70,8 +70,7 @@ def cover(
     except KeyboardInterrupt:
         raise Interrupted(whole and merging.unfinished(whole)) from None
     assert whole is not None
-    _warn(whole, request, ranges)
-    return whole
+    return whole._with_warnings(warnings + _warn(whole, request, ranges))
 
 
 def measure(
@@ -86,13 +85,12 @@ def measure(
     run = None
     try:
         run = _Run(feed := Feed(model, x, request, batch_size, max_batches))
-        feed.warn_of_another_profile()
+        warnings = feed.warn_of_another_profile()
         result = run.finish(observer, None if observer else "Measuring")
     except KeyboardInterrupt:
         partial = run and run.result(complete=False)
         raise Interrupted(partial if partial and partial.n_inputs else None) from None
-    _warn(result, request, feed.batches.ranges)
-    return result
+    return result._with_warnings(warnings + _warn(result, request, feed.batches.ranges))
 
 
 class _Run:
@@ -120,7 +118,8 @@ def _of_shard(feed: Feed) -> Any:
     return (part._hits, part._provenance, part._seen), feed.batches.ranges
 
 
-def _warn(result: Coverage, request: Request, ranges: list[ValueRange | None]) -> None:
-    request.warn_of_far_inputs(ranges)
+def _warn(result: Coverage, request: Request, ranges: list[ValueRange | None]) -> list[str]:
+    kept = request.warn_of_far_inputs(ranges)
     if n_unsound := result._provenance.n_unsound:
         warn(f"{n_unsound:,} of the inputs made some neuron NaN or infinite. Those values hit nothing.")
+    return kept

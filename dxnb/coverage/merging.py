@@ -28,6 +28,7 @@ def union(left: "Coverage", right: "Coverage") -> "Coverage":
         n_patterns_lost=ours.n_patterns_lost + theirs.n_patterns_lost,
         complete=ours.complete and theirs.complete,
         is_difference=ours.is_difference or theirs.is_difference,
+        warnings=tuple(dict.fromkeys(ours.warnings + theirs.warnings)),
     )
     seen = np.stack([np.minimum(left._seen[0], right._seen[0]), np.maximum(left._seen[1], right._seen[1])])
     return type(left)(left._layout, hits, provenance, left._profile, seen)

@@ -43,6 +43,11 @@ class Monitor(Displayable):
         return list(self._watch.points)
 
     @property
+    def notes(self) -> list[str]:
+        """Whatever a reader should know of the result so far, with the warnings that were given on the way."""
+        return self.coverage.notes
+
+    @property
     def attached(self) -> bool:
         return self._watch.attached
 

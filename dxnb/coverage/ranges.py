@@ -8,6 +8,7 @@ import numpy as np
 
 from dxnb.coverage import report
 from dxnb.coverage.by_layer import ByLayer
+from dxnb.coverage.guards import guards
 from dxnb.coverage.saving import Saveable
 from dxnb.model import fingerprints
 from dxnb.model.layout import Layout
@@ -65,12 +66,12 @@ class Profile(Saveable):
         return fingerprints.digest([self._weights, *self._flat.values()])
 
     def _corners(self, sigma: float) -> tuple[Array, Array]:
-        """The values strictly beyond which a corner is hit."""
+        """The values strictly beyond which a corner is hit. This device may round more than the one that profiled."""
         flat = self._flat
+        below, above = guards(self._layout, flat["low"], flat["high"], np.zeros(self.n_neurons))
         reach = np.float32(sigma) * flat["std"]
-        return flat["low"] - np.maximum(reach, flat["guard_below"]), flat["high"] + np.maximum(
-            reach, flat["guard_above"]
-        )
+        least = flat["low"] - np.max([reach, flat["guard_below"], below], 0)
+        return least, flat["high"] + np.max([reach, flat["guard_above"], above], 0)
 
     def _for(self, layout: Layout) -> "Profile":
         """The same ranges for some or all of the layers, under the names that they have in `layout`."""

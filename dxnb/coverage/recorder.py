@@ -14,8 +14,8 @@ from dxnb.coverage.collector import Collector, Variables, allocate
 from dxnb.coverage.request import Request
 from dxnb.coverage.tally import Tally
 from dxnb.coverage.weights import WeightsMet
-from dxnb.errors import Error, warn
-from dxnb.model import calls, internals, signature, taps
+from dxnb.errors import Error
+from dxnb.model import calls, internals, missing, signature, taps
 from dxnb.model.frames import Frame, FrameReader, ReadingPlan
 from dxnb.model.graphs import Traced, afterwards, stateful_ops
 from dxnb.model.layer_call import LayerCall
@@ -76,9 +76,22 @@ class Recorder:
         for name, value in self._blueprint.items():
             self._own[name].assign(value)
 
-    def watch(self, model: Model, inputs: Nest, training: Training, after_eager_call: Callable[[], None]) -> taps.Pass:
-        def record(frame: Frame) -> None:
+    def watch(
+        self,
+        model: Model,
+        inputs: Nest,
+        training: Training,
+        after_eager_call: Callable[[], None],
+        warn: Callable[[str], None],
+    ) -> taps.Pass:
+        def record(frame: Frame, kernel_inputs: list[Tensor]) -> None:
             ends = _input_ends(model, inputs, frame)
+            # A missing value shows at the first kernel, or with several inputs also where another branch begins.
+            watched = [it for at, it in enumerate(kernel_inputs) if not at or (len(ends) > 1 and it.shape.rank == 2)]
+            sums = missing.row_sums(watched, tf.shape(frame.values)[0] // frame.n_calls)
+            # A ReLU can turn NaN into 0, so an input whose NaN reached a kernel must be struck out here.
+            is_filled = tf.concat([tf.math.is_finite(sums)] * frame.n_calls, 0)
+            frame = frame._replace(values=tf.where(is_filled, frame.values, math.nan))
             if tf.executing_eagerly():
                 with self._lock:
                     self._update_eagerly(frame, ends, training)
@@ -92,7 +105,7 @@ class Recorder:
             if not waits:
                 self._update_in_graph(frame, ends, training)
 
-        return _Recording(FrameReader(self._plan, inputs), record)
+        return _Recording(FrameReader(self._plan, inputs), record, warn)
 
     def _update_in_graph(self, frame: Frame, ends: list[Ends], training: Training) -> None:
         graph = tf.compat.v1.get_default_graph()
@@ -120,34 +133,38 @@ class Recorder:
 class Skipped:
     """A call that cannot be measured. It warns only if the call itself succeeds."""
 
-    def __init__(self, error: Error) -> None:
-        self._message = f"The monitor skipped a call. {error}"
+    def __init__(self, error: Error, warn: Callable[[str], None]) -> None:
+        self._message, self._warn = f"The monitor skipped a call. {error}", warn
 
     def note(self, call: LayerCall) -> None:
         pass
 
     def finish(self) -> None:
-        warn(self._message)
+        self._warn(self._message)
 
 
 class _Recording:
     """One call. If it cannot be measured, the user's work still goes on."""
 
-    def __init__(self, reader: FrameReader, record: Callable[[Frame], None]) -> None:
+    def __init__(
+        self, reader: FrameReader, record: Callable[[Frame, list[Tensor]], None], warn: Callable[[str], None]
+    ) -> None:
         self._reader: FrameReader | Skipped = reader
-        self._record = record
+        self._record, self._warn = record, warn
+        self._kernel_inputs = missing.KernelInputs()
 
     def note(self, call: LayerCall) -> None:
+        self._kernel_inputs.note(call)
         try:
             self._reader.note(call)
         except Error as error:
-            self._reader = Skipped(error)
+            self._reader = Skipped(error, self._warn)
 
     def finish(self) -> None:
         if isinstance(self._reader, Skipped):
             self._reader.finish()
         elif (frame := self._reader.frame()) is not None:
-            self._record(frame)
+            self._record(frame, self._kernel_inputs.seen)
 
 
 def _input_ends(model: Model, inputs: Nest, frame: Frame) -> list[Ends]:
@@ -176,7 +193,7 @@ def _update(
     inputs: list[Ends],
     training: Training,
 ) -> None:
-    reaches, values = [], frame.values
+    reaches = []
     for ends in inputs:
         if ends is None:
             reaches.append(tf.fill([2], -math.inf))
@@ -184,11 +201,9 @@ def _update(
         reach = tf.concat([-ends[0], ends[1]], 1)
         sound = tf.reduce_all(reach < math.inf, 1, keepdims=True)
         reaches.append(tf.reduce_max(tf.where(sound, reach, -math.inf), 0))
-        # A ReLU can turn NaN into 0, so a NaN input must be struck out here.
-        values = tf.where(tf.concat([sound] * frame.n_calls, 0), values, math.nan)
-    collector.update(frame._replace(values=values), variables)
+    collector.update(frame, variables)
     if reaches and len(reaches) == own["reach"].shape[0]:
         own["reach"].assign(tf.maximum(own["reach"], tf.stack(reaches)), read_value=False)
     if training is not False:
-        n_inputs = tf.shape(values, tf.int64)[0] // frame.n_calls
+        n_inputs = tf.shape(frame.values, tf.int64)[0] // frame.n_calls
         own["n_training"].assign_add(n_inputs * tf.cast(training, tf.int64), read_value=False)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from dxnb.coverage.criteria import TKNP, Criterion
+from dxnb.formatting import number, percent
 from dxnb.model.layout import CONVENTIONS, Layout
 
 if TYPE_CHECKING:
@@ -18,18 +19,6 @@ NOTHING_ARRIVED = (
     "A monitor sees only calls of the model itself: not of its parts, and not from a tf.function "
     "or another model's predict or fit that was traced before attaching."
 )
-
-
-def percent(count: int, total: int) -> str:
-    """0% and 100% are shown only when they are exact."""
-    if count in (0, total):
-        return "100%" if count else "0%"
-    share = 100 * count / total
-    return "<0.1%" if share < 0.05 else f"{min(share, 99.9):.1f}%"
-
-
-def percent_of(share: float) -> str:
-    return percent(round(float(share) * 10**9), 10**9)
 
 
 def shown(criterion: Criterion, count: int, n_neurons: int) -> str:
@@ -100,6 +89,7 @@ def notes(coverage: "Coverage") -> list[str]:
             f"TKNP is a lower bound: the patterns of {plural(made.n_patterns_lost, 'input')} were overwritten. "
             "Read mon.coverage at least once every million inputs of your own tf.function."
         )
+    found += made.warnings
     lowest, highest = coverage._seen
     idle = [group.key for group, span in coverage._layout.spans() if (lowest[span] > highest[span]).all()]
     if idle and made.n_inputs > made.n_unsound:
@@ -127,7 +117,7 @@ def profile_text(profile: "Profile") -> str:
     rows = [["layer", "neurons", "lowest", "highest", "constant"]]
     for key, low in profile.low.items():
         high = profile.high[key]
-        rows.append([key, f"{len(low):,}", f"{low.min():.3g}", f"{high.max():.3g}", f"{(low == high).sum():,}"])
+        rows.append([key, f"{len(low):,}", number(low.min()), number(high.max()), f"{(low == high).sum():,}"])
     title = f"Profile of {layout.model_name}: {scope(layout, profile.n_inputs)}"
     return _page(
         [title, "", *table(rows), ""],

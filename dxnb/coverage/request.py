@@ -57,32 +57,40 @@ class Request:
         """With the layers by name, in place of a function that another process may not be able to run."""
         return Request(self.profile, self.criteria, self.neurons, [group.key for group in layout.groups])
 
-    def warn_of_other_weights(self, weights: str) -> None:
-        if self.profile and self.profile._weights != weights:
-            warn(
-                "profile= was made with other weights than the model has now, so its ranges may not hold. "
-                "Make it again with dxnb.profile(model, x_train)."
-            )
+    # Each of these gives the warnings that it has issued, for a result to keep.
 
-    def warn_of_other_columns(self, columns: list[str] | None) -> None:
+    def warn_of_other_weights(self, weights: str) -> list[str]:
+        if not self.profile or self.profile._weights == weights:
+            return []
+        return _warned(
+            "profile= was made with other weights than the model has now, so its ranges may not hold. "
+            "Make it again with dxnb.profile(model, x_train)."
+        )
+
+    def warn_of_other_columns(self, columns: list[str] | None) -> list[str]:
         profiled = self.profile._columns if self.profile else None
-        if columns and profiled and columns != profiled and set(columns) & set(profiled):
-            warn(
-                f"x has the columns {checks.brief(columns)}, and the profile was made on {checks.brief(profiled)}. "
-                "The model takes them by their places, so put them in that order."
-            )
+        if not (columns and profiled and columns != profiled and set(columns) & set(profiled)):
+            return []
+        return _warned(
+            f"x has the columns {checks.brief(columns)}, and the profile was made on {checks.brief(profiled)}. "
+            "The model takes them by their places, so put them in that order."
+        )
 
-    def warn_of_far_inputs(self, ranges: Sequence[tuple[float, float] | None]) -> bool:
+    def warn_of_far_inputs(self, ranges: Sequence[tuple[float, float] | None]) -> list[str]:
         if self.profile is None or len(ranges) != len(self.profile._input_ranges):
-            return False
+            return []
         for seen, profiled in zip(ranges, self.profile._input_ranges, strict=True):
             if seen and profiled and (_far_outside(seen, profiled) or _scaled_down(seen, profiled)):
-                warn(
+                return _warned(
                     f"The inputs run from {seen[0]:.4g} to {seen[1]:.4g}, far from the {profiled[0]:.4g} to "
                     f"{profiled[1]:.4g} that the model was profiled on. Scale them as the training set was scaled."
                 )
-                return True
-        return False
+        return []
+
+
+def _warned(message: str) -> list[str]:
+    warn(message)
+    return [message]
 
 
 def _far_outside(seen: tuple[float, float], profiled: tuple[float, float]) -> bool:

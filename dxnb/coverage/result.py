@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -30,6 +30,7 @@ class Provenance:
     n_patterns_lost: int = 0
     complete: bool = True
     is_difference: bool = False
+    warnings: tuple[str, ...] = ()  # Those that no other field accounts for.
 
 
 class Coverage(Saveable):
@@ -79,6 +80,12 @@ class Coverage(Saveable):
         blank = self._empty(self._layout, self.criteria, self._profile)
         blank._provenance = Provenance(self._provenance.weights)
         return blank
+
+    def _with_warnings(self, warnings: Iterable[str]) -> Self:
+        if (kept := tuple(dict.fromkeys([*self._provenance.warnings, *warnings]))) == self._provenance.warnings:
+            return self
+        provenance = dataclasses.replace(self._provenance, warnings=kept)
+        return type(self)(self._layout, self._hits, provenance, self._profile, self._seen, self._curve)
 
     def __getitem__(self, criterion: Key) -> float:
         found = criteria.find(criterion, self.criteria)
@@ -161,13 +168,14 @@ class Coverage(Saveable):
                 hits[criterion] = saved.array(f"hits/{index}", np.int64, (entry["count"],))
             else:
                 hits[criterion] = saved.array(f"hits/{index}", np.uint8, _packed_shape(criterion, layout))
-        fields = dataclasses.fields(Provenance)
+        fields = [field for field in dataclasses.fields(Provenance) if field.name != "warnings"]
         if not hits or any(type(header[field.name]) is not field.type for field in fields):
             raise ValueError("its header is not a coverage result's")
+        warnings = tuple(archive.names_for(header.get("warnings")) or ())
         restored = cls(
             layout,
             hits,
-            Provenance(**{field.name: header[field.name] for field in fields}),
+            Provenance(**{field.name: header[field.name] for field in fields}, warnings=warnings),
             header["profile"] and Profile._restore(saved, header["profile"])._for(layout),
             saved.array("seen", np.float32, (2, layout.size)),
             saved.array("curve", np.int64, (header["curve_length"], 1 + len(hits))),

@@ -74,7 +74,7 @@ def _dask_parts(x: Any) -> list[Any]:
 
 
 def _start(count: int, x: Any) -> Nest:
-    chunk: Any = next(batches.streamed(x, 1), ([], None))[0] if batches.is_stream(x) else x
+    chunk: Any = next(batches.streamed(x, 1), batches.Item([])).x if batches.is_stream(x) else x
     rows = batches.sliced(batches.sliceable(chunk), 0, count)
     return keras.tree.map_structure(_in_memory, rows)
 

@@ -13,13 +13,15 @@ from dxnb.coverage.request import Request
 from dxnb.coverage.result import Coverage
 from dxnb.errors import Error, warn
 from dxnb.interrupts import Held
-from dxnb.model import calls, internals, selection, signature, taps, tree
+from dxnb.model import batches, calls, internals, selection, signature, taps, tree
 from dxnb.model.layer_call import first_argument
 from dxnb.model.layout import Layout
 from dxnb.model.patching import Patches
 from dxnb.model.runtime import Model, Tensor, tf
 from dxnb.model.survey import Survey, take_survey
 from dxnb.model.traces import remembered
+
+_MOST_WARNINGS = 20
 
 
 class Watch:
@@ -33,8 +35,6 @@ class Watch:
         self.observers: list[Callable[[bool], None]] = []
         self.input_observers: list[Callable[[Any], None]] = []  # Given the `x` of each call that was measured.
         self.revision = self.n_resets = 0  # The first counts all that may have changed the coverage.
-        self.keeps_inputs = False  # For a view to show.
-        self.latest_inputs: Any = None
         self._request = request
         self._with_training = training
         self._patches = Patches()
@@ -42,6 +42,7 @@ class Watch:
         self._final: Coverage | None = None
         self._latest: dict[str, Point] = {}  # Of each kind.
         self._has_warned_of_range = self._has_seen_inputs = False
+        self._warnings: dict[str, None] = {}  # In order, each once, for the result's notes.
         self._calls: dict[int, tuple[Any, int]] = {}  # By thread: the call's `x`, and the inputs seen before it.
 
         request.check_architecture(model)
@@ -95,12 +96,11 @@ class Watch:
                 try:
                     survey = take_survey(model, args, kwargs)
                 except Error as error:  # Most likely the call itself is about to fail, and the next may be right.
-                    return Skipped(error)
+                    return Skipped(error, self._warn)
                 recorder = self._bind_late(model, survey)
         if tf.executing_eagerly() and not calls.current_step():
             self._follow_weights_until_first_input()
-            self.latest_inputs = inputs if self.keeps_inputs else None
-        return recorder.watch(model, inputs, training, functools.partial(self._eager_call_ended, inputs))
+        return recorder.watch(model, inputs, training, functools.partial(self._eager_call_ended, inputs), self._warn)
 
     def _eager_call_ended(self, inputs: Any) -> None:
         if not calls.current_step():
@@ -108,12 +108,13 @@ class Watch:
             self.mark("call", "call")
 
     def call_began(self, x: Any) -> None:
-        self.latest_inputs = x if self.keeps_inputs else None
         self._follow_weights_until_first_input()
         with self._lock:
             if self._recorder:
                 self._recorder.tally.expect_new_batch_size()
             self._calls[threading.get_ident()] = x, self._n_at_last_point
+        if batches.n_inputs_of(self.model()) == 1:
+            self._keep(self._request.warn_of_other_columns(batches.columns_of(x)))
 
     def batch_ended(self) -> None:
         with self._lock:
@@ -131,11 +132,21 @@ class Watch:
         if n_before != self._n_at_last_point and not left_out:
             self._tell_of_inputs(x)
         elif not (failed or left_out):
-            warn(f"{method}() gave the monitor no inputs. {report.NOTHING_ARRIVED} Monitor the part that is called.")
+            self._warn(
+                f"{method}() gave the monitor no inputs. {report.NOTHING_ARRIVED} Monitor the part that is called."
+            )
 
     def _tell_of_inputs(self, x: Any) -> None:
         for observer in list(self.input_observers):
             observer(x)
+
+    def _warn(self, message: str) -> None:
+        self._keep([message])
+        warn(message)
+
+    def _keep(self, warnings: list[str]) -> None:
+        if len(self._warnings) < _MOST_WARNINGS:
+            self._warnings.update(dict.fromkeys(warnings))
 
     @property
     def _n_at_last_point(self) -> int:
@@ -169,7 +180,8 @@ class Watch:
                 self.points = history.shortened(self.points)
             self._has_seen_inputs = True
             if profile and not self._has_warned_of_range:
-                self._has_warned_of_range = self._request.warn_of_far_inputs(recorder.input_ranges())
+                self._keep(far := self._request.warn_of_far_inputs(recorder.input_ranges()))
+                self._has_warned_of_range = bool(far)
         self._notify(pausing=label in ("predict", "evaluate", "fit"))
 
     def settle(self) -> None:
@@ -179,6 +191,9 @@ class Watch:
             self.mark("call", "tf.function")
 
     def coverage(self) -> Coverage:
+        return self._measured()._with_warnings(list(self._warnings))
+
+    def _measured(self) -> Coverage:
         with self._lock:
             if self._final:
                 return self._final
@@ -196,6 +211,7 @@ class Watch:
         def now() -> None:
             with self._lock:
                 self.points, self._latest, self._has_warned_of_range = [], {}, False
+                self._warnings.clear()
                 self.n_resets += 1
                 if self._final:
                     final = self._final
@@ -218,7 +234,6 @@ class Watch:
                 finally:
                     self._final, self._recorder = self.coverage(), None
             self._notify(pausing=True)
-            self.latest_inputs = None
             if not (quietly or self._has_seen_inputs):
                 warn(f"No inputs reached the monitor on model {self.model_name!r}. {report.NOTHING_ARRIVED}")
 

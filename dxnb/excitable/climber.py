@@ -1,5 +1,7 @@
 """`sense` by gradient: signed steps with momentum, up the smooth count of excitable neurons."""
 
+import numpy as np
+
 from dxnb.excitable.arousal import Arousal
 from dxnb.excitable.sensor import REFERENCE
 from dxnb.generate.constraints import Ball
@@ -26,7 +28,7 @@ class Calibrated(Mover):
     def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:
         rows = {"seeds": tf.constant(seeds), "labels": tf.constant(labels)}
         known = in_halves(self._halver, self._goal.sensor.at_seeds, rows)
-        corner = rows["seeds"] + self.constraint.eps * known[f"{REFERENCE}way"]
+        corner = rows["seeds"] + self.space.tensor(self.constraint._radii) * known[f"{REFERENCE}way"]
         fgsm = self.place({"seeds": rows["seeds"], "x": corner, "share": tf.ones(len(seeds))})["shown"]
         bars, threshold = self._goal.sensor.bars, tf.constant(self._threshold)
         return known | in_halves(self._halver, lambda some: bars(some, threshold), {**rows, **known, "shown": fgsm})
@@ -36,7 +38,7 @@ class Climber(Calibrated):
     default_step = 1.5
 
     def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:
-        return {**super().memory(seeds, labels, generators), "momentum": seeds * 0}
+        return {**super().memory(seeds, labels, generators), "momentum": np.zeros_like(seeds)}
 
     def _momentum(self, rows: Rows) -> Tensor:
         kept = tf.gather(self.space.tensor(_MOMENTUM * ~self._goal.rounds.is_start), rows["age"])

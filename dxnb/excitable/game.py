@@ -14,7 +14,7 @@ from dxnb.generate import committee
 from dxnb.generate.members import is_smooth
 from dxnb.model import swapping
 from dxnb.model.graphs import Compiled, Rows, RowWise
-from dxnb.model.halving import OutOfMemory
+from dxnb.model.halving import noticing_full_memory
 from dxnb.model.runtime import Array, Nest, Tensor, keras, tf
 from dxnb.model.swapping import Activations
 
@@ -51,12 +51,12 @@ class Game:
 
     def __init__(self, players: Players, own_loss: OwnLoss | None) -> None:
         self.players, self.layout, self.loss = players, players.layout, Loss(players, own_loss)
-        self._jit_compile = committee.compiles(players.judges.members)
+        self._xla = committee.xla_for(players.judges.members)
         self._band = -(-len(self.layout.groups) // _MOST_GRAPHS)  # The layers that share a graph.
-        self._record = Compiled(self._recording, jit_compile=self._jit_compile)
+        self._record = Compiled(self._recording, self._xla)
         self._compare = Compiled(self._comparing)
-        self._reset = Compiled(self._resetting, jit_compile=self._jit_compile)
-        self._ascend = Compiled(self._ascending, jit_compile=self._jit_compile)
+        self._reset = Compiled(self._resetting, self._xla)
+        self._ascend = Compiled(self._ascending, self._xla)
         self._plays: dict[tuple[int, bool], RowWise] = {}
 
     @classmethod
@@ -106,11 +106,9 @@ class Game:
     @contextlib.contextmanager
     def _blamed(self, name: str) -> Iterator[None]:
         """The model has been tried on x, and a loss of the user's has not."""
-        with blaming("loss=", ADVICE) if self.loss.own and name == "x" else _explained(name):
-            try:
-                yield
-            except tf.errors.ResourceExhaustedError:
-                raise OutOfMemory from None
+        blame = blaming("loss=", ADVICE) if self.loss.own and name == "x" else _explained(name)
+        with blame, noticing_full_memory():
+            yield
 
     def _unit(self, deal: Deal) -> Array:
         """The slopes of a confident model's loss would vanish in float32, so they are taken in units of that loss."""
@@ -121,7 +119,7 @@ class Game:
         band = slice(first, first + self._band)
         if (first, with_slopes) not in self._plays:
             function = functools.partial(self._playing, first, with_slopes)
-            self._plays[first, with_slopes] = RowWise(function, jit_compile=self._jit_compile)
+            self._plays[first, with_slopes] = RowWise(function, self._xla)
         if padding := max(self.layout.widths[band]) - self.layout.widths[layer]:
             weights = tf.pad(weights, [[0, 0], [0, padding]])
         rows = {"input": tf.constant(inputs), "weights": weights, "unit": tf.constant(self._unit(deal)[inputs])}
@@ -216,9 +214,8 @@ def _rows_of(part: Any, rows: Tensor) -> Any:
 @contextlib.contextmanager
 def _explained(name: str) -> Iterator[None]:
     try:
-        yield
-    except tf.errors.ResourceExhaustedError:
-        raise OutOfMemory from None
+        with noticing_full_memory():
+            yield
     except (tf.errors.OpError, ValueError, TypeError) as error:
         raise Error(f"{name} does not run through the model: {gist(error)}. Pass what model.predict takes.") from None
     except LookupError as error:

@@ -8,8 +8,8 @@ import numpy as np
 from dxnb import checks
 from dxnb.errors import Error, renaming
 from dxnb.generate.members import Member
-from dxnb.model import batches, signature
-from dxnb.model.runtime import Nest, keras, tf
+from dxnb.model import batches, collecting, order, signature
+from dxnb.model.runtime import Nest, keras
 
 
 class Pair(NamedTuple):
@@ -28,10 +28,13 @@ class Pair(NamedTuple):
 class _Source:
     """An array is one chunk, which is left where it lies. A dataset has a chunk for each batch."""
 
-    def __init__(self, member: Member, name: str, x: Any, max_batches: int | None) -> None:
+    def __init__(self, member: Member, name: str, x: Any, max_batches: int | None, y: Any = None) -> None:
         self._member, self._name = member, name
         self.is_stream = batches.is_stream(x)
-        self._chunks = batches.streamed(x, max_batches) if self.is_stream else iter([(x, None)])
+        self.shuffles = order.shuffles(x)
+        n_inputs = 1 if member.preprocess else batches.n_inputs_of(member.model)
+        self._chunks = batches.streamed(x, max_batches, n_inputs) if self.is_stream else iter([batches.Item(x)])
+        self.pairing = order.Pairing(x, y) if self.is_stream and y is not None else None
         self.chunk: Nest = None
         self.labels: Any = None
         self.n_left = self._at = 0
@@ -42,8 +45,10 @@ class _Source:
     def _refill(self) -> None:
         with renaming(x=self._name):
             while not self.n_left and (item := next(self._chunks, None)):
-                self.chunk = self._arranged(item[0])
-                self.labels, self._at, self.n_left = item[1], 0, batches.common_length(self.chunk)
+                self.chunk = self._arranged(item.x)
+                self.labels, self._at, self.n_left = item.y, 0, batches.common_length(self.chunk)
+                if self.pairing:
+                    self.pairing.see(item, self.n_left)
 
     def _arranged(self, chunk: Any) -> Nest:
         chunk = batches.sliceable(chunk)
@@ -54,20 +59,19 @@ class _Source:
         with renaming(x=self._name):
             piece = batches.sliced(self.chunk, self._at, count)
             piece = keras.tree.map_structure(lambda part: batches.in_memory(part, as_column=as_column), piece)
-            for part in keras.tree.flatten(piece):
-                batches.finite_range(part, first)
-        return piece, self.labels[self._at : self._at + count] if self.has_labels else None
+            self._member.check_filled(piece, first)
+        return piece, batches.sliced(self.labels, self._at, count) if self.has_labels else None
 
     @property
     def has_labels(self) -> bool:
-        return bool(len(getattr(self.labels, "shape", ())))
+        return collecting.has_rows(self.labels)
 
     def whole(self) -> Nest:
         """A dataset is read into memory. If its batches differ in shape, the first stands for all."""
         if not self.is_stream:
             return self.chunk
         self._chunks = iter(rest := list(self._chunks))
-        chunks = [self.chunk, *(self._arranged(chunk) for chunk, _ in rest)]
+        chunks = [self.chunk, *(self._arranged(item.x) for item in rest)]
         try:
             return keras.tree.map_structure(lambda *parts: np.concatenate(parts), *chunks)
         except (ValueError, TypeError):
@@ -83,9 +87,10 @@ class _Source:
 class Pairs:
     """Read it once."""
 
-    def __init__(self, member: Member, x: Any, perturbed: Any, max_batches: int | None) -> None:
+    def __init__(self, member: Member, x: Any, perturbed: Any, max_batches: int | None, y: Any = None) -> None:
+        """`y` is only checked: can it be paired with `x` by place?"""
         max_batches = checks.optional_count("max_batches", max_batches)
-        self._clean = _Source(member, "x", x, max_batches)
+        self._clean = _Source(member, "x", x, max_batches, y)
         if max_batches and not self._clean.is_stream:
             raise Error(f"max_batches={max_batches} is for a dataset. Slice an array instead: x[:100].")
         self._twins = None if perturbed is None else _Source(member, "perturbed", perturbed, max_batches)
@@ -93,6 +98,11 @@ class Pairs:
         self.has_labels = self._clean.has_labels
         if self._clean.labels is not None and getattr(self._clean.labels, "shape", None) == ():
             raise Error("x is a dataset of single inputs. Batch it with .batch(n).")
+        # Where both have labels, those show whether they are in step.
+        if self._twins and not (self.has_labels and self._twins.has_labels):
+            for name, source in (("x", self._clean), ("perturbed", self._twins)):
+                if source.shuffles:
+                    raise Error(f"perturbed= is paired with x by place, and {name} shuffles. {order.UNSHUFFLED}")
         if self._twins and self.count and not self._twins.is_stream:
             _check_alike(self._clean.chunk, self._twins.chunk)
 
@@ -110,16 +120,22 @@ class Pairs:
             if twins:
                 perturbed, their_y = twins.take(count, first)
                 _check_alike(x, perturbed)
-                if y is not None and their_y is not None and not np.array_equal(y, their_y):
+                if y is not None and their_y is not None and not _are_equal(y, their_y):
                     raise Error(
                         f"perturbed= has other labels than x from input {first:,} on, so the two are out of step. "
                         "A shuffled dataset comes in a new order at each reading: pass both unshuffled."
                     )
             yield Pair(first, x, perturbed, y)
             first += count
+        if clean.pairing:
+            clean.pairing.finish()
         if clean.n_left or (twins and twins.n_left):
             longer, shorter = ("x", "perturbed") if clean.n_left else ("perturbed", "x")
             raise Error(f"{shorter}= ends after {first:,} inputs, and {longer}= goes on. Pass a twin for each input.")
+
+
+def _are_equal(y: Nest, other: Nest) -> bool:
+    return all(map(np.array_equal, keras.tree.flatten(y), keras.tree.flatten(other)))
 
 
 def _check_alike(x: Nest, perturbed: Nest) -> None:
@@ -135,6 +151,4 @@ def _check_alike(x: Nest, perturbed: Nest) -> None:
 
 def as_tensors(member: Member, piece: Nest, name: str = "x") -> Nest:
     with renaming(x=name):
-        if member.preprocess is None:
-            return signature.conformed(member.model, piece)
-        return keras.tree.map_structure(lambda part: tf.constant(part) if isinstance(part, np.ndarray) else part, piece)
+        return member.tensors(piece)

@@ -24,7 +24,7 @@ DIRECTIONS = ("gradient", "random")
 class Perturber:
     """Of several arrays, those move that hold fractions and have a gradient. Tokens and masks stay."""
 
-    def __init__(self, member: Member, x: Nest, eps: Any, domain: Any, direction: str, seed: int) -> None:
+    def __init__(self, member: Member, x: Nest, sample: Nest, eps: Any, domain: Any, direction: str, seed: int) -> None:
         """`eps` and `domain` hold one for all of the arrays, or one for each. None is inferred from `x`."""
         self._member, self.direction, self._seed = member, direction, seed
         parts = keras.tree.flatten(x)
@@ -37,7 +37,7 @@ class Perturber:
         self.least_scale = 0.0  # Of `eps`, at which something can still change on every array's grid.
         self.notes: list[str] = []
         for place, (part, slot) in enumerate(zip(parts, slots, strict=True)):
-            if _can_move(part, slot, is_alone=len(parts) == 1):
+            if _can_move(part, None if slot is None else member.can_move(slot, sample), is_alone=len(parts) == 1):
                 self.domains[place], space, notes = domains.settle(
                     given[place], Seeds(_with_features(part), None, None)
                 )
@@ -107,12 +107,13 @@ def _with_features(part: Any) -> Any:
     return np.asarray(part)[:, None] if len(part.shape) == 1 else part
 
 
-def _can_move(part: Any, slot: Any, *, is_alone: bool) -> bool:
+def _can_move(part: Any, has_gradient: bool | None, *, is_alone: bool) -> bool:
+    """`has_gradient` is None where the model declares no input."""
     if part is None or isinstance(part, tf.SparseTensor | tf.RaggedTensor):
         return False
     kind = batches.in_memory(batches.sliced(part, 0, 1), as_column=False).dtype.kind
-    if slot is not None:
-        return kind in "fiub" and bool(keras.backend.is_float_dtype(slot.dtype))
+    if has_gradient is not None:
+        return kind in "fiub" and has_gradient
     return kind in ("fiub" if is_alone else "f")
 
 

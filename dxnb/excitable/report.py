@@ -4,7 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dxnb.coverage.report import percent, plural, printable, scope, table
+from dxnb.coverage.report import plural, printable, scope, table
+from dxnb.formatting import number, percent
+from dxnb.generate.report import sizes as sizes
 
 if TYPE_CHECKING:
     from dxnb.excitable.excitation import Excitation
@@ -24,12 +26,6 @@ def estimator(settings: dict[str, Any]) -> str:
     }[settings["method"]]
 
 
-def sizes(eps: Any, scale: float = 1) -> str:
-    """One number, or the range of those for several columns or arrays."""
-    every = scale * np.hstack([np.ravel(part) for part in (eps if isinstance(eps, list) else [eps])])
-    return " to ".join(dict.fromkeys(f"{size:.3g}" for size in (every.min(), every.max())))
-
-
 def remarks(excitation: "Excitation") -> list[str]:
     settings, figures = excitation._settings, excitation._figures
     way = "by gradient sign" if settings["direction"] == "gradient" else "at random"
@@ -40,7 +36,7 @@ def remarks(excitation: "Excitation") -> list[str]:
     )
     loss = "loss" if settings["loss"] == "own" else settings["loss"]
     return [
-        f"{cause} takes the mean {loss} from {before:.3g} to {after:.3g}{changed}.",
+        f"{cause} takes the mean {loss} from {number(before)} to {number(after)}{changed}.",
         f"{estimator(settings)}. Excitable: above {excitation.threshold:g} of the layer's largest value for an input.",
         *excitation.notes,
     ]
@@ -49,11 +45,11 @@ def remarks(excitation: "Excitation") -> list[str]:
 def excitation_text(excitation: "Excitation") -> str:
     rows = [["layer", "neurons", "excitable", "total", "residual", "highest values"]]
     for key, flags in list(excitation.excitable.items())[:_MOST_LAYERS]:
-        highest = [f"[{it.neuron}] {it.value:.3g}" for it in excitation.top(_NAMED, layer=key) if it.value > 0]
+        highest = [f"[{it.neuron}] {number(it.value)}" for it in excitation.top(_NAMED, layer=key) if it.value > 0]
         total, residual = excitation.total[key].mean(), np.abs(excitation.residual[key]).mean()
         share = percent(int(flags.sum()), flags.size)
         rows.append(
-            [key, f"{flags.shape[1]:,}", share, f"{total:.3g}", f"{residual:.1g}", "  ".join(highest) or "none"]
+            [key, f"{flags.shape[1]:,}", share, number(total), number(residual, 1), "  ".join(highest) or "none"]
         )
     more = [f"… and {plural(n_more, 'more layer')}"] if (n_more := len(excitation.values) - _MOST_LAYERS) > 0 else []
     means = "Each figure is a mean over the inputs, and the residual's is of its size."

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from dxnb import checks
-from dxnb.errors import Error
+from dxnb.coverage.report import plural
+from dxnb.errors import Error, warn
 from dxnb.excitable.game import Game
 from dxnb.excitable.pairs import Pair, Pairs, as_tensors
 from dxnb.excitable.players import lineup
 from dxnb.generate import committee
 from dxnb.generate.members import N_PROBED, check_alone, enlist
-from dxnb.model import batches
+from dxnb.model import batches, non_finite, order
 from dxnb.model.halving import Halver
 from dxnb.model.layout import CONVENTIONS, NeuronGroup
 from dxnb.model.network import default_batch_size
@@ -60,6 +61,11 @@ def reset_neurons(
         raise Error(f"chosen= names {unknown[0]!r}, which is no layer that plays. {checks.suggest(unknown[0], keys)}")
     flags = [_flags(chosen.get(group.key, []), group, pairs.count) for group in game.layout.groups]
 
+    if order.shuffles(x) and any(part.ndim == 2 for part in flags):
+        raise Error(f"chosen= has a row for each input, and x is a dataset that shuffles. {order.UNSHUFFLED}")
+    for note in order.notes_on(x):
+        warn(note)
+
     def reset(pair: Pair, start: int, count: int) -> Array:
         clean, twins = (batches.sliced(nest, start, count) for nest in (pair.x, pair.perturbed))
         recording = game.record(as_tensors(member, clean), tf.constant(judges.task.blank_labels(count)))
@@ -69,7 +75,10 @@ def reset_neurons(
     outputs, halver = [], Halver()
     for pair in pairs.read(size or default_batch_size(survey)):
         outputs += halver.map(functools.partial(reset, pair), pair.length)
-    return np.concatenate(outputs)
+    joined = np.concatenate(outputs)
+    if count := int((~np.isfinite(joined.astype(np.float64)).reshape(len(joined), -1).all(1)).sum()):
+        warn(non_finite.note(member.name, member.model, plural(count, "input"), "with those neurons reset"))
+    return joined
 
 
 def _flags(asked: Any, group: NeuronGroup, count: int | None) -> Array:

@@ -40,7 +40,7 @@ class SenseSearch(Search):
         x: Any,
         y: Any = None,
         *,
-        eps: float | None = None,
+        eps: Any = None,
         method: str = "gradient",
         domain: Domain | None = None,
         steps: int | None = None,
@@ -84,7 +84,7 @@ class SenseSearch(Search):
         if self._n_particles and batch_size is None:
             setting.batch_size = max(1, default_row_count(setting.surveys[0]) // self._n_particles)
         judges = setting.convene(task, tolerance)
-        labels = judges.task.labels(setting.seeds.y, setting.seeds.count)
+        labels = judges.labels(setting.seeds.y, setting.seeds.count)
         players = lineup(judges, setting.surveys[0], tf.constant(setting.sample), "channel", layers)
         margin = committee.chosen_margin(margin, setting.members)
         self._goal = Arousal(
@@ -99,7 +99,7 @@ class SenseSearch(Search):
     def change(
         self,
         *,
-        eps: float = AS_IT_IS,
+        eps: Any = AS_IT_IS,
         constraint: Any = AS_IT_IS,
         step_size: Any = AS_IT_IS,
         lambda1: float = AS_IT_IS,
@@ -121,7 +121,7 @@ class SenseSearch(Search):
         shared = (
             space,
             ball,
-            np.array(kind.default_step * ball.eps) if step is None else step,
+            np.asarray(kind.default_step * ball._radii) if step is None else step,
             self._goal,
             self._threshold,
         )
@@ -143,7 +143,7 @@ def sense(
     x: Any,
     y: Any = None,
     *,
-    eps: float | None = None,
+    eps: Any = None,
     method: str = "gradient",
     domain: Domain | None = None,
     steps: int | None = None,
@@ -166,7 +166,8 @@ def sense(
     """Raise the share of excitable neurons near each seed, until the model is wrong.
 
     Args:
-        eps: How far each value may move, in raw units. By default a tenth of the domain's range.
+        eps: How far each value may move, in raw units: one number, or one for each column or channel. By default
+            a tenth of each one's range in the domain.
         method: "gradient" climbs a smooth count of them. "swarm" is DeepSensor's particle swarm.
         steps: The most for each seed. By default 30, or 10 rounds of the swarm.
         step_size: The longest step, by default 1.5 `eps`; or the swarm's top speed, by default 2 `eps`.

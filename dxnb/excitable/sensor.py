@@ -27,9 +27,9 @@ class Sensor:
 
     def __init__(self, players: Players) -> None:
         self.players, self.task = players, players.judges.task
-        jit_compile = committee.compiles(players.judges.members)
-        self.at_seeds = RowWise(self._at_seeds, jit_compile=jit_compile)
-        self.bars = RowWise(self._bars, jit_compile=jit_compile)
+        xla = committee.xla_for(players.judges.members)
+        self.at_seeds = RowWise(self._at_seeds, xla)
+        self.bars = RowWise(self._bars, xla)
 
     @classmethod
     def of(cls, players: Players) -> "Sensor":

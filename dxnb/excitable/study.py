@@ -20,7 +20,7 @@ from dxnb.excitable.players import lineup
 from dxnb.generate import committee, tasks
 from dxnb.generate.members import N_PROBED, check_alone, enlist
 from dxnb.generate.space import Space
-from dxnb.model import batches, fingerprints, selection
+from dxnb.model import batches, devices, fingerprints, order, selection
 from dxnb.model.halving import Halver
 from dxnb.model.layout import CONVENTIONS
 from dxnb.model.network import BACKWARD_COST, default_batch_size, default_row_count
@@ -78,7 +78,7 @@ class Study:
         members, self._alive = enlist(model, preprocess, output)
         check_alone(members)
         self.member = member = members[0]
-        self._pairs = Pairs(member, x, perturbed, max_batches)
+        self._pairs = Pairs(member, x, perturbed, max_batches, y)
         if y is None and not self._pairs.has_labels:
             raise Error("y=None, and a loss needs to know what is right. Pass the labels after the inputs.")
         sample = self._pairs.sample(N_PROBED)
@@ -88,17 +88,19 @@ class Study:
             for part in keras.tree.flatten(sample):
                 Space.of(domain, tuple(part.shape[1:]), np.dtype(float), self.columns)
         if perturbed is None:
+            member.check_takes_floats(sample)
             ahead = self._pairs.seen_ahead(whole=domain is None)
-            self.perturber = Perturber(member, ahead, eps, domain, direction or DIRECTIONS[0], seed)
+            self.perturber = Perturber(member, ahead, sample, eps, domain, direction or DIRECTIONS[0], seed)
             sample = self.perturber.admitted(sample, 0)
         survey = member.survey_batch(sample := as_tensors(member, sample))
         judges = committee.convene(members, sample, task, None, needs_gradient=False, judges=False)
         judges.task.check_names(self.class_names)
-        self.notes = [*(self.perturber.notes if self.perturber else ()), *judges.notes]
+        self.notes = [*(self.perturber.notes if self.perturber else ()), *judges.notes, *order.notes_on(x)]
 
         self.game = Game.of(lineup(judges, survey, sample, neurons, layers), own_loss)
         if method == "exact":
             estimators.check_exact(self.game.layout)
+        y = None if y is None else judges.head.labels(y)
         self._labels = None if y is None else self.game.loss.targets(y, self._pairs.count or _length(y))
         self._batch_size = batch_size or default_batch_size(survey, cost=BACKWARD_COST)
         n_rows = batch_size or default_row_count(survey)
@@ -124,7 +126,7 @@ class Study:
             made.extend([perturbed] * (self.perturber is not None))
 
         try:
-            with progress.bar("Sharing out the loss", total, "games") as bar:
+            with progress.bar(f"Sharing out the loss on the {devices.name()}", total, "games") as bar:
                 for batch in self.batches(self._batch_size):
                     halver.map(functools.partial(play, batch), batch.pair.length)
                     if keep:
@@ -203,7 +205,7 @@ class Study:
         for pair in self._pairs.read(size):
             end = pair.first + pair.length
             if self._labels is None:
-                targets, labels = self.game.loss.targets(pair.y, pair.length)
+                targets, labels = self.game.loss.targets(self.game.players.judges.head.labels(pair.y), pair.length)
             else:
                 targets, labels = (part[pair.first : end] for part in self._labels)
                 if len(targets) < pair.length:

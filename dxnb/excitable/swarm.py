@@ -35,9 +35,9 @@ class Swarm(Calibrated):
         self._particle_halver = Halver(names_the_size=False)
         self.n_draws = 2 * n_particles * math.prod(self.space.shape)
         self._fly, self._choose = RowWise(self._flying), RowWise(self._choosing)
-        goal, jit_compile = self._goal, committee.compiles(self._goal.members)
+        goal, xla = self._goal, committee.xla_for(self._goal.members)
         self._score = committee.kept(
-            goal.members, ("swarm", goal), lambda: RowWise(functools.partial(_scored, goal), jit_compile=jit_compile)
+            goal.members, ("swarm", goal), lambda: RowWise(functools.partial(_scored, goal), xla)
         )
         self.advance = self._round
 
@@ -50,7 +50,7 @@ class Swarm(Calibrated):
             np.where(generator.random(shape) < redrawn, generator.choice([-1, 1], shape), way)
             for generator, way in zip(generators(), np.asarray(known[f"{REFERENCE}way"]), strict=True)
         ]
-        places = (seeds[:, None] + self.constraint.eps * np.stack(corners)).astype(seeds.dtype)
+        places = (seeds[:, None] + self.constraint._radii * np.stack(corners)).astype(seeds.dtype)
         own = {"particles": places, "own_best": places, "velocity": np.zeros_like(places)}
         return (
             known | own | {"own_fitness": np.full(places.shape[:2], -np.inf), "is_flying": np.zeros(len(seeds), bool)}

@@ -8,6 +8,7 @@ import numpy as np
 from dxnb.coverage.report import plural, some
 from dxnb.generate.states import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, UNFINISHED, State
 from dxnb.generate.steering import PATIENCE, Tracker
+from dxnb.model import non_finite
 from dxnb.model.runtime import Array
 
 _LOOSER = {
@@ -18,6 +19,12 @@ _LOOSER = {
     "Occlusion": "a larger rectangle, or one over what the models look at",
     "own": "a looser constraint",
 }
+_IF_NOT_FINITE = {
+    FOUND: ("finding", "which counts as a failure"),
+    ALREADY_FAILS: ("seed", "before any change"),
+    NO_GRADIENT: ("seed", "where the search stopped"),
+    EXHAUSTED: ("seed", "at the search's last step"),
+}
 
 
 def on(state: State, outcomes: Array, trackers: Sequence[Tracker], settings: dict[str, Any]) -> list[str]:
@@ -27,6 +34,14 @@ def on(state: State, outcomes: Array, trackers: Sequence[Tracker], settings: dic
         notes.append(f"Incomplete: the search has not finished {plural(counts[UNFINISHED], 'seed')}.")
     elif not counts[FOUND]:
         notes += ["Nothing was found."]
+    n_not_finite = 0
+    for model, member in enumerate(tracker.member for tracker in trackers):
+        for outcome, (noun, consequence) in _IF_NOT_FINITE.items():
+            if count := sum(ending.n_not_finite(model) for ending in state.endings if ending.outcome == outcome):
+                notes.append(non_finite.note(member.name, member.model, plural(count, noun), consequence))
+                n_not_finite += count
+    if n_not_finite >= len(outcomes):
+        return notes
     if counts[ALREADY_FAILS] > counts.sum() / 2:
         notes.append(
             f"{plural(counts[ALREADY_FAILS], 'seed')} failed before any change. Check the labels, the scale of the "
@@ -39,12 +54,12 @@ def on(state: State, outcomes: Array, trackers: Sequence[Tracker], settings: dic
         )
     if counts[EXHAUSTED] > counts[FOUND]:
         ways = _ways_on(settings)
-        held = f"{plural(counts[EXHAUSTED], 'seed')} held out for all of steps={settings['steps']}."
-        notes.append(f"{held} Try {'; or '.join(ways)}.")
-    if n_disallowed := sum(ending.n_disallowed for ending in state.endings):
+        spent = f"{plural(counts[EXHAUSTED], 'seed')} gave no finding in steps={settings['steps']}."
+        notes.append(f"{spent} Try {'; or '.join(ways)}.")
+    if n_rounded_out := sum(ending.n_rounded_out for ending in state.endings):
         notes.append(
-            f"For {plural(n_disallowed, 'seed')}, rounding to the domain's levels led outside your constraint, and "
-            "such an input is no finding. Have project() return values on those levels."
+            f"Your constraint gives values between the domain's levels, so {plural(n_rounded_out, 'finding')} had to "
+            "be rounded out of it, by less than one level. To keep them inside, have project() return those levels."
         )
     for model, tracker in enumerate(trackers):
         if dead := [

@@ -20,6 +20,7 @@ from dxnb.generate.running import Run, Setting, interruptible
 from dxnb.generate.space import Space
 from dxnb.generate.suite import Suite
 from dxnb.generate.tasks import Classify, Task
+from dxnb.model import order
 from dxnb.model.runtime import Array, Model
 
 IN_A_BALL = ("fgsm", "bim", "pgd")
@@ -36,7 +37,7 @@ def attack(
     y: Any = None,
     *,
     method: str = "pgd",
-    eps: float | None = None,
+    eps: Any = None,
     norm: float | str | None = None,
     domain: Domain | None = None,
     steps: int | None = None,
@@ -57,7 +58,8 @@ def attack(
 
     Args:
         method: "fgsm", "bim", "pgd", "jsma" or "cw". All but "cw" stop at a seed's first failure.
-        eps, norm: The ball of the first three, in raw units. By default a tenth of the domain's range, in "inf".
+        eps, norm: The ball of the first three, in raw units. `eps` may be a list, with one for each column or
+            channel. By default it is a tenth of each one's range in the domain, in "inf".
         steps: By default 1, 10, 40, enough to change 14.5% of the values, and 200.
         step_size: By default `eps` for "fgsm", a quarter of it for "bim" and "pgd", and the domain's range for
             "jsma". For "cw" it is Adam's rate, by default 0.1.
@@ -89,7 +91,9 @@ def attack(
         if not isinstance(judges.task, Classify) and (method == "jsma" or target is not None):
             asked = "method='jsma'" if target is None else "target="
             raise Error(f"{asked} is for classifiers, and the task is {judges.task.name!r}. Use 'pgd' with no target.")
-        labels = judges.task.labels(setting.seeds.y, setting.seeds.count)
+        labels = judges.labels(setting.seeds.y, setting.seeds.count)
+        if target is not None and not isinstance(target, numbers.Real) and order.shuffles(x):
+            raise Error(f"target= is paired with x by place, and x is a dataset that shuffles. {order.UNSHUFFLED}")
         targets = None if target is None else _targets(target, labels, judges.task)
         margin = committee.chosen_margin(margin, setting.members)
         goal = Misleading(judges, margin, True, True, _OBJECTIVES[method], is_targeted=target is not None)
@@ -116,9 +120,9 @@ def _mover(method: str, space: Space, eps: Any, norm: Any, steps: int | None, st
     steps = steps or _STEPS[method]
     if method == "cw":
         return CarliniWagner(space, np.array(_CW_RATE) if step is None else step, steps), steps
-    eps = constraints.BALL_SHARE * float(space.span.max()) if eps is None else eps
+    eps = constraints.default_eps(space.span) if eps is None else eps
     ball = constraints.Ball(eps, "inf" if norm is None else norm)._fitted(space)
-    step = np.array(ball.eps / (1 if method == "fgsm" else 4)) if step is None else step
+    step = np.asarray(ball._radii / (1 if method == "fgsm" else 4)) if step is None else step
     if ball.norm == 2:  # In an attack a step is measured in the ball's own norm.
         step = np.asarray(step / math.sqrt(size))
     return (RandomStart(space, ball, step), steps + 1) if method == "pgd" else (Mover(space, ball, step), steps)

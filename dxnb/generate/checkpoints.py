@@ -74,7 +74,7 @@ class Checkpoint:
         """A suite keeps what the models said, and an ending their outputs."""
         inputs, steps = saved.inputs[rows], saved.steps[rows]
         labels = self._task.labels(saved.labels[rows], len(inputs))
-        asked = {"shown": inputs, "labels": labels, "allowed": np.ones(len(inputs), bool), "target": steps * 0}
+        asked = {"shown": inputs, "labels": labels, "target": steps * 0}
         outputs = self._run.loop.examiner.judge({name: tf.constant(part) for name, part in asked.items()})["outputs"]
         return Ending(FOUND, saved.seed_index[rows], steps, saved.seeds[rows], inputs, outputs.numpy(), labels)
 

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections.abc import Callable, Hashable, Sequence
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -12,9 +12,11 @@ from dxnb.errors import Error
 from dxnb.generate import tasks
 from dxnb.generate.members import Member, Probe
 from dxnb.model import endings
+from dxnb.model.endings import Head
 from dxnb.model.frames import Frame, ReadingPlan
-from dxnb.model.runtime import Nest, Tensor, tf
+from dxnb.model.runtime import Array, Nest, Tensor, tf
 from dxnb.model.traces import remembered_by_all
+from dxnb.model.xla import XlaFallback
 
 T = TypeVar("T")
 # In logits. Batch size and device move a logit by far less at each precision.
@@ -28,6 +30,7 @@ class Committee:
     members: tuple[Member, ...]
     task: tasks.Task
     endings: tuple[str, ...]  # What to undo in each model's output.
+    head: Head = dataclasses.field(compare=False)
     # What a reader of the result should know of how the outputs were read, and those of the notes that may be wrong.
     notes: tuple[str, ...] = dataclasses.field(default=(), compare=False)
     guesses: tuple[str, ...] = dataclasses.field(default=(), compare=False)
@@ -35,6 +38,9 @@ class Committee:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(member.name for member in self.members)
+
+    def labels(self, y: Any, count: int, name: str = "y") -> Array:
+        return self.task.labels(self.head.labels(y, name), count, name)
 
     def run(self, x: Tensor, plans: Sequence[ReadingPlan] = ()) -> tuple[Tensor, list[Frame | None]]:
         """The outputs as (inputs, models, width), and each model's neurons if there are plans to read them."""
@@ -62,11 +68,11 @@ def kept(members: Sequence[Member], key: Hashable | None, make: Callable[[], T])
     """Keep a graph for the next search, unless the user's functions are in it: what they refer to may have changed."""
     if key is None or any(member.preprocess is not None for member in members):
         return make()
-    return remembered_by_all([member.model for member in members], (key, compiles(members)), make)
+    return remembered_by_all([member.model for member in members], (key, xla_for(members).is_on), make)
 
 
-def compiles(members: Sequence[Member]) -> bool:
-    return all(member.model.jit_compile for member in members)
+def xla_for(members: Sequence[Member]) -> XlaFallback:
+    return XlaFallback([member.model for member in members])
 
 
 def chosen_margin(margin: float | None, members: Sequence[Member]) -> float:
@@ -130,7 +136,8 @@ def convene(
         )
     chosen = tasks.BY_NAME[task](widths[0]) if tolerance is None else tasks.Regress(widths[0], tolerance)
     undone = ends if tolerance is None else ["linear"] * len(members)
-    return Committee(members, chosen, tuple(undone), tuple(notes), tuple(guesses))
+    head = next((probe for probe in probes if probe.has_output), probes[0]).head
+    return Committee(members, chosen, tuple(undone), head, tuple(notes), tuple(guesses))
 
 
 def _ending(probe: Probe) -> str:

@@ -12,17 +12,19 @@ from dxnb.generate.space import Space
 
 _PIXELS = (Domain(0, 1, levels=256), Domain(0, 255, levels=256), Domain(-1, 1, levels=256))
 _MOST_FLOAT32_LEVELS = 2**16
+INFERRED = "No domain was given"
 
 
 def settle(domain: object, seeds: Seeds, first: int = 0) -> tuple[Domain, Space, list[str]]:
     """The domain, laid over the seeds, and what a reader should know of it. Messages count the seeds from `first`."""
     notes = []
     if domain is None:
-        domain = _inferred(seeds)
-        notes.append(f"No domain was given, so {domain} was inferred from the seeds.")
+        domain = inferred(seeds)
+        notes.append(f"{INFERRED}, so {domain} was inferred from the seeds.")
     space = Space.of(domain, seeds.shape, np.dtype(np.float32), seeds.feature_names)
     if not seeds.fit_float32 or _is_too_fine(space):
         space = dataclasses.replace(space, dtype=np.dtype(np.float64))
+    space = dataclasses.replace(space, has_missing=seeds.has_missing)
     if not seeds.fit_float64:
         notes.append("The seeds hold whole numbers above 2**53, which lose their last digits as floats.")
     assert isinstance(domain, Domain)
@@ -47,7 +49,7 @@ def _is_too_fine(space: Space) -> bool:
     return bool((np.maximum(np.abs(space.low), np.abs(space.high)) > _MOST_FLOAT32_LEVELS * gap).any())
 
 
-def _inferred(seeds: Seeds) -> Domain:
+def inferred(seeds: Seeds) -> Domain:
     lowest, highest = float(seeds.lowest.min()), float(seeds.highest.max())
     if forms.row_axis(seeds.shape) is not None:
         for domain in _PIXELS:

@@ -98,7 +98,7 @@ class Search(Displayable):
             "steps": steps,
             "shrink": shrink,
         }
-        labels = None if y is None else judges.task.labels(y, setting.seeds.count)
+        labels = None if y is None else judges.labels(y, setting.seeds.count)
         self._run = Run(setting, self._goal, first, settings, labels=labels, criterion=criterion, memory=self._memory)
 
     def step(self, n: int = 1) -> None:

@@ -42,14 +42,16 @@ def export(suite: "Suite", folder: Path, sample_rate: int | None) -> Path:
 
 
 def _writer(suite: "Suite", space: Space, sample_rate: int | None) -> tuple[str, Callable[[Path, Array], None]]:
-    if sample_rate is not None:
+    if np.isnan(suite.inputs).any():
+        warn("The findings have missing values, which no PNG or WAV file holds, so they are written as .npy files.")
+    elif sample_rate is not None:
         if not (forms.is_sound(space.shape) and _fits(space, _LARGEST_16_BITS)):
             raise Error(
                 f"sample_rate={sample_rate} asks for 16-bit WAV files, which cannot hold inputs of shape "
                 f"{space.shape} in {suite.domain}. Search waveforms with levels=65536, or leave sample_rate out."
             )
         return "wav", lambda path, x: writers.write_wav(path, _coded(x, space, _LARGEST_16_BITS), sample_rate)
-    if space.sample_rate:
+    elif space.sample_rate:
         warn(
             f"A WAV file cannot hold sounds in {suite.domain} exactly, and rounding could undo a finding, so they are "
             "written as .npy files. For WAV, search in a domain with levels=65536."

@@ -67,7 +67,7 @@ class Failure(Goal):
 
     def is_met(self, outputs: Tensor, aim: Rows) -> Tensor:
         if self.target is not None and self.oracle is None and not self.by_label:
-            return oracles.stands_alone(self.committee.task, outputs, self.target, self.margin)
+            return oracles.stands_alone(self.committee.task, outputs, aim["labels"], self.target, self.margin)
         return self._fails(outputs, aim["labels"], self.margin)
 
     def is_met_at_once(self, outputs: Tensor, aim: Rows) -> Tensor:
@@ -75,6 +75,10 @@ class Failure(Goal):
         if self.has_labels and self.oracle is None:  # They may agree, and all be wrong.
             fails |= tf.reduce_all(self.committee.task.departs(outputs, aim["labels"], 0), 1)
         return fails
+
+    def is_met_if_not_finite(self, is_finite: Tensor, fresh: Tensor) -> Tensor:
+        """Such an output never passes, whatever the oracle."""
+        return tf.ones_like(fresh) if self.target is None else fresh | ~is_finite[:, self.target]
 
     def _fails(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
         task = self.committee.task

@@ -12,9 +12,10 @@ _PRECISION = 1 / 16  # Of the distance that is left.
 _MOST_HALVINGS = 12
 
 
-def shrunk(rows: Rows, mover: Mover, examiner: Examiner) -> tuple[Array, Array]:
-    """Bisect the way back to the seed. Gives the nearest inputs that still fail, and their outputs."""
-    inputs, outputs = (rows[name].numpy() for name in ("shown", "outputs"))
+def shrunk(rows: Rows, mover: Mover, examiner: Examiner) -> list[Array]:
+    """Bisect the way back to the seed. Gives "shown", "outputs" and "allowed" of the nearest inputs that still fail."""
+    best = {name: rows[name].numpy() for name in ("shown", "outputs", "allowed")}
+    inputs = best["shown"]
     passing, failing = np.zeros(len(inputs), np.float32), np.ones(len(inputs), np.float32)
     for _ in range(_MOST_HALVINGS):
         if not len(at := np.flatnonzero(failing - passing > _PRECISION * failing)):
@@ -22,9 +23,10 @@ def shrunk(rows: Rows, mover: Mover, examiner: Examiner) -> tuple[Array, Array]:
         share = (passing[at] + failing[at]) / 2
         tried = judged(rows if len(at) == len(inputs) else gathered(rows, at), mover, examiner, share)
         met = tried["met"].numpy()
-        inputs[at[met]], outputs[at[met]] = tried["shown"].numpy()[met], tried["outputs"].numpy()[met]
+        for name, part in best.items():
+            part[at[met]] = tried[name].numpy()[met]
         failing[at[met]], passing[at[~met]] = share[met], share[~met]
-    return inputs, outputs
+    return list(best.values())
 
 
 def swept(rows: Rows, mover: Mover, examiner: Examiner, batch_size: int) -> tuple[Array, Array]:

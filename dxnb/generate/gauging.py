@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dxnb import checks
+from dxnb import checks, forms
 from dxnb.coverage import criteria as criteria_module
 from dxnb.coverage.measuring import cover
 from dxnb.coverage.ranges import Profile
@@ -13,14 +13,14 @@ from dxnb.coverage.report import INCOMPLETE
 from dxnb.coverage.result import Coverage
 from dxnb.domain import Domain
 from dxnb.errors import Error, Interrupted, renaming
-from dxnb.generate import tasks
+from dxnb.generate import constraints, report, tasks
 from dxnb.generate.attacking import IN_A_BALL, METHODS, attack
 from dxnb.generate.gains import Gains
 from dxnb.generate.seeds import Seeds
 from dxnb.generate.suite import Suite
 from dxnb.model.batches import without_max_batches
 from dxnb.model.loading import as_model
-from dxnb.model.runtime import Array, Model
+from dxnb.model.runtime import Array, Model, Nest, keras
 
 _PAPER_ATTACKS = ("fgsm", "bim", "jsma", "cw")
 _PAPER_EPS = 0.3  # As a share of the range.
@@ -35,7 +35,7 @@ def gauge(
     sets: Iterable[str] | Mapping[str, Any] = _PAPER_ATTACKS,
     benign: Any = None,
     criteria: criteria_module.Choice = None,
-    eps: float | None = None,
+    eps: Any = None,
     domain: Domain | None = None,
     task: str | None = None,
     tolerance: float | None = None,
@@ -52,7 +52,7 @@ def gauge(
         sets: Names of attacks, or a dict from names of yours to attacks' names, suites or arrays.
         benign: Real inputs that are neither in `x` nor in the profile's training set. By default a random half of
             `x` is set aside for this.
-        eps, domain, task, tolerance, output, seed: For the attacks. By default `eps` is 0.3 of the range.
+        eps, domain, task, tolerance, output, seed: For the attacks. By default `eps` is 0.3 of each value's range.
 
     Raises:
         dxnb.Interrupted: On an interrupt, with the sets measured so far in `.partial`.
@@ -74,8 +74,7 @@ def gauge(
     if len(x) > len(benign) and y is not None:
         notes.append(f"The attacks start from the first {len(benign):,} inputs, as there are no more benign ones.")
     if eps is None:
-        low, high = (domain.low, domain.high) if isinstance(domain, Domain) else (float(x.min()), float(x.max()))
-        eps = _PAPER_EPS * float(np.subtract(high, low).max())
+        eps = constraints.default_eps(_span(domain, x), _PAPER_EPS)
     settings: dict[str, Any] = {"domain": domain, "task": task, "tolerance": tolerance, "output": output}
     settings |= {"batch_size": batch_size, "seed": seed}
 
@@ -93,7 +92,7 @@ def gauge(
         for name, source in wanted.items():
             if isinstance(source, str):
                 seeds, own_eps = slice(len(benign)), eps if source in IN_A_BALL else None
-                suite = attack(model, x[seeds], y[seeds], method=source, eps=own_eps, **settings)
+                suite = attack(model, x[seeds], _rows(y, seeds), method=source, eps=own_eps, **settings)
                 gains.notes += [f"{name} found nothing."] * (not len(suite))
                 source = suite.inputs
             gains.added[name], gains.control[name] = gain(source), gain(benign[: len(source)])
@@ -102,9 +101,19 @@ def gauge(
             gains.notes.append(INCOMPLETE)
         raise Interrupted(gains, f"{len(gains.added) if gains else 0} sets") from None
     if in_a_ball := [name for name, source in wanted.items() if isinstance(source, str) and source in IN_A_BALL]:
-        gains.notes.append(f"eps={eps:g} for {', '.join(in_a_ball)}. Only inputs that fool the model count.")
+        sizes = f"eps={report.radius(eps)} for {', '.join(in_a_ball)}."
+        gains.notes.append(f"{sizes} Only inputs that fool the model count.")
     gains.complete = True
     return gains
+
+
+def _span(domain: object, x: Array) -> Array:
+    if isinstance(domain, Domain):
+        span = np.asarray(np.subtract(domain.high, domain.low), float)
+    else:
+        axis = 0 if forms.is_table(x.shape[1:]) and x.shape[1] <= forms.WIDEST_TABLE else None
+        span = np.asarray(np.nanmax(x, axis).astype(float) - np.nanmin(x, axis))
+    return span if span.any() else np.ones(())
 
 
 def _chosen(sets: Any) -> dict[str, Any]:
@@ -137,7 +146,7 @@ def _check_alike(name: str, inputs: Array, x: Array) -> None:
 
 def _split(seeds: Seeds, benign: Any, generator: np.random.Generator) -> tuple[Array, Any, Array, list[str]]:
     """The test set, its labels, and the benign inputs in a random order."""
-    x, y = seeds.rows(0, seeds.count), None if seeds.y is None else tasks.numbers_for_each("y", seeds.y, seeds.count)
+    x, y = seeds.rows(0, seeds.count), None if seeds.y is None else tasks.arrays_for_each("y", seeds.y, seeds.count)
     if benign is not None:
         _check_alike("benign", benign := _array("benign", benign), x)
         return x, y, generator.permutation(benign), []
@@ -146,4 +155,8 @@ def _split(seeds: Seeds, benign: Any, generator: np.random.Generator) -> tuple[A
     kept, aside = np.split(generator.permutation(len(x)), [len(x) // 2])
     kept.sort()
     note = f"A random {len(aside):,} of the {len(x):,} inputs were set aside as the benign ones."
-    return x[kept], None if y is None else y[kept], x[aside], [note]
+    return x[kept], None if y is None else _rows(y, kept), x[aside], [note]
+
+
+def _rows(y: Nest, rows: slice | Array) -> Nest:
+    return keras.tree.map_structure(lambda part: part[rows], y)

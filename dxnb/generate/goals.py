@@ -13,7 +13,7 @@ from dxnb.generate.members import Member
 from dxnb.generate.space import feature_axes
 from dxnb.model.frames import Frame, ReadingPlan
 from dxnb.model.graphs import Rows, RowWise
-from dxnb.model.halving import Halver, OutOfMemory
+from dxnb.model.halving import Halver, noticing_full_memory
 from dxnb.model.runtime import Array, Tensor, tf
 
 AIM = ("labels", "target")  # The rows that say what each seed is after. A target of -1 is still to be chosen.
@@ -76,6 +76,10 @@ class Goal:
         """For a seed itself: is there nothing left to search for?"""
         return self.is_met(outputs, aim)
 
+    def is_met_if_not_finite(self, is_finite: Tensor, fresh: Tensor) -> Tensor:
+        """The verdict where some model's output is NaN or infinite. `is_finite` is (inputs, models)."""
+        return tf.zeros_like(fresh)
+
     def climb(self, plans: Sequence[ReadingPlan], rows: Rows, weights: Tensor) -> tuple[Rows, Tensor | None]:
         """For the inputs shown: their "outputs", aim and "terms"; and the gradient of the terms' sum."""
         x, extras = rows["shown"], {}
@@ -99,12 +103,12 @@ class Examiner:
 
     def appraise(self, rows: Rows, lambda1: float, lambda2: float) -> Rows:
         """One pass forward and back: the verdict on each input shown, and the gradient for its next step."""
-        wanted = ("shown", "allowed", "fresh", *AIM, *(["neurons"] if lambda2 else []), *filter(self._goal.reads, rows))
+        wanted = ("shown", "fresh", *AIM, *(["neurons"] if lambda2 else []), *filter(self._goal.reads, rows))
         weights = tf.constant([lambda1, lambda2], tf.float32)
         return self._run("steered" if lambda2 else "plain", {name: rows[name] for name in wanted}, weights)
 
     def judge(self, rows: Rows) -> Rows:
-        return self._run("judging", {name: rows[name] for name in ("shown", "allowed", *AIM)})
+        return self._run("judging", {name: rows[name] for name in ("shown", *AIM)})
 
     def _run(self, kind: str, rows: Rows, *shared: Tensor) -> Rows:
         goal, plans = self._goal, self._plans if kind == "steered" else ()
@@ -113,8 +117,8 @@ class Examiner:
                 functools.partial(_judge, goal) if kind == "judging" else functools.partial(_appraise, goal, plans)
             )
             key = goal.key and (kind, goal.key, tuple(plan.layout for plan in plans))
-            jit_compile = committee.compiles(goal.members)
-            self._graphs[kind] = committee.kept(goal.members, key, lambda: RowWise(function, jit_compile=jit_compile))
+            xla = committee.xla_for(goal.members)
+            self._graphs[kind] = committee.kept(goal.members, key, lambda: RowWise(function, xla))
         return in_halves(self._halver, lambda some: self._graphs[kind](some, *shared), rows)
 
 
@@ -134,16 +138,15 @@ def in_halves(halver: Halver, graph: Callable[[Rows], Rows], rows: Rows) -> Rows
 def explained(batch_size: int) -> Iterator[None]:
     """Around a graph that runs the models on a search's inputs."""
     try:
-        yield
-    except tf.errors.ResourceExhaustedError:
-        raise OutOfMemory(batch_size) from None
+        with noticing_full_memory(batch_size):
+            yield
     except tf.errors.OpError as error:
         raise Error(f"x fails on its way through the models: {gist(error)}. Narrow the domain.") from None
 
 
 def _judge(goal: Goal, rows: Rows) -> Rows:
     outputs, _ = goal.look(rows["shown"], ())
-    return {"outputs": outputs, "met": goal.is_met(outputs, rows) & rows["allowed"] & _is_finite(outputs)}
+    return {"outputs": outputs, "met": _verdict(goal, goal.is_met(outputs, rows), outputs)}
 
 
 def _appraise(goal: Goal, plans: Sequence[ReadingPlan], rows: Rows, weights: Tensor) -> Rows:
@@ -152,13 +155,19 @@ def _appraise(goal: Goal, plans: Sequence[ReadingPlan], rows: Rows, weights: Ten
         raise goal.no_gradient()
     gradient, outputs = tf.convert_to_tensor(gradient), seen["outputs"]
     has_gradient = _is_finite(gradient) & tf.reduce_any(gradient != 0, feature_axes(gradient))
-    met = goal.is_met(outputs, seen) & rows["allowed"]
+    met = tf.where(rows["fresh"], goal.is_met_at_once(outputs, seen), goal.is_met(outputs, seen))
     return {
         **seen,
         "gradient": tf.where(tf.math.is_finite(gradient), gradient, tf.zeros_like(gradient)),
         "has_gradient": has_gradient,
-        "met": tf.where(rows["fresh"], goal.is_met_at_once(outputs, seen), met) & _is_finite(outputs),
+        "met": _verdict(goal, met, outputs, rows["fresh"]),
     }
+
+
+def _verdict(goal: Goal, met: Tensor, outputs: Tensor, fresh: Tensor | None = None) -> Tensor:
+    is_finite = tf.reduce_all(tf.math.is_finite(outputs), 2)
+    fresh = tf.zeros_like(met) if fresh is None else fresh
+    return tf.where(tf.reduce_all(is_finite, 1), met, goal.is_met_if_not_finite(is_finite, fresh))
 
 
 def _chosen_values(frames: Sequence[Frame | None], plans: Sequence[ReadingPlan], neurons: Tensor) -> Tensor:

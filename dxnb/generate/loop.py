@@ -192,9 +192,10 @@ class Loop:
     def _ending(self, group: State, outcome: int, by_sweep: bool = False) -> Ending:
         rows = {name: group.rows[name] for name in ("seeds", "x", "shown", "outputs", "allowed", *AIM)}
         seeds, inputs, outputs, labels = (rows[name].numpy() for name in ("seeds", "shown", "outputs", "labels"))
+        allowed = rows["allowed"].numpy()
         if outcome == FOUND and self.shrinks and not by_sweep:
-            inputs, outputs = finishing.shrunk(rows, group.tactics.mover, self.examiner)
-        n_disallowed = int((~rows["allowed"].numpy()).sum())
+            inputs, outputs, allowed = finishing.shrunk(rows, group.tactics.mover, self.examiner)
+        n_rounded_out = int((~allowed).sum()) if outcome == FOUND else 0
         return Ending(
-            outcome, group.index, group.age, seeds, inputs, outputs, labels, by_sweep, n_disallowed, group.fitness
+            outcome, group.index, group.age, seeds, inputs, outputs, labels, by_sweep, n_rounded_out, group.fitness
         )

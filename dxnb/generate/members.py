@@ -1,5 +1,6 @@
 """One model as a search runs it: behind its preprocessing, and by one of its outputs."""
 
+import contextlib
 import dataclasses
 import weakref
 from collections.abc import Callable, Mapping, ValuesView
@@ -9,7 +10,7 @@ import numpy as np
 
 from dxnb import checks
 from dxnb.errors import Error, blaming, gist
-from dxnb.model import batches, endings, internals, signature, taps, tree
+from dxnb.model import batches, endings, integers, internals, missing, signature, taps, tree
 from dxnb.model.frames import Frame, FrameReader, ReadingPlan
 from dxnb.model.graphs import Compiled, Rows
 from dxnb.model.loading import as_model
@@ -23,6 +24,7 @@ ON_TENSORS = "It is given batched tensors: write it with TensorFlow or keras.ops
 # How far another batch size may move an output, as a share of the largest.
 _WOBBLE = {"bfloat16": 0.1, "float16": 0.02}
 _SINGLE_WOBBLE = 2e-3
+_FLOATS = "works on floats"
 N_PROBED = 8  # The inputs that a model is tried on first.
 
 
@@ -33,6 +35,7 @@ class Probe(NamedTuple):
     has_gradient: bool
     has_output: bool  # Is the one that `output=` names among its own?
     loss: endings.LossHint
+    head: endings.Head
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,6 +46,8 @@ class Member:
     _model: "weakref.ref[Model]"
     preprocess: Preprocess | None
     output: str | int | None
+    # What trials on real inputs have shown of how whole numbers must be passed.
+    _trials: dict[object, Any] = dataclasses.field(default_factory=dict, compare=False)
 
     @property
     def model(self) -> Model:
@@ -55,6 +60,47 @@ class Member:
     @property
     def wobble(self) -> float:
         return max(_WOBBLE.get(precision, _SINGLE_WOBBLE) for precision in self.precisions)
+
+    def tensors(self, piece: Nest) -> Nest:
+        """Raw inputs in memory, as `prepared` takes them."""
+        if self.preprocess is None:
+            return signature.conformed(self.model, piece)
+        if not integers.has_integers(piece):
+            return integers.tensors(piece)
+        key = repr([getattr(part, "dtype", None) for part in keras.tree.flatten(piece)])
+        if key not in self._trials:
+            with taps.private_pass(self.model, None):
+                self._trials[key] = integers.dtype_for(self.preprocess, batches.sliced(piece, 0, N_PROBED))
+        return integers.tensors(piece, self._trials[key])
+
+    def check_takes_floats(self, piece: Nest) -> None:
+        """For a tool that moves these raw inputs, and so holds them as floats."""
+        if self.preprocess is None or not integers.has_integers(piece):
+            return
+        with taps.private_pass(self.model, None):
+            if integers.goes_by_dtype(self.preprocess, piece):
+                raise Error(
+                    f"preprocess= for model {self.name!r} gives other values for floats than for the whole numbers of "
+                    "x, as tf.image.convert_image_dtype does, and inputs are moved as floats. Write the scaling out: "
+                    "tf.cast(x, tf.float32) / 255, say."
+                )
+
+    def check_filled(self, piece: Nest, first_row: int) -> None:
+        """Refuse missing values that neither `preprocess` nor the model fills in."""
+        missing.check_filled(self.model, lambda x, watcher: self.watched(self.tensors(x), watcher), piece, first_row)
+
+    def can_move(self, slot: Any, sample: Nest) -> bool:
+        """Does a gradient reach this declared input? It does if the model only casts it, as it may uint8 pixels."""
+        if slot.dtype not in integers.NARROW:
+            return bool(keras.backend.is_float_dtype(slot.dtype))
+        if _FLOATS not in self._trials:
+            inputs = keras.tree.map_structure(integers.narrow_as_float, self.prepared(self.tensors(sample)))
+            with states_preserved(self.model), taps.private_pass(self.model, None):
+                self._trials[_FLOATS] = integers.works_on_floats(self.model, self._called, inputs)
+        return bool(self._trials[_FLOATS])
+
+    def _called(self, inputs: Nest) -> Any:
+        return self.model(signature.arranged(self.model, inputs), training=False)
 
     def prepared(self, x: Nest) -> Nest:
         def narrowed(part: Any) -> Any:
@@ -81,9 +127,10 @@ class Member:
         return self.watched(x, reader), reader.frame() if reader else None
 
     def watched(self, x: Nest, watcher: taps.Pass | None) -> Any:
-        inputs = signature.arranged(self.model, self.prepared(x))
-        with taps.private_pass(self.model, watcher):
-            return self.model(inputs, training=False)
+        inputs = self.prepared(x)
+        as_floats = integers.kept_as_floats(self.model) if self._trials.get(_FLOATS) else contextlib.nullcontext()
+        with taps.private_pass(self.model, watcher), as_floats:
+            return self._called(inputs)
 
     def head(self, outputs: Nest) -> Tensor:
         return endings.head(self.model, outputs, self.output)
@@ -91,7 +138,7 @@ class Member:
     def survey(self, sample: Array) -> Survey:
         """For a search. Also refuses inputs that the model does not take."""
         for slot in keras.tree.flatten(signature.declared(self.model)):
-            if slot is not None and not keras.backend.is_float_dtype(slot.dtype) and self.preprocess is None:
+            if slot is not None and not self.can_move(slot, sample) and self.preprocess is None:
                 raise self.no_gradient(f"its input {slot.name!r} takes {slot.dtype}")
         if (n_inputs := len(keras.tree.flatten(signature.declared(self.model)))) > 1 and self.preprocess is None:
             raise Error(
@@ -107,6 +154,9 @@ class Member:
                 f"model {self.name!r} is stateful, so what it says of an input depends on the ones before. "
                 "Copy its weights into the same layers with stateful=False."
             )
+        for slot in keras.tree.flatten(signature.declared(self.model)):
+            if slot is not None:  # Tried now, so that every graph that is kept with the model has the gradient.
+                self.can_move(slot, batch)
         return survey_of(self.model, signature.conformed(self.model, inputs))
 
     def no_gradient(self, cause: str) -> Error:
@@ -131,14 +181,15 @@ class Member:
             ) from None
         values = first["values"].numpy()
         self._check_steady(values, again["values"].numpy(), alone["values"].numpy())
-        position = int(first["position"])
+        head = endings.Head(first["name"].numpy().decode(), int(first["position"]), int(first["n_heads"]))
         return Probe(
             ending=endings.ENDINGS[int(first["ending"])],
             values=values.reshape(len(values), -1),
             rank=sum(size > 1 for size in values.shape[1:]),
             has_gradient=bool(first["gradient"]),
             has_output=bool(first["has_output"]),
-            loss=endings.loss_hint(self.model, first["name"].numpy().decode(), position),
+            loss=endings.loss_hint(self.model, head.name, head.position),
+            head=head,
         )
 
     def _check_steady(self, values: Array, again: Array, alone: Array) -> None:
@@ -172,7 +223,7 @@ class Member:
             "ending": endings.ENDINGS.index(endings.ending(output)),
             "has_output": name is not None,
         }
-        facts |= {"position": position, "name": str(list(heads)[position])}
+        facts |= {"position": position, "name": str(list(heads)[position]), "n_heads": len(heads)}
         found = {"values": tf.cast(output, tf.float32), **{key: tf.constant(fact) for key, fact in facts.items()}}
         return {**found, "gradient": tf.constant(any(gradient is not None for gradient in gradients))}
 

@@ -12,6 +12,8 @@ from dxnb.model.runtime import Array, Tensor, tf
 
 Generators: TypeAlias = Callable[[], list[np.random.Generator]]  # One for each seed, made when asked for.
 
+_LIKE_INPUTS = ("seeds", "x", "shown", "start", "gradient")
+
 
 class Mover:
     """Steps along the constrained gradient. Its graphs hold no model, so a new one is cheap to trace.
@@ -26,13 +28,31 @@ class Mover:
     def __init__(self, space: Space, constraint: Constraint, step: Array) -> None:
         self.space, self.constraint, self.step = constraint._space(space), constraint, step
         self.n_draws = constraint._n_draws  # Random numbers that a step needs, for each seed.
-        self.advance: Callable[[Rows], Rows] = RowWise(self._advance)
-        self.place = RowWise(self._place)
-        self.heading = RowWise(lambda rows: {"direction": self._direction(rows)})
+        self.advance: Callable[[Rows], Rows] = RowWise(self._around_missing(self._advance))
+        self.place = RowWise(self._around_missing(self._place))
+        self.heading = RowWise(self._around_missing(lambda rows: {"direction": self._direction(rows)}))
 
     def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:
         """Rows of its own, for seeds that join the batch or whose constraint has changed."""
         return {}
+
+    def _around_missing(self, function: Callable[[Rows], Rows]) -> Callable[[Rows], Rows]:
+        """A value that a seed lacks stays missing. Meanwhile it has a stand-in, so that no constraint meets a NaN."""
+        if not self.space.has_missing:
+            return function
+
+        def wrapped(rows: Rows) -> Rows:
+            seeds = rows["seeds"]
+            is_missing, stand_in = tf.math.is_nan(seeds), self.space.tensor(self.space.low)
+            filled = {
+                name: tf.where(is_missing, tf.zeros_like(part) if name == "gradient" else stand_in, part)
+                for name, part in rows.items()
+                if name in _LIKE_INPUTS
+            }
+            result = function(rows | filled)
+            return result | {name: tf.where(is_missing, seeds, result[name]) for name in {"x", "shown"} & set(result)}
+
+        return wrapped
 
     def _advance(self, rows: Rows) -> Rows:
         stepped = self._stepped(rows)

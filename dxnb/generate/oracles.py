@@ -25,10 +25,13 @@ def disagree(task: Task, outputs: Tensor, margin: float) -> Tensor:
     return tf.reduce_any(task.differ(outputs, margin), [1, 2])
 
 
-def stands_alone(task: Task, outputs: Tensor, target: int, margin: float) -> Tensor:
-    """The target differs from each of the others, and they agree."""
+def stands_alone(task: Task, outputs: Tensor, labels: Tensor, target: int, margin: float) -> Tensor:
+    """The target differs from each of the others, and they agree. Of two models, it is the farther from the label."""
     others = [index for index in range(outputs.shape[1]) if index != target]
     from_each = tf.reduce_all(tf.gather(task.differ(outputs, margin)[:, target], others, axis=1), 1)
+    if len(others) == 1:
+        errors = task.errors(outputs, labels)
+        return from_each & (errors[:, target] > errors[:, others[0]])
     return from_each & ~disagree(task, tf.gather(outputs, others, axis=1), 0)
 
 

@@ -16,11 +16,13 @@ from dxnb.coverage.request import Request
 from dxnb.coverage.signals import Signals
 from dxnb.domain import Domain
 from dxnb.errors import Error
+from dxnb.formatting import number
 from dxnb.generate import tactics
 from dxnb.generate.goals import Goal
 from dxnb.generate.members import Member
 from dxnb.generate.running import Run, Setting, interruptible
 from dxnb.generate.suite import Suite
+from dxnb.model import fingerprints
 from dxnb.model.frames import Frame, ReadingPlan
 from dxnb.model.graphs import Rows
 from dxnb.model.layout import Layout
@@ -158,11 +160,21 @@ def reach(
         )
         setting.check_one_model()
         goal = _covering(request, chosen, neuron, setting.members[0], setting.surveys[0])
+        setting.notes += _warnings_of_profile(request, setting)
         mover = tactics.climbing(constraint, step_size, setting.space, setting.seeds)
         run = Run(setting, goal, tactics.Tactics(mover), {"method": "reach", "steps": steps, "shrink": shrink})
     suite = run.finish()
     suite.notes.insert(0, _verdict(goal, suite, np.concatenate([end.outputs for end in run.timeline.state.endings])))
     return suite
+
+
+def _warnings_of_profile(request: Request, setting: Setting) -> list[str]:
+    (member,), seeds = setting.members, setting.seeds
+    warnings = request.warn_of_other_weights(fingerprints.weights(member.model))
+    if member.preprocess is None:  # A profile knows the model's own inputs.
+        warnings += request.warn_of_other_columns(seeds.feature_names)
+        warnings += request.warn_of_far_inputs([(float(seeds.lowest.min()), float(seeds.highest.max()))])
+    return warnings
 
 
 def _covering(request: Request, criterion: Criterion, neuron: Any, member: Member, survey: Survey) -> Covering:
@@ -197,7 +209,9 @@ def _verdict(goal: Covering, suite: Suite, last_outputs: Array) -> str:
     values, room = last_outputs[:, 0].T
     if len(suite):
         return f"Reached {name} under {goal.criterion} from {len(suite):,} of {len(suite.outcomes):,} seeds."
+    if not np.isfinite(values).any():
+        return f"Unreached: {name} is NaN or infinite from every seed."
     if not values.any():
         return f"Unreached: {name} seems dead. The search left it at exactly 0 from every seed."
-    nearest = values[room.argmax()]
-    return f"Unreached: {name} under {goal.criterion}. Its value was {nearest:.4g} where the search came nearest."
+    nearest = number(values[np.nan_to_num(room, nan=-np.inf).argmax()], 4)
+    return f"Unreached: {name} under {goal.criterion}. Its value was {nearest} where the search came nearest."

@@ -5,13 +5,15 @@ from typing import Any
 import numpy as np
 
 from dxnb import checks
-from dxnb.errors import Error
+from dxnb.coverage.report import plural
+from dxnb.errors import Error, warn
 from dxnb.generate import committee, oracles, reaching
 from dxnb.generate.failure import Failure
 from dxnb.generate.goals import Examiner, Goal
 from dxnb.generate.members import N_PROBED, Member, enlist
 from dxnb.generate.suite import Suite
 from dxnb.generate.tasks import Task
+from dxnb.model import non_finite
 from dxnb.model.network import default_batch_size
 from dxnb.model.runtime import Array, tf
 
@@ -33,11 +35,17 @@ def replay(suite: Suite, models: Any, preprocess: Any, oracle: Any, batch_size: 
         goal = _failure(suite, members, sample, oracle)
         labels = goal.committee.task.labels(suite.labels, len(suite))
     examiner, size = Examiner(goal, ()), batch_size or default_batch_size(*surveys)
-    rows = {"shown": suite.inputs, "labels": labels, "allowed": np.ones(len(suite), bool), "target": suite.steps * 0}
+    rows = {"shown": suite.inputs, "labels": labels, "target": suite.steps * 0}
     batches = (
         {name: tf.constant(part[at : at + size]) for name, part in rows.items()} for at in range(0, len(suite), size)
     )
-    return np.concatenate([examiner.judge(batch)["met"].numpy() for batch in batches])
+    verdicts = [examiner.judge(batch) for batch in batches]
+    met, outputs = (np.concatenate([verdict[name] for verdict in verdicts]) for name in ("met", "outputs"))
+    consequence = "which covers nothing" if settings["method"] == "reach" else "which counts as a failure"
+    for member, count in zip(members, (~np.isfinite(outputs).all(2)).sum(0), strict=True):
+        if count:
+            warn(non_finite.note(member.name, member.model, plural(count, "finding"), consequence))
+    return met
 
 
 def check_preprocess(suite: Suite, names: list[str], preprocess: Any) -> None:

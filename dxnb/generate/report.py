@@ -7,7 +7,9 @@ import numpy as np
 
 from dxnb import checks
 from dxnb.coverage.report import plural, printable, shown, table
+from dxnb.formatting import number, percent_of
 from dxnb.generate.states import OUTCOMES
+from dxnb.generate.tasks import NO_CLASS
 from dxnb.model.runtime import Array
 
 if TYPE_CHECKING:
@@ -21,7 +23,9 @@ def prediction(value: Array, class_names: Sequence[str] | None) -> str:
     value = np.asarray(value)
     if value.dtype.kind == "f":
         more = ", …" if value.size > _MOST_VALUES else ""
-        return ", ".join(f"{number:.3g}" for number in value.ravel()[:_MOST_VALUES]) + more
+        return ", ".join(map(number, value.ravel()[:_MOST_VALUES])) + more
+    if value.dtype != bool and (value == NO_CLASS).all():
+        return "NaN"
     classes = np.flatnonzero(value) if value.dtype == bool else value.ravel()
     return " + ".join(class_names[at] if class_names else str(at) for at in classes.tolist()) or "none"
 
@@ -34,6 +38,17 @@ def card(
     wrong = next((said for said in (sayings[odd], *sayings) if said != label), label)
     said = ", ".join(f"{name} says {said}" for name, said in zip(names, sayings, strict=True))
     return {"label": f"{label} → {wrong}", "description": f"Seed {seed:,}, at first {label}: {said}"}
+
+
+def sizes(eps: Any, scale: float = 1, digits: int = 3) -> str:
+    """One number, or the range of those for several columns or arrays."""
+    every = scale * np.hstack([np.ravel(part) for part in (eps if isinstance(eps, list) else [eps])])
+    return " to ".join(dict.fromkeys(number(size, digits) for size in (every.min(), every.max())))
+
+
+def radius(eps: Any) -> str:
+    """A ball's `eps`, within a sentence."""
+    return sizes(eps, digits=6) + (" (by column or channel)" if np.ndim(eps) else "")
 
 
 def constraint_call(saved: dict[str, Any], show: Any = checks.brief) -> str:
@@ -71,10 +86,10 @@ def remarks(suite: "Suite") -> list[str]:
     lines = [method(suite._settings)]
     if len(suite):
         l2, linf = np.median(suite.distance(2)), np.median(suite.distance("inf"))
-        lines.append(f"Median distance from the seed: L2 {l2:.3g}, Linf {linf:.3g}.")
+        lines.append(f"Median distance from the seed: L2 {number(l2)}, Linf {number(linf)}.")
     if suite.fitness is not None and (moved := ~np.isnan(suite.fitness[:, 1])).any():
         peak = np.nanmax(suite.fitness[moved], 1).mean()
-        lines.append(f"At a seed's best step, {peak:.1%} of the neurons were excitable, on average.")
+        lines.append(f"At a seed's best step, {percent_of(peak)} of the neurons were excitable, on average.")
     return [*lines, *suite.notes]
 
 

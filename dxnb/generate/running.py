@@ -20,7 +20,7 @@ from dxnb.generate.steering import Silence, Tracker
 from dxnb.generate.suite import Findings, Suite
 from dxnb.generate.tactics import Tactics
 from dxnb.generate.timeline import Timeline
-from dxnb.model import fingerprints
+from dxnb.model import devices, fingerprints
 from dxnb.model.network import BACKWARD_COST, default_batch_size
 from dxnb.model.runtime import Array
 
@@ -51,6 +51,11 @@ class Setting:
         self.surveys = [member.survey(self.sample) for member in self.members]
         self.batch_size = batch_size or default_batch_size(*self.surveys, cost=BACKWARD_COST)
         self.class_names = tasks.class_names(class_names)
+        self.notes += self.seeds.notes
+        for member in self.members:
+            member.check_takes_floats(self.seeds.rows(0, N_PROBED))
+            for start in range(0, self.seeds.count, self.batch_size) if self.seeds.has_missing else ():
+                member.check_filled(self.space.admitted(self.seeds.rows(start, self.batch_size)), start)
 
     def check_one_model(self) -> None:
         check_alone(self.members)
@@ -139,7 +144,8 @@ class Run:
 
     def finish(self, steps: Iterable[object] | None = None, after_step: Callable[[], None] = lambda: None) -> Suite:
         """`steps` moves the search on as it is read, in place of the loop's own steps."""
-        with self.working(), progress.bar("Searching", self.setting.seeds.count, "seeds") as bar:
+        label = f"Searching on the {devices.name()}" if steps is None else "Searching"
+        with self.working(), progress.bar(label, self.setting.seeds.count, "seeds") as bar:
             for _ in self._own_steps() if steps is None else steps:
                 after_step()
                 bar.update(self.timeline.state.n_ended - bar.n)

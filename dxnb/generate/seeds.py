@@ -9,9 +9,9 @@ import numpy as np
 
 from dxnb import checks, forms
 from dxnb.errors import Error
-from dxnb.model import batches
+from dxnb.model import batches, collecting, missing, order
 from dxnb.model.cluster import shards
-from dxnb.model.runtime import Array, keras, tf
+from dxnb.model.runtime import Array, keras
 
 _VALUES_PER_CHUNK = 2**22
 
@@ -20,14 +20,9 @@ class Seeds:
     """An array is left where it lies, and read a few rows at a time. A dataset is read into memory."""
 
     def __init__(self, x: Any, y: Any, max_batches: int | None) -> None:
-        max_batches = checks.optional_count("max_batches", max_batches)
-        if batches.is_stream(x):
-            x, own_labels = _collected(x, max_batches)
-            y = own_labels if y is None else y
-        elif max_batches is not None:
-            raise Error(f"max_batches={max_batches} is for a dataset. Slice an array instead: x[:100].")
+        self.notes = order.notes_on(x)
+        x, self.y, _ = collecting.collected(x, y, max_batches)
         self._source = _single(x)
-        self.y = y
         self.count: int = self._source.shape[0]
         self.shape: tuple[int, ...] = tuple(self._source.shape[1:])
         if not self.count or 0 in self.shape:
@@ -44,17 +39,25 @@ class Seeds:
         self._scan()
 
     def _scan(self) -> None:
-        """Each feature's least and greatest value, and whether it is always a whole number."""
-        self.lowest, self.highest = np.full(self.shape, np.inf), np.full(self.shape, -np.inf)
+        """Each feature's least and greatest value, and whether it is always a whole number. NaN is a missing value."""
+        lowest, highest = np.full(self.shape, np.nan), np.full(self.shape, np.nan)
         self.whole, self.fit_float32, self.fit_float64 = np.ones(self.shape, bool), True, True
+        self.has_missing = False
         for start, chunk in self.chunks():
-            batches.finite_range(chunk, start)
-            self.lowest, self.highest = np.minimum(self.lowest, chunk.min(0)), np.maximum(self.highest, chunk.max(0))
-            self.whole &= (chunk % 1 == 0).all(0)
+            if len(rows := np.flatnonzero(np.isinf(chunk).reshape(len(chunk), -1).any(1))):
+                raise missing.refusal(np.where(np.isnan(chunk), 0, chunk), rows, start)
+            is_missing = np.isnan(chunk)
+            self.has_missing |= bool(is_missing.any())
+            lowest, highest = np.fmin(lowest, np.fmin.reduce(chunk)), np.fmax(highest, np.fmax.reduce(chunk))
+            self.whole &= ((chunk % 1 == 0) | is_missing).all(0)
             if forms.is_table(self.shape):
                 with np.errstate(over="ignore"):
-                    self.fit_float32 &= bool((chunk.astype(np.float32) == chunk).all())
+                    self.fit_float32 &= bool(((chunk.astype(np.float32) == chunk) | is_missing).all())
             self.fit_float64 &= chunk.dtype.kind == "f" or max(-int(chunk.min()), int(chunk.max())) <= 2**53
+        if np.isnan(lowest).all():
+            raise missing.refusal(self.rows(0, 1), np.zeros(1, int), 0)
+        # A feature that is always missing stays so, and any range will do for it.
+        self.lowest, self.highest = (np.where(np.isnan(end), np.nanmin(lowest), end) for end in (lowest, highest))
 
     def chunks(self) -> Iterator[tuple[int, Array]]:
         size = max(1, _VALUES_PER_CHUNK // int(np.prod(self.shape)))
@@ -82,25 +85,11 @@ class Seeds:
 
 
 def _single(x: Any) -> Any:
-    x = batches.sliceable(x)
     parts = keras.tree.flatten(x) if isinstance(x, Mapping | list | tuple) else [x]
     if len(parts) > 1:
         raise Error(
             f"x holds {len(parts)} arrays, and a search changes one. Pass the labels as y=, join single seeds with "
             "np.stack, or pass one array and a preprocess= that makes all of the model's inputs from it."
         )
-    if isinstance(parts[0], tf.SparseTensor | tf.RaggedTensor):
-        raise Error(f"x is a {type(parts[0]).__name__}, which has no gradient. Convert it to a dense array.")
+    collecting.check_dense(parts[0])
     return parts[0]
-
-
-def _collected(x: Any, max_batches: int | None) -> tuple[Array, Array | None]:
-    items = [(np.asarray(_single(inputs)), labels) for inputs, labels in batches.streamed(x, max_batches)]
-    if not items:
-        raise Error(f"x={checks.brief(x)} holds no seeds. Pass at least one.")
-    has_labels = all(hasattr(labels, "shape") and len(labels.shape) for _, labels in items)
-    try:
-        inputs = np.concatenate([inputs for inputs, _ in items])
-        return inputs, np.concatenate([labels for _, labels in items]) if has_labels else None
-    except ValueError:
-        raise Error("x holds batches of different shapes. Pad or resize the seeds to one shape.") from None

@@ -27,6 +27,7 @@ class Space:
     feature_names: list[str] | None = None
     sample_rate: int | None = None
     steering: bool = False
+    has_missing: bool = False  # Do the seeds hold NaN?
 
     @classmethod
     def of(cls, domain: object, shape: tuple[int, ...], dtype: np.dtype[Any], names: list[str] | None = None) -> Self:
@@ -125,10 +126,9 @@ class Space:
         values = tf.where(moved == 0, seeds, self.clipped(tf.cast(values, x.dtype)))
         return values if self.gap.all() else tf.where(self.gap > 0, values, x)
 
-    def same(self, left: Tensor, right: Tensor) -> Tensor:
-        """For each row: are they equal, but for floating-point error?"""
-        close = tf.abs(left - right) <= self.tensor(self.slack + _ROUNDING * self.gap)
-        return tf.reduce_all(close, feature_axes(close))
+    def close(self, left: Tensor, right: Tensor) -> Tensor:
+        """For each value: are they equal, but for floating-point error?"""
+        return tf.abs(left - right) <= self.tensor(self.slack + _ROUNDING * self.gap)
 
 
 def _check_meaning(domain: Domain, shape: tuple[int, ...], columns: list[str] | None) -> None:

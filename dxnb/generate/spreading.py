@@ -63,7 +63,7 @@ def _search(start: Start, names: list[str], settled: dict[str, Any], models: lis
         run.step()
     numbers, state = run.setting.seeds.numbers, run.timeline.state
     endings = [
-        it.renumbered(numbers) if it.outcome == FOUND else Ending.bare(it.outcome, numbers[it.index], it.n_disallowed)
+        it.renumbered(numbers) if it.outcome == FOUND else Ending.bare(it.outcome, numbers[it.index], it.outputs)
         for it in state.endings
     ]
     return endings, state.silence

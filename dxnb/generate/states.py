@@ -25,14 +25,19 @@ class Ending:
     outputs: Array
     labels: Array
     by_sweep: bool = False
-    n_disallowed: int = 0  # Those whose last input left the constraint when it was rounded.
+    n_rounded_out: int = 0  # Findings that rounding to the domain's levels took out of the user's constraint.
     fitness: Array | None = None
 
     @classmethod
-    def bare(cls, outcome: int, index: Array, n_disallowed: int = 0) -> "Ending":
-        """Of seeds that ended elsewhere with no finding. A suite needs no more of them."""
+    def bare(cls, outcome: int, index: Array, outputs: Array | None = None) -> "Ending":
+        """Of seeds that ended elsewhere with no finding. It keeps only those `outputs` that are not finite."""
         none = np.empty(0)
-        return cls(outcome, index, none, none, none, none, none, n_disallowed=n_disallowed)
+        outputs = none if outputs is None else outputs[~np.isfinite(outputs).all((1, 2))]
+        return cls(outcome, index, none, none, none, outputs, none)
+
+    def n_not_finite(self, model: int) -> int:
+        """For how many seeds this model's last output was NaN or infinite."""
+        return int((~np.isfinite(self.outputs[:, model]).all(1)).sum()) if len(self.outputs) else 0
 
     def renumbered(self, numbers: Array) -> "Ending":
         return dataclasses.replace(self, index=numbers[self.index])

@@ -87,7 +87,7 @@ class Suite(WithSettings):
         """Each finding's distance from its seed, in raw units: `norm` is 2, 1, "inf", or 0 to count changed values."""
         if not isinstance(norm, int | float | str) or norm not in (0, 1, 2, "inf", math.inf):
             raise Error(f"norm={checks.brief(norm)} is unknown. Pass 2, 1, 0 or 'inf'.")
-        change = (self.inputs - self.seeds).reshape(len(self), math.prod(self.inputs.shape[1:]))
+        change = np.nan_to_num(self.inputs - self.seeds).reshape(len(self), math.prod(self.inputs.shape[1:]))
         return np.asarray(np.linalg.norm(change.astype(np.float64), float(norm), axis=1))
 
     def replay(

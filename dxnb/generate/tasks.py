@@ -4,7 +4,7 @@
 """
 
 import dataclasses
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
@@ -15,6 +15,7 @@ from dxnb.errors import Error
 from dxnb.model.runtime import Array, Tensor, tf
 
 _FAR = 1e30
+NO_CLASS = -1  # A classifier's prediction where its output is NaN or infinite.
 
 
 def numbers_for_each(name: str, y: object, count: int) -> Array:
@@ -29,6 +30,15 @@ def numbers_for_each(name: str, y: object, count: int) -> Array:
     if values.shape[:1] != (count,):
         raise Error(f"{name}={checks.brief(y)} does not match the {count:,} seeds. Pass a label for each.")
     return values
+
+
+def arrays_for_each(name: str, y: Any, count: int) -> Any:
+    """One array, or for several outputs a dict or list of them."""
+    if isinstance(y, Mapping):
+        return {key: numbers_for_each(f"{name}[{key!r}]", part, count) for key, part in y.items()}
+    if isinstance(y, list | tuple) and len(y) != count and y and all(getattr(part, "shape", ()) for part in y):
+        return [numbers_for_each(f"{name}[{at}]", part, count) for at, part in enumerate(y)]
+    return numbers_for_each(name, y, count)
 
 
 def class_names(names: object) -> list[str] | None:
@@ -59,6 +69,10 @@ class Task:
 
     def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
         """(inputs, models): is the model wrong, by at least the margin?"""
+        raise NotImplementedError
+
+    def errors(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        """(inputs, models): how far the prediction is from the label, as `odd_ones_out` counts it."""
         raise NotImplementedError
 
     def differ(self, outputs: Tensor, margin: float) -> Tensor:
@@ -117,13 +131,16 @@ class Classify(Task):
     def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
         return (tf.argmax(outputs, 2) != labels[:, None]) & (self.margins(outputs, labels) <= -margin)
 
+    def errors(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return tf.cast(tf.argmax(outputs, 2) != labels[:, None], tf.float32)
+
     def differ(self, outputs: Tensor, margin: float) -> Tensor:
         classes, best = tf.argmax(outputs, 2), tf.math.top_k(outputs, 2).values
         firm = best[..., 0] - best[..., 1] >= margin
         return (classes[:, :, None] != classes[:, None]) & firm[:, :, None] & firm[:, None]
 
     def predictions(self, outputs: Array) -> Array:
-        return np.asarray(outputs.argmax(2))
+        return np.where(np.isfinite(outputs).all(2), outputs.argmax(2), NO_CLASS)
 
     def _read(self, values: Array, name: str) -> Array:
         if values.shape[1] > 1:
@@ -161,6 +178,9 @@ class MultiLabel(Task):
 
     def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
         return tf.reduce_any(((outputs > 0) != labels[:, None]) & (tf.abs(outputs) >= margin), 2)
+
+    def errors(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return tf.reduce_sum(tf.cast((outputs > 0) != labels[:, None], tf.float32), 2)
 
     def differ(self, outputs: Tensor, margin: float) -> Tensor:
         on, firm = outputs > 0, tf.abs(outputs) >= margin
@@ -204,6 +224,9 @@ class Regress(Task):
     def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
         return tf.reduce_max(tf.abs(outputs - labels[:, None]), 2) > self.tolerance * (1 + margin)
 
+    def errors(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return tf.reduce_sum(tf.abs(outputs - labels[:, None]), 2)
+
     def differ(self, outputs: Tensor, margin: float) -> Tensor:
         return tf.reduce_max(tf.abs(outputs[:, :, None] - outputs[:, None]), 3) > self.tolerance * (1 + margin)
 
@@ -226,7 +249,12 @@ def from_json(saved: dict[str, Any]) -> Task:
 
 
 def odd_ones_out(task: Task, outputs: Array, labels: Array) -> Array:
-    """For each input, the model that is farthest from the others. Distance from the label settles a tie."""
+    """For each input, the model that is farthest from the others. Distance from the label settles a tie.
+
+    One whose output is not finite comes before all others.
+    """
+    is_finite = np.asarray(np.isfinite(outputs).all(2))
+    outputs = np.where(is_finite[..., None], outputs, 0)
     said = task.predictions(outputs).reshape(*outputs.shape[:2], 1 if isinstance(task, Classify) else task.width)
 
     def apart(left: Array, right: Array) -> Array:
@@ -234,4 +262,5 @@ def odd_ones_out(task: Task, outputs: Array, labels: Array) -> Array:
 
     from_others = apart(said[:, :, None], said[:, None]).sum(2)
     from_label = apart(said, labels.reshape(len(said), 1, said.shape[2]))
-    return np.asarray(np.where(from_others == from_others.max(1, keepdims=True), from_label, -1).argmax(1))
+    farthest = np.where(from_others == from_others.max(1, keepdims=True), from_label, -1).argmax(1)
+    return np.where(is_finite.all(1), farthest, is_finite.argmin(1))

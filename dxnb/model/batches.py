@@ -6,14 +6,14 @@ import numbers
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dxnb import checks
 from dxnb.errors import Error, gist
-from dxnb.model import internals, signature
-from dxnb.model.runtime import Model, Nest, keras, tf
+from dxnb.model import internals, missing, signature, taps
+from dxnb.model.runtime import Array, Model, Nest, keras, tf
 
 _ENDLESS = ", and max_batches=None. Pass max_batches=100, say."
 ValueRange = tuple[float, float]
@@ -26,16 +26,15 @@ class Batches:
     def __init__(self, model: Model, x: Any, *, batch_size: int | None, max_batches: int | None) -> None:
         self._model = model
         # Where the model takes them by their places.
-        self.columns = columns_of(x) if len(keras.tree.flatten(signature.declared(model))) == 1 else None
+        self.columns = columns_of(x) if n_inputs_of(model) == 1 else None
         self.batch_size = checks.optional_count("batch_size", batch_size)
         self.is_stateful = is_stateful(model)
         if self.batch_size is None and self.is_stateful:
             self.batch_size = self._declared_batch_size()
         self._max_batches = checks.optional_count("max_batches", max_batches)
         self._is_stream = is_stream(x)
-        chunks = (
-            self._checked(chunk) for chunk, _ in (streamed(x, self._max_batches) if self._is_stream else [(x, None)])
-        )
+        items = streamed(x, self._max_batches, n_inputs_of(model)) if self._is_stream else [Item(x)]
+        chunks = (self._checked(item.x) for item in items)
         self._chunks = (chunk for chunk in chunks if length_of(chunk))
         self._first = next(self._chunks, None)
         if self._first is None:
@@ -79,8 +78,26 @@ class Batches:
     def _prepared(self, piece: Nest, first_row: int) -> tuple[Nest, list[ValueRange | None]]:
         as_column = signature.declared(self._model) is None
         piece = keras.tree.map_structure(lambda part: in_memory(part, as_column=as_column), piece)
-        ranges = [finite_range(part, first_row) for part in keras.tree.flatten(piece)]
+        ranges = list(map(finite_range, keras.tree.flatten(piece)))
+        missing.check_filled(self._model, self._watched, piece, first_row)
         return signature.conformed(self._model, piece), ranges
+
+    def _watched(self, piece: Nest, watcher: taps.Pass) -> Nest:
+        with taps.private_pass(self._model, watcher):
+            return self._model(signature.conformed(self._model, piece), training=False)
+
+
+class Item(NamedTuple):
+    """One batch of a dataset, as `fit` reads it."""
+
+    x: Nest
+    y: Any = None
+    sample_weight: Any = None
+
+
+def n_inputs_of(model: Model) -> int:
+    """1 for a model that does not declare them."""
+    return len(keras.tree.flatten(signature.declared(model)))
 
 
 def is_stateful(model: Model) -> bool:
@@ -98,8 +115,8 @@ def is_stream(x: Any) -> bool:
     return isinstance(x, tf.data.Dataset | keras.utils.PyDataset | Iterator)
 
 
-def streamed(x: Any, max_batches: int | None) -> Iterator[tuple[Nest, Any]]:
-    """A dataset's batches, each with its labels or None."""
+def streamed(x: Any, max_batches: int | None, n_inputs: int = 1) -> Iterator[Item]:
+    """A dataset's batches. As in Keras, a list is `[x, y]`, unless it has an array for each of several inputs."""
     if isinstance(x, keras.utils.PyDataset):
         try:
             length = x.num_batches
@@ -114,9 +131,17 @@ def streamed(x: Any, max_batches: int | None) -> Iterator[tuple[Nest, Any]]:
         raise Error(f"x is an endless dataset{_ENDLESS}")
     try:
         for item in itertools.islice(items, max_batches):
-            yield (item[0], (*item, None)[1]) if isinstance(item, tuple) else (item, None)
+            yield Item(*item[:3]) if _is_packed(item, n_inputs) else Item(item)
     except tf.errors.OpError as error:
         raise Error(f"x fails as it is read: {gist(error)}. Mend the dataset.") from None
+
+
+def _is_packed(item: Any, n_inputs: int) -> bool:
+    if not isinstance(item, list):
+        return isinstance(item, tuple)
+    if not 0 < len(item) <= 3 or not all(hasattr(part, "shape") for part in keras.tree.flatten(item[0])):
+        return False  # Plain rows.
+    return n_inputs == 1 or len(item) != n_inputs or keras.tree.is_nested(item[0])
 
 
 @contextlib.contextmanager
@@ -128,18 +153,6 @@ def without_max_batches() -> Iterator[None]:
         if _ENDLESS in str(error):
             raise Error(str(error).replace(_ENDLESS, ". Pass its .take(100), say.")) from None
         raise
-
-
-def check_in_order(x: Any, name: str) -> None:
-    """For a result that names inputs by their places."""
-    if isinstance(x, tf.data.Dataset):
-        first, again = (keras.tree.flatten([inputs for inputs, _ in streamed(x, 2)]) for _ in range(2))
-        dense = [pair for pair in zip(first, again, strict=True) if isinstance(pair[0], tf.Tensor)]
-        if not all(np.array_equal(*pair, equal_nan=pair[0].dtype.is_floating) for pair in dense):
-            raise Error(
-                f"{name} is a dataset that gives other inputs at each reading, so their places would mean nothing. "
-                "Pass it without shuffling or augmentation."
-            )
 
 
 def sliceable(x: Any) -> Nest:
@@ -189,6 +202,9 @@ def sliced(chunk: Nest, start: int, size: int) -> Nest:
     def rows(part: Any) -> Any:
         if isinstance(part, tf.SparseTensor):
             return tf.sparse.slice(part, [start] + [0] * (part.shape.rank - 1), [size, *part.shape[1:]])
+        if isinstance(part, tf.Tensor):
+            with tf.device(part.device):  # Or all of it would be copied to the GPU, to be cut there.
+                return part[start : start + size]
         return None if part is None else getattr(part, "iloc", part)[start : start + size]
 
     return keras.tree.map_structure(rows, chunk)
@@ -202,6 +218,7 @@ def in_memory(part: Any, *, as_column: bool) -> Any:
         values = np.asarray(part.toarray() if hasattr(part, "toarray") else part)
         if values.dtype.kind == "O" and not all(isinstance(item, str | bytes) for item in values.flat):
             if not all(isinstance(item, numbers.Real | np.bool_) for item in values.flat):
+                _refuse_empty_cells(part, values)
                 _refuse_text_columns(part)
                 raise TypeError("it holds objects that are neither all numbers nor all text")
             values = values.astype(np.float64)
@@ -214,6 +231,19 @@ def in_memory(part: Any, *, as_column: bool) -> Any:
     return values if values.dtype.isnative else values.astype(values.dtype.newbyteorder("="))
 
 
+def _refuse_empty_cells(part: Any, values: Array) -> None:
+    """NaN is a number, which a model may fill in. None, pd.NA and a NaN among text are not."""
+    import pandas
+
+    table = pandas.DataFrame(part if hasattr(part, "iloc") else values.reshape(len(values), -1))
+    for name, column in table.items():
+        if column.dtype.kind != "f" and (is_empty := column.isna()).any():
+            raise Error(
+                f"x has no value in column {name!r}, row {is_empty.idxmax()}. Fill it in as in training, with "
+                "fillna('missing'), say, or drop that row."
+            )
+
+
 def _refuse_text_columns(table: Any) -> None:
     for name, column in table.items() if hasattr(table, "columns") else ():
         if odd := [item for item in column if not isinstance(item, numbers.Real | np.bool_)]:
@@ -223,14 +253,9 @@ def _refuse_text_columns(table: Any) -> None:
             )
 
 
-def finite_range(part: Any, first_row: int) -> ValueRange | None:
+def finite_range(part: Any) -> ValueRange | None:
+    """Of the finite values. None for text, or where there are none."""
     if not isinstance(part, np.ndarray) or part.dtype.kind in "OSU" or not part.size:
         return None
     low, high = float(part.min()), float(part.max())
-    if not (np.isfinite(low) and np.isfinite(high)):
-        place = tuple(np.argwhere(~np.isfinite(part))[0])
-        raise Error(
-            f"x holds {part[place]} in input {first_row + place[0]:,}. Drop that input or fill it in, "
-            "with np.nan_to_num(x), say."
-        )
-    return low, high
+    return (low, high) if np.isfinite([low, high]).all() else finite_range(part[np.isfinite(part)])

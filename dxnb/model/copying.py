@@ -1,14 +1,13 @@
 """A second model like the user's, which shares nothing with it."""
 
 import contextlib
-import copy
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from dxnb import checks
 from dxnb.errors import Error, blaming, gist
 from dxnb.interrupts import Held
-from dxnb.model import internals
+from dxnb.model import internals, optimizers
 from dxnb.model.runtime import Model, keras
 
 PASS_BUILD = "Pass build=, a function that makes a new model of the same layers."
@@ -91,9 +90,8 @@ def compile_like(model: Model, original: Model, optimizer: Any, loss: Any) -> No
             "optimizer= and loss=, such as optimizer='adam', loss='sparse_categorical_crossentropy'."
         )
     with blaming("optimizer= or loss=", "Pass what model.compile takes."):
-        optimizer = keras.optimizers.get(optimizer)
-        optimizer = getattr(optimizer, "inner_optimizer", optimizer)
-        fresh = type(optimizer).from_config(optimizer.get_config(), _named([optimizer, *vars(optimizer).values()]))
+        known_by = model if model.compiled and optimizer is model.optimizer else original
+        fresh = optimizers.fresh(keras.optimizers.get(optimizer), _trainable_pairs(model, known_by), _named)
         if any(layer.dtype_policy.name == "mixed_float16" for layer in internals.all_layers(model)):
             fresh = keras.optimizers.LossScaleOptimizer(fresh)
         model.compile(
@@ -105,10 +103,17 @@ def compile_like(model: Model, original: Model, optimizer: Any, loss: Any) -> No
         model.optimizer.build(model.trainable_variables)
 
 
+def _trainable_pairs(model: Model, original: Model) -> optimizers.WeightPairs:
+    layers = zip(internals.all_layers(model), internals.all_layers(original), strict=True)
+    pairs = [pair for both in layers for pair in zip(*map(internals.own_weights, both), strict=True)]
+    return [(weight, theirs) for weight, theirs in pairs if weight.trainable]
+
+
 def _options(model: Model) -> dict[str, Any]:
     """Metrics that Keras cannot make again are left out."""
     options = {"loss": getattr(model, "loss", None)}
     for name in ("loss_weights", "metrics", "weighted_metrics"):
-        with contextlib.suppress(TypeError, ValueError, KeyError, NotImplementedError):
-            options[name] = keras.saving.deserialize_keras_object(copy.deepcopy(model.get_compile_config()[name]))
+        with contextlib.suppress(TypeError, ValueError, KeyError, AttributeError, NotImplementedError):
+            described = keras.saving.serialize_keras_object(internals.compile_argument(model, name))
+            options[name] = keras.saving.deserialize_keras_object(described)
     return options

@@ -30,6 +30,27 @@ def heads(model: Model, outputs: Nest) -> dict[str | int, Any]:
     return dict(zip(names if len(names) == len(parts) else range(len(parts)), parts, strict=True))
 
 
+class Head(NamedTuple):
+    """The output that is judged, among all of a model's."""
+
+    name: str
+    position: int
+    n_heads: int
+
+    def labels(self, y: Any, argument: str = "y") -> Any:
+        """Its own, of labels for every output in a dict or list, as `fit` takes them."""
+        if isinstance(y, Mapping):
+            if self.name not in y and not len(y) == self.n_heads == 1:
+                raise Error(f"{argument} has the keys {list(y)}, and the output is {self.name!r}. Add its labels.")
+            return y[self.name] if self.name in y else next(iter(y.values()))
+        return y[self.position] if self.is_for_each(y) else y
+
+    def is_for_each(self, y: Any) -> bool:
+        if isinstance(y, list | tuple):
+            return len(y) == self.n_heads > 1 and all(len(getattr(part, "shape", ())) for part in y)
+        return isinstance(y, Mapping)
+
+
 def named_head(outputs: Mapping[str | int, Any], output: str | int | None) -> str | int | None:
     if output in outputs:
         return output

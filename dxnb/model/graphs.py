@@ -1,6 +1,7 @@
 """Compile a function once for all batch sizes."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any, TypeAlias
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from dxnb.interrupts import Held
 from dxnb.model.runtime import Array, Tensor, tf
+from dxnb.model.xla import XlaFallback
 
 Rows: TypeAlias = dict[str, Tensor]  # Each with a row for every input.
 
@@ -75,19 +77,22 @@ def batch_spec(part: Any) -> Any:
 class Compiled:
     """A function of nests of batches, compiled once for any lengths."""
 
-    def __init__(self, function: Callable[..., Any], *, jit_compile: bool = False) -> None:
+    def __init__(self, function: Callable[..., Any], xla: XlaFallback | None = None) -> None:
         self._function = function
-        self._jit_compile = jit_compile
+        self._xla = xla or XlaFallback()
         self._graphs: dict[tuple[Any, ...], Callable[..., Any]] = {}
 
     def __call__(self, *args: Any) -> Any:
-        key = tuple(map(_form, tf.nest.flatten(args)))
+        return self._xla.run(functools.partial(self._call, args))
+
+    def _call(self, args: tuple[Any, ...], jit_compile: bool) -> Any:
+        key = jit_compile, *map(_form, tf.nest.flatten(args))
         if key not in self._graphs:
-            self._graphs[key] = self._graph_for(args)
+            self._graphs[key] = self._graph_for(args, jit_compile)
         return self._graphs[key](*args)
 
-    def _graph_for(self, args: tuple[Any, ...]) -> Callable[..., Any]:
-        function = tf.function(self._function, autograph=False, jit_compile=self._jit_compile)
+    def _graph_for(self, args: tuple[Any, ...], jit_compile: bool) -> Callable[..., Any]:
+        function = tf.function(self._function, autograph=False, jit_compile=jit_compile)
         try:
             return trace(function, *tf.nest.map_structure(batch_spec, args))
         except Exception:
@@ -104,17 +109,17 @@ class RowWise:
     XLA compiles again for each number that it meets, so under it the rows are padded to one of a few.
     """
 
-    def __init__(self, function: Callable[..., Rows], *, jit_compile: bool = False) -> None:
+    def __init__(self, function: Callable[..., Rows], xla: XlaFallback | None = None) -> None:
         self._function = function
-        self._jit_compile = jit_compile
+        self._xla = xla or XlaFallback()
         self._graphs: dict[tuple[str, ...], Callable[..., Rows]] = {}
 
     def __call__(self, rows: Rows, *shared: Any) -> Rows:
         """`shared` holds whatever has no row for each of `rows`."""
         if (key := tuple(sorted(rows))) not in self._graphs:
-            self._graphs[key] = Compiled(self._function, jit_compile=self._jit_compile)
+            self._graphs[key] = Compiled(self._function, self._xla)
         length = next(iter(rows.values())).shape[0]
-        size = _bucket(length) if self._jit_compile else length
+        size = _bucket(length) if self._xla.is_on else length
         if size == length:
             return self._graphs[key](rows, *shared)
         padded = self._graphs[key](gathered(rows, np.minimum(np.arange(size), length - 1)), *shared)

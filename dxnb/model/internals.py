@@ -90,6 +90,46 @@ def plain_variable(value: Tensor, shape: list[None] | None = None) -> Any:
     return ResourceVariable(value, shape=shape, trainable=False)
 
 
+def dataset_steps(dataset: Any) -> list[str]:
+    """The class of each step of a tf.data pipeline."""
+    return [type(dataset).__name__, *(step for source in dataset._inputs() for step in dataset_steps(source))]
+
+
+def input_casts(model: Layer) -> list[tuple[Any, str]]:
+    """The methods in which Functional and Sequential models cast inputs to their declared dtypes, with their owners."""
+    sequential = [layer for layer in all_layers(model) if isinstance(layer, keras.Sequential)]
+    graphs = [*all_layers(model), *(layer._functional for layer in sequential)]
+    functional = [(layer, "_convert_inputs_to_tensors") for layer in graphs if isinstance(layer, keras.Function)]
+    return functional + [(layer.dtype_policy, "convert_input") for layer in sequential]
+
+
+def compile_argument(model: Any, name: str) -> Any:
+    """As it was passed to `compile`. `get_compile_config` fails for all of them if it fails for one."""
+    return model._compile_config.config[name]
+
+
+def rate_of(optimizer: Any) -> Any:
+    """The learning rate as it is held: a variable, a schedule or a function."""
+    return optimizer._learning_rate
+
+
+def config_without_rate(optimizer: Any) -> dict[str, Any]:
+    """Keras cannot put a function into a config, or take it out again."""
+    stand_in = object.__new__(type(optimizer))
+    vars(stand_in).update(vars(optimizer), _learning_rate=None)
+    return dict(stand_in.get_config())
+
+
+def inner_optimizer_for(multi_optimizer: Any, weight: Any) -> Any:
+    return multi_optimizer._optimizer_map(weight)
+
+
+def is_exempt_from_decay(optimizer: Any, weight: Any) -> bool:
+    pattern = getattr(optimizer, "_exclude_from_weight_decay_pattern", None)
+    listed = optimizer._var_key(weight) in getattr(optimizer, "_exclude_from_weight_decay", ())
+    return listed or bool(pattern and pattern.search(weight.name))
+
+
 def in_xla(graph: Any) -> bool:
     from tensorflow.python.ops.control_flow_util import GraphOrParentsInXlaContext
 

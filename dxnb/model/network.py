@@ -12,11 +12,12 @@ from dxnb.interrupts import Held
 from dxnb.model import internals, kinds, selection, taps, tree
 from dxnb.model.frames import Frame, FrameReader, ReadingPlan
 from dxnb.model.graphs import batch_spec, trace
-from dxnb.model.halving import OutOfMemory
+from dxnb.model.halving import noticing_full_memory
 from dxnb.model.layout import Layout
 from dxnb.model.runtime import Model, Nest, keras, tf
 from dxnb.model.survey import Survey, take_survey
 from dxnb.model.traces import remembered
+from dxnb.model.xla import XlaFallback
 
 _VALUES_PER_BATCH, _VALUES_PER_CALL = 2**29, 2**24
 BACKWARD_COST = 4  # A backward pass keeps each activation and its gradient, where a forward pass lets them go.
@@ -71,8 +72,9 @@ class FusedPass:
         self._model = weakref.ref(model)
         self._plan = plan
         self._consume = consume
-        self._function = tf.function(self._run, autograph=False, jit_compile=bool(model.jit_compile))
-        self._graphs: dict[str, Callable[[Nest, Any], Any]] = {}
+        self._xla = XlaFallback([model])
+        self._functions = {jit: tf.function(self._run, autograph=False, jit_compile=jit) for jit in (False, True)}
+        self._graphs: dict[tuple[str, bool], Callable[[Nest, Any], Any]] = {}
         self._widest: Nest | None = None
         self._may_widen = plan.layout.neurons == "channel" and not any(
             kinds.needs_known_length(layer) for _, layer in tree.descend(model)
@@ -80,17 +82,20 @@ class FusedPass:
 
     def __call__(self, batch: Nest, state: Any) -> Any:
         parts = [part for part in keras.tree.flatten(batch) if part is not None]
-        key = repr([(type(part), part.shape.as_list(), part.dtype) for part in parts])
-        if key not in self._graphs:
-            self._graphs[key] = self._graph_for(batch, state)
+        form = repr([(type(part), part.shape.as_list(), part.dtype) for part in parts])
+
+        def call(jit_compile: bool) -> Any:
+            if (form, jit_compile) not in self._graphs:
+                self._graphs[form, jit_compile] = self._graph_for(batch, state, jit_compile)
+            return self._graphs[form, jit_compile](batch, state)
+
         try:
-            return self._graphs[key](batch, state)
-        except tf.errors.ResourceExhaustedError:
-            raise OutOfMemory(parts[0].shape[0]) from None
+            with noticing_full_memory(parts[0].shape[0]):
+                return self._xla.run(call)
         except (tf.errors.OpError, ValueError, TypeError) as error:
             raise Error(f"x does not run through the model: {gist(error)}. Pass what model.predict takes.") from None
 
-    def _graph_for(self, batch: Nest, state: Any) -> Callable[[Nest, Any], Any]:
+    def _graph_for(self, batch: Nest, state: Any, jit_compile: bool) -> Callable[[Nest, Any], Any]:
         """The most general graph that the model allows: for any size, for this one alone, or none."""
         spec = keras.tree.map_structure(batch_spec, batch)
         if self._widest is not None and self._may_widen:
@@ -99,7 +104,7 @@ class FusedPass:
         self._widest = spec
         for inputs in (spec, batch):
             try:
-                graph = trace(self._function, inputs, state)
+                graph = trace(self._functions[jit_compile], inputs, state)
             except Exception:
                 continue
             return graph

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dxnb.errors import Error
+from dxnb.model.nvidia import warn_of_unused_gpu
 from dxnb.model.quiet import quiet_start
 
 Array: TypeAlias = NDArray[Any]
@@ -30,15 +31,18 @@ def _refuse_backend(backend: str) -> None:
 
 
 @functools.cache
-def _start() -> None:
+def start() -> None:
+    """Import TensorFlow, and have it take GPU memory only as it needs it."""
     if "keras" not in sys.modules:
         _refuse_backend(os.environ.get("KERAS_BACKEND") or "tensorflow")
     with quiet_start():
         tensorflow = importlib.import_module("tensorflow")
         backend = importlib.import_module("keras").backend.backend()
     _refuse_backend(backend)
+    if not (gpus := tensorflow.config.list_physical_devices("GPU")):
+        warn_of_unused_gpu()
     try:
-        for gpu in tensorflow.config.list_physical_devices("GPU"):
+        for gpu in gpus:
             tensorflow.config.experimental.set_memory_growth(gpu, True)
     except (RuntimeError, ValueError):
         pass  # The user's code reached the GPU first, and its settings stand.
@@ -51,7 +55,7 @@ class _Deferred:
     def __getattr__(self, attribute: str) -> Any:
         if attribute.startswith("_"):  # Tools that inspect a module must not start TensorFlow.
             raise AttributeError(attribute)
-        _start()
+        start()
         module: ModuleType = importlib.import_module(self._name)
         self.__dict__[attribute] = value = getattr(module, attribute)
         return value

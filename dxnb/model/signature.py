@@ -63,7 +63,8 @@ def _tensor(model: Model, part: Any, slot: Any) -> Any:
         _check_dtype(model, part, slot)
     tensor = tf.convert_to_tensor(part)
     if tensor.dtype == tf.float64 and (slot.dtype if slot is not None else model.compute_dtype) != "float64":
-        return tf.cast(tensor, tf.float32)
+        with tf.device(tensor.device):  # A batch goes to the GPU only where it can still be halved.
+            return tf.cast(tensor, tf.float32)
     return tensor
 
 

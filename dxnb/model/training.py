@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from dxnb import progress
-from dxnb.model.runtime import Array, Model, Nest, keras
+from dxnb.model import optimizers
+from dxnb.model.runtime import Array, Model, Nest
 
 
 @contextlib.contextmanager
@@ -32,20 +33,22 @@ def shuffled(among: Array, batch_size: int, generator: np.random.Generator) -> I
         yield batch
 
 
-def train(model: Model, batches: Iterable[tuple[Nest, Array]], n_batches: int, label: str) -> float:
-    """Gives the mean loss. The rate falls to 0 by a cosine, unless it has a schedule, and is then put back."""
-    optimizer = getattr(model.optimizer, "inner_optimizer", model.optimizer)
-    rate = optimizer.learning_rate
-    first_rate = float(rate) if isinstance(rate, keras.Variable) else 0
+def train(model: Model, batches: Iterable[tuple[Nest, ...]], n_batches: int, label: str) -> float:
+    """Gives the mean loss. A rate that has no schedule falls to 0 by a cosine, and is then put back.
+
+    A batch holds the arguments of `train_on_batch`.
+    """
+    rates = [(rate, float(rate)) for rate in optimizers.fixed_rates(model.optimizer)]
     losses = []
     try:
         with progress.bar(label, n_batches, "batches") as bar:
-            for step, (x, y) in zip(range(n_batches), batches, strict=False):
-                if first_rate:
-                    rate.assign(first_rate * (1 + math.cos(math.pi * step / n_batches)) / 2)
-                losses.append(model.train_on_batch(x, y, return_dict=True).get("loss", 0))
+            for step, batch in zip(range(n_batches), batches, strict=False):
+                for rate, first in rates:
+                    rate.assign(first * (1 + math.cos(math.pi * step / n_batches)) / 2)
+                losses.append(model.train_on_batch(*batch, return_dict=True).get("loss", 0))
                 bar.update()
     finally:
-        if first_rate:
-            rate.assign(first_rate)
+        for rate, first in rates:
+            rate.assign(first)
+    model.optimizer.finalize_variable_values(model.trainable_weights)  # As `fit` does: it applies a moving average.
     return float(np.mean(losses))

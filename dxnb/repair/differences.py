@@ -38,7 +38,11 @@ def verdict(
             f"reference= has {other.task.width} outputs, and the model {judge.task.width}. Pass one of the same task."
         )
     sample = x[np.random.default_rng(seed).permutation(len(x))[:_N_COMPARED]]
-    clean, polluted, is_clean = _leaning(judge.outputs(sample), other.outputs(sample))
+    ours, theirs = judge.outputs(sample), other.outputs(sample)
+    consequence = "so the two models cannot be compared"
+    if notes := judge.notes_on(ours, consequence) + other.notes_on(theirs, consequence):
+        raise Error(f"{notes[0]} Leave reference= out, or pass models that work.")
+    clean, polluted, is_clean = _leaning(ours, theirs)
     models = {"reference": other.model, "model": judge.model}
     suite = explore(models, sample[is_clean][:_N_SEEDS], domain=domain, target="model", seed=seed, **reading._asdict())
     told = [report.prediction(np.array(it), names) for it in (clean, polluted)]

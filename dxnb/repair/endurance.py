@@ -5,8 +5,10 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from dxnb.coverage.report import percent, plural, printable, table
+from dxnb.coverage.report import plural, printable, table
 from dxnb.coverage.saving import WithSettings
+from dxnb.formatting import number, percent
+from dxnb.generate.report import radius
 from dxnb.model.runtime import Array, frozen
 from dxnb.store import archive
 
@@ -48,7 +50,7 @@ class Robustness(WithSettings):
 
     def __repr__(self) -> str:
         rows = [[name, percent(int(flags.sum()), len(flags))] for name, flags in self._flags().items()]
-        rows += [["CLEVER, mean", f"{self.clever.mean():.3g}"]] if len(self.clever) else []
+        rows += [["CLEVER, mean", number(self.clever.mean())]] if len(self.clever) else []
         return "\n".join(map(printable, [self._title(), "", *table(rows), "", *self._remarks()]))
 
     def _flags(self) -> dict[str, Array]:
@@ -59,11 +61,13 @@ class Robustness(WithSettings):
 
     def _remarks(self) -> list[str]:
         settings = self._settings
-        lines = [f"PGD takes {plural(settings['steps'], 'step')} within {settings['eps']:g} in L{settings['norm']}."]
+        lines = [
+            f"PGD takes {plural(settings['steps'], 'step')} within {radius(settings['eps'])} in L{settings['norm']}."
+        ]
         if len(self.clever):
             lines.append(
                 f"CLEVER estimates the L{settings['clever_norm']} distance to another class, up to "
-                f"{settings['clever_radius']:.3g}, for the first {len(self.clever):,}. It is no guarantee."
+                f"{number(settings['clever_radius'])}, for the first {len(self.clever):,}. It is no guarantee."
             )
         return [*lines, *self.notes, *["It was interrupted."] * (not self.complete)]
 

@@ -9,9 +9,11 @@ from dxnb.coverage.report import plural
 from dxnb.errors import Error
 from dxnb.generate import tasks
 from dxnb.generate.attacking import attack
+from dxnb.generate.committee import Committee
 from dxnb.generate.constraints import Ball
+from dxnb.generate.space import Space
 from dxnb.generate.suite import Suite
-from dxnb.model import fingerprints
+from dxnb.model import fingerprints, non_finite
 from dxnb.model.runtime import Array
 from dxnb.repair.examples import Examples
 from dxnb.repair.judge import Judge
@@ -25,35 +27,37 @@ class Exam:
         train: Examples,
         test: Examples,
         suite: Suite,
-        task: tasks.Task,
+        judges: Committee,
         search: Searcher,
         ball: Ball | None,
         shared: dict[str, Any],
         n_seeds: int,
     ) -> None:
-        """`shared` holds the arguments of any search."""
-        self.task, self.search = task, search
+        """`shared` holds the arguments of any search, with its domain."""
+        self.judges, self.search, task = judges, search, judges.task
         self._ball = ball
-        self._shared: dict[str, Any] = {"domain": suite.domain, **shared}
-        known = {*_digests(suite.seeds, suite), *_digests(train.x, suite)}
-        is_known = np.array([digest in known for digest in _digests(test.x, suite)])
+        self._shared = shared
+        self.space = space = Space.of(shared["domain"], suite._space.shape, suite._space.dtype)
+        known = {*_digests(suite.seeds, space), *(_digests(train.x, space) if train.seeds else ())}
+        is_known = np.array([digest in known for digest in _digests(test.x, space)])
         if is_known.all():
             raise Error("holdout= holds only the suite's seeds and training inputs, which are trained on. Pass others.")
         self.notes: list[str] = []
         if count := int(is_known.sum()):
             self.notes.append(f"The scores leave out {plural(count, 'held-out input')} found in x_train or the suite.")
-        self._x, self._labels, self._kept = test.x, test.labels(task), np.flatnonzero(~is_known)
-        inside = self._kept[suite._space.holds(test.x)[self._kept]]
+        self._x, self._labels, self._kept = test.x, test.labels(judges), np.flatnonzero(~is_known)
+        inside = self._kept[space.holds(test.x)[self._kept]]
         self._seeds = np.sort(np.random.default_rng(shared["seed"]).permutation(inside)[:n_seeds])
         self.settings = {"n_inputs": len(self._kept), "n_seeds": len(self._seeds), "task": tasks.to_json(task)}
         self.settings |= {"ball": ball and ball._to_json()}
 
     def scores(self, judge: Judge, name: str) -> Scores:
-        is_right = ~judge.is_wrong(judge.outputs(self._x), self._labels)
+        is_right = ~judge.is_wrong(outputs := judge.outputs(self._x), self._labels)
         x, y = self._x[self._seeds], self._labels[self._seeds]
         searched = self.search(judge.model, x, y)
         attacked = attack(judge.model, x, y, **vars(self._ball), **self._shared) if self._ball else searched
         flags, notes = survivors(attacked, is_right[self._seeds])
+        notes += judge.notes_on(outputs, "which count as wrong")
         self.notes += [f"{name.capitalize()}: {note}" for note in notes]
         return Scores(float(is_right[self._kept].mean()), float(flags.mean()), len(searched) / len(self._seeds))
 
@@ -62,10 +66,12 @@ def survivors(suite: Suite, is_right: Array) -> tuple[Array, list[str]]:
     """A flag for each seed, and what a reader should know of them."""
     n_stuck = int(np.sum(is_right & (suite.outcomes == "no_gradient")))
     stuck = f"The search had no gradient to follow for {plural(n_stuck, 'input')}, which flatters robust accuracy."
-    return is_right & ~np.isin(suite.outcomes, ("found", "already_fails")), [stuck] * bool(n_stuck)
+    notes = [stuck] if n_stuck else []
+    notes += [note for note in suite.notes if note.startswith(non_finite.OPENING) and "finding" in note]
+    return is_right & ~np.isin(suite.outcomes, ("found", "already_fails")), notes
 
 
-def _digests(x: Array, suite: Suite) -> Iterator[str]:
+def _digests(x: Array, space: Space) -> Iterator[str]:
     """Of each input as a search holds it. Adding 0 turns -0 into 0."""
     for piece in np.array_split(x, 1 + x.size // 2**22):
-        yield from (fingerprints.digest([row]) for row in suite._space.admitted(piece) + 0.0)
+        yield from (fingerprints.digest([row]) for row in space.admitted(piece) + 0.0)

@@ -7,11 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dxnb import checks, progress
+from dxnb.coverage.report import plural
 from dxnb.errors import renaming
 from dxnb.excitable.pairs import Pairs, as_tensors
 from dxnb.generate import committee, tasks
 from dxnb.generate.goals import explained
 from dxnb.generate.members import N_PROBED, check_alone, enlist
+from dxnb.model import devices, non_finite
 from dxnb.model.batches import sliced
 from dxnb.model.graphs import Compiled
 from dxnb.model.halving import Halver
@@ -70,12 +72,18 @@ class Judge:
         return np.concatenate(list(self._read(Pairs(self.member, x, None, None))))
 
     def is_wrong(self, outputs: Array, labels: Array) -> Array:
-        """A NaN is wrong."""
+        """An output that is not finite is wrong."""
         departs = self.task.departs(tf.constant(outputs[:, None]), tf.constant(labels), 0).numpy()[:, 0]
-        return np.asarray(departs | np.isnan(outputs).any(1))
+        return np.asarray(departs | ~np.isfinite(outputs).all(1))
+
+    def notes_on(self, outputs: Array, consequence: str) -> list[str]:
+        """A note if some of these outputs are NaN or infinite."""
+        if not (count := int((~np.isfinite(outputs).all(1)).sum())):
+            return []
+        return [non_finite.note(self.member.name, self.model, plural(count, "input"), consequence)]
 
     def _read(self, pairs: Pairs) -> Iterator[Array]:
-        with progress.bar("Predicting", pairs.count, "inputs") as bar:
+        with progress.bar(f"Predicting on the {devices.name()}", pairs.count, "inputs") as bar:
             for pair in pairs.read(self.batch_size):
                 yield from self._halver.map(functools.partial(self._predicted, pair.x), pair.length)
                 bar.update(pair.length)

@@ -12,7 +12,7 @@ from dxnb.coverage.ranges import Profile
 from dxnb.coverage.request import Request
 from dxnb.errors import Error, Interrupted, warn
 from dxnb.generate import tasks
-from dxnb.model import batches
+from dxnb.model.order import check_in_order
 from dxnb.model.runtime import Array, Model
 from dxnb.model.selection import Selection
 from dxnb.repair.judge import Judge, Reading
@@ -48,7 +48,7 @@ def prioritize(
         if value is not None:
             raise Error(f"{name}= does not go with by={by!r}. Leave it out, or pass the other by=.")
     try:
-        batches.check_in_order(x, "x")
+        check_in_order(x, "x")
         if by_coverage:
             request = Request(profile, "nc" if criteria is None else criteria, neurons, layers)
             items = itemise(model, x, request, batch_size, max_batches)
@@ -61,20 +61,24 @@ def prioritize(
         for guess in judge.committee.guesses if task is None else ():
             warn(f"{guess} If that is wrong, pass task=.")
         impurity = np.concatenate([_impurity(judge.task, outputs) for outputs in judge.first_outputs()])
+        for note in judge.notes_on(impurity[:, None], "which come first"):
+            warn(note)
     except KeyboardInterrupt:
         raise Interrupted(None) from None
     return np.argsort(-impurity, kind="stable")
 
 
 def _impurity(task: tasks.Task, outputs: Array) -> Array:
-    """Gini's, summed so that it is not rounded to 0 where the model is sure. A NaN comes first."""
+    """Gini's, summed so that it is not rounded to 0 where the model is sure. Infinite if the output is not finite."""
+    is_finite = np.asarray(np.isfinite(outputs).all(1))
+    outputs = np.where(is_finite[:, None], outputs, 0)
     if isinstance(task, tasks.MultiLabel):
         odds = np.exp(-np.abs(outputs.astype(np.float64)))
         impurity = (2 * odds / (1 + odds) ** 2).sum(1)
     else:
         others = np.exp(np.sort(log_probabilities(outputs), 1)[:, :-1])
         impurity = others.sum(1) * (2 - others.sum(1)) - (others**2).sum(1)
-    return np.where(np.isnan(outputs).any(1), np.inf, impurity)
+    return np.where(is_finite, impurity, np.inf)
 
 
 def apfd(order: Any, fails: Any) -> float:
@@ -115,7 +119,7 @@ def minimize(
     """
     request = Request(profile, "nc" if criteria is None else criteria, neurons, layers)
     try:
-        batches.check_in_order(x, "x")
+        check_in_order(x, "x")
         items = itemise(model, x, request, batch_size, max_batches)
         chosen = _greedy(items)
     except KeyboardInterrupt:

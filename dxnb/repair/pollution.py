@@ -11,7 +11,8 @@ from dxnb.coverage.report import plural
 from dxnb.domain import Domain
 from dxnb.errors import Error, Interrupted, renaming
 from dxnb.generate import domains, tasks
-from dxnb.model import batches, training
+from dxnb.model import training
+from dxnb.model.order import check_in_order
 from dxnb.model.runtime import Array, Model, tf
 from dxnb.repair import differences, mislabelling
 from dxnb.repair.examples import Examples
@@ -73,14 +74,14 @@ def find_pollution(
             raise Error(f"{name}= is for training a copy, which reference= and rounds=0 do not. Leave it out.")
     result = None
     try:
-        batches.check_in_order(x_train, "x_train")
+        check_in_order(x_train, "x_train")
         examples = Examples.of(x_train, y_train, ("x_train", "y_train"), max_batches)
         with renaming(x="x_train"):
-            domain = domains.settle(domain, examples.seeds)[0]
+            domain = domains.settle(domain, examples.scanned())[0]
         reading = Reading(preprocess, task, tolerance, output, batch_size)
         judge = Judge(model, examples.x, reading, "x_train")
         judge.task.check_names(names)
-        labels = examples.labels(judge.task)
+        labels = examples.labels(judge.committee)
 
         def ranked(verdict: Verdict, settings: dict[str, Any], notes: list[str], complete: bool = True) -> Pollution:
             about = {"domain": domain, "class_names": names, "feature_names": examples.columns, "complete": complete}
@@ -90,20 +91,30 @@ def find_pollution(
         if reference is not None:
             verdict, note = differences.verdict(judge, reference, examples.x, labels, reading, domain, names, seed)
             return ranked(verdict, {"method": "differences"}, [note])
-        verdict, doubted = _asked(judge, examples.x, labels)
+        outputs = _usable_outputs(judge, examples.x)
+        verdict, doubted = _asked(judge, outputs, labels)
         notes = [_BY_HEART] * bool(doubted.mean() < _LEARNT_BY_HEART and not from_scratch)
+        notes += judge.notes_on(outputs, "whose labels it cannot judge")
         result = ranked(verdict, {"method": "retraining", "rounds": 0}, notes, complete=not rounds)
         if not rounds:
             return result
         trainee = Trainee(
-            judge, examples, reading, optimizer=optimizer, loss=loss, build=build, seed=seed, from_scratch=from_scratch
+            judge,
+            examples,
+            examples.x,
+            reading,
+            optimizer=optimizer,
+            loss=loss,
+            build=build,
+            seed=seed,
+            from_scratch=from_scratch,
         )
         n_batches = math.ceil(epochs * max(_FEWEST_BATCHES, len(labels) / _TRAINING_BATCH))
         for number in range(1, rounds + 1):
             trusted = np.flatnonzero(~doubted if not doubted.all() else doubted)
             rows = training.shuffled(trusted, _TRAINING_BATCH, np.random.default_rng([seed, number]))
-            trainee.train(((examples.x[at], examples.y[at]) for at in rows), n_batches, f"Round {number}")
-            verdict, doubted = _asked(trainee.judge, examples.x, labels)
+            trainee.train((trainee.batch(at) for at in rows), n_batches, f"Round {number}")
+            verdict, doubted = _asked(trainee.judge, _usable_outputs(trainee.judge, examples.x), labels)
             settings = {"method": "retraining", "rounds": number, "epochs": epochs, "from_scratch": from_scratch}
             result = ranked(verdict, settings, notes, complete=number == rounds)
         return result
@@ -117,9 +128,16 @@ _BY_HEART = (
 )
 
 
-def _asked(judge: Judge, x: Array, labels: Array) -> tuple[Verdict, Array]:
+def _usable_outputs(judge: Judge, x: Array) -> Array:
+    outputs = judge.outputs(x)
+    if not np.isfinite(outputs).all(1).any():
+        raise Error(f"{judge.notes_on(outputs, 'so no label can be judged')[0]} Pass a model that works.")
+    return outputs
+
+
+def _asked(judge: Judge, outputs: Array, labels: Array) -> tuple[Verdict, Array]:
     """Also those that the next round leaves out: more than the suspects, since a clean one costs little."""
-    outputs, task = judge.outputs(x), judge.task
+    task = judge.task
     is_wrong, said = judge.is_wrong(outputs, labels), task.predictions(outputs[:, None])[:, 0]
     if isinstance(task, tasks.Classify):
         score = mislabelling.log_odds(outputs, labels)

@@ -1,6 +1,7 @@
 """`dxnb.retrain`: train a copy of a model on findings, and measure what that has mended."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -12,10 +13,11 @@ from dxnb.coverage.report import plural
 from dxnb.errors import Error, Interrupted
 from dxnb.generate import replaying, tasks
 from dxnb.generate.constraints import Ball
+from dxnb.generate.members import enlist
 from dxnb.generate.suite import Suite
 from dxnb.model import batches, training
-from dxnb.model.runtime import Array, Model
-from dxnb.repair import searching
+from dxnb.model.runtime import Array, Model, Nest
+from dxnb.repair import searching, training_set
 from dxnb.repair.exam import Exam
 from dxnb.repair.examples import Examples
 from dxnb.repair.judge import Judge, Reading
@@ -31,12 +33,13 @@ def retrain(
     y_train: Any = None,
     *,
     holdout: Any = None,
+    sample_weight: Any = None,
     rounds: int = 1,
     epochs: float = 1,
     share: float = 0.5,
     labels: str = "seed",
     n_seeds: int = 1000,
-    eps: float | None = None,
+    eps: Any = None,
     search: Searcher | None = None,
     optimizer: Any = None,
     loss: Any = None,
@@ -52,7 +55,9 @@ def retrain(
     Args:
         model: It is left as it was.
         suite: From `explore`, `attack` or `sense`. It brings the task, the domain and the search.
-        x_train, y_train: In raw units, with labels as the loss takes them. A dataset is read into memory.
+        x_train, y_train: In raw units, with labels as `fit` takes them: for several outputs, a dict or list. For
+            several inputs, `x_train` may also be as `fit` takes it. A dataset is read into memory.
+        sample_weight: As `fit` takes it. A dataset holds its own. A finding weighs as much as the mean example.
         holdout: `(x_test, y_test)`, to score on. Those that are in `x_train` or the suite's seeds are left out.
         rounds: After each but the last, the copy is searched again from as many training inputs as the suite had
             seeds, and those findings join the others.
@@ -85,18 +90,24 @@ def retrain(
         raise Error(f"share={share} leaves no room for the training set. Pass less than 1, such as 0.5.")
     try:
         reading = _reading(suite, model, preprocess)
-        train, test = Examples.of(x_train, y_train, ("x_train", "y_train")), _held_out(holdout)
-        for examples in (train, test):
-            _check_like_findings(examples, suite)
-        original = Judge(model, train.x, reading, "x_train")
+        members, _alive = enlist(model, preprocess, reading.output)
+        join = functools.partial(training_set.joined, members[0], suite._space.shape) if preprocess else None
+        train = Examples.of(x_train, y_train, ("x_train", "y_train"), sample_weight=sample_weight, join=join)
+        test = _held_out(holdout, join)
+        test.scanned()
+        domain, notes = training_set.domain_for(suite, train, test)
+        raw = train if train.seeds else test
+        original = Judge(model, raw.x, reading, raw.names[0])
         replaying.check_width(suite, task := original.task, "model=")
-        train.labels(task)  # To refuse wrong ones now.
-        shared = {name: value for name, value in reading._asdict().items() if name != "batch_size"} | {"seed": seed}
+        train.labels(original.committee)  # To refuse wrong ones now.
+        shared = {name: value for name, value in reading._asdict().items() if name != "batch_size"}
+        shared |= {"seed": seed, "domain": domain}
         searcher = searching.like(suite, **shared) if search is None else searching.own(search)
         ball = searching.ball_of(suite) if eps is None else Ball(eps)._fitted(suite._space)
-        exam = Exam(train, test, suite, task, searcher, ball, shared, n_seeds)
+        exam = Exam(train, test, suite, original.committee, searcher, ball, shared, n_seeds)
+        exam.notes += notes
         found = suite.inputs, suite.labels if labels == "seed" else _votes(suite, task)
-        trainee = Trainee(original, train, reading, optimizer=optimizer, loss=loss, build=build, seed=seed)
+        trainee = Trainee(original, train, raw.x, reading, optimizer=optimizer, loss=loss, build=build, seed=seed)
     except KeyboardInterrupt:
         raise Interrupted(None, "0 rounds") from None
     return _Course(plan, trainee, train, exam, suite, labels).run(found)
@@ -123,7 +134,7 @@ class _Course:
     def __post_init__(self) -> None:
         self._scores: dict[str, Scores] = {}
         self._n_findings: list[int] = []
-        self._n_batches = math.ceil(self.plan.epochs * len(self.train.x) / self.plan.batch_size)
+        self._n_batches = math.ceil(self.plan.epochs * self.train.n_inputs / self.plan.batch_size)
 
     def run(self, found: tuple[Array, Array]) -> tuple[Model, Retraining]:
         trainee = self.trainee
@@ -154,26 +165,25 @@ class _Course:
         settings |= {"model": self.trainee.model.name, "n_batches": self._n_batches}
         return self.trainee.model, Retraining(self._scores, self._n_findings, settings, self.exam.notes)
 
-    def _batches(self, number: int, found: tuple[Array, Array] | None) -> Iterator[tuple[Array, Array]]:
+    def _batches(self, number: int, found: tuple[Array, Array] | None) -> Iterator[batches.Item]:
         """The control's are the same, but for the places that findings take."""
         plan, train = self.plan, self.train
         order, findings_order = (np.random.default_rng([plan.seed, number, stream]) for stream in range(2))
-        rows = training.shuffled(np.arange(len(train.x)), plan.batch_size, order)
-        plain = ((train.x[at], train.y[at]) for at in rows)
+        rows = training.shuffled(np.arange(train.n_inputs), plan.batch_size, order)
         if found is None:
-            return plain
-        x, y = found[0], train.in_own_form(found[1], self.exam.task)
+            return map(self.trainee.batch, rows)
+        x, y = found[0], train.in_own_form(found[1], self.exam.judges)
         count = min(max(1, round(plan.share * plan.batch_size)), plan.batch_size - 1)
         chosen = training.shuffled(np.arange(len(x)), count, findings_order)
-        return (
-            (np.concatenate([x[at], clean[0][count:]]), np.concatenate([y[at], clean[1][count:]]))
-            for at, clean in zip(chosen, plain, strict=True)
-        )
+        return (self.trainee.mixed(clean, x[at], y[at]) for at, clean in zip(chosen, rows, strict=True))
 
     def _with_more(self, found: tuple[Array, Array], number: int) -> tuple[Array, Array]:
-        inside = np.flatnonzero(self.suite._space.holds(self.train.x))
-        at = np.sort(np.random.default_rng([self.plan.seed, number, 2]).permutation(inside)[: len(self.suite.outcomes)])
-        more = self.exam.search(self.trainee.model, self.train.x[at], self.train.y[at])
+        """Where the training set is not in raw units, the suite's own seeds are searched again."""
+        train, suite = self.train, self.suite
+        x, y = (train.x, self.exam.judges.head.labels(train.y)) if train.seeds else (suite.seeds, suite.labels)
+        inside = np.flatnonzero(self.exam.space.holds(x))
+        at = np.sort(np.random.default_rng([self.plan.seed, number, 2]).permutation(inside)[: len(suite.outcomes)])
+        more = self.exam.search(self.trainee.model, x[at], y[at])
         return np.concatenate([found[0], more.inputs]), np.concatenate([found[1], more.labels])
 
 
@@ -191,30 +201,14 @@ def _reading(suite: Suite, model: Any, preprocess: Any) -> Reading:
     return Reading(preprocess, settings["task"]["name"], settings["task"].get("tolerance"), settings["output"], None)
 
 
-def _held_out(holdout: Any) -> Examples:
+def _held_out(holdout: Any, join: Callable[[Nest], Array | None] | None) -> Examples:
     if batches.is_stream(holdout):
-        return Examples.of(holdout, None, ("holdout", "holdout's y"))
+        return Examples.of(holdout, None, ("holdout", "holdout's y"), join=join)
     if not isinstance(holdout, tuple | list) or len(holdout) != 2:
         raise Error(
             f"holdout={checks.brief(holdout)} is no pair. Pass (x_test, y_test): data that it was not trained on."
         )
-    return Examples.of(holdout[0], holdout[1], ("holdout[0]", "holdout[1]"))
-
-
-def _check_like_findings(examples: Examples, suite: Suite) -> None:
-    name = examples.names[0]
-    if examples.x.shape[1:] != suite.inputs.shape[1:]:
-        raise Error(
-            f"{name} holds inputs of shape {examples.x.shape[1:]}, and the suite's findings have "
-            f"{suite.inputs.shape[1:]}. Pass them as its seeds were."
-        )
-    if suite._space.holds(examples.x).mean() < 0.5:
-        raise Error(
-            f"{name} lies mostly outside the suite's {suite.domain}. Pass it in the raw units of the seeds, "
-            "or search again with a wider domain=."
-        )
-    if examples.columns and suite._feature_names and examples.columns != suite._feature_names:
-        raise Error(f"{name} has other columns than the suite's seeds, or another order. Pass them as those were.")
+    return Examples.of(holdout[0], holdout[1], ("holdout[0]", "holdout[1]"), join=join)
 
 
 def _votes(suite: Suite, task: tasks.Task) -> Array:

@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from dxnb.coverage.report import percent_of, plural, printable, table
+from dxnb.coverage.report import plural, printable, table
 from dxnb.coverage.saving import WithSettings
+from dxnb.formatting import number, percent_of
+from dxnb.generate.report import radius
 from dxnb.model.runtime import Array
 from dxnb.store import archive
 
@@ -56,8 +58,8 @@ class Retraining(WithSettings):
 
     def _remarks(self) -> list[str]:
         settings, ball = self._settings, self._settings["ball"]
-        under = f"PGD within {ball['eps']:g} in L{ball['norm']}" if ball else "the fresh search"
-        within = f", to within {tolerance:g}" if (tolerance := settings["task"].get("tolerance")) else ""
+        under = f"PGD within {radius(ball['eps'])} in L{ball['norm']}" if ball else "the fresh search"
+        within = f", to within {number(tolerance, 6)}" if (tolerance := settings["task"].get("tolerance")) else ""
         return [
             f"Accuracy is on {plural(settings['n_inputs'], 'held-out input')}{within}, and the rest on "
             f"{settings['n_seeds']:,} of them. Robust accuracy is what {under} leaves.",

@@ -52,7 +52,7 @@ def like(suite: Suite, **shared: Any) -> Searcher:
         raise Error(
             f"suite= was found with a function or constraint of yours, and those are never saved. {_PASS_SEARCH}"
         )
-    shared |= {"domain": suite.domain, "margin": settings["margin"], "shrink": False}
+    shared |= {"margin": settings["margin"], "shrink": False}
     budget = {name: settings[name] for name in ("steps", "step_size")}
     if method == "explore":
         constraint = constraints.BY_NAME[saved.pop("name").lower()](**saved)

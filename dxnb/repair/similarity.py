@@ -13,7 +13,7 @@ _VALUES_AT_ONCE = 2**22
 
 def between(x: Array, references: Array, space: Space) -> Array:
     """(inputs, references): SSIM for images, and for anything else the cosine about the inputs' mean."""
-    x, references = (space.in_spans(part - space.low) for part in (x, references))
+    x, references = (space.in_spans(np.nan_to_num(part - space.low)) for part in (x, references))
     if space.image_size is None or min(space.image_size) < _WINDOW:
         left, right = ((part - x.mean(0)).reshape(len(part), -1) for part in (x, references))
         lengths = np.outer(np.linalg.norm(left, axis=1), np.linalg.norm(right, axis=1))

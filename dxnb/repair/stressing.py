@@ -25,7 +25,7 @@ def robustness(
     x: Any,
     y: Any = None,
     *,
-    eps: float | None = None,
+    eps: Any = None,
     norm: float | str | None = None,
     steps: int | None = None,
     clever: int = 10,
@@ -44,7 +44,7 @@ def robustness(
     """Measure a model's accuracy under PGD, and how far its first inputs seem to lie from another class.
 
     Args:
-        eps, norm, steps: Of PGD, as in `dxnb.attack`. By default a tenth of the domain's range, in "inf", and 40.
+        eps, norm, steps: Of PGD, as in `dxnb.attack`. By default a tenth of each value's range, in "inf", and 40.
         clever: How many of the inputs get a CLEVER score. Only a classifier has one.
         clever_norm: 2 or "inf".
         clever_radius: Of the ball in which slopes are sampled, and so the highest score. By default the smallest
@@ -72,7 +72,7 @@ def robustness(
     try:
         examples = Examples.of(x, y, ("x", "y"), max_batches)
         judge = Judge(model, examples.x, reading)
-        domain, _, inferred = domains.settle(domain, examples.seeds)
+        domain, _, inferred = domains.settle(domain, examples.scanned())
         suite = attack(
             judge.model, *examples[:2], eps=eps, norm=norm, steps=steps, domain=domain, seed=seed, **reading._asdict()
         )
@@ -81,8 +81,9 @@ def robustness(
         raise Interrupted(None) from None
     ball = ball_of(suite)
     assert ball is not None
+    radii = np.broadcast_to(ball.eps, suite._space.shape)
     is_widened = (ball.norm, clever_norm) == ("inf", 2)
-    radius = radius or ball.eps * (math.sqrt(examples.x[0].size) if is_widened else 1)
+    radius = radius or float(np.linalg.norm(radii) if is_widened else radii.max())
     count = min(clever, len(examples.x)) * isinstance(judge.task, tasks.Classify)
     scorer = Clever(
         judge.committee, suite._space, clever_norm, radius, *samples, batch_size or default_row_count(judge.survey)
@@ -90,9 +91,10 @@ def robustness(
     settings = {"model": judge.model.name, "eps": ball.eps, "norm": ball.norm, "steps": suite._settings["steps"] - 1}
     settings |= {"clever_norm": clever_norm, "clever_radius": radius, "clever_samples": samples, "seed": seed}
     settings |= {"task": suite._settings["task"]}
-    is_right, scores = ~judge.is_wrong(outputs, examples.labels(judge.task)), list[float]()
+    is_right, scores = ~judge.is_wrong(outputs, examples.labels(judge.committee)), list[float]()
     survives, notes = survivors(suite, is_right)
-    notes += [*inferred, *judge.committee.notes]
+    notes += judge.notes_on(outputs, "which count as wrong")
+    notes += [*inferred, *judge.committee.notes, *examples.notes]
 
     def result() -> Robustness:
         return Robustness(is_right, survives, np.array(scores), settings, notes, complete=len(scores) == count)

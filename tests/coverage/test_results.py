@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.coverage import gate, report
+from dxnb.coverage import gate
+from dxnb.formatting import percent
 from dxnb.model.runtime import keras
 from tests.networks import layers, mirror, mlp, rows
 
@@ -85,7 +86,7 @@ def test_results_are_read_only(lenet_profile):
     ("count", "text"), [(0, "0%"), (1, "<0.1%"), (5000, "50.0%"), (9999, "99.9%"), (10_000, "100%")]
 )
 def test_rounding_never_flatters(count, text):
-    assert report.percent(count, 10_000) == text
+    assert percent(count, 10_000) == text
 
 
 def test_plain_text():

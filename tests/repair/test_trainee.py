@@ -9,12 +9,12 @@ from dxnb.repair.trainee import Trainee
 from tests.networks import layers
 
 
-def copy_of(model, x, y, **options):
+def copy_of(model, x, y, n_batches=1, **options):
     reading, examples = Reading(None, None, None, None, None), Examples.of(x, y, ("x", "y"))
     trainee = Trainee(
-        Judge(model, x, reading), examples, reading, optimizer=None, loss=None, build=None, seed=0, **options
+        Judge(model, x, reading), examples, x, reading, optimizer=None, loss=None, build=None, seed=0, **options
     )
-    trainee.train([(x, y)], 1, "Training")
+    trainee.train([(x, y)] * n_batches, n_batches, "Training")
     return trainee.model
 
 

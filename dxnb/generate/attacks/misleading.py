@@ -38,3 +38,6 @@ class Misleading(Failure):
         if self.is_targeted:
             return self.committee.task.margins(outputs, aim["target"])[:, 0] > self.margin
         return super().is_met(outputs, aim)
+
+    def is_met_if_not_finite(self, is_finite: Tensor, fresh: Tensor) -> Tensor:
+        return fresh if self.is_targeted else tf.ones_like(fresh)

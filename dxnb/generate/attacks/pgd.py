@@ -16,7 +16,7 @@ class RandomStart(Mover):
 
     def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:
         offsets = np.stack([self._uniform_in_ball(generator) for generator in generators()])
-        return {"start": (seeds + self.constraint.eps * offsets).astype(seeds.dtype)}
+        return {"start": (seeds + self.constraint._radii * offsets).astype(seeds.dtype)}
 
     def _uniform_in_ball(self, generator: np.random.Generator) -> Array:
         if self.constraint.norm != 2:

@@ -2,7 +2,7 @@
 
 from dxnb import checks
 from dxnb.errors import Error
-from dxnb.generate.constraints.ball import Ball
+from dxnb.generate.constraints.ball import BALL_SHARE, Ball, default_eps
 from dxnb.generate.constraints.base import Constraint
 from dxnb.generate.constraints.blackout import Blackout
 from dxnb.generate.constraints.features import Features
@@ -11,18 +11,21 @@ from dxnb.generate.constraints.occlusion import Occlusion
 from dxnb.generate.constraints.own import Own
 from dxnb.generate.space import Space
 
-__all__ = ["Ball", "Blackout", "Constraint", "Features", "Lighting", "Occlusion"]
+__all__ = ["BALL_SHARE", "Ball", "Blackout", "Constraint", "Features", "Lighting", "Occlusion", "default_eps"]
 
 BY_NAME: dict[str, type[Constraint]] = {"none": Constraint}
 BY_NAME |= {cls.__name__.lower(): cls for cls in (Lighting, Occlusion, Blackout, Ball, Features)}
-BALL_SHARE = 0.1  # Of the domain's range, where no eps is given.
+
+
+def default_ball(space: Space) -> Ball:
+    return Ball(default_eps(space.span))
 
 
 def chosen(constraint: object, space: Space) -> Constraint:
     """The `constraint=` argument. A bare name or class stands for its default settings."""
     for name, cls in BY_NAME.items():
         if constraint is cls or (isinstance(constraint, str) and constraint.lower() == name):
-            constraint = Ball(BALL_SHARE * float(space.span.max())) if cls is Ball else cls()
+            constraint = default_ball(space) if cls is Ball else cls()
     if constraint is None:
         return Constraint()
     # A subclass may have changed either method, and then the shortcuts of its parent do not hold.

@@ -2,28 +2,33 @@
 
 import dataclasses
 import math
+from typing import Any
 
 import numpy as np
 
 from dxnb import checks
 from dxnb.errors import Error
 from dxnb.generate.constraints.base import Constraint
-from dxnb.generate.space import Space, length, per_row, unit_rms
+from dxnb.generate.space import Space, length, per_row, spread, unit_rms
 from dxnb.model.runtime import Array, Tensor, tf
 
 _NORMS = {2: 2, "2": 2, "l2": 2, math.inf: "inf", "inf": "inf", "linf": "inf"}
 _STEPS_TO_THE_EDGE = 4
+BALL_SHARE = 0.1  # Of the domain's range, where no eps is given.
 
 
 @dataclasses.dataclass(frozen=True)
 class Ball(Constraint):
-    """At most `eps` from the seed, in raw units: in every value with `norm="inf"`, or in all together with `norm=2`."""
+    """At most `eps` from the seed, in raw units: in every value with `norm="inf"`, or in all together with `norm=2`.
 
-    eps: float
+    `eps` is one number, or a list with one for each column or channel. With `norm=2` a list gives an ellipsoid's radii.
+    """
+
+    eps: Any
     norm: float | str = "inf"
 
     def __post_init__(self) -> None:
-        self._set("eps", checks.positive("eps", self.eps))
+        self._set("eps", _checked(self.eps))
         norm = self.norm.lower() if isinstance(self.norm, str) else self.norm
         if not isinstance(norm, str | int | float) or norm not in _NORMS:
             raise Error(f"norm={checks.brief(self.norm)} is unknown. Pass 'inf' or 2.")
@@ -33,24 +38,52 @@ class Ball(Constraint):
         return unit_rms(gradient) if self.norm == 2 else tf.sign(gradient)
 
     def project(self, x: Tensor, seeds: Tensor) -> Tensor:
-        if self.norm == 2:
-            return seeds + (x - seeds) * (self.eps / tf.maximum(length(x - seeds), self.eps))
-        return tf.minimum(tf.maximum(x, seeds - self.eps), seeds + self.eps)
+        radii = tf.constant(self._radii, x.dtype)
+        if self.norm != 2:
+            return tf.minimum(tf.maximum(x, seeds - radii), seeds + radii)
+        change, largest = tf.where(radii > 0, x - seeds, tf.zeros_like(x)), float(self._radii.max())
+        return seeds + change * (largest / tf.maximum(self._length(change), largest))
+
+    @property
+    def _radii(self) -> Array:
+        return np.asarray(self.eps, np.float64)
+
+    def _length(self, change: Tensor) -> Tensor:
+        """In L2, with each value stretched until its radius is the largest one."""
+        radii = self._radii
+        return length(change * tf.constant(radii.max() / np.where(radii > 0, radii, np.inf), change.dtype))
 
     def _fitted(self, space: Space) -> "Ball":
-        if space.gap.all() and self.eps < 0.999 * space.gap.min():
+        radii = spread("eps", self.eps, space.shape)
+        if not ((radii > 0) & (radii >= 0.999 * space.gap)).any():
+            shown = checks.brief(self.eps) if radii.ndim else f"{self.eps:g}"
             raise Error(
-                f"eps={self.eps:g} is less than the {space.gap.min():.4g} between the domain's levels, so nothing "
-                "could change. Pass more. It is in raw units, before any preprocess."
+                f"eps={shown} is less than the {space.gap[space.gap > 0].min():.4g} between the domain's levels, so "
+                "nothing could change. Pass more. It is in raw units, before any preprocess."
             )
-        return self
+        return Ball(radii, self.norm)
 
     def _default_step(self, space: Space) -> Array:
-        return np.array(self.eps / _STEPS_TO_THE_EDGE / (math.sqrt(math.prod(space.shape)) if self.norm == 2 else 1))
+        n_values = math.prod(space.shape) if self.norm == 2 else 1
+        return np.asarray(self._radii / _STEPS_TO_THE_EDGE / math.sqrt(n_values))
 
     def _rounded(self, x: Tensor, seeds: Tensor, space: Space) -> Tensor:
         """0.3 × 255 is 76.5, and 77 would be outside."""
         nearest, inward = space.rounded(x, seeds), space.rounded(x, seeds, inward=True)
         if self.norm == 2:
-            return tf.where(per_row(length(nearest - seeds) <= self.eps, x), nearest, inward)
-        return tf.where(tf.abs(nearest - seeds) <= self.eps, nearest, inward)
+            return tf.where(per_row(self._length(nearest - seeds) <= float(self._radii.max()), x), nearest, inward)
+        return tf.where(tf.abs(nearest - seeds) <= space.tensor(self._radii), nearest, inward)
+
+
+def default_eps(span: Array, share: float = BALL_SHARE) -> Any:
+    """A share of each value's own range, since a table's columns differ. One number where they do not."""
+    return share * float(span.max()) if np.ptp(span[span > 0]) == 0 else checks.plain(share * span)
+
+
+def _checked(eps: Any) -> Any:
+    if not isinstance(eps, list | tuple) and not getattr(eps, "shape", ()):
+        return checks.positive("eps", eps[()] if isinstance(eps, np.ndarray) else eps)
+    radii = checks.amounts("eps", eps)
+    if (radii < 0).any() or not radii.any():
+        raise Error(f"eps={checks.brief(eps)} is too small. Pass no number below 0, and at least one above it.")
+    return checks.plain(radii)

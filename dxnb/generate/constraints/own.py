@@ -6,7 +6,7 @@ from typing import Any
 from dxnb.errors import Error, blaming
 from dxnb.generate.constraints.base import Constraint
 from dxnb.generate.members import ON_TENSORS
-from dxnb.generate.space import Space, per_row, unit_rms
+from dxnb.generate.space import Space, feature_axes, unit_rms
 from dxnb.model.graphs import Rows
 from dxnb.model.runtime import Tensor, tf
 
@@ -49,12 +49,19 @@ class Own(Constraint):
     def _rounded(self, x: Tensor, seeds: Tensor, space: Space) -> Tensor:
         if not space.gap.any():
             return x
-        nearest = space.rounded(x, seeds)
-        return tf.where(per_row(self._allows(nearest, seeds, space), x), nearest, space.rounded(x, seeds, inward=True))
+        nearest, inward = space.rounded(x, seeds), space.rounded(x, seeds, inward=True)
+        # Where it allows neither as a whole, it ignores the levels. Then as many values as can be are kept inside.
+        nearest_fits, inward_fits = (space.close(self._inside(it, seeds, space), it) for it in (nearest, inward))
+        mixed = tf.where(inward_fits & ~nearest_fits, inward, nearest)
+        return tf.where(_in_all(nearest_fits), nearest, tf.where(_in_all(inward_fits), inward, mixed))
 
     def _allows(self, rounded: Tensor, seeds: Tensor, space: Space) -> Tensor:
         """Nothing is known of its shape, so each rounded input is shown to it again."""
-        return space.same(self._inside(rounded, seeds, space), rounded)
+        return tf.reduce_all(space.close(self._inside(rounded, seeds, space), rounded), feature_axes(rounded))
 
     def _to_json(self) -> dict[str, Any]:
         return {"name": "own", "class": type(self.theirs).__name__}
+
+
+def _in_all(flags: Tensor) -> Tensor:
+    return tf.reduce_all(flags, feature_axes(flags), keepdims=True)

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from dxnb import checks
 from dxnb.errors import Error, Warning, blaming, gist, warn
-from dxnb.model import copying
+from dxnb.model import copying, runtime
 from dxnb.model.cluster import shards
 from dxnb.model.cluster.parcels import Parcel
 from dxnb.model.runtime import Model
@@ -109,6 +109,7 @@ def _plugin(cargo: bytes) -> Any:
 
 def _read(read: Callable[[Any], T], shard: Any) -> T:
     with _one_at_a_time:
+        runtime.start()
         return read(shards.opened(shard))
 
 
@@ -119,6 +120,7 @@ def _work(name: str, shard: Any) -> tuple[Any, set[str]]:
     with _one_at_a_time, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", Warning)
         if plugin.job is None:
+            runtime.start()  # Before a tensor is unpickled, which would take all of the GPU's memory.
             parcels, work = pickle.loads(plugin.packed)  # From the user's own client, as is every Dask task.
             plugin.job = functools.partial(work, [parcel.unpacked() for parcel in parcels])
         return plugin.job(shards.opened(shard)), {str(it.message) for it in caught if it.category is Warning}

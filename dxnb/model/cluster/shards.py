@@ -14,7 +14,7 @@ import numpy as np
 from dxnb import checks
 from dxnb.errors import Error, blaming
 from dxnb.model import batches
-from dxnb.model.runtime import Nest, keras
+from dxnb.model.runtime import Nest, keras, tf
 
 _MOST_SENT = 2**23  # Values in a shard that goes through the scheduler.
 SHARDS_PER_WORKER = 4  # So that a slow or a lost one costs little.
@@ -79,6 +79,8 @@ def cut(x: Nest, length: int, batch_size: int, n_workers: int) -> Iterator[Any]:
 
 
 def portion(part: Any, start: int, stop: int) -> Any:
+    if isinstance(part, tf.Tensor):  # Dask would unpickle a tensor before the worker has set TensorFlow up.
+        return np.asarray(part[start:stop])
     if not _lies_in_files(part):
         return None if part is None else batches.sliced(part, start, stop - start)
     if not isinstance(part, np.memmap):
