@@ -1,6 +1,7 @@
 """The coverage view's button: search for an input that covers the neuron."""
 
 import dataclasses
+import itertools
 from typing import Any
 
 import numpy as np
@@ -44,15 +45,20 @@ def search(
         raise Error(f"The model takes {n_inputs} inputs, and a search changes one. Call dxnb.reach with a preprocess=.")
     shape = inputs[0].batch[0].shape[1:]
     inputs = [it for it in inputs if it.batch[0].shape[1:] == shape]
+    rows = _rows(inputs)
+    # A model may fill in NaN, but a search cannot start from it.
+    is_finite = np.isfinite(rows).reshape(len(rows), -1).all(1) if rows.dtype.kind == "f" else np.ones(len(rows), bool)
+    if not is_finite.any():
+        raise Error("Every input at hand holds NaN, which a search cannot start from. Run the model on a whole one.")
     names = _distinct(next((values.columns for values in found if values.columns), None))
     suite = reach(
         model,
-        _rows(distinct(inputs, _N_SEEDS)),
+        _rows(distinct(list(itertools.compress(inputs, is_finite)), _N_SEEDS)),
         (group.key, index),
         criterion=cells.colouring(coverage, shown) or shown,
         profile=coverage._profile,
         neurons=coverage.neurons,
-        domain=domain or dataclasses.replace(_spanned(coverage, _rows(inputs)), names=names),
+        domain=domain or dataclasses.replace(_spanned(coverage, rows[is_finite]), names=names),
     )
     # The search knows only its seeds, and the measurement knows every input.
     if "seems dead" in suite.notes[0] and (highest := highest_measured(coverage, layer, index)) > 0:
@@ -64,11 +70,9 @@ def search(
 
 
 def _rows(inputs: list[Input]) -> Array:
-    """Without those that hold NaN, which a model may take but a search cannot start from."""
-    arrays = {id(it.batch): it.batch[0] for it in inputs}
-    arrays = {key: np.asarray(batch) for key, batch in arrays.items()}
-    rows = np.stack([arrays[id(it.batch)][it.row] for it in inputs])
-    return rows[np.isfinite(rows).reshape(len(rows), -1).all(1)] if rows.dtype.kind == "f" else rows
+    batches = {id(it.batch): it.batch[0] for it in inputs}
+    on_host = {key: np.asarray(batch) for key, batch in batches.items()}
+    return np.stack([on_host[id(it.batch)][it.row] for it in inputs])
 
 
 def _spanned(coverage: Coverage, rows: Array) -> Domain:
