@@ -11,12 +11,13 @@ from dxnb.coverage import report
 from dxnb.coverage.probing import value_reader
 from dxnb.coverage.result import Coverage
 from dxnb.errors import Error
-from dxnb.model import batches
+from dxnb.model import batches, order
 from dxnb.model.network import default_batch_size, states_preserved, survey_of
 from dxnb.model.runtime import Array, Model, keras, tf
 from dxnb.notebook.input_sample import MOST_ROWS, InputSample, Part
 
 _MOST_BATCHES = 40  # Of the default size, so that a large model answers in seconds too.
+_CHECKED_AT_ONCE = 64
 _MOST_BYTES = 2**28  # Of one array or dataset, held while a click is answered.
 
 
@@ -36,8 +37,8 @@ class NeuronValues(NamedTuple):
 def neuron_values(coverage: Coverage, layer: int, index: int, model: Model, x: Any) -> NeuronValues:
     """`x` is an InputSample, or whatever `cover` takes. Of a long array it reads a sample, of a dataset the start."""
     sample = x if isinstance(x, InputSample) else _sample_of_array(model, x)
-    parts = [Part(x, None)] if sample is None else sample.parts()
-    has_places = sample is None and _is_in_order(x)
+    parts = [Part(x, None)] if sample is None else [it for part in sample.parts() if (it := _readable(model, part))]
+    has_places = sample is None and not order.shuffles(x)
     inputs: list[Input] = []
     with states_preserved(model):
         for part in parts:
@@ -85,12 +86,19 @@ def _sample_of_array(model: Model, x: Any) -> InputSample | None:
     return sample
 
 
-def _is_in_order(x: Any) -> bool:
+def _readable(model: Model, part: Part) -> Part | None:
+    """Without the rows that hold NaN, unless the model fills it in: a monitor has left those out too."""
+    arrays = [] if part.numbers is None else keras.tree.flatten(part.x)
+    flags = [np.isfinite(array).reshape(len(array), -1).all(1) for array in arrays if array.dtype.kind == "f"]
+    if part.numbers is None or (is_finite := np.all(flags, 0)).all():
+        return part
     try:
-        batches.check_in_order(x, "x")
+        for _ in batches.Batches(model, part.x, batch_size=None, max_batches=None).read(_CHECKED_AT_ONCE):
+            pass
     except Error:
-        return False
-    return True
+        rows = keras.tree.map_structure(lambda array: array[is_finite], part.x)
+        return Part(rows, part.numbers[is_finite]) if is_finite.any() else None
+    return part
 
 
 def _values(coverage: Coverage, layer: int, index: int, model: Model, x: Any) -> Iterator[tuple[float, list[Any], int]]:

@@ -104,3 +104,10 @@ def test_a_neuron_that_was_on_for_inputs_not_at_hand_is_not_called_dead():
     for searches in (False, True):
         caption = clicked(coverage, AtHand(model, at_rest), searches=searches)["caption"]
         assert caption.endswith("It has reached 3 with other inputs or weights.")
+
+
+def test_a_row_with_nan_does_not_hide_the_others():
+    model, x = gate(), rows([13, 0], [np.nan, 1], [0, 1])
+    found = clicked(dxnb.cover(model, x[::2]), AtHand(model, sample_of(model, x)))
+    assert found["caption"] == "Excited most by these, of a sample of 2 of 3 inputs"
+    assert [card["label"] for card in found["inputs"]] == ["#0"]
