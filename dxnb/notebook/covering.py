@@ -53,7 +53,7 @@ def search(
     names = _distinct(next((values.columns for values in found if values.columns), None))
     suite = reach(
         model,
-        _rows(distinct(list(itertools.compress(inputs, is_finite)), _N_SEEDS)),
+        _rows(distinct(list(itertools.compress(inputs, np.ravel(is_finite))), _N_SEEDS)),
         (group.key, index),
         criterion=cells.colouring(coverage, shown) or shown,
         profile=coverage._profile,
