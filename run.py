@@ -3,6 +3,7 @@
 python run.py lab [OPTION ...]        open the first notebook in JupyterLab
 python run.py test [OPTION ...]       run the tests
 python run.py exec PROGRAM [ARG ...]  run any program in the environment, such as python or ruff
+python run.py --colab COMMAND ...     any of these in a second environment, which has Colab's versions
 """
 
 from __future__ import annotations
@@ -14,9 +15,10 @@ import signal
 import subprocess
 import sys
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parent
-TOOLS, VENV = ROOT / ".tools", ROOT / ".venv"
+TOOLS = ROOT / ".tools"
 SCRIPTS = "Scripts" if os.name == "nt" else "bin"
 COMMANDS = {
     "lab": ["jupyter", "lab", "notebooks/01-coverage-in-five-minutes.ipynb", "--ServerApp.root_dir=."],
@@ -25,26 +27,37 @@ COMMANDS = {
 }
 
 
+class Environment(NamedTuple):
+    folder: Path
+    constraints: str
+    groups: tuple[str, ...]  # Those of pyproject.toml that development needs.
+
+
+NEWEST = Environment(ROOT / ".venv", "constraints.txt", ("dev",))
+COLAB = Environment(ROOT / ".venv-colab", "colab-lock.txt", ("dev", "colab"))
+
+
 def step(*command: str | Path, advice: str) -> None:
     if subprocess.run([str(part) for part in command], check=False).returncode:
         sys.exit(f"Set-up stopped. {advice} Then run this command again.")
 
 
-def recipe() -> str:
+def recipe(environment: Environment) -> str:
     """A digest of all that the installation depends on, the views' source included."""
-    patterns = "pyproject.toml", "constraints.txt", "labextension/*.json", "labextension/s*/**/*.*"
+    patterns = "pyproject.toml", environment.constraints, "labextension/*.json", "labextension/s*/**/*.*"
     files = [file for pattern in patterns for file in sorted(ROOT.glob(pattern))]
     return hashlib.sha256(b"".join(map(Path.read_bytes, files)) + bytes(ROOT)).hexdigest()
 
 
-def set_up(*, for_development: bool) -> None:
-    """Keep uv in .tools and dxnb in .venv. Once that is done, nothing here needs the network."""
-    stamp = VENV / ("installed-for-development" if for_development else "installed")
-    if stamp.exists() and stamp.read_text() == recipe() and (ROOT / "dxnb/notebook/static").exists():
+def set_up(environment: Environment, *, for_development: bool) -> None:
+    """Keep uv in .tools and dxnb in its environment. Once that is done, nothing here needs the network."""
+    venv = environment.folder
+    stamp = venv / ("installed-for-development" if for_development else "installed")
+    if stamp.exists() and stamp.read_text() == recipe(environment) and (ROOT / "dxnb/notebook/static").exists():
         return
-    uv, python = TOOLS / SCRIPTS / "uv", VENV / SCRIPTS / "python"
+    uv, python = TOOLS / SCRIPTS / "uv", venv / SCRIPTS / "python"
     if not shutil.which("uv", path=uv.parent):
-        print("First run: setting up .tools and .venv. TensorFlow is a large download.", flush=True)
+        print(f"First run: setting up .tools and {venv.name}. TensorFlow is a large download.", flush=True)
         step(sys.executable, "-m", "venv", TOOLS, advice="On Debian and Ubuntu, install python3-venv.")
         step(
             TOOLS / SCRIPTS / "python",
@@ -63,10 +76,11 @@ def set_up(*, for_development: bool) -> None:
             "--clear",
             "--python",
             ">=3.11,<3.14",
-            VENV,
+            venv,
             advice="Install Python 3.11, 3.12 or 3.13.",
         )
-    wanted = ["-e", ".", "-c", "constraints.txt", *(["--group", "dev"] if for_development else [])]
+    groups = environment.groups if for_development else ()
+    wanted = ["-e", ".", "-c", environment.constraints, *(f"--group={group}" for group in groups)]
     step(
         uv,
         "pip",
@@ -77,20 +91,22 @@ def set_up(*, for_development: bool) -> None:
         *wanted,
         advice="The cause is above: often the network, or a full disk.",
     )
-    for done in (stamp, VENV / "installed"):
-        done.write_text(recipe())
+    for done in (stamp, venv / "installed"):
+        done.write_text(recipe(environment))
 
 
 def main(arguments: list[str]) -> int:
+    environment = COLAB if arguments[:1] == ["--colab"] else NEWEST
+    venv, arguments = environment.folder, arguments[1:] if environment is COLAB else arguments
     if not arguments or arguments[0] not in COMMANDS or arguments == ["exec"]:
         print(__doc__)
         return 0 if arguments in (["-h"], ["--help"]) else 2
     os.chdir(ROOT)
-    set_up(for_development=arguments[0] != "lab")
-    os.environ["VIRTUAL_ENV"] = str(VENV)
-    os.environ["PATH"] = os.pathsep.join([str(VENV / SCRIPTS), os.environ.get("PATH", "")])
+    set_up(environment, for_development=arguments[0] != "lab")
+    os.environ["VIRTUAL_ENV"] = str(venv)
+    os.environ["PATH"] = os.pathsep.join([str(venv / SCRIPTS), os.environ.get("PATH", "")])
     name, *options = *COMMANDS[arguments[0]], *arguments[1:]
-    program = shutil.which(name) or sys.exit(f"There is no program called {name!r} in {VENV} or on the PATH.")
+    program = shutil.which(name) or sys.exit(f"There is no program called {name!r} in {venv} or on the PATH.")
     if os.name != "nt":
         os.execv(program, [program, *options])
     child = subprocess.Popen([program, *options])

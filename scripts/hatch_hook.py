@@ -9,7 +9,7 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 OLDEST_NODE = (20, 19), (22, 12)  # Of each line that the extension's bundler runs on.
-_COURSE = "[0-9][0-9]*.ipynb", "checks.py", "solutions.md"
+_COURSE = "[0-9][0-9]*.ipynb", "solutions.md"
 
 
 def has_node() -> bool:

@@ -1,5 +1,6 @@
 import os
 import signal
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
@@ -18,13 +19,13 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption(
-        "--slow", action="store_true", help="also run the tests for which a slow machine has no time in CI"
-    )
+    parser.addoption("--slow", action="store_true", help="also run the further cases, which CI leaves out")
 
 
-def pytest_configure():
-    """A shell starts a background job with Ctrl-C ignored, and some tests send it."""
+def pytest_configure(config):
+    if version("ipython").startswith("7."):  # Colab's packages call much that Python and the others have deprecated.
+        config.addinivalue_line("filterwarnings", "ignore::DeprecationWarning")
+    # A shell starts a background job with Ctrl-C ignored, and some tests send it.
     if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
 

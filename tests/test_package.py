@@ -7,10 +7,13 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import numpy as np
 import pytest
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 import dxnb
 from dxnb.cli.command import main
@@ -47,6 +50,19 @@ def test_importing_loading_the_extension_and_opening_a_result_need_no_tensorflow
         tmp_path,
     )
     assert done.stdout == "No monitor is attached.\nset()\n", done.stderr
+
+
+def test_colab_s_versions_meet_every_requirement_and_are_those_that_are_tested():
+    def pins(name):
+        found = re.findall(r"^(\S+)==(\S+)", (ROOT / name).read_text(), re.M)
+        return {canonicalize_name(package): version for package, version in found}
+
+    colab, locked = pins("colab-constraints.txt"), pins("colab-lock.txt")
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    extras = [line for lines in project["optional-dependencies"].values() for line in lines]
+    for requirement in map(Requirement, project["dependencies"] + extras):
+        assert (locked | colab)[canonicalize_name(requirement.name)] in requirement.specifier, requirement
+    assert {name: locked.get(name, version) for name, version in colab.items()} == colab
 
 
 def test_another_back_end_is_refused():
