@@ -1,9 +1,10 @@
-"""Run `cover` on the newest versions and on Colab's, and fail if a figure differs.
+"""Run `cover` on the newest versions and on Colab's, and fail if a figure differs by more than rounding.
 
 python run.py exec python -m scripts.compare_versions
 """
 
 import json
+import os
 import subprocess
 import sys
 from importlib.metadata import version
@@ -25,19 +26,26 @@ def figures() -> dict[str, float]:
     return found
 
 
+def figures_of(options: list[str], onednn: bool) -> tuple[str, dict[str, float]]:
+    command = [sys.executable, "run.py", *options, "exec", "python", "-m", "scripts.compare_versions", "--here"]
+    environment = {**os.environ, "TF_ENABLE_ONEDNN_OPTS": str(int(onednn))}
+    printed = subprocess.run(command, cwd=ROOT, env=environment, check=True, text=True, stdout=subprocess.PIPE).stdout
+    versions, found = json.loads(printed.splitlines()[-1])
+    return versions, found
+
+
 def main() -> int:
-    results = []
-    for options in ([], ["--colab"]):
-        command = [sys.executable, "run.py", *options, "exec", "python", "-m", "scripts.compare_versions", "--here"]
-        printed = subprocess.run(command, cwd=ROOT, check=True, text=True, stdout=subprocess.PIPE).stdout
-        results.append(json.loads(printed.splitlines()[-1]))
-    (newest, ours), (colab, theirs) = results
-    print(f"| Figure | {newest} | {colab} |\n|---|--:|--:|")
-    for name in ours:
-        print(f"| {name} | {ours[name]:.6g} | {theirs[name]:.6g} |")
-    n_same = sum(ours[name] == theirs[name] for name in ours)
-    print(f"\n{n_same} of {len(ours)} figures are exactly the same.")
-    return int(n_same < len(ours))
+    """Each version of oneDNN rounds in its own way, which can move a value across the edge of a section of KMNC."""
+    has_failed = False
+    for onednn, tolerance in ((False, 0.0), (True, 1e-4)):
+        (newest, ours), (colab, theirs) = figures_of([], onednn), figures_of(["--colab"], onednn)
+        differing = [name for name in ours if ours[name] != theirs[name]]
+        print(f"{newest} against {colab}, with oneDNN {'on' if onednn else 'off'}:")
+        print(f"  {len(ours) - len(differing)} of {len(ours)} figures are exactly the same")
+        for name in differing:
+            print(f"  {name}: {ours[name]:.7f} and {theirs[name]:.7f}")
+            has_failed |= abs(ours[name] - theirs[name]) > tolerance
+    return int(has_failed)
 
 
 if __name__ == "__main__":

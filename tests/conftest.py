@@ -1,5 +1,7 @@
 import os
 import signal
+import subprocess
+import sys
 from importlib.metadata import version
 from pathlib import Path
 
@@ -25,6 +27,9 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     if version("ipython").startswith("7."):  # Colab's packages call much that Python and the others have deprecated.
         config.addinivalue_line("filterwarnings", "ignore::DeprecationWarning")
+    if not hasattr(config, "workerinput") and not Path("~/.art/config.json").expanduser().exists():
+        # ART writes that at its first import, and a second process that sees it half written fails.
+        subprocess.run([sys.executable, "-c", "import art.config"], capture_output=True)
     # A shell starts a background job with Ctrl-C ignored, and some tests send it.
     if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
