@@ -15,10 +15,11 @@ from matplotlib.text import Text
 import dxnb
 from dxnb.formatting import number, percent, percent_of
 from dxnb.notebook import drawing, pages
+from dxnb.notebook.exhibits import tables
 from dxnb.notebook.server.views import view_of
 from tests import houses
-from tests.networks import keras, layers, rows, splits_at
-from tests.notebook.driving import open_inspector, open_stepper
+from tests.networks import assert_same_suite, keras, layers, linear, rows, splits_at
+from tests.notebook.driving import copied, open_inspector, open_stepper
 
 ROOT = Path(__file__).parents[2]
 NUMBERS = {
@@ -124,6 +125,27 @@ def test_names_are_not_put_on_other_columns_or_over_the_users_own(graded):
     assert [column["name"] for column in view.scene["outputs"]["columns"]] == list("abcd")
 
 
+def test_the_ball_on_a_table_is_a_share_of_each_range(shell):
+    line = "m x --tolerance 20000 --domain Domain(low, high) --constraint ball --steps 6"
+    names = {"m": houses.pricers(), "x": houses.table()[2:4], "low": houses.LOW, "high": houses.HIGH}
+    search, view, click = open_stepper(shell, line, **names)
+    assert view.scene["controls"]["amount"] == {"name": "eps", "value": pytest.approx(10), "unit": "% of each range"}
+    price = round(float(names["m"]["linear"](names["x"].to_numpy())[0, 0]))
+    assert view.scene["sentence"].startswith(f"linear says {price:,}, boosted says ")
+    assert "the tolerance 20,000." in view.scene["sentence"]
+    for _ in range(5):
+        click("step")
+    assert (np.abs(search.inputs[0] - names["x"].to_numpy()[0]) / houses.SPAN).max() == pytest.approx(0.1)
+    assert click("change", name="amount", value=25)["controls"]["amount"]["value"] == pytest.approx(25)
+    assert "500.0, 1250.0, 200000.0, 0.25" in view.scene["code"]
+    assert_readable(view.still()[0])
+    click("change", name="amount", value=0)
+    assert view.error.startswith("eps=0 is too small")
+    while not search.done:
+        click("run")
+    assert_same_suite(copied(shell, view), search.suite)
+
+
 def texts_of(figure):
     """Each piece of text that is drawn, with where it is."""
     drawn = []
@@ -193,3 +215,38 @@ def test_a_page_says_each_note_once(graded, monkeypatch):
     assert "A note." in view_of(ranked, {})["text"]
     assert "A note." not in small_print.pop()
     assert "A note." in ranked.plot().get_supxlabel()
+
+
+def assert_sendable(*traits):
+    """JSON has no NaN."""
+    json.dumps(traits, allow_nan=False, default=len)
+
+
+def test_a_missing_cell_is_called_missing(shell):
+    def imputing(threshold):
+        fill = layers.Lambda(lambda x: keras.ops.where(keras.ops.isnan(x), 0.0, x))
+        return keras.Sequential([keras.Input((2,)), fill, linear([[0, 10], [0, 1]], [0, -threshold], "softmax")])
+
+    line = "m x --domain Domain(0, 1) --step-size 0.05 --lambda1 5"
+    search, view, click = open_stepper(shell, line, m=[imputing(4), imputing(6)], x=rows([0.2, np.nan]))
+    assert click("step")["sentence"].startswith("Step 1 changed column 0 from 0.2 to 0.27")
+    assert (click("run")["table"]["caption"], view.error) == ("1 of 2 features changed.", "")
+    assert_sendable(view.scene, view.gallery, view_of(search.suite, {}))
+    assert "nan" not in (assert_readable(view.still()[0]) + assert_readable(search.suite.plot())).lower()
+    pushed = tables.comparison(search.suite._space, ("a", "b"), rows(0, np.nan), rows(0, np.nan), rows(0, 1))
+    assert pushed.rows == [["column 1", "missing", "missing", "", "▲ 1.00"]]
+
+
+@pytest.mark.parametrize("options", ["", "--tolerance 5"], ids=["classify", "regress"])
+def test_an_output_that_is_not_finite(shell, options):
+    """The root of a negative number is NaN, and the search pushes the input below 0."""
+    last = linear([[-1]], [0]) if options else linear([[0, 1]], [0, 5], "softmax")
+    model = keras.Sequential([keras.Input((1,)), layers.Lambda(keras.ops.sqrt), last], name="m")
+    line = f"m x y --domain Domain(-1, 1) --step-size 0.3 {options}"
+    search, view, click = open_stepper(shell, line, m=model, x=rows([0.1]), y=[-1] if options else [1])
+    scene = click("step")
+    assert (scene["outcome"], view.error) == ("found", "")
+    assert scene["outputs"]["models"][0]["says"] == "NaN"
+    assert scene["sentence"].startswith("m gives an output that is not finite.")
+    assert_sendable(scene, view.gallery, view_of(search.suite, {}))
+    assert_readable(view.still()[0])
