@@ -7,7 +7,6 @@ import numpy as np
 from PIL import Image
 
 from dxnb import checks, forms, zoo
-from dxnb.coverage.probing import value_reader
 from dxnb.coverage.showing import Displayable
 from dxnb.domain import Domain
 from dxnb.errors import Error
@@ -19,6 +18,7 @@ from dxnb.model.graphs import Compiled
 from dxnb.model.network import choose_layout
 from dxnb.model.runtime import Array, keras, tf
 from dxnb.notebook.exhibits import pictures
+from dxnb.notebook.pad.levels import level_reader
 from dxnb.zoo.sets import PIXELS
 
 SIDE = 224  # Of the browser's canvas.
@@ -60,7 +60,7 @@ class Pad(Displayable):
         self._layouts = [
             choose_layout(model, it, "channel", None) for model, it in zip(self._alive, surveys, strict=True)
         ]
-        self._readers = [value_reader(*about) for about in zip(self._alive, surveys, self._layouts, strict=True)]
+        self._readers = [level_reader(*about) for about in zip(self._alive, surveys, self._layouts, strict=True)]
         self._input: Array | None = None
         self._outputs = np.zeros((len(surveys), judges.task.width))
 
@@ -102,13 +102,9 @@ class Pad(Displayable):
         return space.admitted(np.broadcast_to(space.low + shares * space.span, space.shape))
 
     def _levels(self, model: int) -> Array:
-        """Each neuron's value as a share of its layer's highest."""
-        layout = self._layouts[model]
         if self._input is None:
-            return np.zeros(layout.size)
-        batch = signature.arranged(self._alive[model], tf.constant(self._input[None]))
-        values = self._readers[model](batch)[0].clip(0)
-        return np.concatenate([values[span] / (values[span].max() or 1) for _, span in layout.spans()])
+            return np.zeros(self._layouts[model].size)
+        return self._readers[model](signature.arranged(self._alive[model], tf.constant(self._input[None])))
 
     def _picture(self, x: Array | None) -> Array:
         space = self._space

@@ -12,11 +12,11 @@ import { KERNEL_GONE } from "../shared/widget";
 import { Canvas } from "./canvas";
 import type { Command, Scene } from "./scene";
 
-const GLYPH = shareGlyph((level) => `${Math.round(level / 2.55)}% of the layer's highest`);
+const GLYPH = shareGlyph((level) => `${Math.round(level / 2.55)}% of the way up its layer's range`);
 const LEGEND = [
-  { glyph: GLYPH, level: 0, caption: "at rest" },
-  { glyph: GLYPH, level: 128, caption: "half" },
-  { glyph: GLYPH, level: 255, caption: "the highest in its layer" },
+  { glyph: GLYPH, level: 0, caption: "the layer's lowest" },
+  { glyph: GLYPH, level: 128, caption: "half way: above it, NC counts a neuron" },
+  { glyph: GLYPH, level: 255, caption: "the layer's highest" },
 ];
 
 export class PadView {

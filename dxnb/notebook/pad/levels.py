@@ -1,0 +1,26 @@
+"""Neuron values on the scale that NC judges them by, so that the pad and the coverage view agree."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from dxnb.coverage.signals import Signals
+from dxnb.model.frames import Frame
+from dxnb.model.layout import Layout
+from dxnb.model.network import kept_pass
+from dxnb.model.runtime import Array, Model, Nest, Tensor, tf
+from dxnb.model.survey import Survey
+
+
+def level_reader(model: Model, survey: Survey, layout: Layout) -> Callable[[Nest], Array]:
+    """From a batch of one to a level for each neuron: 0 at the lowest of its layer's output, and 1 at the highest."""
+
+    def read(frame: Frame, _: Any) -> Tensor:
+        floor, ceiling = (tf.repeat(extreme, layout.widths, axis=1) for extreme in frame.extremes)
+        levels = tf.math.divide_no_nan(Signals(frame, layout).values - floor, ceiling - floor)
+        # A shared layer has a row for each call.
+        return tf.reduce_max(tf.where(tf.math.is_finite(levels), levels, 0.0), 0)
+
+    run = kept_pass(model, survey, layout, "levels", read, with_extremes=True)
+    return lambda batch: np.asarray(run(batch, None)).clip(0, 1)
