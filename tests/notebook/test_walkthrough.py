@@ -34,11 +34,21 @@ def test_the_pad_centres_a_digit_and_shows_what_keras_says(lenets, digits):
         draw(view, small_and_in_a_corner(digit))
         assert pad.predictions == {name: np.argmax(model(pad.input[None])) for name, model in lenets.items()}
         assert pad.predictions["lenet5"] == label
-    model = lenets["lenet5"]
-    fc2 = keras.Model(model.input, model.get_layer("fc2").output)(pad.input[None]).numpy()[0]
-    np.testing.assert_allclose(list(view.scene["levels"][-104:-20]), 255 * fc2 / fc2.max(), atol=1)
     draw(view, np.zeros((SIDE, SIDE)))
     assert view.scene["headline"] == "The pad is blank."
+
+
+def test_the_pad_fills_a_square_over_half_way_just_where_nc_covers_it(lenet, digits):
+    view = PadView(pad := dxnb.Pad(lenet), lambda: None)
+    draw(view, small_and_in_a_corner(digits.x_test[0]))
+    coverage, levels = dxnb.cover(lenet, pad.input[None]), np.frombuffer(view.scene["levels"], np.uint8)
+    outputs = keras.Model(lenet.input, [lenet.get_layer(name).output for name in coverage.layers])(pad.input[None])
+    scaled = [(output - np.min(output)) / np.ptp(output) for output in map(np.asarray, outputs)]
+    means = [output.reshape(-1, output.shape[-1]).mean(0) for output in scaled]
+    np.testing.assert_allclose(levels, 255 * np.concatenate(means), atol=1)
+    neurons = [(name, index) for name, layer in coverage.layers.items() for index in range(layer.n_neurons)]
+    assert [neuron for neuron, level in zip(neurons, levels, strict=True) if level < 128] == coverage.uncovered("nc")
+    assert np.mean(levels < 128) > 0.5  # As the guide says.
 
 
 def test_the_pad_takes_any_model_of_pictures(shell):
@@ -46,6 +56,7 @@ def test_the_pad_takes_any_model_of_pictures(shell):
     view = PadView(pad := dxnb.Pad(model, domain=dxnb.Domain(-1, 1), center=False), lambda: None)
     draw(view, np.repeat([[255], [0]], SIDE // 2, 0).repeat(SIDE, 1))
     np.testing.assert_array_equal(pad.input, np.broadcast_to([[[1]], [[-1]]], (2, 4, 3)))
+    assert view.scene["levels"] == bytes(1)  # A layer of one value has no range, and NC never covers it.
     with pytest.raises(dxnb.Error, match="A pad draws pictures"):
         dxnb.Pad(shell.user_ns["model"])
 
@@ -87,7 +98,7 @@ DOING = {
     "neuron": lambda view: setattr(view, "selected", {"layer": 5, "index": 0, "at": 0}),
     "right": lambda view: order(view, "change", name="notch", value=4),
     "wrong": lambda view: order(view, "change", name="notch", value=22),
-    "reset": lambda view: order(view, "change", name="resets", value=True),
+    "restored": lambda view: order(view, "change", name="resets", value=True),
     "compare": lambda view: order(view, "change", name="compares", value=True),
     "finding": run_all,
 }

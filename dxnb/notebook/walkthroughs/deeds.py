@@ -47,6 +47,7 @@ def _of_inspector(view: Any) -> dict[str, object]:
         "compare": look.compares,
         "right": holds and look.notch + 1,
         "wrong": not holds and look.notch + 1,
+        "restored": view.scene["story"]["outcome"] == "back",
     }
 
 
@@ -55,9 +56,10 @@ NAMES = {
     "pad": ("draw", "disagree"),
     "coverage": (*BY_NAME, "neuron", "reach"),
     "stepper": ("step", "rectangle", "constraint", "finding", "next_seed", "all_seeds"),
-    "inspector": ("input", "strength", "neuron", "reset", "compare", "right", "wrong"),
+    "inspector": ("input", "strength", "neuron", "reset", "compare", "right", "wrong", "restored"),
 }
-SWITCHES = {*BY_NAME, "reset", "compare", "all_seeds"}  # What is so already cannot be done again, so it counts.
+# What is so already cannot be done again, so it counts.
+SWITCHES = {*BY_NAME, "disagree", "reset", "restored", "compare", "all_seeds"}
 
 
 def kind_of(view: object) -> str:

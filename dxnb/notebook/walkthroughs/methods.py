@@ -12,20 +12,22 @@ def _deepgauge(models: dict[str, Any], x: Any) -> list[Step]:
         Step(
             "A network at work",
             "A network turns a picture into numbers, one layer after another. Each square is a **neuron**, and it "
-            "fills up as its number grows.",
+            "fills up as its number nears the highest in its layer.",
             view=Pad({"lenet5": models["lenet5"]}, x),
             task="Draw a digit on the black pad, or press **Example**.",
             until="draw",
         ),
         Step(
             "One input uses few neurons",
-            "Many squares stayed nearly empty. Other digits fill other squares, so one input tries only a part of the "
-            "network. **Coverage** asks how much of it a whole test set tries.",
+            "Most squares stay under half full. Other digits fill other squares, so one input tries only a part of the "
+            "network. **Coverage** asks how much of it a whole test set tries.\n\n"
+            "In the top four rows a neuron is the mean of a whole filtered picture, so it is far below that "
+            "picture's brightest spot.",
         ),
         Step(
             "Neuron coverage",
             "These are the same neurons after a whole set of test digits. Under **NC**, a square is blue if any one "
-            "digit drove it high. An empty one never got that high.",
+            "of them filled it more than half way. None did in the top four rows.",
             view="%dnn_cover model data.x_test --train data.x_train",
             task="Click a square in the row **fc2**.",
             until="neuron",
@@ -68,9 +70,9 @@ def _deepxplore(models: dict[str, Any], x: Any) -> list[Step]:
             until="disagree",
         ),
         Step(
-            "You have found a fault",
-            "That is **differential testing**. By hand it takes luck. DeepXplore asks the models themselves which "
-            "pixels would pull them apart, by following a **gradient**.",
+            "A disagreement is a fault",
+            "Looking for one is **differential testing**. By hand it takes luck. DeepXplore asks the models "
+            "themselves which pixels would pull them apart, by following a **gradient**.",
         ),
         Step(
             "One small step",
@@ -108,21 +110,24 @@ def _deepsensor(models: dict[str, Any], x: Any) -> list[Step]:
         Step(
             "Who is to blame?",
             "Every neuron gets a share of the damage, its **Shapley value**. DeepSensor calls those with the largest "
-            "shares **excitable**. If the blame is fair, undoing the change in those few should mend the answer.",
-            task="With the model wrong, switch on **Reset the … chosen neurons**.",
-            until="reset",
+            "shares **excitable**. If the blame is fair, undoing the change in those should mend the answer. "
+            "The larger ε is, the more of them it takes.",
+            task="Bring the right answer back: switch on **Reset the … chosen neurons**.",
+            until="restored",
         ),
         Step(
             "Not just the loudest",
-            "The new row shows what the model says with only those neurons put back. Would the most **active** neurons "
-            "have done as well?",
+            "The row **reset** shows what the model says with only those neurons put back. Would the most "
+            "**active** neurons have done as well?",
             task="Switch on **Beside the merely active**.",
             until="compare",
         ),
         Step(
             "Loud is not guilty",
-            "The two lists differ: a neuron can be very active and change nothing. So DeepSensor searches for inputs "
-            "that make many neurons excitable, and not for ones that make them active.",
+            "Under each list is what resetting its neurons does. The most active can mend the answer too, if ε is "
+            "barely enough or many are reset: move ε and the threshold to see which choice fails first.\n\n"
+            "A neuron can be very active and do no harm. So DeepSensor searches for inputs that make many neurons "
+            "excitable, and not for ones that make them active.",
         ),
         Step(
             "The search",
@@ -157,6 +162,8 @@ def walkthrough(name: str) -> tuple[str, list[Step], dict[str, Any]]:
         "model": models["lenet5"],
         "x": data.x_test[:20],
         "y": data.y_test[:20],
+        # The first of these gives way wherever the rectangle lies on its loop. Many sixes do not.
+        "sixes": data.x_test[data.y_test == 6][18:38],
     }
     title, steps = _METHODS[name]
-    return title, steps(models, data.x_test), {**namespace, "sixes": data.x_test[data.y_test == 6][:5]}
+    return title, steps(models, data.x_test), namespace

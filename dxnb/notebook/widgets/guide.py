@@ -8,7 +8,7 @@ import ipywidgets
 
 from dxnb.errors import blaming
 from dxnb.notebook.session import Session
-from dxnb.notebook.walkthroughs import deeds, views
+from dxnb.notebook.walkthroughs import deeds, hints, views
 from dxnb.notebook.walkthroughs.steps import Step, Walkthrough
 from dxnb.notebook.widgets.commanded import Commanded, bundle
 
@@ -79,6 +79,7 @@ class Guide(Commanded):
     def _on_change(self, change: Any) -> None:
         with self.lock, self.hold_sync():
             if self.view and change.owner is self.view.widget:
+                self.error = ""
                 self._guarded(self._notice)
                 self.refresh()
 
@@ -100,8 +101,15 @@ class Guide(Commanded):
     def _is_met(self, step: Step) -> bool:
         if not callable(step.until):
             return not self._to_do
+        if not self.view or getattr(self.view.widget, "is_mid_stroke", False):  # Half a 7 is a 1.
+            return False
         with blaming("until=", "It is given what the step's line returns, or its Pad."):
-            return bool(self.view and step.until(self.view.result))
+            return bool(step.until(self.view.result))
+
+    def _hint(self) -> str:
+        if not self.view or not self._to_do or self._at in self._done:
+            return ""
+        return hints.hint(deeds.kind_of(self._walkthrough._views[self._at]), self.view.widget, self._to_do[0])
 
     def _draw(self) -> None:
         step, steps = self._step, self._walkthrough.steps
@@ -111,6 +119,7 @@ class Guide(Commanded):
             "at": self._at,
             "text": step.text,
             "task": step.task,
+            "hint": self._hint(),
             "isWaiting": step.until is not None and self._at not in self._done,
             "isDone": self._at in self._done,
             "justDone": self._just_done,

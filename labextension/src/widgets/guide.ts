@@ -13,6 +13,8 @@ interface Scene {
   at: number;
   text: string;
   task: string | null;
+  /** The way on, when a try at the task has not worked. */
+  hint: string;
   isWaiting: boolean;
   isDone: boolean;
   /** The task of the step before, if doing it led here. */
@@ -33,13 +35,14 @@ function marked(text: string): (Node | string)[] {
   return text.split("**").map((part, at) => (at % 2 ? el("b", "", part) : part));
 }
 
-function page({ titles, at, text, task, isDone, justDone }: Scene): Node[] {
+function page({ titles, at, text, task, hint, isDone, justDone }: Scene): Node[] {
   const done = (what: string): Node => el("p", "dxnb-done", "✓ Done: ", ...marked(what));
   return [
     ...(justDone ? [done(justDone)] : []),
     el("div", "dxnb-guide-title", titles[at] ?? ""),
     ...text.split("\n\n").map((paragraph) => el("p", "", ...marked(paragraph))),
     ...(task ? [isDone ? done(task) : el("p", "dxnb-task", ...marked(task))] : []),
+    ...(hint ? [el("p", "dxnb-guide-hint", ...marked(hint))] : []),
   ];
 }
 

@@ -1,0 +1,53 @@
+"""What the guide says when a student has tried a task, and the view shows that it did not work."""
+
+from typing import Any
+
+from dxnb.generate import tasks
+from dxnb.notebook.inspector import narration
+
+_SKIP = "press **Next** here to skip this task"
+
+
+def hint(kind: str, view: Any, deed: str) -> str:
+    """The way on towards `deed` from where the view stands. Empty if the task itself still says it."""
+    if kind == "stepper":
+        return _for_stepper(view.scene, deed)
+    if kind == "inspector" and not isinstance(view.inspection.study.task, tasks.Regress):
+        return _for_inspector(view, deed)
+    return ""
+
+
+def _for_stepper(scene: dict[str, Any], deed: str) -> str:
+    has_rectangle, has_ended = scene["controls"]["rectangle"] is not None, scene["outcome"] != "unfinished"
+    if not scene["canChange"] or (deed == "next_seed" and scene["isLastSeed"]):
+        return f"No seed is left. Go **Back** in the search, or {_SKIP}."
+    if deed == "rectangle" and not has_rectangle:
+        return "Only **occlusion** has a rectangle. Choose it as the **Constraint**."
+    if deed == "rectangle" and has_ended:
+        return "The rectangle has not moved yet. Drag it first."
+    if deed not in ("step", "finding") or not has_ended:
+        return ""
+    if scene["outcome"] in ("found", "already_fails"):
+        return "This seed is finished. Press **Next seed**."
+    change = "Move the rectangle, or drag its corner to make it larger" if has_rectangle else "Change a setting"
+    otherwise = _SKIP if scene["isLastSeed"] else "try the **Next seed**"
+    return f"Nothing was found, which happens. {change}, and press **Play** again. Or {otherwise}."
+
+
+def _for_inspector(view: Any, deed: str) -> str:
+    inspection, look = view.inspection, view.inspection.look
+    amount, (least, most) = f"**{view.network['amountName']}**", inspection.notches
+    holds = narration.agree(inspection, *narration.outputs(inspection))
+    if deed in ("wrong", "restored") and holds and look.notch == most:
+        return f"This input holds at the largest {amount}. Choose another **Input**."
+    if deed == "right" and not holds and look.notch == least:
+        return f"This input fails at the smallest {amount}. Choose another **Input**."
+    if deed != "restored":
+        return ""
+    if holds:
+        return f"The answer has not changed, so there is nothing to bring back. Raise {amount}."
+    if not look.resets:
+        return ""
+    # The threshold does not touch neurons that were ticked by hand.
+    more = "Lower the **Threshold** to choose more" if look.picked is None and look.threshold else "Tick more"
+    return f"Those are too few: the neurons left perturbed still mislead the model. {more}, or lower {amount}."
