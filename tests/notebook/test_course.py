@@ -51,6 +51,36 @@ def printed(notebook, tag):
     return [re.search("[✓✗].*", "".join(output.get("text", "") for output in cell.outputs))[0] for cell in cells]
 
 
+def convolutions_stay_empty(text):
+    assert set(re.findall(r"^  (?:conv|pool)\d +\d+ +(\S+)", text, re.M)) == {"0%"}
+
+
+def the_gap_stays_and_the_same_six_are_blamed(text):
+    neurons, path, sampled, errors = np.array(re.findall(r"^ +(\d+) +(\S+) +(\S+) ± (\S+)$", text, re.M), float).T
+    assert path[0] - sampled[0] > 5 * errors[0]
+    assert set(neurons) == set(map(float, re.search("by sampling: (.*)", text)[1].split()))
+
+
+def flipped_labels_show(text):
+    assert re.search(r"flipped .*\n +second choices: +\{1: ", text)
+    assert re.search(r"\d\d suspects", text)
+
+
+def a_wrong_scale_hits_corners_and_the_gate_fails(text):
+    right, wrong = map(float, re.findall(r"scale: NBC (\S+)%", text))
+    assert wrong > right + 20
+    assert "The exit status was 1" in text
+
+
+# What a lesson's prose says of its output.
+PROSE = {
+    "01": convolutions_stay_empty,
+    "06": the_gap_stays_and_the_same_six_are_blamed,
+    "07": flipped_labels_show,
+    "10": a_wrong_scale_hits_corners_and_the_gate_fails,
+}
+
+
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_a_notebook(path, kernel, request):
     (manager, folder), notebook, number = kernel, solved(path), path.name.partition("-")[0]
@@ -76,11 +106,9 @@ def test_a_notebook(path, kernel, request):
         assert HTMLExporter().from_notebook_node(notebook)[0].count('class="dxnb-still') == len(views)
     text = "".join(output.get("text", "") for output in outputs)
     assert "absl::" not in text  # From a command that a cell runs.
-    if number == "07":  # What its prose says of the flipped labels.
-        assert re.search(r"flipped .*\n +second choices: +\{1: ", text)
-        assert re.search(r"\d\d suspects", "".join(it.get("data", {}).get("text/plain", "") for it in outputs))
+    if number in PROSE:
+        PROSE[number](text + "".join(output.get("data", {}).get("text/plain", "") for output in outputs))
     if number == "10":
-        assert "The exit status was 1" in text
         assert dxnb.load(folder / "my-project/coverage.dxnb").n_inputs == 200
     numbers = [it for it in SOLUTIONS if it.partition(".")[0] == number.lstrip("0")]
     assert len(numbers) in ((0,) if number == "00" else (2, 3))
@@ -94,6 +122,12 @@ def test_a_notebook(path, kernel, request):
 def test_dxnb_starts_tensorflow_so_that_a_new_kernel_stays_quiet(path):
     code = "\n".join(cell.source for cell in solved(path).cells if cell.cell_type == "code")
     assert not re.search(r"(import|from) (keras|tensorflow)", code.partition("dxnb.zoo.models(")[0])
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_no_later_cell_rests_on_where_a_student_left_a_stepper(path):
+    cells = [cell.source for cell in solved(path).cells if cell.cell_type == "code"]
+    assert [source for source in cells if re.search(r"\bsearch\.", source) and source != "search.run()"] == []
 
 
 def test_the_index_and_the_lessons_link_only_to_each_other():
