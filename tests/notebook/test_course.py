@@ -86,6 +86,8 @@ def test_a_notebook(path, kernel, request):
     (manager, folder), notebook, number = kernel, solved(path), path.name.partition("-")[0]
     if number in CASES:
         write_small(CASES[number], request.getfixturevalue("real_data"), folder / "small")
+    if number == "09c":  # It turns oneDNN off, which works only before TensorFlow starts.
+        run_sync(manager.restart_kernel)(now=True)
     if number == "09d":
         request.getfixturevalue("pretrained")
     usual = USUAL.format({name: value for name, value in os.environ.items() if name.startswith("DXNB_")})
@@ -97,7 +99,8 @@ def test_a_notebook(path, kernel, request):
         client.kc.stop_channels()
 
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
-    assert [output.text for output in outputs if output.get("name") == "stderr"] == []
+    errors = [output.text for output in outputs if output.get("name") == "stderr"]
+    assert ["The inputs run from 0 to 255" in error for error in errors] == [True] * (number == "10"), errors
     views = [output for output in outputs if "application/vnd.jupyter.widget-view+json" in output.get("data", {})]
     stills = [output.data for output in outputs if "dxnb-still" in output.get("data", {}).get("text/html", "")]
     assert len(stills) == len(views) > 0

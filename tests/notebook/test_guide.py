@@ -111,3 +111,14 @@ def test_a_reset_that_has_nothing_to_mend_does_not_count(shell):
     assert guide.scene["hint"].endswith("nothing to bring back. Raise **ε**.")
     change(view, "notch", 20)
     assert guide.scene["at"] == 2
+
+
+def test_the_saved_picture_follows_the_step_and_its_view(shell):
+    steps = [dxnb.Step("Look", "", view="%dnn_cover model x --train x"), dxnb.Step("Look again", "")]
+    guide, view = opened(shell, steps, 1)
+    before = guide.still_state()
+    view.criterion = 1
+    assert guide.still_state() != before
+    figure, _ = guide.still()
+    assert figure.get_suptitle().startswith("Walkthrough, step 2 of 2: Look again\n")
+    assert "KMNC" in figure.get_suptitle() + figure.axes[0].get_title("left")

@@ -7,6 +7,7 @@ from dxnb.coverage.measuring import cover
 from dxnb.errors import Error
 from dxnb.model.loading import as_model
 from dxnb.notebook.cover_line import CoverLine
+from dxnb.notebook.input_sample import sample_of
 from dxnb.notebook.inspector.magic import inspection_of
 from dxnb.notebook.magics import DxnbMagics
 from dxnb.notebook.pad.sketch import Pad
@@ -42,6 +43,11 @@ def _coverage(line: str, namespace: Mapping[str, Any], session: Session) -> Open
     if asked.form != "measure" or asked.gates:
         raise Error(f"view='%dnn_cover {line}' is no view. Write %dnn_cover MODEL INPUTS, with no --fail-under.")
     model, x, domain = as_model(asked.argument(0)), asked.argument(1), asked.domain()
-    coverage = cover(model, x, **asked.settings(model, asked.option("--train")), **asked.batching())
-    view = CoverageView(coverage, "", lambda: AtHand(model, x, session.is_running_a_cell, "", session.keep, domain))
-    return Opened(view, coverage)
+    train = asked.option("--train")
+    coverage = cover(model, x, **asked.settings(model, train), **asked.batching())
+    sample = sample_of(model, train)
+
+    def at_hand() -> AtHand:
+        return AtHand(model, x, session.is_running_a_cell, "", session.keep, domain, sample)
+
+    return Opened(CoverageView(coverage, "", at_hand, session.rest), coverage)

@@ -40,11 +40,22 @@ class Guide(Commanded):
     def _step(self) -> Step:
         return self._walkthrough.steps[self._at]
 
+    def still_state(self) -> tuple[object, ...]:
+        return self.scene, *(self.view.widget.still_state() if self.view else ())
+
     def still(self) -> tuple["ResultFigure", str]:
+        """The step's view under the step's name, or all the steps where there is no view."""
         from dxnb.notebook.drawing import page
 
-        title, *steps = repr(self._walkthrough).split("\n")
-        return page(title, [*steps, "Run this cell for the live views."], 0.45), repr(self._walkthrough)
+        walkthrough = self._walkthrough
+        heading = f"{walkthrough._title}, step {self._at + 1} of {len(walkthrough.steps)}: {self._step.title}"
+        if not self.view:
+            _, *steps = repr(walkthrough).split("\n")
+            return page(heading, [*steps, "Run this cell for the live views."], 0.45), f"{heading}\n{walkthrough!r}"
+        figure, text = self.view.widget.still()
+        title = f"{heading}\n{figure.get_suptitle()}"
+        figure.suptitle(title, x=0.01, ha="left", fontsize=11, fontweight="bold", parse_math=False)
+        return figure, f"{heading}\n{text}\n{walkthrough!r}"
 
     def close(self) -> None:
         for widget in (*(view.widget for view in getattr(self, "_opened", {}).values()), getattr(self, "box", None)):
