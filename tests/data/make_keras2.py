@@ -1,4 +1,4 @@
-"""Write keras2.h5 and what it predicts. Needs the tf_keras package, which nothing else does."""
+"""Write keras2.h5 and what it predicts."""
 
 from pathlib import Path
 
