@@ -38,7 +38,9 @@ nav:
       - attacks.md
       - excitable.md
       - repair.md
+      - colab.md
       - models.md
+      - keras2.md
       - inputs.md
       - command.md
       - scaling.md
