@@ -126,7 +126,7 @@ def _folder(path: Path, wishes: Wishes) -> Inputs:
     wishes.refuse_unused("a folder, whose subfolders are its classes", "labels")
     found = folders.listing(path, _KINDS, wishes)
     inputs = _READERS[found.kind](found.files, wishes)
-    y, names, order = None, None, []
+    y, names, order = None, None, list[str]()
     if found.classes:
         empty = [] if wishes.class_names else found.class_folders  # One without files is a class too, as in Keras.
         numbers, names, order = numbered(np.array([*found.classes, *empty], object), wishes)

@@ -151,7 +151,7 @@ def _text_notes(
         if name == wishes.labels and name not in numeric and not wishes.class_names:
             notes += _word_among_numbers(column, lines)
         elif name != wishes.labels and name not in numeric and (empty := np.flatnonzero(column == "")).size:
-            where = lines_named([lines[at] for at in empty])
+            where = lines_named([lines[at] for at in empty.tolist()])
             notes.append(f"Column {name!r} has no value in {where}, and holds '' there. {FILL_IT_IN}")
     return notes
 
