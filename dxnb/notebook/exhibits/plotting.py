@@ -39,7 +39,7 @@ class TextTable:
     def draw(self, axes: Axes) -> None:
         """From the top left of `axes`, and at its own size whatever theirs."""
         axes.set_axis_off()
-        inches = axes.figure.dpi_scale_trans + ScaledTranslation(0, 1, axes.transAxes)
+        inches = axes.figure.dpi_scale_trans + ScaledTranslation(0, 1, axes.transAxes)  # type: ignore[arg-type]
         style = {**SMALL, "fontsize": _FONT_SIZE, "va": "top", "transform": inches, "in_layout": False}
         lefts = list(itertools.accumulate((width + _GAP for width in self._widths), initial=0.0))
         for top, row in zip(self._tops, self._rows, strict=False):
