@@ -35,7 +35,7 @@ def test_a_file_that_is_not_unicode_has_its_encoding_named(read):
     table = read(POLISH.encode("cp1250"), labels="kolor", encoding="windows-1250")
     assert (table.class_names, table.y.tolist()) == (["biały", "żółty"], [1, 0])
     assert table.notes[0] == "The text was read as cp1250."
-    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32"):
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-32", "utf-16-le", "utf-16-be", "utf-32-le"):
         assert read(POLISH.encode(encoding), labels="kolor").notes == table.notes[1:]
 
 
@@ -51,7 +51,7 @@ def test_short_files_of_odd_characters_keep_them(read, encoding, word):
     [
         ("a,b\n1,Łódź ť\n".encode("cp1250"), None, "no text in Unicode or in cp1252.*encoding='cp1250'"),
         (POLISH.encode("cp1250"), "utf-8", "no text in encoding='utf-8'"),
-        ("a,b\n1,2\n".encode("utf-16-le"), None, "encoding='utf-16-le'"),
+        ("a,b\n1,2\n".encode("utf-16-le"), "utf-8", "encoding='utf-16-le'"),
         (b"a\n1\n", "polish", "encoding='polish' is unknown"),
         (b"a\n1\n", "zip", "encoding='zip' is unknown"),
         (b"a\n1\n", 1250, "encoding=1250 is unknown"),

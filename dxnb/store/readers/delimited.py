@@ -4,6 +4,7 @@ import collections
 import csv
 import io
 import itertools
+import json
 import math
 import re
 from collections.abc import Iterable, Iterator
@@ -15,7 +16,6 @@ import charset_normalizer
 from dxnb.store.readers.inputs import Wishes
 from dxnb.store.readers.numerals import is_numeral
 
-_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 _NAME_IT = "Name its encoding, as in encoding='cp1250' for Central European Windows."
 _DELIMITERS = "\t;|, "  # Commas and spaces last, since they also occur inside numbers.
 _DECLARED = re.compile(r'\A"?sep=(.)"?\r?\n')  # As Excel reads it.
@@ -52,8 +52,8 @@ def read_text(file: Path, wishes: Wishes) -> Text:
     text, encoding = _decoded(file.read_bytes(), wishes)
     if "\0" in text:
         raise wishes.refusal(
-            f"holds zero bytes, which are no text in {encoding}. Remove them, or if it is UTF-16 without a BOM, "
-            "pass encoding='utf-16-le'."
+            f"holds zero bytes, which are no text in {encoding}. Remove them, or name its encoding, as in "
+            "encoding='utf-16-le'."
         )
     text = text.removeprefix("\ufeff").rstrip("\x1a")
     declared = _DECLARED.match(text)
@@ -78,8 +78,9 @@ def _decoded(data: bytes, wishes: Wishes) -> tuple[str, str]:
         except UnicodeError:
             raise wishes.refusal(f"is no text in encoding={wishes.encoding!r}. {_NAME_IT}") from None
     # With so small a probe, the first that decodes it all wins. By its looks, a short table in UTF-8 can be cp1252.
+    candidates = [json.detect_encoding(data).removesuffix("-sig"), "cp1252"]
     match = charset_normalizer.from_bytes(
-        data, cp_isolation=_ENCODINGS, threshold=math.inf, steps=1, chunk_size=1, preemptive_behaviour=False
+        data, cp_isolation=candidates, threshold=math.inf, steps=1, chunk_size=1, preemptive_behaviour=False
     ).best()
     if match is None:
         raise wishes.refusal(f"is no text in Unicode or in cp1252. {_NAME_IT}")
