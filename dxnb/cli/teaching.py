@@ -1,7 +1,6 @@
 """`dxnb course`: copy the course's notebooks out."""
 
 import argparse
-import shlex
 
 from dxnb import checks
 from dxnb.cli import outputs
@@ -37,6 +36,6 @@ def _run(asked: argparse.Namespace) -> bool:
     kept = f", and left {len(files) - len(missing)} as they were" * (len(missing) < len(files))
     if source and not set(lessons) <= set(missing):
         kept += ". --source was not set in those: for that, pass a new folder"
-    start = shlex.quote(str(folder / lessons[0].name))
+    start = checks.quoted_for_shell(str(folder / lessons[0].name))
     outputs.show(asked, f"Copied {plural(len(missing), 'file')}{kept}. Start with: jupyter lab {start}")
     return True
