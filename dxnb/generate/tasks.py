@@ -263,4 +263,4 @@ def odd_ones_out(task: Task, outputs: Array, labels: Array) -> Array:
     from_others = apart(said[:, :, None], said[:, None]).sum(2)
     from_label = apart(said, labels.reshape(len(said), 1, said.shape[2]))
     farthest = np.where(from_others == from_others.max(1, keepdims=True), from_label, -1).argmax(1)
-    return np.where(is_finite.all(1), farthest, is_finite.argmin(1))
+    return np.asarray(np.where(is_finite.all(1), farthest, is_finite.argmin(1)))
