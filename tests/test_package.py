@@ -122,5 +122,5 @@ def test_memory_growth_is_turned_on_where_dxnb_is_first_at_a_gpu(monkeypatch):
     asked = []
     monkeypatch.setattr(runtime.tf.config, "list_physical_devices", lambda kind: [f"{kind}:0", f"{kind}:1"])
     monkeypatch.setattr(runtime.tf.config.experimental, "set_memory_growth", lambda *given: asked.append(given))
-    runtime._start.__wrapped__()
+    runtime.start.__wrapped__()
     assert asked == [("GPU:0", True), ("GPU:1", True)]

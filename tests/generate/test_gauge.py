@@ -38,5 +38,5 @@ def test_without_benign_inputs_half_are_set_aside_and_an_attack_may_find_nothing
 def test_a_regressor_of_16_bit_samples():
     x = np.array([[-30_000], [30_000], [0], [5]], np.int16)
     gains = dxnb.gauge(linear([[1]], [0]), x, x + 1, sets="fgsm", tolerance=10, benign=x)
-    assert "eps=18000 " in gains.notes[-1]
+    assert "eps=18,000 " in gains.notes[-1]
     assert gains.added["fgsm"].n_inputs == 3  # The fourth is at the bound.

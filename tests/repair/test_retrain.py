@@ -62,7 +62,7 @@ def test_the_control_trains_as_long_from_the_same_start_and_an_interrupt_keeps_t
     one_hot = TRAIN[0], np.eye(2)[TRAIN[1]]
     with pytest.raises(dxnb.Interrupted, match="1 round") as interrupt:
         dxnb.retrain(brittle, suite, *one_hot, holdout=TEST, share=0.25, loss="categorical_crossentropy")
-    (start, (x, y), count), (control_start, (control_x, _), control_count) = calls
+    (start, (x, y, _), count), (control_start, (control_x, *_), control_count) = calls
     np.testing.assert_equal((start, x[16:], count), (control_start, control_x[16:], control_count))
     assert np.isin(x[:, 1], suite.inputs[:, 1]).tolist() == [True] * 16 + [False] * 48
     np.testing.assert_array_equal(y.argmax(1), x[:, 0] > 0)
@@ -89,7 +89,7 @@ def test_a_vote_is_taken_on_the_finding():
 )
 def test_the_fresh_search_is_the_suites_own(brittle, function, options, tmp_path):
     function(brittle, *TEST, domain=DOMAIN, **options).save(tmp_path / "suite.dxnb")
-    again = searching.like(suite := dxnb.load(tmp_path / "suite.dxnb"))(brittle, *TEST)
+    again = searching.like(suite := dxnb.load(tmp_path / "suite.dxnb"), domain=DOMAIN)(brittle, *TEST)
     assert len(suite)
     np.testing.assert_allclose(again.inputs, suite.inputs, atol=1e-6)
     assert again.settings["steps"] == suite.settings["steps"]
