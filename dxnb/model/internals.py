@@ -149,6 +149,19 @@ def separate_call_context() -> Iterator[None]:
         global_state.set_global_attribute(_CALL_CONTEXT, outer)
 
 
+@contextlib.contextmanager
+def name_scopes_restored() -> Iterator[None]:
+    """Keras 3.13 stays inside a layer's scope when a graph rejects its name, and every later `fit` then fails."""
+    from keras.src.backend.common import global_state
+
+    stack = global_state.get_global_attribute("name_scope_stack", default=[], set_to_default=True)
+    depth = len(stack)
+    try:
+        yield
+    finally:
+        del stack[depth:]
+
+
 def inlined(function: Any) -> Callable[..., Any]:
     """The body of a `@tf.function` method, with its Python control flow still converted."""
     from tensorflow.python.autograph.core.ag_ctx import ControlStatusCtx, Status

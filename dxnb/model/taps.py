@@ -77,7 +77,7 @@ def private_pass(model: Model, watcher: Pass | None) -> Iterator[None]:
         _thread.patches = patches = Patches()
         try:
             tap(model, patches)
-            with internals.separate_call_context():
+            with internals.separate_call_context(), internals.name_scopes_restored():
                 yield
         finally:
             patches.release()

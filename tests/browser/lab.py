@@ -8,13 +8,19 @@ import shutil
 import subprocess
 import sys
 import time
+from importlib.metadata import version
 from pathlib import Path
 
 import nbformat
+import pytest
 from playwright.sync_api import expect
 
 SLOW = 120_000  # Milliseconds. TensorFlow starts slowly on a busy machine.
 BROWSERS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
+needs_ipywidgets_8 = pytest.mark.skipif(
+    version("ipywidgets").startswith("7."),
+    reason="JupyterLab 4's widget manager neither draws nor restores the models of ipywidgets 7",
+)
 
 
 def find_chromium():

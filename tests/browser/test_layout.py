@@ -7,7 +7,7 @@ from playwright.sync_api import TimeoutError as PlaywrightTimeout
 from playwright.sync_api import expect
 
 from tests import houses
-from tests.browser.lab import press
+from tests.browser.lab import needs_ipywidgets_8, press
 
 CELLS = {
     "setup": f"""import sys; sys.path.append({str(Path(__file__).parents[2])!r})
@@ -58,6 +58,7 @@ SWITCH_WHILE_HIDDEN = """async (isLight) => {
 }"""
 
 
+@needs_ipywidgets_8
 def test_nothing_is_cut_and_the_colours_follow_the_theme(open_notebook):
     notebook = open_notebook(list(CELLS.values()))
     page = notebook.page

@@ -4,7 +4,7 @@ import re
 
 from playwright.sync_api import expect
 
-from tests.browser.lab import SLOW, drag, press
+from tests.browser.lab import SLOW, drag, needs_ipywidgets_8, press
 
 SETUP = "import dxnb\n%load_ext dxnb\npad = dxnb.Pad(dxnb.zoo.models()['lenet5'])"
 OWN = """one = dxnb.Step("Own", "", view=pad, task="Draw a 1.", until=lambda pad: pad.predictions["lenet5"] == 1)
@@ -56,6 +56,7 @@ def drag_epsilon_to_its_end(page, cell):
     expect(guide.locator(".dxnb-guide-hint")).to_have_count(0)
 
 
+@needs_ipywidgets_8
 def test_a_student_who_moves_things(open_notebook):
     notebook = open_notebook([SETUP, OWN, 'dxnb.Walkthrough("deepsensor")'])
     notebook.run("import dxnb")

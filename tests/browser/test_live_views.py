@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 import dxnb
 from dxnb.notebook import stills
-from tests.browser.lab import SLOW, press
+from tests.browser.lab import SLOW, needs_ipywidgets_8, press
 
 CELLS = [
     """%load_ext dxnb
@@ -130,6 +130,7 @@ def views_say_that_their_kernel_is_gone(notebook, view):
         notebook.command(SAVE_WIDGET_STATE)  # The server, with its settings, is shared.
 
 
+@needs_ipywidgets_8
 def test_nothing_goes_stale(open_notebook, server, request):
     notebook, path = open_notebook(CELLS), server[0] / f"{request.node.name}.ipynb"
     view = notebook.cell("--train train").locator(".dxnb-view")

@@ -3,7 +3,7 @@ import re
 from playwright.sync_api import expect
 
 import dxnb
-from tests.browser.lab import SLOW, press, write_notebook
+from tests.browser.lab import SLOW, needs_ipywidgets_8, press, write_notebook
 
 MARKUP = "<img src=x onerror=alert(1)>"
 CELLS = [
@@ -35,6 +35,7 @@ def assert_figures_rise(sidebar):
     assert int(re.sub(r"\D", "", scope.inner_text())) > int(re.sub(r"\D", "", before))
 
 
+@needs_ipywidgets_8
 def test_a_working_day(open_notebook, server):
     notebook = open_notebook(CELLS)
     page, sidebar, folder = notebook.page, notebook.sidebar, server[0]

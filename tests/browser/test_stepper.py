@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.lab import SLOW, drag, press
+from tests.browser.lab import SLOW, drag, needs_ipywidgets_8, press
 
 LESSON = Path(__file__).parents[2] / "notebooks/04-differential-testing.ipynb"
 
@@ -37,6 +37,7 @@ def take_the_tour(page, cell):
     expect(guide).to_contain_text("One model gave way")
 
 
+@needs_ipywidgets_8
 def test_the_lesson_on_differential_testing(open_notebook):
     notebook = open_notebook(LESSON)
     page = notebook.page

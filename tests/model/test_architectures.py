@@ -270,6 +270,7 @@ def test_a_stateful_rnn_keeps_its_state():
     np.testing.assert_array_equal(rnn.states[0].numpy(), state)
 
 
+@pytest.mark.filterwarnings("ignore:Layer InputLayer does not have a `quantize`")  # From Keras 3.13 itself.
 def test_a_quantised_model(x):
     model = mlp()
     dxnb.cover(model, x)

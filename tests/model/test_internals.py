@@ -2,6 +2,7 @@
 
 import numpy as np
 
+import dxnb
 from dxnb.model import internals
 from dxnb.model.runtime import keras, tf
 from tests.networks import layers
@@ -95,3 +96,9 @@ def test_a_softmax_and_a_sigmoid_keep_their_logits():
     for activation in ("softmax", "sigmoid"):
         assert (internals.logits_of(keras.layers.Activation(activation)(logits)) == logits).numpy().all()
     assert internals.logits_of(logits) is None
+
+
+def test_a_name_that_no_graph_takes_does_not_leak_into_later_weights(x):
+    dxnb.cover(keras.Sequential([keras.Input((4,)), layers.Dense(2, name="<my layer>")]), x)
+    (later := layers.Dense(1, name="later")).build((None, 2))
+    assert later.kernel.path == "later/kernel"
