@@ -1,4 +1,4 @@
-"""Take the README's pictures in real JupyterLab and Chromium.
+"""Take the manual's screenshots in real JupyterLab and Chromium.
 
     python run.py exec python -m scripts.screenshots [FOLDER]
 
@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.lab import SLOW, Notebook, find_chromium, serving, write_notebook
 
-_IN_README = {"coverage": (1280, 820), "inspector": (1280, 1300)}
+_IN_MANUAL = {"coverage": (1280, 820), "stepper": (1280, 1300), "inspector": (1280, 1300), "walkthrough": (1500, 1300)}
 _WIDTHS = 1280, 1920, 900
 _CELLS = [
     """import dxnb
@@ -26,6 +26,7 @@ model, x, y = models["lenet5"], data.x_test, data.y_test""",
     "predictions = model.predict(x, verbose=0)",
     "search = %dnn_explore models x[:20] --constraint occlusion",
     "ex = %dnn_excite model x[:20] y[:20] --eps 0.1",
+    'dxnb.Walkthrough("deepgauge")',
 ]
 
 
@@ -35,6 +36,10 @@ def _scenes(notebook: Any) -> Iterator[tuple[str, Any]]:
     notebook.run("import dxnb")
     attach = notebook.run("%dnn_cover")
     expect(notebook.run("model.predict").locator(".dxnb-badge")).to_be_visible()
+    # Under NC, the default, every convolution of this model reads 0%.
+    attach.get_by_role("radio", name="KMNC").click()
+    attach.get_by_label("Neurons of").nth(2).click(position={"x": 4, "y": 4})
+    expect(attach).to_contain_text("Excited most", timeout=SLOW)
     yield "coverage", attach
     stepper = notebook.run("%dnn_explore")
     stepper.get_by_role("button", name="Play").click()
@@ -46,6 +51,10 @@ def _scenes(notebook: Any) -> Iterator[tuple[str, Any]]:
     inspector.get_by_role("button", name="#100").first.click()
     expect(inspector).to_contain_text("neuron 100")
     yield "inspector", inspector
+    walkthrough = notebook.run("dxnb.Walkthrough")
+    walkthrough.get_by_role("button", name="Example").click()
+    notebook.page.wait_for_timeout(3000)
+    yield "walkthrough", walkthrough
 
 
 def _frame(notebook: Any, cell: Any, width: int, height: int) -> None:
@@ -63,10 +72,10 @@ def main(review: Path | None) -> None:
         notebook, cells = Notebook(page, *server, "digits.ipynb"), {}
         for name, cell in _scenes(notebook):
             cells[name] = cell
-            if review is None and name in _IN_README:
-                _frame(notebook, cell, *_IN_README[name])
+            if review is None and name in _IN_MANUAL:
+                _frame(notebook, cell, *_IN_MANUAL[name])
                 path = Path(__file__).parents[1] / f"docs/images/{name}.png"
-                (page if name == "coverage" else cell.locator(".dxnb-view")).screenshot(path=path)
+                (page if name == "coverage" else cell.locator(".jp-OutputArea-output").first).screenshot(path=path)
         for theme in ("Light", "Dark") if review else ():
             notebook.command("apputils:change-theme", theme=f"JupyterLab {theme}")
             page.wait_for_timeout(3000)

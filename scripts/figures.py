@@ -1,0 +1,51 @@
+"""Make the manual's figures by running the example that stands above each one.
+
+python run.py exec python -m scripts.figures
+"""
+
+import re
+import shlex
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from playwright.sync_api import sync_playwright
+
+import dxnb
+from tests.browser.lab import find_chromium
+
+_DOCS = Path(__file__).parents[1] / "docs"
+
+
+def _first_example(page: str, language: str) -> str:
+    return str(re.findall(rf"```{language}\n(.*?)```", (_DOCS / f"{page}.md").read_text("utf-8"), re.DOTALL)[0])
+
+
+def plot(page: str) -> None:
+    """The page's first example leaves its plot in `figure`."""
+    names: dict[str, Any] = {}
+    exec(_first_example(page, "python"), names)
+    names["figure"].savefig(_DOCS / f"images/{page}.png", dpi=100)
+
+
+def report(folder: Path) -> None:
+    data = dxnb.zoo.data("digits")
+    dxnb.zoo.models("digits")["lenet5"].save(folder / "model.keras")
+    np.savez(folder / "data.npz", x_train=data.x_train, x_test=data.x_test, y_test=data.y_test)
+    for line in _first_example("command", "sh").splitlines()[1:]:  # The first writes no file.
+        subprocess.run([sys.executable, "-m", *shlex.split(line)], cwd=folder, check=True)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=find_chromium())
+        page = browser.new_page(viewport={"width": 1000, "height": 555})
+        page.goto((folder / "report.html").as_uri())
+        page.screenshot(path=_DOCS / "images/report.png")
+
+
+if __name__ == "__main__":
+    plot("attacks")
+    plot("repair")
+    with tempfile.TemporaryDirectory() as temporary:
+        report(Path(temporary))
