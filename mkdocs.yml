@@ -32,29 +32,29 @@ plugins:
             show_source: false
 nav:
   - index.md
-  - Guides:
+  - Tasks:
       - coverage.md
       - generation.md
       - attacks.md
       - excitable.md
       - repair.md
-      - colab.md
+      - command.md
+      - teaching.md
+  - Your setup:
       - models.md
       - keras2.md
       - inputs.md
-      - command.md
+      - colab.md
       - scaling.md
       - faults.md
-      - teaching.md
   - Reference:
       - magics.md
       - extension.md
       - api.md
-      - zoo.md
       - definitions.md
+      - zoo.md
       - file-format.md
-  - Evidence:
+  - Measurements:
       - benchmarks.md
       - reproductions.md
-      - peers.md
   - development.md
