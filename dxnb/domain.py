@@ -71,6 +71,10 @@ class Domain:
         if sum((self.names is not None, self.sample_rate is not None, checks.flag("steering", self.steering))) > 1:
             raise Error("names=, sample_rate= and steering= describe a table, a sound and a frame. Pass one of them.")
 
+    def _to_json(self) -> dict[str, Any]:
+        grid = {"low": self.low, "high": self.high, "levels": self.levels}
+        return {**grid, "names": self.names, "sample_rate": self.sample_rate, "steering": self.steering}
+
     def __repr__(self) -> str:
         options = {name: getattr(self, name) for name in ("levels", "sample_rate", "steering")}
         given = "".join(f", {name}={_shown(value)}" for name, value in options.items() if value)

@@ -32,6 +32,26 @@ class Provenance:
     is_difference: bool = False
     warnings: tuple[str, ...] = ()  # Those that no other field accounts for.
 
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "weights": self.weights,
+            "n_inputs": self.n_inputs,
+            "n_training": self.n_training,
+            "n_unsound": self.n_unsound,
+            "n_patterns_lost": self.n_patterns_lost,
+            "complete": self.complete,
+            "is_difference": self.is_difference,
+            "warnings": self.warnings,
+        }
+
+    @classmethod
+    def from_json(cls, saved: dict[str, Any]) -> Self:
+        counts = [saved[key] for key in ("n_inputs", "n_training", "n_unsound", "n_patterns_lost")]
+        values = [saved["weights"], *counts, saved["complete"], saved["is_difference"]]
+        if list(map(type, values)) != [str, int, int, int, int, bool, bool]:
+            raise ValueError("its header is not a coverage result's")
+        return dataclasses.replace(cls(*values), warnings=tuple(archive.names_for(saved.get("warnings")) or ()))
+
 
 class Coverage(Saveable):
     """What a set of inputs reached. `dxnb.cover` and monitors make one, and `dxnb.load` opens one.
@@ -127,7 +147,7 @@ class Coverage(Saveable):
         profile_header, arrays = self._profile._stored() if self._profile else (None, {})
         header = {
             "layout": self._layout.to_json(),
-            **dataclasses.asdict(self._provenance),
+            **self._provenance.to_json(),
             "criteria": [{**criteria.to_json(c), "count": self._count(c)} for c in self.criteria],
             "curve_length": len(self._curve),
             "profile": profile_header,
@@ -168,14 +188,12 @@ class Coverage(Saveable):
                 hits[criterion] = saved.array(f"hits/{index}", np.int64, (entry["count"],))
             else:
                 hits[criterion] = saved.array(f"hits/{index}", np.uint8, _packed_shape(criterion, layout))
-        fields = [field for field in dataclasses.fields(Provenance) if field.name != "warnings"]
-        if not hits or any(type(header[field.name]) is not field.type for field in fields):
+        if not hits:
             raise ValueError("its header is not a coverage result's")
-        warnings = tuple(archive.names_for(header.get("warnings")) or ())
         restored = cls(
             layout,
             hits,
-            Provenance(**{field.name: header[field.name] for field in fields}, warnings=warnings),
+            Provenance.from_json(header),
             header["profile"] and Profile._restore(saved, header["profile"])._for(layout),
             saved.array("seen", np.float32, (2, layout.size)),
             saved.array("curve", np.int64, (header["curve_length"], 1 + len(hits))),

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _NO_ERRORS = "method='path' has no standard errors: its residual is no distance from the Shapley value. Pass 'sampled'."
+# The arrays' names in a file, in the order of `Figures`.
+_ARRAYS = ("values", "stderr", "activations", "total", "is_settled", "losses", "labels", "predictions")
 
 
 class Figures(NamedTuple):
@@ -187,10 +189,10 @@ class Excitation(WithSettings):
         )
 
     def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        arrays = self._figures._asdict()
+        arrays = dict(zip(_ARRAYS, self._figures, strict=True))
 
         def placed(part: Array) -> str:
-            arrays[name := f"perturbed/{len(arrays) - len(Figures._fields)}"] = part
+            arrays[name := f"perturbed/{len(arrays) - len(_ARRAYS)}"] = part
             return name
 
         header = {
@@ -210,7 +212,7 @@ class Excitation(WithSettings):
         def array(name: str) -> Array:
             return saved.as_described(name, header["arrays"][name])
 
-        layout, figures = Layout.from_json(header["layout"]), Figures(*map(array, Figures._fields))
+        layout, figures = Layout.from_json(header["layout"]), Figures(*map(array, _ARRAYS))
         widths = figures.values.shape[1], figures.activations.shape[1], figures.stderr.shape[1] or layout.size
         if len({len(part) for part in figures}) > 1 or set(widths) != {layout.size} or not len(figures.values):
             raise ValueError("its arrays do not match its neurons")

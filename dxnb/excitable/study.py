@@ -181,7 +181,7 @@ class Study:
             "max_points": estimator.max_points if estimator.method == "path" else None,
             "eps": sizes[0] if len(sizes) == 1 else sizes or None,
             "direction": perturber and perturber.direction,
-            "domains": perturber and [vars(domain) for domain in perturber.domains.values()],
+            "domains": perturber and [domain._to_json() for domain in perturber.domains.values()],
             "loss": self.game.loss.name,
             "task": self.task.name,
             "output": self.member.output,

@@ -17,7 +17,6 @@ _LOOSER = {
     "Features": "more columns that may change",
     "Lighting": "a larger limit (every offset within this one was tried)",
     "Occlusion": "a larger rectangle, or one over what the models look at",
-    "own": "a looser constraint",
 }
 _IF_NOT_FINITE = {
     FOUND: ("finding", "which counts as a failure"),
@@ -73,7 +72,7 @@ def on(state: State, outcomes: Array, trackers: Sequence[Tracker], settings: dic
 
 def _ways_on(settings: dict[str, Any]) -> list[str]:
     constraint = (settings["changes"] or [settings])[-1]["constraint"]
-    ways = [_LOOSER[constraint["name"]]] if constraint else []
+    ways = [_LOOSER.get(constraint["name"], "a looser constraint")] if constraint else []
     if settings["method"] == "fgsm":
         return [*ways, "method='pgd'"]
     if not constraint or constraint["name"] != "Lighting":

@@ -23,6 +23,9 @@ from dxnb.store import archive
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+# The arrays' names in a file, in the order of `Findings`.
+_ARRAYS = ("inputs", "seeds", "seed_index", "steps", "predictions", "labels", "odd_one_out")
+
 
 class Findings(NamedTuple):
     inputs: Array
@@ -124,11 +127,13 @@ class Suite(WithSettings):
         return Space.of(self.domain, self.inputs.shape[1:], self.inputs.dtype, self._feature_names)
 
     def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        arrays = self._findings._asdict() | ({} if self.fitness is None else {"fitness": self.fitness})
+        arrays = dict(zip(_ARRAYS, self._findings, strict=True))
+        if self.fitness is not None:
+            arrays["fitness"] = self.fitness
         header: dict[str, Any] = {
             "arrays": archive.described(arrays),
             "n_seeds": len(self._outcomes),
-            "domain": vars(self.domain),
+            "domain": self.domain._to_json(),
             "settings": self._settings,
             "notes": self.notes,
             "class_names": self._class_names,
@@ -143,7 +148,7 @@ class Suite(WithSettings):
 
     @classmethod
     def _restore(cls, saved: archive.Archive, header: dict[str, Any]) -> Self:
-        found = Findings(*(saved.as_described(name, header["arrays"][name]) for name in Findings._fields))
+        found = Findings(*(saved.as_described(name, header["arrays"][name]) for name in _ARRAYS))
         outcomes = saved.array("outcomes", np.uint8, (header["n_seeds"],))
         if {len(part) for part in found} != {np.count_nonzero(outcomes == FOUND)}:
             raise ValueError("its findings do not match its outcomes")

@@ -241,11 +241,8 @@ BY_NAME: dict[str, type[Task]] = {cls.name: cls for cls in (Classify, MultiLabel
 
 
 def to_json(task: Task) -> dict[str, Any]:
-    return {"name": task.name, **dataclasses.asdict(task)}
-
-
-def from_json(saved: dict[str, Any]) -> Task:
-    return BY_NAME[saved["name"]](**{name: value for name, value in saved.items() if name != "name"})
+    saved = {"name": task.name, "width": task.width}
+    return {**saved, "tolerance": task.tolerance} if isinstance(task, Regress) else saved
 
 
 def odd_ones_out(task: Task, outputs: Array, labels: Array) -> Array:

@@ -87,7 +87,21 @@ class Layout:
         return [spans[group.identity] for group in groups]
 
     def to_json(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
+        groups = [
+            {
+                "key": group.key,
+                "kind": group.kind,
+                "position": group.position,
+                "width": group.width,
+                "shape": group.shape,
+                "channel_axis": group.channel_axis,
+                "squashed": group.squashed,
+                "precision": group.precision,
+            }
+            for group in self.groups
+        ]
+        model = {"model_name": self.model_name, "neurons": self.neurons, "architecture": self.architecture}
+        return {**model, "groups": groups, "left_out": self.left_out}
 
     @classmethod
     def from_json(cls, saved: dict[str, Any]) -> Self:

@@ -55,7 +55,7 @@ class Exam:
         is_right = ~judge.is_wrong(outputs := judge.outputs(self._x), self._labels)
         x, y = self._x[self._seeds], self._labels[self._seeds]
         searched = self.search(judge.model, x, y)
-        attacked = attack(judge.model, x, y, **vars(self._ball), **self._shared) if self._ball else searched
+        attacked = attack(judge.model, x, y, **self._ball._settings(), **self._shared) if self._ball else searched
         flags, notes = survivors(attacked, is_right[self._seeds])
         notes += judge.notes_on(outputs, "which count as wrong")
         self.notes += [f"{name.capitalize()}: {note}" for note in notes]

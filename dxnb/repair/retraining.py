@@ -161,7 +161,9 @@ class _Course:
 
     def _result(self, mended: list[Array]) -> tuple[Model, Retraining]:
         self.trainee.go_back(mended)
-        settings = {**dataclasses.asdict(self.plan), **self.exam.settings, "labels": self.labelled_by}
+        plan = self.plan
+        settings: dict[str, Any] = {"rounds": plan.rounds, "epochs": plan.epochs, "share": plan.share}
+        settings |= {"batch_size": plan.batch_size, "seed": plan.seed, **self.exam.settings, "labels": self.labelled_by}
         settings |= {"model": self.trainee.model.name, "n_batches": self._n_batches}
         return self.trainee.model, Retraining(self._scores, self._n_findings, settings, self.exam.notes)
 

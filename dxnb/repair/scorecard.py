@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 COLUMNS = ("accuracy", "robust accuracy", "broken by a fresh search")
+_KEYS = ("accuracy", "robust_accuracy", "broken")  # In a file, in the order of `Scores`.
 
 
 class Scores(NamedTuple):
@@ -68,15 +69,13 @@ class Retraining(WithSettings):
         ]
 
     def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        scores = {name: part._asdict() for name, part in self._scores.items()}
+        scores = {name: dict(zip(_KEYS, part, strict=True)) for name, part in self._scores.items()}
         header = {"scores": scores, "n_findings": self.n_findings, "settings": self._settings, "notes": self.notes}
         return header, {}
 
     @classmethod
     def _restore(cls, saved: archive.Archive, header: dict[str, Any]) -> Self:
-        scores = {
-            name: Scores(*(float(part[field]) for field in Scores._fields)) for name, part in header["scores"].items()
-        }
+        scores = {name: Scores(*(float(part[field]) for field in _KEYS)) for name, part in header["scores"].items()}
         restored = cls(scores, header["n_findings"], header["settings"], [str(note) for note in header["notes"]])
         repr(restored)  # It reads all of the header, so that damage shows now.
         return restored

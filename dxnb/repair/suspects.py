@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _MOST_KEPT, _MOST_PAIRS = 100, 5
+# The arrays' names in a file, in the order of `Ranking`.
+_ARRAYS = ("index", "score", "is_suspect", "labels", "predictions", "inputs")
 
 
 class Verdict(NamedTuple):
@@ -111,14 +113,14 @@ class Pollution(WithSettings):
         return [how, *self.notes, *["It was interrupted."] * (not self.complete)]
 
     def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        arrays = self._ranking._asdict()
+        arrays = dict(zip(_ARRAYS, self._ranking, strict=True))
         header: dict[str, Any] = {"arrays": archive.described(arrays), "settings": self._settings, "notes": self.notes}
         header |= {"class_names": self._class_names, "feature_names": self._feature_names}
-        return {**header, "domain": vars(self.domain), "complete": self.complete}, arrays
+        return {**header, "domain": self.domain._to_json(), "complete": self.complete}, arrays
 
     @classmethod
     def _restore(cls, saved: archive.Archive, header: dict[str, Any]) -> Self:
-        ranking = Ranking(*(saved.as_described(name, header["arrays"][name]) for name in Ranking._fields))
+        ranking = Ranking(*(saved.as_described(name, header["arrays"][name]) for name in _ARRAYS))
         if len({len(part) for part in ranking[:-1]}) > 1 or len(ranking.inputs) > len(ranking.score):
             raise ValueError("its arrays do not match")
         restored = cls(

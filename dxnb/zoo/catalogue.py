@@ -24,10 +24,14 @@ ENTRIES = {
     "digits": Entry(sets.digits, LENETS),
     "mnist": Entry(sets.mnist, LENETS, Recipe(lambda key, _: lenet(key), 2, 64, 4e-3)),
     "cifar10": Entry(
-        sets.cifar10, colour.BODIES, Recipe(lambda key, _: colour.net(key), 5, 64, 5e-3, recipes.mirrored_and_shifted)
+        sets.cifar10,
+        colour.BODIES,
+        Recipe(lambda key, _: colour.net(key), 5, 64, 5e-3, recipes.mirrored_and_shifted, "mirrored_and_shifted"),
     ),
     "driving": Entry(
-        sets.driving, daves.KINDS, Recipe(lambda key, _: daves.dave(key), 15, 32, 1e-3, recipes.other_drives)
+        sets.driving,
+        daves.KINDS,
+        Recipe(lambda key, _: daves.dave(key), 15, 32, 1e-3, recipes.other_drives, "other_drives"),
     ),
     "pdf": Entry(sets.pdf, mlps.PDF, Recipe(lambda key, data: mlps.pdf(key, data.x_train), 5, 128, 2e-3)),
     "drebin": Entry(sets.drebin, mlps.DREBIN, Recipe(lambda key, _: mlps.drebin(key), 12, 128, 3e-3)),

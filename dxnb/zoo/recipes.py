@@ -80,12 +80,13 @@ class Recipe(NamedTuple):
     batch_size: int
     rate: float
     vary: Variation | None = None
+    vary_name: str | None = None  # It is part of the cached file's name, so it never changes.
 
     def model(self, key: str, data: Data, seed: int) -> Model:
         """Trained, unless weights for this very recipe, architecture and data are at hand."""
         with training.seeded(seed):
             model = self.build(key, data)
-        facts = (self.epochs, self.batch_size, self.rate, self.vary and self.vary.__name__, seed)
+        facts = (self.epochs, self.batch_size, self.rate, self.vary_name, seed)
         digest = fingerprints.digest([repr(facts), fingerprints.architecture(model), data.x_train, data.y_train])
         if path := shelves.find(name := f"models/{key}-{digest[:12]}.npz"):
             load_weights(model, path, shelves.way_out(path, "trained"))

@@ -68,7 +68,7 @@ def find(key: object, measured: Sequence[Criterion]) -> Criterion:
 
 
 def to_json(criterion: Criterion) -> dict[str, Any]:
-    return {"name": criterion.name, "settings": dataclasses.asdict(criterion)}
+    return {"name": criterion.name, "settings": criterion._settings()}
 
 
 def from_json(saved: dict[str, Any]) -> Criterion:

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
 from dxnb.coverage.signals import Signals
 from dxnb.model.layout import Layout, NeuronGroup
@@ -34,11 +34,15 @@ class Criterion:
         settings = ", ".join(f"{name}={value!r}" for name, value in self._shown_settings().items())
         return f"{type(self).__name__}({settings})"
 
+    def _settings(self) -> dict[str, Any]:
+        """The constructor's arguments, under the keys that files hold."""
+        raise NotImplementedError
+
     def _shown_settings(self) -> dict[str, object]:
         """The first setting, and the others where they are not the default."""
-        fields = dataclasses.fields(self)
-        values = dataclasses.asdict(self)
-        return {f.name: values[f.name] for f in fields if f is fields[0] or values[f.name] != f.default}
+        defaults = type(self)()._settings()
+        settings = enumerate(self._settings().items())
+        return {name: value for place, (name, value) in settings if not place or value != defaults[name]}
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)

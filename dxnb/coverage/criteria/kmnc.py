@@ -1,7 +1,7 @@
 """k-multisection neuron coverage, from DeepGauge."""
 
 import dataclasses
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -30,6 +30,9 @@ class KMNC(Criterion):
 
     def __post_init__(self) -> None:
         self._set("k", checks.count("k", self.k))
+
+    def _settings(self) -> dict[str, Any]:
+        return {"k": self.k}
 
     def _meaning(self) -> str:
         return (

@@ -1,7 +1,7 @@
 """Neuron boundary coverage, from DeepGauge."""
 
 import dataclasses
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from dxnb import checks
 from dxnb.coverage.criteria.base import Blank, Criterion, State
@@ -23,6 +23,9 @@ class CornerCriterion(Criterion):
     def __post_init__(self) -> None:
         sigma = checks.number("sigma", self.sigma, least=0)
         self._set("sigma", int(sigma) if sigma.is_integer() else sigma)
+
+    def _settings(self) -> dict[str, Any]:
+        return {"sigma": self.sigma}
 
     def _by_how_much(self) -> str:
         unit = "standard deviation" if self.sigma == 1 else "standard deviations"

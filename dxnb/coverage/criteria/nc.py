@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from typing import TYPE_CHECKING, ClassVar, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from dxnb import checks
 from dxnb.coverage.criteria.base import Blank, Criterion, State
@@ -38,6 +38,9 @@ class NC(Criterion):
                 f"threshold={self.threshold:g} lies outside the scaled values. Pass one from 0 to below 1, "
                 "or scaling='none' to compare raw values."
             )
+
+    def _settings(self) -> dict[str, Any]:
+        return {"threshold": self.threshold, "scaling": self.scaling}
 
     def _meaning(self) -> str:
         scale = "with each layer's output scaled to run from 0 to 1" if self._needs_extremes else "unscaled"

@@ -1,7 +1,7 @@
 """Top-k neuron coverage, from DeepGauge."""
 
 import dataclasses
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from dxnb import checks
 from dxnb.coverage.criteria.base import Blank, Criterion, State
@@ -19,6 +19,9 @@ class RankCriterion(Criterion):
 
     def __post_init__(self) -> None:
         self._set("k", checks.count("k", self.k))
+
+    def _settings(self) -> dict[str, Any]:
+        return {"k": self.k}
 
     @property
     def _rank(self) -> int:

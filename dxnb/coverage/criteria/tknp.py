@@ -1,7 +1,7 @@
 """Top-k neuron patterns, from DeepGauge. Patterns are kept as hashes, which are part of the file format."""
 
 import dataclasses
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -34,6 +34,9 @@ class TKNP(RankCriterion):
     def __post_init__(self) -> None:
         super().__post_init__()
         checks.flag("ordered", self.ordered)
+
+    def _settings(self) -> dict[str, Any]:
+        return {"k": self.k, "ordered": self.ordered}
 
     def _meaning(self) -> str:
         order = "in order" if self.ordered else "in any order"

@@ -13,8 +13,8 @@ from dxnb.generate.space import Space
 
 __all__ = ["BALL_SHARE", "Ball", "Blackout", "Constraint", "Features", "Lighting", "Occlusion", "default_eps"]
 
-BY_NAME: dict[str, type[Constraint]] = {"none": Constraint}
-BY_NAME |= {cls.__name__.lower(): cls for cls in (Lighting, Occlusion, Blackout, Ball, Features)}
+_BUILT_IN = (Constraint, Lighting, Occlusion, Blackout, Ball, Features)
+BY_NAME: dict[str, type[Constraint]] = {cls._name.lower(): cls for cls in _BUILT_IN}
 
 
 def default_ball(space: Space) -> Ball:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -26,6 +26,7 @@ class Ball(Constraint):
 
     eps: Any
     norm: float | str = "inf"
+    _name: ClassVar[str] = "Ball"
 
     def __post_init__(self) -> None:
         self._set("eps", _checked(self.eps))
@@ -52,6 +53,9 @@ class Ball(Constraint):
         """In L2, with each value stretched until its radius is the largest one."""
         radii = self._radii
         return length(change * tf.constant(radii.max() / np.where(radii > 0, radii, np.inf), change.dtype))
+
+    def _settings(self) -> dict[str, Any]:
+        return {"eps": self.eps, "norm": self.norm}
 
     def _fitted(self, space: Space) -> "Ball":
         radii = spread("eps", self.eps, space.shape)

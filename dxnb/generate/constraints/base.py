@@ -19,6 +19,7 @@ class Constraint:
     This class itself constrains nothing.
     """
 
+    _name: ClassVar[str] = "None"  # As files hold it. In lower case it is what `constraint=` takes.
     _step_share: ClassVar[float] = 7 / 255  # The default step, as a share of the domain's range.
     _n_draws: ClassVar[int] = 0  # Random numbers that a step needs, for each seed.
 
@@ -67,8 +68,12 @@ class Constraint:
         """Offsets to try, in this order, on a seed that the gradient has not broken."""
         return np.empty(0)
 
+    def _settings(self) -> dict[str, Any]:
+        """The constructor's arguments, under the keys that files hold."""
+        raise NotImplementedError
+
     def _to_json(self) -> dict[str, Any] | None:
-        return None if type(self) is Constraint else {"name": type(self).__name__, **dataclasses.asdict(self)}
+        return None if type(self) is Constraint else {"name": self._name, **self._settings()}
 
     def _image_size(self, space: Space) -> tuple[int, int]:
         if space.image_size is None:

@@ -1,7 +1,7 @@
 """Darken small patches, like dirt on a lens."""
 
 import dataclasses
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from dxnb import checks
 from dxnb.errors import Error
@@ -18,6 +18,7 @@ class Blackout(Constraint):
     """Each step darkens one square of `size` pixels a side: the best of a few random ones. Nothing gets brighter."""
 
     size: int | None = None
+    _name: ClassVar[str] = "Blackout"
     _step_share: ClassVar[float] = 80 / 255
     _n_draws: ClassVar[int] = 16
 
@@ -62,6 +63,9 @@ class Blackout(Constraint):
         if (self.size or 0) > shorter:
             raise Error(f"constraint={self} is larger than an image of {n_rows} × {n_columns}. Pass a smaller size.")
         return self.size or max(1, round(shorter * _SHARE_OF_SIDE))
+
+    def _settings(self) -> dict[str, Any]:
+        return {"size": self.size}
 
     def _fitted(self, space: Space) -> "Blackout":
         return Blackout(self._side(*self._image_size(space)))

@@ -25,6 +25,7 @@ class Features(Constraint):
     free: Any = None
     increase: Any = None
     whole: Any = None
+    _name: ClassVar[str] = "Features"
     _step_share: ClassVar[float] = 0.02
 
     def __post_init__(self) -> None:
@@ -45,6 +46,9 @@ class Features(Constraint):
             return np.ones(width, bool), np.zeros(width, bool)
         free, increase = (_mask(rule, getattr(self, rule), width, None) for rule in _RULES[:2])
         return free & ~increase, increase
+
+    def _settings(self) -> dict[str, Any]:
+        return {"free": self.free, "increase": self.increase, "whole": self.whole}
 
     def _fitted(self, space: Space) -> "Features":
         if not forms.is_table(space.shape):

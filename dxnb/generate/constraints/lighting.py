@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -25,6 +25,7 @@ class Lighting(Constraint):
     """
 
     limit: float | None = None
+    _name: ClassVar[str] = "Lighting"
     _step_share: ClassVar[float] = 10 / 255
 
     def __post_init__(self) -> None:
@@ -38,6 +39,9 @@ class Lighting(Constraint):
 
     def _limited(self, offset: Tensor) -> Tensor:
         return tf.minimum(tf.maximum(offset, -(self.limit or math.inf)), self.limit or math.inf)
+
+    def _settings(self) -> dict[str, Any]:
+        return {"limit": self.limit}
 
     def _fitted(self, space: Space) -> "Lighting":
         self._image_size(space)

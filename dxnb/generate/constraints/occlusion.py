@@ -1,7 +1,7 @@
 """Change one rectangle."""
 
 import dataclasses
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -22,6 +22,7 @@ class Occlusion(Constraint):
     left: int | None = None
     height: int | None = None
     width: int | None = None
+    _name: ClassVar[str] = "Occlusion"
     _step_share: ClassVar[float] = 40 / 255
 
     def __post_init__(self) -> None:
@@ -52,6 +53,9 @@ class Occlusion(Constraint):
                 f"outside an image of {n_rows} × {n_columns}. Move or shrink the rectangle."
             )
         return top, left, height, width
+
+    def _settings(self) -> dict[str, Any]:
+        return {"top": self.top, "left": self.left, "height": self.height, "width": self.width}
 
     def _fitted(self, space: Space) -> "Occlusion":
         return Occlusion(*self._rectangle(*self._image_size(space)))

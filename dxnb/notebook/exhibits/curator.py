@@ -33,7 +33,7 @@ class Exhibit(NamedTuple):
     table: tables.Table | None = None
 
     def sent(self) -> dict[str, Any]:
-        return {"pictures": [it.sent() for it in self.portraits], "table": self.table and self.table._asdict()}
+        return {"pictures": [it.sent() for it in self.portraits], "table": self.table and self.table.sent()}
 
 
 @dataclasses.dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """A table's row, by the names of the features that matter."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,9 @@ class Table(NamedTuple):
     columns: list[str]
     rows: list[list[str]]
     caption: str
+
+    def sent(self) -> dict[str, Any]:
+        return {"columns": self.columns, "rows": self.rows, "caption": self.caption}
 
 
 def _cell(value: float) -> str:

@@ -10,6 +10,7 @@ from dxnb.coverage import report
 from dxnb.coverage.ranges import Profile
 from dxnb.coverage.result import Coverage
 from dxnb.excitable.excitation import Excitation
+from dxnb.excitable.sensing import SenseSearch
 from dxnb.formatting import number
 from dxnb.generate import report as suite_report
 from dxnb.generate.exploring import Search
@@ -80,7 +81,9 @@ def described(result: Any) -> dict[str, str]:
         counts = suite_report.title(result)
     else:
         counts = result._title()
-    return {"kind": type(result).__name__, "counts": counts}
+    if isinstance(result, Search):
+        return {"kind": "SenseSearch" if isinstance(result, SenseSearch) else "Search", "counts": counts}
+    return {"kind": result._kind.capitalize(), "counts": counts}
 
 
 def _progress(search: Search) -> str:

@@ -21,6 +21,9 @@ class _Amount(NamedTuple):
     value: float
     unit: str
 
+    def sent(self, name: str) -> dict[str, Any]:
+        return {"name": name, "value": self.value, "unit": self.unit}
+
 
 class Controls:
     def __init__(self, search: Search) -> None:
@@ -46,8 +49,8 @@ class Controls:
         return {
             "kinds": list(self._kinds),
             "kind": kind,
-            "amount": amount and {"name": amount, **self._amount(amount)._asdict()},
-            "rectangle": dataclasses.asdict(constraint) if isinstance(constraint, Occlusion) else None,
+            "amount": amount and self._amount(amount).sent(amount),
+            "rectangle": constraint._settings() if isinstance(constraint, Occlusion) else None,
             "stepShare": share,
             "stepText": number(step.flat[0]) if np.ptp(step) == 0 else f"{percent_of(share)} of each range",
             "lambda1": tactics.lambda1,
