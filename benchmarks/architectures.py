@@ -14,7 +14,7 @@ import numpy as np
 import dxnb
 from benchmarks import models, timing
 from benchmarks.models import Case
-from dxnb.model.runtime import Array, keras, tf
+from dxnb.backends.tensorflow.runtime import Array, keras, tf
 
 
 class Outcome(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 from art.estimators.classification import TensorFlowV2Classifier
 from art.metrics import metrics
 
-from dxnb.model.runtime import Array, Model, keras
+from dxnb.backends.tensorflow.runtime import Array, Model, keras
 
 
 class _Classifier(TensorFlowV2Classifier):

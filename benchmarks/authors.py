@@ -5,7 +5,7 @@ import functools
 import numpy as np
 
 import dxnb
-from dxnb.model.runtime import Array, Model, keras
+from dxnb.backends.tensorflow.runtime import Array, Model, keras
 
 
 @functools.cache

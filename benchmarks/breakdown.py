@@ -10,7 +10,7 @@ from tensorflow.tsl.profiler.protobuf.xplane_pb2 import XSpace
 
 import dxnb
 from benchmarks import speed, timing
-from dxnb.model.runtime import tf
+from dxnb.backends.tensorflow.runtime import tf
 
 SHOWN = 6
 SETUPS = {"lenet": (speed.lenet5, speed.LENET_BATCH), "resnet": (speed.resnet50, speed.RESNET_BATCH)}

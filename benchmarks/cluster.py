@@ -13,7 +13,7 @@ from distributed import Client, LocalCluster
 
 import dxnb
 from benchmarks import authors, timing
-from dxnb.model.cluster.crew import Crew
+from dxnb.cluster.pool import Crew
 
 ONE_THREAD = {"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
 N_COPIES, N_SEEDS = 2, 2048

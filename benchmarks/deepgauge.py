@@ -6,8 +6,8 @@ import numpy as np
 
 import dxnb
 from benchmarks import authors, timing
+from dxnb.backends.tensorflow.runtime import Array
 from dxnb.coverage.criteria import Criterion
-from dxnb.model.runtime import Array
 
 MODELS = ("lenet1", "lenet4", "lenet5")
 # Ma et al., ASE 2018: the MNIST test set, profiled on the training set. In percent, but TKNP is a count.

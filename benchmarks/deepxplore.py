@@ -9,9 +9,9 @@ import numpy as np
 import dxnb
 from benchmarks import authors, repair, timing
 from benchmarks.generation import PIXELS
-from dxnb.coverage.itemising import itemise
+from dxnb.backends.tensorflow.runtime import Array, Model, Tensor, tf
+from dxnb.coverage.per_input import itemise
 from dxnb.coverage.request import Request
-from dxnb.model.runtime import Array, Model, Tensor, tf
 
 _N_SEEDS = 100
 # The constraint, and the settings that the paper gives.

@@ -10,7 +10,7 @@ import numpy as np
 
 import dxnb
 from benchmarks import audit, speed, timing
-from dxnb.model.runtime import Array, Model, keras, tf
+from dxnb.backends.tensorflow.runtime import Array, Model, keras, tf
 
 
 def _lenets(jit_compile: bool) -> dict[str, Model]:

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.model.runtime import Array, Model, Tensor, keras, tf
+from dxnb.backends.tensorflow.runtime import Array, Model, Tensor, keras, tf
 
 layers = keras.layers
 N_INPUTS = 6

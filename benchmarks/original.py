@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchmarks import authors
-from dxnb.model.runtime import Array, Model, Tensor, tf
+from dxnb.backends.tensorflow.runtime import Array, Model, Tensor, tf
 
 _STEP, _LAMBDA1 = 10 / 255, 1.0
 

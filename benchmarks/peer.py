@@ -7,8 +7,8 @@ import numpy as np
 from dnn_tip import neuron_coverage
 
 import dxnb
+from dxnb.backends.tensorflow.runtime import Array, Model, keras, tf
 from dxnb.coverage.criteria import Criterion
-from dxnb.model.runtime import Array, Model, keras, tf
 
 
 def shared_criteria(k: int) -> list[Criterion]:

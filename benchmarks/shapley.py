@@ -9,8 +9,8 @@ from scipy.stats import spearmanr
 import dxnb
 from benchmarks import authors, timing
 from benchmarks.generation import PIXELS
-from dxnb.excitable import exciting
-from dxnb.model.runtime import Array
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.excitable.excite import study
 
 _REFERENCES = {"conv2": "exact", "pool2": "exact", "fc1": "sampled", "fc2": "sampled"}
 _N_COMPARED, _N_TIMED, _N_RESET, _N_DRAWS = 20, 200, 400, 5
@@ -47,14 +47,14 @@ def speed() -> Iterator[str]:
 
     # The same without the two passes, clean and perturbed, that both estimators start from.
     def games(method: str) -> Callable[[], object]:
-        study = exciting.study(model, x, y, method=method, **options)
-        (batch,) = study.batches(len(x))
-        return functools.partial(study.estimator.shares, study.deal(batch, batch.pair.perturbed), 0, 0, int)
+        run = study(model, x, y, method=method, **options)
+        (batch,) = run.batches(len(x))
+        return functools.partial(run.estimator.shares, run.deal(batch, batch.pair.perturbed), 0, 0, int)
 
     yield timing.race(games("path"), games("sampled"), rounds=3).row("The estimators alone", at_least=200)
-    study = exciting.study(model, x, y, **options)
-    (batch,) = study.batches(len(x))
-    passes = min(timing.seconds(functools.partial(study.deal, batch, batch.pair.perturbed)) for _ in range(4))
+    run = study(model, x, y, **options)
+    (batch,) = run.batches(len(x))
+    passes = min(timing.seconds(functools.partial(run.deal, batch, batch.pair.perturbed)) for _ in range(4))
     yield f"\nThe two passes take {passes:.3f} s.\n"
 
 

@@ -9,7 +9,7 @@ from jupyter_client.manager import run_kernel
 
 import dxnb
 from benchmarks import authors, peer, timing
-from dxnb.model.runtime import Array, Model, keras, tf
+from dxnb.backends.tensorflow.runtime import Array, Model, keras, tf
 
 LENET_BATCH, RESNET_BATCH = 250, 8
 

@@ -12,7 +12,7 @@ from importlib import metadata
 import numpy as np
 import psutil
 
-from dxnb.model.runtime import Array, tf
+from dxnb.backends.tensorflow.runtime import Array, tf
 
 HEADER = """\
 | Work | Ratio (quartiles) | Target | dxnb | Other | dxnb, first call | Other, first call |

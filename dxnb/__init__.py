@@ -8,35 +8,35 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
     from dxnb import zoo
+    from dxnb.core.domain import Domain
+    from dxnb.core.errors import Error, Interrupted, Warning
+    from dxnb.coverage.cover import cover
     from dxnb.coverage.criteria import KMNC, NBC, NC, SNAC, TKNC, TKNP
-    from dxnb.coverage.measuring import cover
-    from dxnb.coverage.monitoring import Monitor, monitor
-    from dxnb.coverage.profiling import profile
-    from dxnb.coverage.ranges import Profile
+    from dxnb.coverage.monitor import Monitor, monitor
+    from dxnb.coverage.profile import profile
+    from dxnb.coverage.profile_result import Profile
     from dxnb.coverage.result import Coverage
-    from dxnb.domain import Domain
-    from dxnb.errors import Error, Interrupted, Warning
-    from dxnb.excitable.excitation import Excitation
-    from dxnb.excitable.exciting import excite
-    from dxnb.excitable.resetting import reset_neurons
-    from dxnb.excitable.sensing import SenseSearch, sense
-    from dxnb.generate.attacking import attack
+    from dxnb.evaluate.prioritize import apfd, minimize, prioritize
+    from dxnb.evaluate.robustness import robustness
+    from dxnb.evaluate.robustness_result import Robustness
+    from dxnb.excitable.excite import excite
+    from dxnb.excitable.reset import reset_neurons
+    from dxnb.excitable.result import Excitation
+    from dxnb.excitable.sense import SenseSearch, sense
+    from dxnb.generate.attack import attack
     from dxnb.generate.constraints import Ball, Blackout, Features, Lighting, Occlusion
-    from dxnb.generate.exploring import Search, explore
+    from dxnb.generate.explore import Search, explore
     from dxnb.generate.gains import Gains
-    from dxnb.generate.gauging import gauge
-    from dxnb.generate.reaching import reach
+    from dxnb.generate.gauge import gauge
+    from dxnb.generate.reach import reach
     from dxnb.generate.suite import Suite
-    from dxnb.loading import load
-    from dxnb.notebook.pad.sketch import Pad
+    from dxnb.notebook.pad.pad import Pad
     from dxnb.notebook.walkthroughs.steps import Step, Walkthrough
-    from dxnb.repair.endurance import Robustness
-    from dxnb.repair.ordering import apfd, minimize, prioritize
+    from dxnb.registry import load
     from dxnb.repair.pollution import find_pollution
-    from dxnb.repair.retraining import retrain
-    from dxnb.repair.scorecard import Retraining
-    from dxnb.repair.stressing import robustness
-    from dxnb.repair.suspects import Pollution
+    from dxnb.repair.pollution_result import Pollution
+    from dxnb.repair.retrain import retrain
+    from dxnb.repair.retrain_result import Retraining
     from dxnb.store.readers.inputs import Inputs
     from dxnb.store.readers.reader import read
 
@@ -94,33 +94,33 @@ __all__ = [
 
 _HOMES = {
     **dict.fromkeys(["KMNC", "NBC", "NC", "SNAC", "TKNC", "TKNP"], "coverage.criteria"),
-    **dict.fromkeys(["Error", "Interrupted", "Warning"], "errors"),
-    **dict.fromkeys(["Monitor", "monitor"], "coverage.monitoring"),
+    **dict.fromkeys(["Error", "Interrupted", "Warning"], "core.errors"),
+    **dict.fromkeys(["Monitor", "monitor"], "coverage.monitor"),
     **dict.fromkeys(["Ball", "Blackout", "Features", "Lighting", "Occlusion"], "generate.constraints"),
-    **dict.fromkeys(["Search", "explore"], "generate.exploring"),
-    "Excitation": "excitable.excitation",
-    "excite": "excitable.exciting",
-    "reset_neurons": "excitable.resetting",
-    **dict.fromkeys(["SenseSearch", "sense"], "excitable.sensing"),
+    **dict.fromkeys(["Search", "explore"], "generate.explore"),
+    "Excitation": "excitable.result",
+    "excite": "excitable.excite",
+    "reset_neurons": "excitable.reset",
+    **dict.fromkeys(["SenseSearch", "sense"], "excitable.sense"),
     "Gains": "generate.gains",
     "Suite": "generate.suite",
-    "attack": "generate.attacking",
-    "gauge": "generate.gauging",
-    "reach": "generate.reaching",
+    "attack": "generate.attack",
+    "gauge": "generate.gauge",
+    "reach": "generate.reach",
     "Coverage": "coverage.result",
-    "Domain": "domain",
-    "Profile": "coverage.ranges",
-    "cover": "coverage.measuring",
-    "load": "loading",
-    "profile": "coverage.profiling",
-    **dict.fromkeys(["apfd", "minimize", "prioritize"], "repair.ordering"),
-    "Pollution": "repair.suspects",
-    "Retraining": "repair.scorecard",
-    "Robustness": "repair.endurance",
+    "Domain": "core.domain",
+    "Profile": "coverage.profile_result",
+    "cover": "coverage.cover",
+    "load": "registry",
+    "profile": "coverage.profile",
+    **dict.fromkeys(["apfd", "minimize", "prioritize"], "evaluate.prioritize"),
+    "Pollution": "repair.pollution_result",
+    "Retraining": "repair.retrain_result",
+    "Robustness": "evaluate.robustness_result",
     "find_pollution": "repair.pollution",
-    "retrain": "repair.retraining",
-    "robustness": "repair.stressing",
-    "Pad": "notebook.pad.sketch",
+    "retrain": "repair.retrain",
+    "robustness": "evaluate.robustness",
+    "Pad": "notebook.pad.pad",
     **dict.fromkeys(["Step", "Walkthrough"], "notebook.walkthroughs.steps"),
     "Inputs": "store.readers.inputs",
     "read": "store.readers.reader",

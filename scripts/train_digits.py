@@ -11,7 +11,7 @@ from importlib import metadata
 import numpy as np
 
 from dxnb import zoo
-from dxnb.model.runtime import keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.zoo.nets.lenets import LENETS, lenet
 from dxnb.zoo.sets import EMBEDDED
 

@@ -11,7 +11,7 @@ from hypothesis import settings
 
 import dxnb
 from benchmarks import authors
-from dxnb.model.runtime import keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.zoo import upstream
 
 _SLOWEST = ("test_course.py", "test_domains.py", "test_package.py", "test_real_models.py")

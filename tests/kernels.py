@@ -2,7 +2,7 @@
 
 import functools
 
-from dxnb.model.runtime import tf
+from dxnb.backends.tensorflow.runtime import tf
 
 _OF_SHAPE_ONLY = ("Shape", "ShapeN", "Size", "Rank", "VariableShape")
 _CALLS = ("PartitionedCall", "StatefulPartitionedCall", "If", "StatelessIf", "While", "StatelessWhile")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dxnb.model.runtime import keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 
 layers = keras.layers
 

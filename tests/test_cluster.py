@@ -10,8 +10,8 @@ from distributed import Client, LocalCluster
 from PIL import Image
 
 import dxnb
-from dxnb.model.cluster import shards
-from dxnb.model.runtime import keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.cluster import shards
 from tests.networks import assert_same_hits, assert_same_suite, layers, mlp
 
 

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.model import graphs, network
-from dxnb.model.runtime import keras, tf
+from dxnb.backends.tensorflow import compile
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.model import forward
 from tests import kernels
 from tests.networks import assert_same_hits, layers, mlp
 
@@ -21,7 +22,7 @@ def convnet(seed):
 @pytest.fixture(scope="module")
 def hot():
     """Each graph that dxnb traces for its tools, with the arguments of its first call."""
-    found, trace = {}, graphs.trace
+    found, trace = {}, compile.trace
 
     def recording(function, *specs):
         graph = trace(function, *specs)
@@ -30,7 +31,7 @@ def hot():
     model, x = convnet(0), np.random.default_rng(0).integers(256, size=(8, 6, 6, 1)).astype(np.float32) / 255
     y = np.argmax(model(x), 1)
     with pytest.MonkeyPatch.context() as patch:
-        for module in (graphs, network):
+        for module in (compile, forward):
             patch.setattr(module, "trace", recording)
         dxnb.cover(model, x, profile=(profile := dxnb.profile(model, x)), criteria=CRITERIA)
         with dxnb.monitor(model, profile=profile, criteria=CRITERIA):

@@ -13,11 +13,11 @@ import numpy as np
 import pytest
 
 import dxnb
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.core.interrupts import Held
 from dxnb.generate import checkpoints
 from dxnb.generate.loop import Loop
-from dxnb.interrupts import Held
-from dxnb.model.runtime import keras, tf
-from dxnb.notebook import inspecting
+from dxnb.notebook import neuron_details
 from tests.networks import assert_same_hits, assert_same_suite, attributes, layers, mlp
 
 SUITE = Path(__file__).parent / "data/format1-suite.dxnb"
@@ -220,7 +220,7 @@ def test_looking_up_a_neuron_halves_its_batches_in_silence(x):
     model = keras.Sequential([keras.Input((4,)), layers.Rescaling(1.0), hungry, layers.Dense(3)])
     coverage = dxnb.cover(model, x)
     hungry.most.assign(10)
-    shown = inspecting.strongest_inputs(coverage, len(coverage.layers) - 1, 2, model, x, "", None)["inputs"]
+    shown = neuron_details.strongest_inputs(coverage, len(coverage.layers) - 1, 2, model, x, "", None)["inputs"]
     assert [it["label"] for it in shown] == [f"#{row}" for row in np.argsort(-(x @ model.get_weights()[-2])[:, 2])[:6]]
 
 

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import dxnb
-from dxnb.model.runtime import keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from tests.networks import assert_same_hits, assert_same_suite, classes, layers, mlp
 
 PIXELS = np.random.default_rng(0).integers(256, size=(12, 4, 4, 3)).astype(np.uint8)

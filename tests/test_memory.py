@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 import dxnb
-from dxnb import memory
+from dxnb.core import memory
 from tests.networks import mlp
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's control groups")

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import dxnb
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.cli.command import main
-from dxnb.model.runtime import keras, tf
 from tests.networks import assert_same_hits, classes, layers, mlp, rows
 
 NAMED = r"output of mlp is NaN or infinite for \d+ .*Its weight '.*out/bias' is not finite"

@@ -16,8 +16,8 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 import dxnb
+from dxnb.backends.tensorflow import runtime
 from dxnb.cli.command import main
-from dxnb.model import runtime
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = Path(dxnb.__file__).parent

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.zoo import catalogue, shelves
+from dxnb.zoo import cache, catalogue
 from tests import seeded
 from tests.saved import FIXTURES
 from tests.test_surface import surface
@@ -105,7 +105,7 @@ def test_the_zoo_finds_the_weights_that_the_first_release_cached(name, expected,
     def find(file):
         raise FileNotFoundError(file)
 
-    monkeypatch.setattr(shelves, "find", find)
+    monkeypatch.setattr(cache, "find", find)
     entry = catalogue.ENTRIES[name]
     data = types.SimpleNamespace(x_train=np.arange(270.0).reshape(2, 135), y_train=np.arange(2))
     with pytest.raises(FileNotFoundError, match=re.escape(expected)):

@@ -7,7 +7,7 @@ import pytest
 import dxnb
 from benchmarks import models
 from benchmarks.architectures import tried
-from dxnb.model.runtime import keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from tests import reference
 from tests.networks import assert_same_hits, mlp
 

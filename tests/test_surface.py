@@ -12,7 +12,7 @@ from dxnb.notebook import cover_line, magics
 from dxnb.notebook.inspector.magic import _GRAMMAR
 from dxnb.notebook.link.channel import PROTOCOL
 from dxnb.notebook.stepper.magic import GRAMMARS
-from dxnb.notebook.walkthroughs import deeds
+from dxnb.notebook.walkthroughs import actions
 from dxnb.store.archive import FORMAT_VERSION
 from tests.networks import mlp
 from tests.saved import FIXTURES
@@ -60,7 +60,7 @@ def surface():
     for grammar in (*GRAMMARS.values(), _GRAMMAR):
         yield f"{grammar.magic} {grammar.usage}: the options of {grammar.function.__name__}"
     yield f"%config DxnbMagics: {' '.join(sorted(magics.DxnbMagics.class_traits(config=True)))}"
-    yield from (f"deeds of the {view}: {' '.join(names)}" for view, names in deeds.NAMES.items())
+    yield from (f"deeds of the {view}: {' '.join(names)}" for view, names in actions.NAMES.items())
     (commands,) = (action for action in parser()._actions if isinstance(action, argparse._SubParsersAction))
     for name, command in commands.choices.items():
         yield f"dxnb {name} {' '.join('/'.join(it.option_strings) or it.metavar for it in command._actions[1:])}"

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.backends.tensorflow import signature
+from dxnb.backends.tensorflow.runtime import Model, keras
 from dxnb.cli import parsing, wording
-from dxnb.errors import Error
-from dxnb.model import signature
-from dxnb.model.runtime import Model, keras
+from dxnb.core.errors import Error
 from dxnb.store.readers.inputs import Inputs, Unusable, order_note
 from dxnb.store.readers.reader import read
 

@@ -9,11 +9,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from dxnb import checks
-from dxnb.errors import Error, blaming
-from dxnb.model import files, tree
-from dxnb.model.loading import live_model
-from dxnb.model.runtime import Model, keras
+from dxnb.backends.tensorflow import files, tree
+from dxnb.backends.tensorflow.loading import live_model
+from dxnb.backends.tensorflow.runtime import Model, keras
+from dxnb.core import checks
+from dxnb.core.errors import Error, blaming
 
 HELP = "a .keras or .h5 file, or module:function for one with custom layers"
 _FUNCTION = re.compile(r"(?P<module>.+\.py|\w+(\.\w+)*):(?P<name>\w+(\.\w+)*)")

@@ -6,8 +6,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from dxnb import checks
-from dxnb.errors import Error
+from dxnb.core import checks
+from dxnb.core.errors import Error
 from dxnb.store import archive
 
 REPORT_START = '<!doctype html>\n<html lang="en" data-made-by="dxnb">'

@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
-from dxnb import checks
-from dxnb.errors import Error, gist
+from dxnb.core import checks
+from dxnb.core.errors import Error, gist
 
 Commands: TypeAlias = Callable[..., argparse.ArgumentParser]
 

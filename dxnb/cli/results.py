@@ -2,15 +2,15 @@
 
 from typing import TypeVar
 
-from dxnb import loading
-from dxnb.errors import Error
+from dxnb import registry
+from dxnb.core.errors import Error
 
 T = TypeVar("T")
 
 
-def any_result(file: str) -> loading.Result:
+def any_result(file: str) -> registry.Result:
     try:
-        return loading.load(file)
+        return registry.load(file)
     except Error as error:
         raise Error(str(error).removeprefix("path=")) from None
 

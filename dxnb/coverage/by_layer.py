@@ -3,8 +3,8 @@
 from collections.abc import Iterator, Mapping
 from typing import TypeVar
 
-from dxnb import checks
-from dxnb.errors import UnknownKey
+from dxnb.core import checks
+from dxnb.core.errors import UnknownKey
 
 T = TypeVar("T")
 

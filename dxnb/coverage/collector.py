@@ -5,21 +5,21 @@ from typing import TypeAlias
 
 import numpy as np
 
-from dxnb import memory
+from dxnb.backends.tensorflow.compile import Traced, afterwards
+from dxnb.backends.tensorflow.internals import plain_variable
+from dxnb.backends.tensorflow.runtime import Array, Model, Tensor, Variable, tf
+from dxnb.core import memory
+from dxnb.core.errors import Error
 from dxnb.coverage.criteria import TKNP, Criterion
 from dxnb.coverage.criteria.base import Blank, State
-from dxnb.coverage.ranges import Profile
+from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.signals import Signals
-from dxnb.errors import Error
-from dxnb.model.frames import Frame
-from dxnb.model.graphs import Traced, afterwards
-from dxnb.model.halving import OutOfMemory, noticing_full_memory
-from dxnb.model.internals import plain_variable
+from dxnb.model.activations import Frame
+from dxnb.model.batch_splitter import OutOfMemory, noticing_full_memory
+from dxnb.model.cache import remembered
+from dxnb.model.forward import FusedPass, kept_pass
 from dxnb.model.layout import Layout
-from dxnb.model.network import FusedPass, kept_pass
-from dxnb.model.runtime import Array, Model, Tensor, Variable, tf
-from dxnb.model.survey import Survey
-from dxnb.model.traces import remembered
+from dxnb.model.trace import Survey
 
 # The shared variables, then each criterion's own.
 Variables: TypeAlias = list[dict[str, Variable]]

@@ -4,11 +4,11 @@ import dataclasses
 import re
 from fractions import Fraction
 
-from dxnb import checks
-from dxnb.coverage import criteria, report
+from dxnb.core import checks
+from dxnb.core.errors import Error
+from dxnb.coverage import criteria, summary
 from dxnb.coverage.criteria import TKNP, Criterion
 from dxnb.coverage.result import Coverage
-from dxnb.errors import Error
 
 _FORM = re.compile(r"(?P<name>.+)=(?P<number>\d+\.?\d*|\.\d+)(?P<sign>%?)")
 
@@ -26,7 +26,7 @@ class Gate:
             return None if count >= self.least else f"{found} is {count:,}, under {float(self.least):g}"
         if Fraction(100 * count, max(1, size * found._slots)) >= self.least:
             return None
-        reached = f"{report.shown(found, count, size)} ({report.in_units(found, count, size)})"
+        reached = f"{summary.shown(found, count, size)} ({summary.in_units(found, count, size)})"
         return f"{found} is {reached}, under {float(self.least):g}%"
 
 

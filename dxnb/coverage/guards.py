@@ -6,9 +6,9 @@ the training set would hit its own corners.
 
 import numpy as np
 
-from dxnb.model import devices
+from dxnb.backends.tensorflow import devices
+from dxnb.backends.tensorflow.runtime import Array
 from dxnb.model.layout import Layout
-from dxnb.model.runtime import Array
 
 # As a share of a neuron's magnitude.
 _FULL_PRECISION = 4e-6

@@ -4,13 +4,13 @@ import functools
 
 import numpy as np
 
+from dxnb.backends.tensorflow.runtime import Array, Model, Tensor, tf
 from dxnb.coverage.collector import Variables, allocate
 from dxnb.coverage.signals import Signals
-from dxnb.model.frames import Frame
+from dxnb.model.activations import Frame
+from dxnb.model.forward import FusedPass, kept_pass
 from dxnb.model.layout import Layout
-from dxnb.model.network import FusedPass, kept_pass
-from dxnb.model.runtime import Array, Model, Tensor, tf
-from dxnb.model.survey import Survey
+from dxnb.model.trace import Survey
 
 Moments = dict[str, Array]
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from dxnb.backends.tensorflow.runtime import Array, Variable
 from dxnb.coverage.criteria.tknp import NO_PATTERN, RING_LENGTH
-from dxnb.model.runtime import Array, Variable
 
 
 class PatternSet:

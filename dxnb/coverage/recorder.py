@@ -9,19 +9,19 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from dxnb.coverage.backlog import Backlog
+from dxnb.backends.tensorflow import calls, hooks, internals, missing, signature
+from dxnb.backends.tensorflow.compile import Traced, afterwards, stateful_ops
+from dxnb.backends.tensorflow.layer_call import LayerCall
+from dxnb.backends.tensorflow.runtime import Array, Model, Nest, Tensor, keras, tf
+from dxnb.core.errors import Error
+from dxnb.coverage.accumulator import Tally
+from dxnb.coverage.batch_buffer import Backlog
 from dxnb.coverage.collector import Collector, Variables, allocate
 from dxnb.coverage.request import Request
-from dxnb.coverage.tally import Tally
 from dxnb.coverage.weights import WeightsMet
-from dxnb.errors import Error
-from dxnb.model import calls, internals, missing, signature, taps
-from dxnb.model.frames import Frame, FrameReader, ReadingPlan
-from dxnb.model.graphs import Traced, afterwards, stateful_ops
-from dxnb.model.layer_call import LayerCall
-from dxnb.model.readings import row_extremes
-from dxnb.model.runtime import Array, Model, Nest, Tensor, keras, tf
-from dxnb.model.survey import Survey
+from dxnb.model.activations import Frame, FrameReader, ReadingPlan
+from dxnb.model.layer_values import row_extremes
+from dxnb.model.trace import Survey
 
 # A graph traced while attached must go on working afterwards, so it keeps its variables alive.
 _captured: weakref.WeakKeyDictionary[Any, list["Recorder"]] = weakref.WeakKeyDictionary()
@@ -83,7 +83,7 @@ class Recorder:
         training: Training,
         after_eager_call: Callable[[], None],
         warn: Callable[[str], None],
-    ) -> taps.Pass:
+    ) -> hooks.Pass:
         def record(frame: Frame, kernel_inputs: list[Tensor]) -> None:
             ends = _input_ends(model, inputs, frame)
             # A missing value shows at the first kernel, or with several inputs also where another branch begins.

@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 
-from dxnb import checks
+from dxnb.backends.tensorflow.runtime import Model
+from dxnb.core import checks
+from dxnb.core.errors import Error, warn
 from dxnb.coverage import criteria as criteria_module
-from dxnb.coverage.ranges import Profile
-from dxnb.errors import Error, warn
+from dxnb.coverage.profile_result import Profile
 from dxnb.model import fingerprints, selection
+from dxnb.model.forward import choose_layout
 from dxnb.model.layout import CONVENTIONS, Layout
-from dxnb.model.network import choose_layout
-from dxnb.model.runtime import Model
-from dxnb.model.survey import Survey
+from dxnb.model.trace import Survey
 
 
 class Request:

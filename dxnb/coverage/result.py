@@ -7,15 +7,15 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from dxnb.coverage import criteria, merging, report
+from dxnb.backends.tensorflow.runtime import Array, frozen
+from dxnb.core.errors import Error
+from dxnb.coverage import criteria, merge, summary
 from dxnb.coverage.by_layer import ByLayer
 from dxnb.coverage.criteria import TKNP, Criterion, Key
-from dxnb.coverage.ranges import Profile
-from dxnb.coverage.saving import Saveable
-from dxnb.errors import Error
+from dxnb.coverage.profile_result import Profile
 from dxnb.model.layout import Layout, NeuronGroup
-from dxnb.model.runtime import Array, frozen
 from dxnb.store import archive
+from dxnb.store.result import Saveable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -125,7 +125,7 @@ class Coverage(Saveable):
     @property
     def notes(self) -> list[str]:
         """Whatever a reader should know before citing the figures."""
-        return report.notes(self)
+        return summary.notes(self)
 
     def uncovered(self, criterion: Key) -> list[tuple[str, int]]:
         """The (layer, index) of each neuron that has no hit at all."""
@@ -138,10 +138,10 @@ class Coverage(Saveable):
         return [(g.key, i) for g in self._layout.groups if not found._can_reach(g) for i in range(g.width)]
 
     def __or__(self, other: "Coverage") -> "Coverage":
-        return merging.union(self, other)
+        return merge.union(self, other)
 
     def __sub__(self, other: "Coverage") -> "Coverage":
-        return merging.difference(self, other)
+        return merge.difference(self, other)
 
     def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
         profile_header, arrays = self._profile._stored() if self._profile else (None, {})
@@ -157,12 +157,12 @@ class Coverage(Saveable):
 
     def plot(self, criterion: Key | None = None) -> "Figure":
         """A matplotlib figure: the neurons under one criterion, all the figures, and their growth."""
-        from dxnb.notebook.figures import coverage_figure
+        from dxnb.plots.coverage import coverage_figure
 
         return coverage_figure(self, self.criteria[0] if criterion is None else criteria.find(criterion, self.criteria))
 
     def __repr__(self) -> str:
-        return report.coverage_text(self)
+        return summary.coverage_text(self)
 
     @functools.cached_property
     def _per_neuron(self) -> dict[Criterion, Array]:
@@ -220,7 +220,7 @@ class LayerCoverage:
         return np.unpackbits(self._whole._hits[found][self._span], axis=1, count=found._slots).astype(bool)
 
     def __repr__(self) -> str:
-        figures = [report.shown(c, self._count(c), self.n_neurons) + f" {c}" for c in self._whole._per_neuron]
+        figures = [summary.shown(c, self._count(c), self.n_neurons) + f" {c}" for c in self._whole._per_neuron]
         return f"<{', '.join([f'{self.n_neurons:,} neurons', *figures])}>"
 
     def _count(self, criterion: Criterion) -> int:

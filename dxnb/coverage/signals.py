@@ -5,9 +5,9 @@ import math
 
 import numpy as np
 
-from dxnb.model.frames import Frame
+from dxnb.backends.tensorflow.runtime import Array, Tensor, Variable, tf
+from dxnb.model.activations import Frame
 from dxnb.model.layout import Layout
-from dxnb.model.runtime import Array, Tensor, Variable, tf
 
 NO_ITEM = -1
 

@@ -6,20 +6,22 @@ import weakref
 from collections.abc import Callable
 from typing import Any, Literal
 
-from dxnb.coverage import history, report
+from dxnb.backends.tensorflow import calls, hooks, internals, signature, tree
+from dxnb.backends.tensorflow.layer_call import first_argument
+from dxnb.backends.tensorflow.patching import Patches
+from dxnb.backends.tensorflow.runtime import Model, Tensor, tf
+from dxnb.core.errors import Error, warn
+from dxnb.core.interrupts import Held
+from dxnb.coverage import history, summary
 from dxnb.coverage.history import Point
 from dxnb.coverage.recorder import Recorder, Skipped
 from dxnb.coverage.request import Request
 from dxnb.coverage.result import Coverage
-from dxnb.errors import Error, warn
-from dxnb.interrupts import Held
-from dxnb.model import batches, calls, internals, selection, signature, taps, tree
-from dxnb.model.layer_call import first_argument
+from dxnb.data import batches
+from dxnb.model import selection
+from dxnb.model.cache import remembered
 from dxnb.model.layout import Layout
-from dxnb.model.patching import Patches
-from dxnb.model.runtime import Model, Tensor, tf
-from dxnb.model.survey import Survey, take_survey
-from dxnb.model.traces import remembered
+from dxnb.model.trace import Survey, take_survey
 
 _MOST_WARNINGS = 20
 
@@ -73,7 +75,7 @@ class Watch:
         with tf.init_scope():
             recorder = Recorder(model, survey, self._request, with_training=self._with_training)
         self._request.warn_of_other_weights(recorder.weights.fingerprint)
-        taps.tap(model, self._patches)  # Building may have made more layers.
+        hooks.tap(model, self._patches)  # Building may have made more layers.
         self._recorder = recorder
         return recorder
 
@@ -86,7 +88,7 @@ class Watch:
 
     # What the model tells us.
 
-    def begin(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> taps.Pass | None:
+    def begin(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> hooks.Pass | None:
         model: Model = self.model()
         inputs, training = first_argument(args, kwargs), _training_mode(model)
         if training is True and not self._with_training:
@@ -133,7 +135,7 @@ class Watch:
             self._tell_of_inputs(x)
         elif not (failed or left_out):
             self._warn(
-                f"{method}() gave the monitor no inputs. {report.NOTHING_ARRIVED} Monitor the part that is called."
+                f"{method}() gave the monitor no inputs. {summary.NOTHING_ARRIVED} Monitor the part that is called."
             )
 
     def _tell_of_inputs(self, x: Any) -> None:
@@ -235,7 +237,7 @@ class Watch:
                     self._final, self._recorder = self.coverage(), None
             self._notify(pausing=True)
             if not (quietly or self._has_seen_inputs):
-                warn(f"No inputs reached the monitor on model {self.model_name!r}. {report.NOTHING_ARRIVED}")
+                warn(f"No inputs reached the monitor on model {self.model_name!r}. {summary.NOTHING_ARRIVED}")
 
         self._when_idle(now)
 

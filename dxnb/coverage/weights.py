@@ -1,8 +1,8 @@
 """Whose weights a monitor's result speaks of."""
 
-from dxnb.coverage import report
+from dxnb.backends.tensorflow.runtime import Model
+from dxnb.coverage import summary
 from dxnb.model import fingerprints
-from dxnb.model.runtime import Model
 
 
 class WeightsMet:
@@ -15,7 +15,7 @@ class WeightsMet:
 
     @property
     def are_mixed(self) -> bool:
-        return self.fingerprint.startswith(report.CHANGING)
+        return self.fingerprint.startswith(summary.CHANGING)
 
     def start_from(self, model: Model) -> None:
         """While no input has been counted, new weights simply take the place of the old."""
@@ -26,5 +26,5 @@ class WeightsMet:
     def notice(self, n_inputs: int) -> None:
         if n_inputs > self._n_inputs and not self.are_mixed and self._watch.changed():
             # With where they went, or two trainings from one start would pass for the same.
-            self.fingerprint = f"{report.CHANGING}{self.fingerprint}-to-{self._watch.checksum:x}"
+            self.fingerprint = f"{summary.CHANGING}{self.fingerprint}-to-{self._watch.checksum:x}"
         self._n_inputs = n_inputs

@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dxnb.coverage.report import plural
-from dxnb.errors import Error
+from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.core.errors import Error
+from dxnb.coverage.summary import plural
 from dxnb.excitable.game import Deal, Game
-from dxnb.model.halving import Halver
+from dxnb.model.batch_splitter import Halver
 from dxnb.model.layout import Layout
-from dxnb.model.runtime import Array, Tensor, tf
 
 METHODS = ("path", "sampled", "exact")
 MOST_EXACT = 16

@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.errors import Error, blaming, gist
+from dxnb.backends.tensorflow.compile import Compiled, Rows, RowWise
+from dxnb.backends.tensorflow.runtime import Array, Nest, Tensor, keras, tf
+from dxnb.core.errors import Error, blaming, gist
+from dxnb.excitable.game_layers import Players
 from dxnb.excitable.losses import ADVICE, Loss, OwnLoss
-from dxnb.excitable.players import Players
-from dxnb.generate import committee
-from dxnb.generate.members import is_smooth
 from dxnb.model import swapping
-from dxnb.model.graphs import Compiled, Rows, RowWise
-from dxnb.model.halving import noticing_full_memory
-from dxnb.model.runtime import Array, Nest, Tensor, keras, tf
+from dxnb.model.batch_splitter import noticing_full_memory
+from dxnb.model.group import kept, xla_for
+from dxnb.model.runner import is_smooth
 from dxnb.model.swapping import Activations
 
 # A graph for one layer leaves out all that comes before it, but each takes as long to trace as the whole model.
@@ -51,7 +51,7 @@ class Game:
 
     def __init__(self, players: Players, own_loss: OwnLoss | None) -> None:
         self.players, self.layout, self.loss = players, players.layout, Loss(players, own_loss)
-        self._xla = committee.xla_for(players.judges.members)
+        self._xla = xla_for(players.judges.members)
         self._band = -(-len(self.layout.groups) // _MOST_GRAPHS)  # The layers that share a graph.
         self._record = Compiled(self._recording, self._xla)
         self._compare = Compiled(self._comparing)
@@ -62,7 +62,7 @@ class Game:
     @classmethod
     def of(cls, players: Players, own_loss: OwnLoss | None) -> "Game":
         key = None if own_loss else ("game", players)
-        return committee.kept(players.judges.members, key, lambda: cls(players, own_loss))
+        return kept(players.judges.members, key, lambda: cls(players, own_loss))
 
     def record(self, x: Nest, targets: Tensor, name: str = "x") -> Recording:
         with self._blamed(name):

@@ -4,11 +4,11 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from dxnb import checks
-from dxnb.errors import Error, blaming
-from dxnb.excitable.players import Players
-from dxnb.generate import tasks
-from dxnb.model.runtime import Array, Tensor, keras, tf
+from dxnb.backends.tensorflow.runtime import Array, Tensor, keras, tf
+from dxnb.core import checks
+from dxnb.core.errors import Error, blaming
+from dxnb.excitable.game_layers import Players
+from dxnb.model import tasks
 
 OwnLoss: TypeAlias = Callable[[Tensor, Tensor], Tensor]
 ADVICE = (

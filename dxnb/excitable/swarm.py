@@ -6,16 +6,16 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.excitable.arousal import Arousal
-from dxnb.excitable.climber import Calibrated
-from dxnb.excitable.sensor import REFERENCE, new_tape
-from dxnb.generate import committee
-from dxnb.generate.goals import explained
-from dxnb.generate.movers import Generators
-from dxnb.generate.space import per_row
-from dxnb.model.graphs import Rows, RowWise, gathered
-from dxnb.model.halving import Halver
-from dxnb.model.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.compile import Rows, RowWise, gathered
+from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.data.space import per_row
+from dxnb.excitable.attribution import REFERENCE, new_tape
+from dxnb.excitable.goal import Arousal
+from dxnb.excitable.gradient_ascent import Calibrated
+from dxnb.generate.goals.base import explained
+from dxnb.generate.step_rules import Generators
+from dxnb.model import group
+from dxnb.model.batch_splitter import Halver
 
 _PULL = 2.0  # c1 and c2.
 _FIRST_INERTIA, _LAST_INERTIA = 0.9, 0.4
@@ -35,10 +35,8 @@ class Swarm(Calibrated):
         self._particle_halver = Halver(names_the_size=False)
         self.n_draws = 2 * n_particles * math.prod(self.space.shape)
         self._fly, self._choose = RowWise(self._flying), RowWise(self._choosing)
-        goal, xla = self._goal, committee.xla_for(self._goal.members)
-        self._score = committee.kept(
-            goal.members, ("swarm", goal), lambda: RowWise(functools.partial(_scored, goal), xla)
-        )
+        goal, xla = self._goal, group.xla_for(self._goal.members)
+        self._score = group.kept(goal.members, ("swarm", goal), lambda: RowWise(functools.partial(_scored, goal), xla))
         self.advance = self._round
 
     def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:

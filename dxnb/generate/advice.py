@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.coverage.report import plural, some
-from dxnb.generate.states import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, UNFINISHED, State
-from dxnb.generate.steering import PATIENCE, Tracker
-from dxnb.model import non_finite
-from dxnb.model.runtime import Array
+from dxnb.backends.tensorflow import non_finite
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.coverage.summary import plural, some
+from dxnb.generate.coverage_guidance import PATIENCE, Tracker
+from dxnb.generate.state import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, UNFINISHED, State
 
 _LOOSER = {
     "Ball": "a larger eps",

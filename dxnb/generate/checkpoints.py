@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from dxnb import checks
-from dxnb.errors import Error, warn
-from dxnb.generate.running import Run
-from dxnb.generate.states import FOUND, UNFINISHED, Ending
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core import checks
+from dxnb.core.errors import Error, warn
+from dxnb.generate.run import Run
+from dxnb.generate.state import FOUND, UNFINISHED, Ending
 from dxnb.generate.suite import Suite
-from dxnb.generate.tasks import Task
 from dxnb.model import fingerprints
-from dxnb.model.runtime import tf
+from dxnb.model.tasks import Task
 from dxnb.store import archive
 
 _PAUSE, _SLOWNESS = 30.0, 10  # Seconds between two saves, or so many times as long as the last one took.

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from dxnb.coverage import report
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.coverage import summary
 from dxnb.coverage.criteria import TKNP, Criterion
 from dxnb.coverage.result import Coverage
-from dxnb.coverage.saving import Saveable
-from dxnb.model.runtime import Array
 from dxnb.store import archive
+from dxnb.store.result import Saveable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -41,21 +41,21 @@ class Gains(Saveable):
 
     def plot(self) -> "Figure":
         """A matplotlib figure with a panel for each criterion."""
-        from dxnb.notebook.suite_figures import gains_figure
+        from dxnb.plots.suite import gains_figure
 
         return gains_figure(self)
 
     def __repr__(self) -> str:
         base = self.base
-        rows = [["", "inputs", *report.labels(base.criteria).values()]]
+        rows = [["", "inputs", *summary.labels(base.criteria).values()]]
         rows.append(
-            ["test set", f"{base.n_inputs:,}", *(report.shown(c, base._count(c), base.n_neurons) for c in base)]
+            ["test set", f"{base.n_inputs:,}", *(summary.shown(c, base._count(c), base.n_neurons) for c in base)]
         )
         for name in self.added:
             for label, part in ((f"+ {name}", self.added[name]), ("  benign control", self.control[name])):
                 rows.append([label, f"{part.n_inputs:,}", *(gain_text(part, criterion) for criterion in base)])
-        lines = [self._title(), "", *report.table(rows), "", f"{READING} In points; TKNP in patterns.", *self.notes]
-        return "\n".join(map(report.printable, lines))
+        lines = [self._title(), "", *summary.table(rows), "", f"{READING} In points; TKNP in patterns.", *self.notes]
+        return "\n".join(map(summary.printable, lines))
 
     def _title(self) -> str:
         return f"What each set adds to the coverage of {self.base._layout.model_name}"
@@ -83,6 +83,6 @@ class Gains(Saveable):
 
 
 def gain_text(added: Coverage, criterion: Criterion) -> str:
-    text = report.shown(criterion, added._count(criterion), added.n_neurons)
+    text = summary.shown(criterion, added._count(criterion), added.n_neurons)
     text = text if isinstance(criterion, TKNP) else text.removesuffix("%")
     return text if text == "0" or text.startswith("<") else f"+{text}"

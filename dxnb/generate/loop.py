@@ -5,14 +5,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dxnb.generate import finishing, steering
-from dxnb.generate.goals import AIM, Examiner, Goal
-from dxnb.generate.movers import Mover
-from dxnb.generate.seeds import Seeds
-from dxnb.generate.states import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, UNFINISHED, Ending, State
-from dxnb.generate.tactics import Tactics
-from dxnb.model.graphs import Rows
-from dxnb.model.runtime import Array, tf
+from dxnb.backends.tensorflow.compile import Rows
+from dxnb.backends.tensorflow.runtime import Array, tf
+from dxnb.data.seeds import Seeds
+from dxnb.generate import coverage_guidance, shrink
+from dxnb.generate.goals.base import AIM, Examiner, Goal
+from dxnb.generate.state import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, UNFINISHED, Ending, State
+from dxnb.generate.step_rules import Mover
+from dxnb.generate.step_settings import Tactics
 
 _SWEPT_TOGETHER = 64
 _MOVES, _NEURONS, _STARTS = range(3)  # Streams of random numbers.
@@ -22,7 +22,7 @@ _MOVES, _NEURONS, _STARTS = range(3)  # Streams of random numbers.
 class Loop:
     goal: Goal
     seeds: Seeds
-    trackers: Sequence[steering.Tracker]
+    trackers: Sequence[coverage_guidance.Tracker]
     steps: int
     batch_size: int
     seed: int
@@ -36,7 +36,7 @@ class Loop:
 
     def start(self, tactics: Tactics) -> State:
         """The first seeds, appraised and not yet moved."""
-        silence = steering.Silence(tuple(np.zeros(tracker.layout.size) for tracker in self.trackers))
+        silence = coverage_guidance.Silence(tuple(np.zeros(tracker.layout.size) for tracker in self.trackers))
         none, neurons = np.empty(0, np.int64), np.empty((0, len(self.trackers)), np.int64)
         state = self._appraised(self._refilled(State(tactics, silence, {}, none, none, neurons, none > 0, 0, ())))
         self._rehearse(state)
@@ -66,7 +66,7 @@ class Loop:
             state = dataclasses.replace(state, rows=state.rows | placed | memory)
         return self._appraised(state)
 
-    def after(self, state: State, endings: tuple[Ending, ...], silence: steering.Silence) -> State:
+    def after(self, state: State, endings: tuple[Ending, ...], silence: coverage_guidance.Silence) -> State:
         """With an empty batch, and these seeds done. The others wait."""
         is_waiting = np.ones(self.seeds.count, bool)
         for ending in endings:
@@ -138,7 +138,7 @@ class Loop:
         if tactics.lambda2:
             self.count_findings(state)
             draws = self._draws(state, _NEURONS, len(self.trackers))
-            neurons = steering.chosen_neurons(self.trackers, silence, neurons, draws)
+            neurons = coverage_guidance.chosen_neurons(self.trackers, silence, neurons, draws)
         asked = {**state.rows, "fresh": tf.constant(state.age == 0), "neurons": tf.constant(neurons)}
         asked["age"] = tf.constant(state.age)
         seen = self.examiner.appraise(asked, tactics.lambda1, tactics.lambda2)
@@ -182,11 +182,11 @@ class Loop:
         """The mover's best input, or the first of the constraint's sweep. The row "met" says where that fails."""
         mover, rows = group.tactics.mover, group.rows
         if not mover.stops_at_failure:
-            rows = rows | finishing.judged({**rows, "x": rows["best"]}, mover, self.examiner)
+            rows = rows | shrink.judged({**rows, "x": rows["best"]}, mover, self.examiner)
             return dataclasses.replace(group, rows=rows), False
-        found, offsets = finishing.swept(rows, mover, self.examiner, max(self.batch_size, _SWEPT_TOGETHER))
+        found, offsets = shrink.swept(rows, mover, self.examiner, max(self.batch_size, _SWEPT_TOGETHER))
         if found.any():
-            rows = rows | finishing.offset_by(rows, offsets, mover, self.examiner)
+            rows = rows | shrink.offset_by(rows, offsets, mover, self.examiner)
         return dataclasses.replace(group, rows=rows), True
 
     def _ending(self, group: State, outcome: int, by_sweep: bool = False) -> Ending:
@@ -194,7 +194,7 @@ class Loop:
         seeds, inputs, outputs, labels = (rows[name].numpy() for name in ("seeds", "shown", "outputs", "labels"))
         allowed = rows["allowed"].numpy()
         if outcome == FOUND and self.shrinks and not by_sweep:
-            inputs, outputs, allowed = finishing.shrunk(rows, group.tactics.mover, self.examiner)
+            inputs, outputs, allowed = shrink.shrunk(rows, group.tactics.mover, self.examiner)
         n_rounded_out = int((~allowed).sum()) if outcome == FOUND else 0
         return Ending(
             outcome, group.index, group.age, seeds, inputs, outputs, labels, by_sweep, n_rounded_out, group.fitness

@@ -3,11 +3,11 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from dxnb import checks
-from dxnb.errors import Error, blaming
-from dxnb.generate.members import ON_TENSORS
-from dxnb.generate.tasks import Regress, Task
-from dxnb.model.runtime import Tensor, tf
+from dxnb.backends.tensorflow.runtime import Tensor, tf
+from dxnb.core import checks
+from dxnb.core.errors import Error, blaming
+from dxnb.model.runner import ON_TENSORS
+from dxnb.model.tasks import Regress, Task
 
 OwnFunction: TypeAlias = Callable[[list[Tensor], Tensor], Tensor]
 NAMES = ("margin", "paper")

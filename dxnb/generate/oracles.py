@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from dxnb import checks
-from dxnb.errors import Error
+from dxnb.backends.tensorflow.runtime import Tensor, tf
+from dxnb.core import checks
+from dxnb.core.errors import Error
 from dxnb.generate.objectives import OwnFunction, ask
-from dxnb.generate.tasks import Regress, Task
-from dxnb.model.runtime import Tensor, tf
+from dxnb.model.tasks import Regress, Task
 
 _N_NUDGES = 2
 

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from dxnb import checks
+from dxnb.backends.tensorflow.runtime import Array, frozen
+from dxnb.core import checks
+from dxnb.core.domain import Domain
+from dxnb.core.errors import Error
 from dxnb.coverage.result import Coverage
-from dxnb.coverage.saving import WithSettings
-from dxnb.domain import Domain
-from dxnb.errors import Error
-from dxnb.generate import exporting, report
-from dxnb.generate.space import Space
-from dxnb.generate.states import FOUND, OUTCOMES, UNFINISHED
-from dxnb.model.runtime import Array, frozen
+from dxnb.data.space import Space
+from dxnb.generate import export, summary
+from dxnb.generate.state import FOUND, OUTCOMES, UNFINISHED
 from dxnb.store import archive
+from dxnb.store.result import WithSettings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -101,7 +101,7 @@ class Suite(WithSettings):
         They may be other models of the same task, retrained ones say. A single one fails where it departs from
         `labels`. Functions are never saved, so pass `preprocess` and `oracle` again if the search had them.
         """
-        from dxnb.generate.replaying import replay
+        from dxnb.generate.replay import replay
 
         return replay(self, models, preprocess, oracle, batch_size)
 
@@ -111,16 +111,16 @@ class Suite(WithSettings):
         Images become PNG files, a table one CSV file, and sounds WAV files at `sample_rate`, by default the domain's.
         What those could not hold exactly, such as an image whose domain has no levels, becomes `.npy` files.
         """
-        return exporting.export(self, checks.path("folder", folder), checks.optional_count("sample_rate", sample_rate))
+        return export.export(self, checks.path("folder", folder), checks.optional_count("sample_rate", sample_rate))
 
     def plot(self, *, most: int = 10) -> "Figure":
         """A matplotlib figure of the first findings: each seed, the finding and their difference."""
-        from dxnb.notebook.suite_figures import suite_figure
+        from dxnb.plots.suite import suite_figure
 
         return suite_figure(self, checks.count("most", most))
 
     def __repr__(self) -> str:
-        return report.suite_text(self)
+        return summary.suite_text(self)
 
     @functools.cached_property
     def _space(self) -> Space:

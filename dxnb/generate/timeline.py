@@ -1,8 +1,8 @@
 """The states of a search by the number of steps taken, so that it can go back and forth."""
 
 from dxnb.generate.loop import Loop
-from dxnb.generate.states import State
-from dxnb.generate.tactics import Tactics
+from dxnb.generate.state import State
+from dxnb.generate.step_settings import Tactics
 
 _STATE_OVERHEAD = 2**15  # Bytes of Python objects, beside the arrays.
 

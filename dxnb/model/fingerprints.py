@@ -7,8 +7,8 @@ from collections.abc import Iterable
 import numpy as np
 import xxhash
 
-from dxnb.model import kinds, tree
-from dxnb.model.runtime import Array, Layer, Model, Tensor, Variable, keras, tf
+from dxnb.backends.tensorflow import layer_kinds, tree
+from dxnb.backends.tensorflow.runtime import Array, Layer, Model, Tensor, Variable, keras, tf
 
 _WATCHED_PER_WEIGHT = 2**16
 
@@ -25,7 +25,7 @@ def architecture(model: Model) -> str:
 
     def describe(layer: Layer) -> str:
         shapes = sorted(list(weight.shape) for weight in layer.weights)  # Freezing a layer reorders its weights.
-        return json.dumps([type(layer).__name__, kinds.activation_name(layer), shapes])
+        return json.dumps([type(layer).__name__, layer_kinds.activation_name(layer), shapes])
 
     return digest(describe(leaf.layer) for leaf in tree.leaves(model))
 

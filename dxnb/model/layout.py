@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
-from dxnb.errors import Error
+from dxnb.core.errors import Error
 
 CONVENTIONS = {
     "channel": "A neuron is one channel of a layer's output, averaged over space or time.",

@@ -4,11 +4,11 @@ import fnmatch
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
-from dxnb import checks
-from dxnb.errors import Error, gist
-from dxnb.model import kinds
-from dxnb.model.runtime import Layer
-from dxnb.model.tree import Leaf
+from dxnb.backends.tensorflow import layer_kinds
+from dxnb.backends.tensorflow.runtime import Layer
+from dxnb.backends.tensorflow.tree import Leaf
+from dxnb.core import checks
+from dxnb.core.errors import Error, gist
 
 Selection: TypeAlias = str | Iterable[str] | Callable[[Layer], bool] | None
 
@@ -31,7 +31,7 @@ def select(layers: Selection, leaves: Sequence[Leaf], left_out: Sequence[tuple[s
     if layers is None:
         return {leaf.key for leaf in leaves}
     if layers == "activations" or callable(layers):
-        wanted = layers if callable(layers) else kinds.ends_in_nonlinearity
+        wanted = layers if callable(layers) else layer_kinds.ends_in_nonlinearity
         chosen = {leaf.key for leaf in leaves if _ask(wanted, leaf)}
         if not chosen:
             raise Error(f"layers={checks.brief(layers)} selects no layer. Leave layers= out to count them all.")

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
-from dxnb.model import endings
-from dxnb.model.frames import ReadingPlan
-from dxnb.model.layer_call import LayerCall
+from dxnb.backends.tensorflow.layer_call import LayerCall
+from dxnb.backends.tensorflow.logits import logits_behind
+from dxnb.backends.tensorflow.runtime import Tensor, keras, tf
+from dxnb.model.activations import ReadingPlan
 from dxnb.model.layout import Layout
-from dxnb.model.runtime import Tensor, keras, tf
 
 Activations: TypeAlias = list[list[Tensor]]  # For each counted layer, its output at each of its calls.
 Change: TypeAlias = Callable[[int, int, Tensor], Tensor]  # Of the layer's number, the call's number and the output.
@@ -24,7 +24,7 @@ class Swapper:
         if (layer := self._plan.group_index(call.layer, call.output)) is None:
             return
         ending = self._squashed.get(layer)
-        own = endings.logits(call.output, ending) if ending else call.output
+        own = logits_behind(call.output, ending) if ending else call.output
         changed = self._change(layer, len(self.seen[layer]), own) if self._change else own
         self.seen[layer].append(own)
         if changed is not own:

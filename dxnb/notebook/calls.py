@@ -7,8 +7,8 @@ from collections.abc import Callable, Collection, Mapping
 from typing import Any
 
 import dxnb
-from dxnb.errors import Error
-from dxnb.generate import tasks
+from dxnb.core.errors import Error
+from dxnb.model import tasks
 from dxnb.notebook import lines
 
 _CLASS_CALL = re.compile(r"(Ball|Blackout|Domain|Features|Lighting|NC|Occlusion)\(")

@@ -4,8 +4,8 @@ import json
 import re
 from pathlib import Path
 
-from dxnb import checks
-from dxnb.errors import Error
+from dxnb.core import checks
+from dxnb.core.errors import Error
 
 _UNSET_SOURCE = 'SOURCE = ""\n'  # A line of each lesson's first code cell.
 

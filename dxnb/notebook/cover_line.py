@@ -4,14 +4,14 @@ import re
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from dxnb import checks
+from dxnb.backends.tensorflow.runtime import Model
+from dxnb.core import checks
+from dxnb.core.domain import Domain
+from dxnb.core.errors import Error
 from dxnb.coverage import criteria, gate
-from dxnb.coverage.profiling import profile
-from dxnb.coverage.ranges import Profile
-from dxnb.domain import Domain
-from dxnb.errors import Error
+from dxnb.coverage.profile import profile
+from dxnb.coverage.profile_result import Profile
 from dxnb.model.layout import CONVENTIONS
-from dxnb.model.runtime import Model
 from dxnb.notebook import lines
 
 ACTIONS = ("--report", "--list", "--reset", "--detach")

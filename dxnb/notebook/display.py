@@ -6,10 +6,10 @@ from typing import Any
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
-from dxnb.coverage.monitoring import Monitor
+from dxnb.coverage.monitor import Monitor
 from dxnb.coverage.result import Coverage
-from dxnb.generate.exploring import Search
-from dxnb.notebook.pad.sketch import Pad
+from dxnb.generate.explore import Search
+from dxnb.notebook.pad.pad import Pad
 from dxnb.notebook.session import Session
 from dxnb.notebook.walkthroughs.steps import Walkthrough
 

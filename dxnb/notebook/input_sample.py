@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from dxnb.backends.tensorflow import signature
+from dxnb.backends.tensorflow.runtime import Array, Model, Nest, keras, tf
+from dxnb.core.domain import Domain
+from dxnb.core.errors import Error
 from dxnb.coverage.watch import Watch
-from dxnb.domain import Domain
-from dxnb.errors import Error
-from dxnb.model import batches, signature
-from dxnb.model.runtime import Array, Model, Nest, keras, tf
+from dxnb.data import batches
 
 MOST_ROWS = 10_000
 _MOST_BYTES = 2**26

@@ -5,8 +5,8 @@ import re
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from dxnb import checks
-from dxnb.errors import Error, gist
+from dxnb.core import checks
+from dxnb.core.errors import Error, gist
 
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _STRING = re.compile(r"""(\"{3}|'{3}|"|')(?:\\.|(?!\1)[^\\])*\1""", re.DOTALL)

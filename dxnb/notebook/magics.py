@@ -8,16 +8,16 @@ from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_cell_magic, magics_class, needs_local_scope, no_var_expand
 from IPython.display import display
 
-from dxnb.coverage import report
-from dxnb.coverage.measuring import measure
-from dxnb.coverage.monitoring import Monitor, attached_watches, monitor
+from dxnb.backends.tensorflow.loading import as_model, live_model
+from dxnb.backends.tensorflow.runtime import Model
+from dxnb.core.errors import Error, Interrupted
+from dxnb.coverage import summary
+from dxnb.coverage.cover import measure
+from dxnb.coverage.monitor import Monitor, attached_watches, monitor
 from dxnb.coverage.request import Request
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.watch import Watch
-from dxnb.errors import Error, Interrupted
 from dxnb.model.layout import CONVENTIONS
-from dxnb.model.loading import as_model, live_model
-from dxnb.model.runtime import Model
 from dxnb.notebook import compat
 from dxnb.notebook.cover_line import CoverLine
 from dxnb.notebook.inspector.magic import ExciteMagics
@@ -124,7 +124,7 @@ def _act(asked: CoverLine, session: Session) -> Coverage | None:
     else:
         for watch in watches:
             watch.reset() if asked.form == "--reset" else watch.detach(quietly=True)
-        names = report.printable(", ".join(watch.model_name for watch in watches))
+        names = summary.printable(", ".join(watch.model_name for watch in watches))
         verb = "Reset the monitor on" if asked.form == "--reset" else "Detached from"
         print(f"{verb} {names}." if watches else "No monitor is attached.")
     return None
@@ -143,8 +143,8 @@ def _only(watches: list[Watch], session: Session, model: Model | None) -> Watch:
 
 def _summary(watch: Watch) -> str:
     coverage = Monitor(watch).coverage
-    figures = [f"{c.name.upper()} {report.shown(c, coverage._count(c), coverage.n_neurons)}" for c in coverage]
-    return report.printable(f"{watch.model_name}: {', '.join([report.plural(coverage.n_inputs, 'input'), *figures])}")
+    figures = [f"{c.name.upper()} {summary.shown(c, coverage._count(c), coverage.n_neurons)}" for c in coverage]
+    return summary.printable(f"{watch.model_name}: {', '.join([summary.plural(coverage.n_inputs, 'input'), *figures])}")
 
 
 def _run_cell(shell: Any, cell: str, local_ns: dict[str, Any] | None) -> None:

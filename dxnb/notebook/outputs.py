@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from IPython.display import DisplayHandle
 
 if TYPE_CHECKING:
-    from dxnb.notebook.drawing import ResultFigure
+    from dxnb.plots.drawing import ResultFigure
 
 _NOTHING = {"text/plain": ""}
 # For each view in a notebook that is being saved, the revision of its still there.

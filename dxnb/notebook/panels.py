@@ -5,12 +5,12 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from dxnb.coverage import report
+from dxnb.backends.tensorflow.runtime import Model
+from dxnb.core.domain import Domain
+from dxnb.core.errors import gist, warn
+from dxnb.coverage import summary
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.watch import Watch
-from dxnb.domain import Domain
-from dxnb.errors import gist, warn
-from dxnb.model.runtime import Model
 from dxnb.notebook.input_sample import InputSample, MonitorInputs
 from dxnb.notebook.outputs import SavedRevisions, ViewOutputs
 from dxnb.notebook.pacing import Pace
@@ -99,7 +99,7 @@ class LivePanel(Panel):
             watch.observers.append(self._hear)
             self.catch_up()
         elif watch.attached:
-            print(report.printable(f"Monitoring {watch.model_name}."))
+            print(summary.printable(f"Monitoring {watch.model_name}."))
 
     def _hear(self, pausing: bool) -> None:
         if (watch := self._watch) is None:

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.coverage import report
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.coverage import summary
 from dxnb.coverage.criteria import NBC, TKNP, Criterion
 from dxnb.coverage.result import Coverage
 from dxnb.model.layout import CONVENTIONS
-from dxnb.model.runtime import Array
-from dxnb.notebook import cells
+from dxnb.plots import cells
 
 
 def network(coverage: Coverage) -> dict[str, Any]:
@@ -18,7 +18,7 @@ def network(coverage: Coverage) -> dict[str, Any]:
     return {
         "title": layout.model_name,
         "convention": CONVENTIONS[layout.neurons],
-        "leftOut": report.left_out(layout),
+        "leftOut": summary.left_out(layout),
         "layers": cells.described_layers(layout),
         "criteria": [described(coverage, criterion) for criterion in coverage.criteria],
     }
@@ -41,7 +41,7 @@ def described(coverage: Coverage, criterion: Criterion) -> dict[str, Any]:
 def progress(coverage: Coverage, status: str) -> dict[str, Any]:
     return {
         "status": status,
-        "scope": report.scope(coverage._layout, coverage.n_inputs),
+        "scope": summary.scope(coverage._layout, coverage.n_inputs),
         "notes": coverage.notes,
         "curve": coverage._curve.astype("<f8").tobytes(),
         "figures": [_figure(coverage, criterion) for criterion in coverage.criteria],
@@ -51,13 +51,13 @@ def progress(coverage: Coverage, status: str) -> dict[str, Any]:
 def _figure(coverage: Coverage, criterion: Criterion) -> dict[str, Any]:
     count, size = coverage._count(criterion), coverage.n_neurons
     figure: dict[str, Any] = {
-        "text": report.shown(criterion, count, size),
-        "detail": report.in_units(criterion, count, size),
+        "text": summary.shown(criterion, count, size),
+        "detail": summary.in_units(criterion, count, size),
         "cells": None,
     }
     if not isinstance(criterion, TKNP):
         layers = coverage.layers.values()
-        figure["layers"] = [report.shown(criterion, layer._count(criterion), layer.n_neurons) for layer in layers]
+        figure["layers"] = [summary.shown(criterion, layer._count(criterion), layer.n_neurons) for layer in layers]
         figure["cells"] = _packed_cells(coverage, criterion)
     return figure
 

@@ -8,14 +8,14 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from IPython.display import display
 
-from dxnb.coverage import report
-from dxnb.coverage.monitoring import Monitor, attached_watches
+from dxnb.backends.tensorflow.runtime import Model, keras
+from dxnb.core.domain import Domain
+from dxnb.core.errors import Interrupted
+from dxnb.coverage import summary
+from dxnb.coverage.monitor import Monitor, attached_watches
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.watch import Watch
-from dxnb.domain import Domain
-from dxnb.errors import Interrupted
-from dxnb.generate.exploring import Search
-from dxnb.model.runtime import Model, keras
+from dxnb.generate.explore import Search
 from dxnb.notebook import compat
 from dxnb.notebook.calls import Call
 from dxnb.notebook.commanded_panel import CommandedPanel
@@ -156,8 +156,8 @@ class Session:
             return []
         self.keep(REPLACED, coverage)
         return [
-            f"This monitor replaces the earlier one on {report.printable(watch.model_name)}, and starts from 0.\n"
-            f"The earlier coverage, of {report.plural(coverage.n_inputs, 'input')}, is kept as {REPLACED}."
+            f"This monitor replaces the earlier one on {summary.printable(watch.model_name)}, and starts from 0.\n"
+            f"The earlier coverage, of {summary.plural(coverage.n_inputs, 'input')}, is kept as {REPLACED}."
         ]
 
     def sample_inputs(self, watch: Watch, train: Any = None, domain: Domain | None = None) -> MonitorInputs:

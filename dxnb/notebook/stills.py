@@ -6,7 +6,7 @@ import io
 
 from PIL import Image
 
-from dxnb.notebook.drawing import ResultFigure
+from dxnb.plots.drawing import ResultFigure
 
 # In a reopened notebook the widget's place holds only an error. The widget hides the picture while it lives.
 _HIDE_DEAD_WIDGET = (

@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.formatting import number, percent_of
-from dxnb.generate import report, tasks
-from dxnb.model.runtime import Array
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.text import number, percent_of
+from dxnb.generate import summary
+from dxnb.model import tasks
 
 _MOST_CLASSES = 10
 _ROOM_UNDER_A_BAR, _ROOM_UNDER_ALL = 9, 20  # In characters. Longer names get a row each.
@@ -34,7 +35,7 @@ def percent(share: float) -> str:
 
 def saying(task: tasks.Task, output: Array, class_names: Sequence[str] | None) -> str:
     """One row's prediction. A class comes with its probability."""
-    said = report.prediction(task.predictions(output[None, None])[0, 0], class_names)
+    said = summary.prediction(task.predictions(output[None, None])[0, 0], class_names)
     has_class = isinstance(task, tasks.Classify) and np.isfinite(output).all()
     return f"{said} ({percent(shares(task, output[None]).max())})" if has_class else said
 
@@ -54,7 +55,7 @@ def bars(
     interest = np.ptp(values, axis=0) if is_regression else values.max(0) + is_label
     columns = np.sort(np.argsort(-interest, kind="stable")[:_MOST_CLASSES])
     heights = 0.5 + (values - label) / (2 * reach) if is_regression else values
-    names = [f"output {at}" if is_regression else report.prediction(np.array(at), class_names) for at in columns]
+    names = [f"output {at}" if is_regression else summary.prediction(np.array(at), class_names) for at in columns]
     longest = max(map(len, names))
     return {
         "columns": [{"name": name, "isLabel": bool(is_label[at])} for name, at in zip(names, columns, strict=True)],

@@ -4,16 +4,17 @@ import math
 
 import numpy as np
 
-from dxnb.coverage.report import plural
-from dxnb.domain import Domain
-from dxnb.errors import Error, renaming
-from dxnb.generate import report, tasks
-from dxnb.generate.exploring import explore
-from dxnb.model.runtime import Array, Model
+from dxnb.backends.tensorflow.runtime import Array, Model
+from dxnb.core.domain import Domain
+from dxnb.core.errors import Error, renaming
+from dxnb.coverage.summary import plural
+from dxnb.generate import summary
+from dxnb.generate.explore import explore
+from dxnb.model import tasks
+from dxnb.model.predictor import Judge, Reading
 from dxnb.repair import similarity
-from dxnb.repair.judge import Judge, Reading
 from dxnb.repair.mislabelling import log_probabilities
-from dxnb.repair.suspects import Verdict
+from dxnb.repair.pollution_result import Verdict
 
 _N_COMPARED, _N_SEEDS, _N_NEAREST = 10_000, 200, 5
 
@@ -45,7 +46,7 @@ def verdict(
     clean, polluted, is_clean = _leaning(ours, theirs)
     models = {"reference": other.model, "model": judge.model}
     suite = explore(models, sample[is_clean][:_N_SEEDS], domain=domain, target="model", seed=seed, **reading._asdict())
-    told = [report.prediction(np.array(it), names) for it in (clean, polluted)]
+    told = [summary.prediction(np.array(it), names) for it in (clean, polluted)]
     if not len(differences := suite.inputs[(suite.predictions == (clean, polluted)).all(1)]):
         raise Error(
             f"No input was found that reference= reads as {told[0]} and the model as {told[1]}. "

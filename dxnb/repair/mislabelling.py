@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dxnb.model.runtime import Array
+from dxnb.backends.tensorflow.runtime import Array
 
 _N_REFINEMENTS = 8
 

@@ -6,19 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from dxnb import checks
-from dxnb.coverage.report import plural
-from dxnb.domain import Domain
-from dxnb.errors import Error, Interrupted, renaming
-from dxnb.generate import domains, tasks
-from dxnb.model import training
-from dxnb.model.order import check_in_order
-from dxnb.model.runtime import Array, Model, tf
+from dxnb.backends.tensorflow import training
+from dxnb.backends.tensorflow.runtime import Array, Model, tf
+from dxnb.core import checks
+from dxnb.core.domain import Domain
+from dxnb.core.errors import Error, Interrupted, renaming
+from dxnb.coverage.summary import plural
+from dxnb.data import infer_domain
+from dxnb.data.labelled import Examples
+from dxnb.data.order import check_in_order
+from dxnb.model import tasks
+from dxnb.model.predictor import Judge, Reading
 from dxnb.repair import differences, mislabelling
-from dxnb.repair.examples import Examples
-from dxnb.repair.judge import Judge, Reading
-from dxnb.repair.suspects import Pollution, Verdict
-from dxnb.repair.trainee import Trainee
+from dxnb.repair.pollution_result import Pollution, Verdict
+from dxnb.repair.trainable_copy import Trainee
 
 _TRAINING_BATCH, _FEWEST_BATCHES = 64, 400
 _LEARNT_BY_HEART = 0.001
@@ -77,7 +78,7 @@ def find_pollution(
         check_in_order(x_train, "x_train")
         examples = Examples.of(x_train, y_train, ("x_train", "y_train"), max_batches)
         with renaming(x="x_train"):
-            domain = domains.settle(domain, examples.scanned())[0]
+            domain = infer_domain.settle(domain, examples.scanned())[0]
         reading = Reading(preprocess, task, tolerance, output, batch_size)
         judge = Judge(model, examples.x, reading, "x_train")
         judge.task.check_names(names)

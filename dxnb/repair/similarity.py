@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from dxnb import forms
-from dxnb.generate.space import Space
-from dxnb.model.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.core import shapes
+from dxnb.data.space import Space
 
 _WINDOW, _LONGEST_SIDE = 7, 64
 _C1, _C2 = 0.01**2, 0.03**2  # Of Wang et al., for values from 0 to 1.
@@ -24,7 +24,7 @@ def between(x: Array, references: Array, space: Space) -> Array:
 
 
 def _grey(images: Array) -> Tensor:
-    grey = np.stack([forms.channels_last(image).mean(2, keepdims=True) for image in images]).astype(np.float32)
+    grey = np.stack([shapes.channels_last(image).mean(2, keepdims=True) for image in images]).astype(np.float32)
     return tf.image.resize(grey, np.minimum(grey.shape[1:3], _LONGEST_SIDE), "area")
 
 

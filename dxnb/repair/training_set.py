@@ -5,15 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.domain import Domain
-from dxnb.errors import Error
-from dxnb.generate import domains
-from dxnb.generate.members import N_PROBED, Member
-from dxnb.generate.seeds import Seeds
+from dxnb.backends.tensorflow import signature
+from dxnb.backends.tensorflow.runtime import Array, Nest, keras
+from dxnb.core.domain import Domain
+from dxnb.core.errors import Error
+from dxnb.data import infer_domain
+from dxnb.data.labelled import Examples
+from dxnb.data.seeds import Seeds
 from dxnb.generate.suite import Suite
-from dxnb.model import signature
-from dxnb.model.runtime import Array, Nest, keras
-from dxnb.repair.examples import Examples
+from dxnb.model.runner import N_PROBED, Member
 
 _MOST_REORDERED = 4  # Arrays, of which every order is tried.
 _LEAST_INSIDE = 0.2
@@ -53,10 +53,10 @@ def domain_for(suite: Suite, train: Examples, test: Examples) -> tuple[Domain, l
     if not outside:
         return suite.domain, []
     # A few seeds span little of each column, so few whole rows lie in a domain that was inferred from them.
-    is_inferred = any(note.startswith(domains.INFERRED) for note in suite.notes) and not suite._space.image_size
+    is_inferred = any(note.startswith(infer_domain.INFERRED) for note in suite.notes) and not suite._space.image_size
     if is_inferred and not (outside := [it for it in outside if not _is_of_the_scale(it.x, suite)]):
         ends = [np.broadcast_to(end, suite._space.shape) for end in (suite._space.low, suite._space.high)]
-        domain = domains.inferred(Seeds(np.vstack([ends, *(examples.x for examples in raw)]), None, None))
+        domain = infer_domain.inferred(Seeds(np.vstack([ends, *(examples.x for examples in raw)]), None, None))
         return domain, [f"The suite's domain came from its seeds alone, so it was widened to {domain}."]
     raise Error(
         f"{outside[0].names[0]} lies mostly outside the suite's {suite.domain}. Pass it in the raw units of the seeds, "

@@ -12,8 +12,8 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from dxnb import checks, lookalikes
-from dxnb.errors import Error, gist
+from dxnb.core import checks, file_signatures
+from dxnb.core.errors import Error, gist
 from dxnb.store import limits
 from dxnb.store.atomic import replacing
 from dxnb.store.limits import Refusal
@@ -130,10 +130,12 @@ def reading(path: object) -> Iterator[Archive]:
 def reading_from(file: BinaryIO, named: str) -> Iterator[Archive]:
     """Whatever goes wrong in the body, the file's name and the cause reach the user as a dxnb.Error."""
     with file:
-        start = file.read(lookalikes.START_LENGTH)
+        start = file.read(file_signatures.START_LENGTH)
         try:
             if not start.startswith(b"PK"):
-                raise Refusal(lookalikes.diagnosis(start) or f"is not a dxnb file, which is a zip. {_PASS_A_SAVED_ONE}")
+                raise Refusal(
+                    file_signatures.diagnosis(start) or f"is not a dxnb file, which is a zip. {_PASS_A_SAVED_ONE}"
+                )
             with limits.opened(file) as zipped:
                 yield Archive(zipped)
         except Refusal as refusal:

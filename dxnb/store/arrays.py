@@ -9,16 +9,16 @@ from typing import Any, BinaryIO
 import numpy as np
 from numpy.typing import NDArray
 
-from dxnb import lookalikes
-from dxnb.errors import Error, gist
+from dxnb.core import file_signatures
+from dxnb.core.errors import Error, gist
 
 
 def read_npz(path: Path, keys: Sequence[str] | None = None, *, fix: str) -> dict[str, NDArray[Any]]:
     """`fix` tells the user how to come by a sound file."""
     try:
         with path.open("rb") as file:
-            if not (start := file.read(lookalikes.START_LENGTH)).startswith(b"PK"):
-                raise Error(f"{str(path)!r} {lookalikes.diagnosis(start) or f'is no .npz file. {fix[:-1]}'}.")
+            if not (start := file.read(file_signatures.START_LENGTH)).startswith(b"PK"):
+                raise Error(f"{str(path)!r} {file_signatures.diagnosis(start) or f'is no .npz file. {fix[:-1]}'}.")
             file.seek(0)
             with np.load(file, allow_pickle=False) as saved:
                 if missing := [key for key in keys or () if key not in saved]:

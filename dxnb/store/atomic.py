@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
-from dxnb.errors import Error
+from dxnb.core.errors import Error
 
 _PASS_ANOTHER = (
     "Pass a file name in a folder that exists and has room. Nothing was changed, and the result is still in memory."

@@ -5,7 +5,7 @@ import sys
 import zipfile
 from typing import Any, BinaryIO
 
-from dxnb import memory
+from dxnb.core import memory
 
 LARGEST_HEADER = 32 * 2**20
 _MOST_VALUES, _MOST_CONTAINERS = 2**22, 2**19  # In the header. Parsed, each takes far more room than its text.

@@ -10,13 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from dxnb import forms
+from dxnb.core import shapes
 
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
 def write_png(path: Path, codes: NDArray[Any]) -> None:
-    pixels = forms.channels_last(codes)
+    pixels = shapes.channels_last(codes)
     Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels).save(path, "PNG")
 
 

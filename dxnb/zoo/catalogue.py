@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
-from dxnb import checks
-from dxnb.errors import Error
-from dxnb.model import training
-from dxnb.model.runtime import Model
+from dxnb.backends.tensorflow import training
+from dxnb.backends.tensorflow.runtime import Model
+from dxnb.core import checks
+from dxnb.core.errors import Error
 from dxnb.zoo import imagenet, recipes, sets, sources, upstream
 from dxnb.zoo.nets import colour, daves, mlps, resnets, voices
 from dxnb.zoo.nets.lenets import LENETS, lenet

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dxnb import checks
-from dxnb.errors import Error
-from dxnb.model import training
-from dxnb.model.runtime import Array, Model
+from dxnb.backends.tensorflow import training
+from dxnb.backends.tensorflow.runtime import Array, Model
+from dxnb.core import checks
+from dxnb.core.errors import Error
 from dxnb.zoo import catalogue
 from dxnb.zoo.nets import voices
 from dxnb.zoo.nets.lenets import lenet

@@ -8,9 +8,9 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from dxnb import lookalikes, progress
-from dxnb.errors import Error, gist
-from dxnb.zoo import shelves
+from dxnb.core import file_signatures, progress
+from dxnb.core.errors import Error, gist
+from dxnb.zoo import cache
 
 _PATIENCE = 60  # Seconds without a byte.
 
@@ -25,9 +25,9 @@ class Source:
 
     def path(self) -> Path:
         """Downloaded first, if it is nowhere to be found."""
-        if (found := shelves.find(self.name)) and (fault := self._fault(found)):
-            raise Error(f"{str(found)!r} {fault}. It comes from {self.url}. {shelves.way_out(found, 'fetched')}")
-        return shelves.keep(self.name, found or self._shipped() or self._downloaded())
+        if (found := cache.find(self.name)) and (fault := self._fault(found)):
+            raise Error(f"{str(found)!r} {fault}. It comes from {self.url}. {cache.way_out(found, 'fetched')}")
+        return cache.keep(self.name, found or self._shipped() or self._downloaded())
 
     def files(self, path: Path) -> Iterator[tuple[str, bytes]]:
         """The members by their bare names, in order."""
@@ -45,8 +45,10 @@ class Source:
         algorithm, _, wanted = self.checksum.partition(":")
         try:
             with path.open("rb") as file:
-                start = file.read(lookalikes.START_LENGTH)
-                mistaken = None if self.name.endswith(".gz") and start[:1] == b"\x1f" else lookalikes.diagnosis(start)
+                start = file.read(file_signatures.START_LENGTH)
+                mistaken = (
+                    None if self.name.endswith(".gz") and start[:1] == b"\x1f" else file_signatures.diagnosis(start)
+                )
                 file.seek(0)
                 digest = hashlib.new(algorithm) if self.members else hashlib.file_digest(file, algorithm)
             for name, content in self.files(path) if self.members else ():
@@ -61,9 +63,9 @@ class Source:
         import pooch
         import requests
 
-        path = shelves.place_for(self.name)
+        path = cache.place_for(self.name)
         by_hand = f"Try again, or download {self.url} elsewhere and put it at {str(path)!r}."
-        with shelves.writing(self.name) as file, progress.bar(f"Downloading {path.name}", 1, "bytes") as bar:
+        with cache.writing(self.name) as file, progress.bar(f"Downloading {path.name}", 1, "bytes") as bar:
             bar.unit, bar.unit_scale = "B", True
             try:
                 pooch.HTTPDownloader(progressbar=bar, chunk_size=2**16, timeout=_PATIENCE)(self.url, file, None)

@@ -6,8 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
+from dxnb.backends.tensorflow.runtime import Model, keras
 from dxnb.generate.constraints import Occlusion
-from dxnb.model.runtime import Model, keras
 from dxnb.zoo import sets, sources
 from dxnb.zoo.nets import resnets
 from dxnb.zoo.sets import Data

@@ -6,11 +6,12 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from dxnb.errors import Error, Interrupted
-from dxnb.model import fingerprints, training
-from dxnb.model.runtime import Array, Model, keras
+from dxnb.backends.tensorflow import training
+from dxnb.backends.tensorflow.runtime import Array, Model, keras
+from dxnb.core.errors import Error, Interrupted
+from dxnb.model import fingerprints
 from dxnb.store.arrays import read_npz, write_npz
-from dxnb.zoo import shelves
+from dxnb.zoo import cache
 from dxnb.zoo.sets import Data
 
 Variation: TypeAlias = Callable[[Array, Array, np.random.Generator], tuple[Array, Array]]
@@ -88,13 +89,13 @@ class Recipe(NamedTuple):
             model = self.build(key, data)
         facts = (self.epochs, self.batch_size, self.rate, self.vary_name, seed)
         digest = fingerprints.digest([repr(facts), fingerprints.architecture(model), data.x_train, data.y_train])
-        if path := shelves.find(name := f"models/{key}-{digest[:12]}.npz"):
-            load_weights(model, path, shelves.way_out(path, "trained"))
-            shelves.keep(name, path)
+        if path := cache.find(name := f"models/{key}-{digest[:12]}.npz"):
+            load_weights(model, path, cache.way_out(path, "trained"))
+            cache.keep(name, path)
         else:
-            shelves.place_for(name)  # Before the training, in case it cannot be written.
+            cache.place_for(name)  # Before the training, in case it cannot be written.
             n_batches = -(-self.epochs * len(data.x_train) // self.batch_size)
             train(model, data, n_batches, self.batch_size, self.rate, np.random.default_rng(seed), self.vary)
-            with shelves.writing(name) as file:
+            with cache.writing(name) as file:
                 write_npz(file, {f"arr_{at}": weight for at, weight in enumerate(model.get_weights())})
         return compiled(model)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import numpy as np
 
-from dxnb.domain import Domain
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.domain import Domain
 from dxnb.generate.constraints import Ball, Blackout, Constraint, Features, Lighting, Occlusion
-from dxnb.model.runtime import Array
 from dxnb.store.arrays import read_npz
 from dxnb.zoo import upstream
 

@@ -11,10 +11,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from PIL import Image
 
-from dxnb.errors import Error
-from dxnb.model.runtime import Array
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.errors import Error
 from dxnb.store.arrays import read_npz, write_npz
-from dxnb.zoo import shelves, sources
+from dxnb.zoo import cache, sources
 
 Arrays: TypeAlias = dict[str, Array]
 SAMPLE_RATE = 8000
@@ -129,15 +129,15 @@ FILES: dict[str, tuple[Callable[[], Arrays], dict[str, Field]]] = {
 
 def arrays(file: str) -> Arrays:
     make, fields = FILES[file]
-    if (path := shelves.find(file)) is None:
+    if (path := cache.find(file)) is None:
         try:
             made = make()
         except Error as error:
             raise Error(f"{error} Or put {file}, which is in neither, in DXNB_DATA or the cache.") from None
-        with shelves.writing(file) as target:
+        with cache.writing(file) as target:
             write_npz(target, made)
-        path = shelves.place_for(file)
-    fix = shelves.way_out(path, "made")
+        path = cache.place_for(file)
+    fix = cache.way_out(path, "made")
     found, lengths = read_npz(path, list(fields), fix=fix), dict[int | str, int]()
     for key, field in fields.items():
         array, count = found[key], (*found[key].shape, 0)[0]
@@ -149,5 +149,5 @@ def arrays(file: str) -> Arrays:
                 f"unscaled {field.dtype} values of shape {shape}{up_to}. {fix}"
             )
         found[key] = read
-    shelves.keep(file, path)
+    cache.keep(file, path)
     return found

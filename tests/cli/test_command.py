@@ -15,10 +15,10 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import dxnb
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.cli import parsing, wording
 from dxnb.cli.command import main
 from dxnb.coverage import criteria
-from dxnb.model.runtime import keras
 from tests.networks import assert_same_hits, layers, mirror, rows, splits_at
 
 FACTORY = """

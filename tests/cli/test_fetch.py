@@ -6,7 +6,8 @@ import pytest
 
 import dxnb
 from dxnb.cli.command import main
-from dxnb.zoo import recipes, shelves
+from dxnb.zoo import recipes
+from dxnb.zoo.cache import find
 
 
 def test_a_class_shares_what_the_teacher_fetched(real_data, cache, tmp_path, monkeypatch, capsys):
@@ -36,7 +37,7 @@ def test_it_makes_the_folder_that_is_already_named(cache, tmp_path, monkeypatch)
     monkeypatch.setenv("SHARE", str(tmp_path))
     monkeypatch.setenv("DXNB_DATA", '"$SHARE/new"')
     assert main(["fetch", "digits", "--to", str(tmp_path / "new")]) == 0
-    assert shelves.find("mnist.npz") is None
+    assert find("mnist.npz") is None
 
 
 def test_a_refusal_is_one_line(cache, capsys):

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.model.runtime import keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from tests.networks import Subclassed, assert_same_hits, attributes, layers, mirror, mlp, rows
 
 
@@ -213,7 +213,7 @@ def test_xla_gives_the_same_hits(x):
 
 def test_a_script_that_imports_ipykernel_gets_no_progress_bar_in_its_output(x, monkeypatch, capsys):
     importlib.import_module("ipykernel")
-    monkeypatch.setattr("dxnb.progress._QUIET_SECONDS", 0)
+    monkeypatch.setattr("dxnb.core.progress._QUIET_SECONDS", 0)
     dxnb.cover(mirror(4), x)
     assert capsys.readouterr().out == ""
     monkeypatch.setattr("sys.stderr.isatty", lambda: True)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.model.runtime import keras
+from dxnb.backends.tensorflow.runtime import keras
 from tests.networks import TwoMirrors, layers, mirror, rows
 
 pytestmark = pytest.mark.filterwarnings("ignore:The inputs run from")

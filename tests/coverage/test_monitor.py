@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import dxnb
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.coverage import history
-from dxnb.model.runtime import keras, tf
 from tests.networks import Subclassed, assert_same_hits, attributes, figures, layers, mirror, mlp, rows
 
 MODES = {"graph": {"jit_compile": False}, "xla": {"jit_compile": True}, "eager": {"run_eagerly": True}}

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import dxnb
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core.text import percent
 from dxnb.coverage import gate
-from dxnb.formatting import percent
-from dxnb.model.runtime import keras
 from tests.networks import layers, mirror, mlp, rows
 
 

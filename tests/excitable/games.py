@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 
 import dxnb
-from dxnb.model.runtime import keras
+from dxnb.backends.tensorflow.runtime import keras
 from tests.networks import layers
 
 METHODS = ("exact", "sampled", "path")

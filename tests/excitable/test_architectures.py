@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.model.runtime import keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from tests.excitable.games import assert_adds_up, assert_same_excitation
 from tests.networks import CompiledCall, Peeking, Subclassed, layers, linear, mlp, rows
 

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.excitable.study import Study
-from dxnb.model.runtime import tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.excitable.run import Study
 from tests.excitable.games import adder, assert_same_excitation
 from tests.networks import rows
 

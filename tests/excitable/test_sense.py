@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.model.runtime import keras
+from dxnb.backends.tensorflow.runtime import keras
 from tests.excitable.games import adder
 from tests.networks import assert_same_suite, classes, layers, linear, rows
 

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dxnb
-from dxnb.model.runtime import keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from tests.excitable.games import METHODS, adder, assert_same_excitation, by_definition, cross_entropy
 from tests.networks import attributes, layers, linear, mlp, rows
 

@@ -7,7 +7,7 @@ import pytest
 
 import dxnb
 from benchmarks.authors import logits_of
-from dxnb.model.runtime import keras
+from dxnb.backends.tensorflow.runtime import keras
 from tests.networks import classes, linear, rows
 
 with warnings.catch_warnings():

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.model.runtime import tf
+from dxnb.backends.tensorflow.runtime import tf
 from tests.networks import classes, linear, mlp, rows, splits_at
 
 LOW, HIGH = np.array([20, 20_000, 0]), np.array([70, 90_000, 1])

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.model.runtime import keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from tests.networks import assert_same_suite, attributes, layers, linear, mlp, rows, splits_at
 
 HUNDREDTHS = dxnb.Domain(0, 1, levels=101)

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 import dxnb
-from dxnb.model.runtime import keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.store import writers
 from tests.networks import layers, linear
 

@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from PIL import Image
 
 import dxnb
-from dxnb.generate.movers import Mover
-from dxnb.generate.space import Space
-from dxnb.model.runtime import tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.data.space import Space
+from dxnb.generate.step_rules import Mover
 from tests.networks import assert_same_hits, assert_same_suite, classes
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.model.runtime import keras
+from dxnb.backends.tensorflow.runtime import keras
 from tests.networks import layers, linear, mirror, rows
 
 DOMAIN = dxnb.Domain(0, 1, levels=101)

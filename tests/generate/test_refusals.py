@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import dxnb
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.generate.loop import Loop
-from dxnb.model.runtime import keras, tf
 from tests.networks import layers, linear, mlp
 
 TABLE = np.random.default_rng(0).uniform(size=(5, 4)).astype(np.float32)

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import dxnb
-from dxnb.generate import domains
-from dxnb.generate.seeds import Seeds
-from dxnb.model.runtime import tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.data import infer_domain
+from dxnb.data.seeds import Seeds
 from tests.networks import linear, rows
 
 
@@ -55,7 +55,7 @@ IMAGE = np.arange(36).reshape(1, 6, 6, 1)
 )
 def test_a_domain_is_inferred_and_named(seeds, domain):
 
-    inferred, _, notes = domains.settle(None, Seeds(seeds, None, None))
+    inferred, _, notes = infer_domain.settle(None, Seeds(seeds, None, None))
     assert inferred == domain
     assert f"{inferred} was inferred" in notes[0]
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.model.runtime import keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from tests.networks import CompiledCall, Peeking, Subclassed, assert_same_hits, figures, layers, mlp, rows
 
 

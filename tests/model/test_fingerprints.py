@@ -1,5 +1,5 @@
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.model import fingerprints
-from dxnb.model.runtime import keras
 from tests.networks import layers
 
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 import dxnb
-from dxnb.model import internals
-from dxnb.model.runtime import keras, tf
+from dxnb.backends.tensorflow import internals
+from dxnb.backends.tensorflow.runtime import keras, tf
 from tests.networks import layers
 
 

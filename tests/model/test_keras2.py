@@ -11,11 +11,12 @@ import tf_keras
 from tf_keras import layers as old
 
 import dxnb
-from dxnb.model import fingerprints, tree
-from dxnb.model.cluster.parcels import Parcel
-from dxnb.model.keras2 import rebuilding
-from dxnb.model.loading import as_model
-from dxnb.model.runtime import keras, tf
+from dxnb.backends.tensorflow import tree
+from dxnb.backends.tensorflow.keras2 import rebuilding
+from dxnb.backends.tensorflow.loading import as_model
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.cluster.serialize import Parcel
+from dxnb.model import fingerprints
 from tests.test_package import in_new_process
 
 DATA = Path(__file__).parents[1] / "data"

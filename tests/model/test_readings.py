@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.model import taps
-from dxnb.model.frames import FrameReader, ReadingPlan
-from dxnb.model.network import choose_layout, survey_of
-from dxnb.model.runtime import keras, tf
+from dxnb.backends.tensorflow import hooks
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.model.activations import FrameReader, ReadingPlan
+from dxnb.model.forward import choose_layout, survey_of
 from tests import reference
 from tests.networks import layers
 
@@ -40,7 +40,7 @@ def test_means_and_extremes_agree_with_numpy(shape, training):
     survey = survey_of(model, x)
     layout = choose_layout(model, survey, "channel", None)
     reader = FrameReader(ReadingPlan(model, survey, layout, with_extremes=True), x)
-    with taps.private_pass(model, reader):
+    with hooks.private_pass(model, reader):
         model(x, training=training)
     frame = reader.frame()
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 import dxnb
-from dxnb.model.runtime import keras
+from dxnb.backends.tensorflow.runtime import keras
 from tests.networks import layers, rows
 
 

@@ -3,7 +3,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 import dxnb
-from dxnb.coverage.monitoring import attached_watches
+from dxnb.coverage.monitor import attached_watches
 from tests.networks import mlp
 
 

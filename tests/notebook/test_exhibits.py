@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 import dxnb
-from dxnb.notebook.exhibits import sounds, tables
-from dxnb.notebook.exhibits.arrows import Angles
-from dxnb.notebook.exhibits.curator import Curator
+from dxnb.plots.input_views import audio, tables
+from dxnb.plots.input_views.arrows import Angles
+from dxnb.plots.input_views.renderer import Curator
 from tests.networks import rows, splits_at
 
 
@@ -32,7 +32,7 @@ def test_a_positive_angle_points_left():
 
 def test_a_narrow_domain_does_not_make_a_sound_louder():
     space = Curator.of(dxnb.Domain(-0.25, 0.5, sample_rate=8000), x := rows([0, 0.25])).space
-    assert np.frombuffer(sounds.wav(x[0], space)[-4:], "<i2").tolist() == [0, 8192]
+    assert np.frombuffer(audio.wav(x[0], space)[-4:], "<i2").tolist() == [0, 8192]
 
 
 def test_a_sound_in_stereo_is_no_image():
@@ -43,7 +43,7 @@ def test_a_sound_in_stereo_is_no_image():
 
 
 def test_a_tone_is_a_line_at_its_pitch():
-    picture = sounds.picture(np.sin(2 * np.pi * 1000 * np.arange(8000) / 8000))
+    picture = audio.picture(np.sin(2 * np.pi * 1000 * np.arange(8000) / 8000))
     assert picture[:63:-1, 96].sum(1).argmax() == 32  # Of 128 rows up to 4,000 Hz.
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.notebook.pad.sketch import SIDE
+from dxnb.notebook.pad.pad import SIDE
 from dxnb.notebook.session import Session
 from dxnb.notebook.widgets.guide import Guide
 from tests.notebook.test_walkthrough import draw, order

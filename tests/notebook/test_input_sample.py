@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import dxnb
-from dxnb.model.runtime import keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.notebook.input_sample import InputSample, MonitorInputs, sample_of
 from dxnb.notebook.widgets.coverage import AtHand, CoverageView
 from tests.networks import mirror, rows

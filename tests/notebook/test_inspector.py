@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from IPython.core.error import UsageError
 
-from dxnb.model.runtime import keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.notebook import stills
 from tests.excitable.games import adder
 from tests.networks import assert_same_suite, layers, rows

@@ -4,7 +4,7 @@ import pytest
 from IPython.core.error import UsageError
 
 import dxnb
-from dxnb.coverage.monitoring import attached_watches
+from dxnb.coverage.monitor import attached_watches
 from tests.networks import assert_same_hits, attributes
 
 

@@ -6,8 +6,8 @@ from IPython.core.error import UsageError
 
 import dxnb
 from dxnb.notebook import stills
-from dxnb.notebook.exhibits import pictures
 from dxnb.notebook.stepper.figure import stepper_figure
+from dxnb.plots.input_views import images
 from tests.networks import assert_same_suite, linear, rows, splits_at
 from tests.notebook.driving import copied, open_stepper
 
@@ -134,9 +134,9 @@ def test_mistakes(shell, line, message):
 def test_pictures():
     change = np.zeros((5, 5, 1))
     change[0, 0], change[0, 1] = 0.2, -0.2
-    assert pictures.of_change(change)[0, :3].tolist() == [[213, 94, 0], [0, 114, 178], [255, 255, 255]]
-    assert pictures.of_input(np.full((3, 5, 6), 0.5), -1, 1).tolist() == [[[191] * 3] * 6] * 5
-    bars = pictures.of_input(rows(1, 3), 0, 4)
+    assert images.of_change(change)[0, :3].tolist() == [[213, 94, 0], [0, 114, 178], [255, 255, 255]]
+    assert images.of_input(np.full((3, 5, 6), 0.5), -1, 1).tolist() == [[[191] * 3] * 6] * 5
+    bars = images.of_input(rows(1, 3), 0, 4)
     assert (bars[:, [10, 80], 0] != 255).mean(0).tolist() == pytest.approx([0.25, 0.75], abs=0.01)
 
 

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 import dxnb
-from dxnb.model.runtime import keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.notebook import scene, stills
 from dxnb.notebook.widgets.coverage import AtHand, CoverageView
 from tests.networks import Subclassed, layers, mirror, rows

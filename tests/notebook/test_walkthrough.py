@@ -3,10 +3,10 @@ import pytest
 from PIL import Image
 
 import dxnb
-from dxnb.model.runtime import keras
-from dxnb.notebook.pad.sketch import SIDE
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.notebook.pad.pad import SIDE
 from dxnb.notebook.session import Session
-from dxnb.notebook.walkthroughs import deeds
+from dxnb.notebook.walkthroughs import actions
 from dxnb.notebook.widgets.guide import Guide
 from dxnb.notebook.widgets.pad import PadView
 from tests.networks import layers
@@ -110,7 +110,7 @@ def test_each_task_of_a_method_can_be_done_and_leads_on(name, shell):
     guide = Guide(walkthrough, Session.of(shell), lambda: None)
     for at, step in enumerate(walkthrough.steps[:-1]):
         assert (guide.scene["at"], guide.error) == (at, "")
-        assert list(guide._signs) == list(deeds.NAMES[deeds.kind_of(walkthrough._views[at])])
+        assert list(guide._signs) == list(actions.NAMES[actions.kind_of(walkthrough._views[at])])
         for deed in step._deeds():
             assert guide.scene["at"] == at
             DOING[deed](guide.view.widget)

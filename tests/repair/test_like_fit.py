@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.model.runtime import keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from tests.networks import classes, layers, mlp
 from tests.repair.test_trainee import copy_of
 

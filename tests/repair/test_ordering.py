@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 
 import dxnb
-from dxnb.model.runtime import keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from tests.networks import assert_same_hits, layers, linear, mirror, mlp, rows
 
 ON = dxnb.NC(0.5, scaling="none")

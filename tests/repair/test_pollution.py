@@ -3,8 +3,8 @@ import pytest
 from skimage.metrics import structural_similarity
 
 import dxnb
-from dxnb.generate.space import Space
-from dxnb.model.runtime import keras
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.data.space import Space
 from dxnb.repair import mislabelling, similarity
 from tests.networks import linear, mlp
 

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.model import training
-from dxnb.model.runtime import keras
-from dxnb.repair import retraining, searching
+from dxnb.backends.tensorflow import training
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.repair import fresh_search, retrain
 from tests.networks import layers, linear, rows, splits_at
 
 DOMAIN, LOSS = dxnb.Domain(-2, 2), "sparse_categorical_crossentropy"
@@ -75,7 +75,7 @@ def test_a_vote_is_taken_on_the_finding():
     models = [splits_at(0.4), splits_at(0.45), splits_at(0.7)]
     suite = dxnb.explore(models, rows([0.3], [0.8]), domain=dxnb.Domain(0, 1), step_size=0.2, shrink=False)
     assert suite.labels.tolist() == [0, 1]
-    assert retraining._votes(suite, dxnb.generate.tasks.Classify(2)).tolist() == [1, 1]
+    assert retrain._votes(suite, dxnb.generate.tasks.Classify(2)).tolist() == [1, 1]
 
 
 @pytest.mark.parametrize(
@@ -89,7 +89,7 @@ def test_a_vote_is_taken_on_the_finding():
 )
 def test_the_fresh_search_is_the_suites_own(brittle, function, options, tmp_path):
     function(brittle, *TEST, domain=DOMAIN, **options).save(tmp_path / "suite.dxnb")
-    again = searching.like(suite := dxnb.load(tmp_path / "suite.dxnb"), domain=DOMAIN)(brittle, *TEST)
+    again = fresh_search.like(suite := dxnb.load(tmp_path / "suite.dxnb"), domain=DOMAIN)(brittle, *TEST)
     assert len(suite)
     np.testing.assert_allclose(again.inputs, suite.inputs, atol=1e-6)
     assert again.settings["steps"] == suite.settings["steps"]

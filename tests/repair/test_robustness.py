@@ -5,8 +5,8 @@ import pytest
 from scipy.stats import weibull_max
 
 import dxnb
-from dxnb.model.runtime import keras
-from dxnb.repair import weibull
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.evaluate import weibull
 from tests.networks import layers, linear, rows
 
 with warnings.catch_warnings():

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.model.runtime import keras
-from dxnb.repair.examples import Examples
-from dxnb.repair.judge import Judge, Reading
-from dxnb.repair.trainee import Trainee
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.data.labelled import Examples
+from dxnb.model.predictor import Judge, Reading
+from dxnb.repair.trainable_copy import Trainee
 from tests.networks import layers
 
 

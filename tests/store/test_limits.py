@@ -9,7 +9,7 @@ import pytest
 
 import dxnb
 from benchmarks import hostile
-from dxnb import loading
+from dxnb import registry
 from dxnb.notebook.server import views
 from dxnb.store import archive
 from tests.saved import FIXTURES
@@ -26,7 +26,7 @@ def test_hostile_files_are_refused_in_python_and_in_the_viewer(tmp_path):
 
 
 def test_there_is_a_file_of_each_kind_in_format_1():
-    assert {type(dxnb.load(path)) for path in FIXTURES} == set(loading._KINDS.values())
+    assert {type(dxnb.load(path)) for path in FIXTURES} == set(registry._KINDS.values())
     for path in FIXTURES:
         with archive.reading(path) as saved:
             assert saved.header["version"] == 1

@@ -51,7 +51,7 @@ def test_every_kind_of_picture_gives_the_same_pixels(tmp_path, shape):
 
 
 def test_class_folders_are_numbered_as_keras_numbers_them(tmp_path):
-    from dxnb.model.runtime import keras
+    from dxnb.backends.tensorflow.runtime import keras
 
     for value, name in enumerate(
         ["dog/b.png", "Zebra/deep/a.png", "cat/a.png", "dog/a.png", ".ipynb_checkpoints/a.png"]

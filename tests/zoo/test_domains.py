@@ -8,7 +8,7 @@ import pytest
 
 import dxnb
 from benchmarks import audit
-from dxnb.notebook import inspecting
+from dxnb.notebook import neuron_details
 from dxnb.notebook.server import views
 from dxnb.zoo.catalogue import ENTRIES
 from tests.notebook.conftest import shell  # noqa: F401
@@ -63,7 +63,7 @@ def test_a_domain(name, real_data, cache, shell, monkeypatch):  # noqa: F811
     inspector, _ = open_inspector(line, s=sensed, last=list(coverage.layers)[-3], **names)
     assert_shown_in_its_own_way(name, inspector.scene, sensed.inputs[0], data)
 
-    cards = inspecting.strongest_inputs(coverage, len(coverage.layers) - 1, 0, model, x, "", domain)["inputs"]
+    cards = neuron_details.strongest_inputs(coverage, len(coverage.layers) - 1, 0, model, x, "", domain)["inputs"]
     assert [bool(cards[0][part]) for part in ("text", "sound")] == [bool(domain.names), name == "speakers"]
 
 

@@ -10,7 +10,7 @@ import zipfile
 import pytest
 
 import dxnb
-from dxnb import progress
+from dxnb.core import progress
 from dxnb.zoo.downloads import Source
 
 CONTENT = bytes(range(256)) * 1000

@@ -5,7 +5,7 @@ import numpy as np
 
 import dxnb
 from benchmarks import audit
-from dxnb.model.runtime import keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.zoo import imagenet
 from tests.data.make_timm import pattern
 

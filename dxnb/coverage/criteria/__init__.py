@@ -4,7 +4,8 @@ import dataclasses
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
-from dxnb import checks
+from dxnb.core import checks
+from dxnb.core.errors import Error, UnknownKey
 from dxnb.coverage.criteria.base import Criterion
 from dxnb.coverage.criteria.kmnc import KMNC
 from dxnb.coverage.criteria.nbc import NBC
@@ -12,7 +13,6 @@ from dxnb.coverage.criteria.nc import NC
 from dxnb.coverage.criteria.snac import SNAC
 from dxnb.coverage.criteria.tknc import TKNC
 from dxnb.coverage.criteria.tknp import TKNP
-from dxnb.errors import Error, UnknownKey
 
 __all__ = ["KMNC", "NBC", "NC", "SNAC", "TKNC", "TKNP", "Criterion"]
 

@@ -4,12 +4,12 @@ import dataclasses
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
+from dxnb.backends.tensorflow.runtime import Array, Tensor, Variable, tf
 from dxnb.coverage.signals import Signals
 from dxnb.model.layout import Layout, NeuronGroup
-from dxnb.model.runtime import Array, Tensor, Variable, tf
 
 if TYPE_CHECKING:
-    from dxnb.coverage.ranges import Profile
+    from dxnb.coverage.profile_result import Profile
 
 # A criterion's own variables, and the shared "lowest", "highest" and "n_inputs".
 State: TypeAlias = Mapping[str, Variable]

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from dxnb import checks
+from dxnb.backends.tensorflow.runtime import Array, Tensor, Variable, tf
+from dxnb.core import checks
 from dxnb.coverage.criteria.base import Blank, Criterion, State
 from dxnb.coverage.signals import Signals, mark
 from dxnb.model.layout import Layout
-from dxnb.model.runtime import Array, Tensor, Variable, tf
 
 if TYPE_CHECKING:
-    from dxnb.coverage.ranges import Profile
+    from dxnb.coverage.profile_result import Profile
 
 # Flags are counted eight to a 64-bit word. So many words can be added before a byte overflows its sign.
 _WORDS_PER_SUM = 64

@@ -4,15 +4,15 @@ import dataclasses
 import math
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from dxnb import checks
+from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.core import checks
+from dxnb.core.errors import Error
 from dxnb.coverage.criteria.base import Blank, Criterion, State
 from dxnb.coverage.signals import Signals
-from dxnb.errors import Error
 from dxnb.model.layout import Layout, NeuronGroup
-from dxnb.model.runtime import Array, Tensor, tf
 
 if TYPE_CHECKING:
-    from dxnb.coverage.ranges import Profile
+    from dxnb.coverage.profile_result import Profile
 
 # The mean of equal float32 values can round to just above them. A channel at the layer's floor is not on.
 _MEAN_ROUNDING = 4e-6

@@ -3,11 +3,11 @@
 import dataclasses
 from typing import ClassVar
 
+from dxnb.backends.tensorflow.runtime import Tensor
 from dxnb.coverage.criteria.base import State
 from dxnb.coverage.criteria.nbc import CornerCriterion
 from dxnb.coverage.signals import Signals
 from dxnb.model.layout import Layout
-from dxnb.model.runtime import Tensor
 
 
 @dataclasses.dataclass(frozen=True)

@@ -3,14 +3,14 @@
 import dataclasses
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from dxnb import checks
+from dxnb.backends.tensorflow.runtime import Array, Tensor
+from dxnb.core import checks
 from dxnb.coverage.criteria.base import Blank, Criterion, State
 from dxnb.coverage.signals import Signals, mark
 from dxnb.model.layout import Layout
-from dxnb.model.runtime import Array, Tensor
 
 if TYPE_CHECKING:
-    from dxnb.coverage.ranges import Profile
+    from dxnb.coverage.profile_result import Profile
 
 
 @dataclasses.dataclass(frozen=True)

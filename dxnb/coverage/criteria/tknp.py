@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from dxnb import checks
+from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.core import checks
 from dxnb.coverage.criteria.base import Blank, State
 from dxnb.coverage.criteria.tknc import RankCriterion
 from dxnb.coverage.signals import NO_ITEM, Signals
 from dxnb.model.layout import Layout
-from dxnb.model.runtime import Array, Tensor, tf
 
 if TYPE_CHECKING:
-    from dxnb.coverage.ranges import Profile
+    from dxnb.coverage.profile_result import Profile
 
 RING_LENGTH = 2**20
 NO_PATTERN = 0

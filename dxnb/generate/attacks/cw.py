@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from dxnb.backends.tensorflow.compile import Rows
+from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.data.space import Space, length, per_row
 from dxnb.generate.constraints import Constraint
-from dxnb.generate.movers import Generators, Mover
-from dxnb.generate.space import Space, length, per_row
-from dxnb.model.graphs import Rows
-from dxnb.model.runtime import Array, Tensor, tf
+from dxnb.generate.step_rules import Generators, Mover
 
 N_ROUNDS = 5
 _FIRST_C, _GROWTH = 1.0, 10.0

@@ -2,9 +2,9 @@
 
 import math
 
-from dxnb.generate.movers import Mover
-from dxnb.model.graphs import Rows
-from dxnb.model.runtime import Tensor, tf
+from dxnb.backends.tensorflow.compile import Rows
+from dxnb.backends.tensorflow.runtime import Tensor, tf
+from dxnb.generate.step_rules import Mover
 
 
 class SalientPair(Mover):

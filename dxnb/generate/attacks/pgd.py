@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from dxnb.backends.tensorflow.compile import Rows
+from dxnb.backends.tensorflow.runtime import Array, tf
+from dxnb.data.space import per_row
 from dxnb.generate.constraints import Ball
-from dxnb.generate.movers import Generators, Mover
-from dxnb.generate.space import per_row
-from dxnb.model.graphs import Rows
-from dxnb.model.runtime import Array, tf
+from dxnb.generate.step_rules import Generators, Mover
 
 
 class RandomStart(Mover):

@@ -1,7 +1,8 @@
 """The constraints, and the ways a user names them."""
 
-from dxnb import checks
-from dxnb.errors import Error
+from dxnb.core import checks
+from dxnb.core.errors import Error
+from dxnb.data.space import Space
 from dxnb.generate.constraints.ball import BALL_SHARE, Ball, default_eps
 from dxnb.generate.constraints.base import Constraint
 from dxnb.generate.constraints.blackout import Blackout
@@ -9,7 +10,6 @@ from dxnb.generate.constraints.features import Features
 from dxnb.generate.constraints.lighting import Lighting
 from dxnb.generate.constraints.occlusion import Occlusion
 from dxnb.generate.constraints.own import Own
-from dxnb.generate.space import Space
 
 __all__ = ["BALL_SHARE", "Ball", "Blackout", "Constraint", "Features", "Lighting", "Occlusion", "default_eps"]
 

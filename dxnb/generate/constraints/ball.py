@@ -6,11 +6,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from dxnb import checks
-from dxnb.errors import Error
+from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.core import checks
+from dxnb.core.errors import Error
+from dxnb.data.space import Space, length, per_row, spread, unit_rms
 from dxnb.generate.constraints.base import Constraint
-from dxnb.generate.space import Space, length, per_row, spread, unit_rms
-from dxnb.model.runtime import Array, Tensor, tf
 
 _NORMS = {2: 2, "2": 2, "l2": 2, math.inf: "inf", "inf": "inf", "linf": "inf"}
 _STEPS_TO_THE_EDGE = 4

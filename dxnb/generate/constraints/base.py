@@ -5,11 +5,11 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from dxnb import checks, forms
-from dxnb.errors import Error
-from dxnb.generate.space import Space, unit_rms
-from dxnb.model.graphs import Rows
-from dxnb.model.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.compile import Rows
+from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.core import checks, shapes
+from dxnb.core.errors import Error
+from dxnb.data.space import Space, unit_rms
 
 
 @dataclasses.dataclass(frozen=True)
@@ -90,11 +90,11 @@ def over_image(mask: Tensor, like: Tensor) -> Tensor:
     shape = tuple(like.shape[1:])
     if len(shape) == 2:
         return mask
-    return mask[:, None] if forms.row_axis(shape) == 1 else mask[..., None]
+    return mask[:, None] if shapes.row_axis(shape) == 1 else mask[..., None]
 
 
 def image_size(images: Tensor) -> tuple[int, int]:
     shape = tuple(images.shape[1:])
-    if (axis := forms.row_axis(shape)) is None:
+    if (axis := shapes.row_axis(shape)) is None:
         raise Error(f"x={checks.brief(images)} is no batch of images. Pass (n, rows, columns, channels).")
     return shape[axis], shape[axis + 1]

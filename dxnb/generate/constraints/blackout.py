@@ -3,12 +3,12 @@
 import dataclasses
 from typing import Any, ClassVar
 
-from dxnb import checks
-from dxnb.errors import Error
+from dxnb.backends.tensorflow.compile import Rows
+from dxnb.backends.tensorflow.runtime import Tensor, tf
+from dxnb.core import checks
+from dxnb.core.errors import Error
+from dxnb.data.space import Space
 from dxnb.generate.constraints.base import Constraint, image_size, over_image
-from dxnb.generate.space import Space
-from dxnb.model.graphs import Rows
-from dxnb.model.runtime import Tensor, tf
 
 _SHARE_OF_SIDE = 6 / 28
 

@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from dxnb import checks, forms
-from dxnb.errors import Error
+from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.core import checks, shapes
+from dxnb.core.errors import Error
+from dxnb.data.space import Space, unit_rms
 from dxnb.generate.constraints.base import Constraint
-from dxnb.generate.space import Space, unit_rms
-from dxnb.model.runtime import Array, Tensor, tf
 
 _RULES = ("free", "increase", "whole")
 
@@ -51,7 +51,7 @@ class Features(Constraint):
         return {"free": self.free, "increase": self.increase, "whole": self.whole}
 
     def _fitted(self, space: Space) -> "Features":
-        if not forms.is_table(space.shape):
+        if not shapes.is_table(space.shape):
             raise Error(
                 f"constraint=Features(…) is for tables, and the seeds have shape {space.shape}. "
                 "Pass dxnb.Ball, or for images dxnb.Occlusion, dxnb.Lighting or dxnb.Blackout."

@@ -6,12 +6,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from dxnb import checks
-from dxnb.errors import Error
+from dxnb.backends.tensorflow.compile import Rows
+from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.core import checks
+from dxnb.core.errors import Error
+from dxnb.data.space import Space, feature_axes
 from dxnb.generate.constraints.base import Constraint
-from dxnb.generate.space import Space, feature_axes
-from dxnb.model.graphs import Rows
-from dxnb.model.runtime import Array, Tensor, tf
 
 _MOST_OFFSETS = 255  # Each way.
 _ROUNDING = 1e-3

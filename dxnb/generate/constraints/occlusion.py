@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from dxnb import checks
-from dxnb.errors import Error
+from dxnb.backends.tensorflow.runtime import Tensor, tf
+from dxnb.core import checks
+from dxnb.core.errors import Error
+from dxnb.data.space import Space, unit_rms
 from dxnb.generate.constraints.base import Constraint, image_size, over_image
-from dxnb.generate.space import Space, unit_rms
-from dxnb.model.runtime import Tensor, tf
 
 _SHARE_OF_SIDE = 10 / 28
 

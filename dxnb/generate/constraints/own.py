@@ -3,12 +3,12 @@
 import dataclasses
 from typing import Any
 
-from dxnb.errors import Error, blaming
+from dxnb.backends.tensorflow.compile import Rows
+from dxnb.backends.tensorflow.runtime import Tensor, tf
+from dxnb.core.errors import Error, blaming
+from dxnb.data.space import Space, feature_axes, unit_rms
 from dxnb.generate.constraints.base import Constraint
-from dxnb.generate.members import ON_TENSORS
-from dxnb.generate.space import Space, feature_axes, unit_rms
-from dxnb.model.graphs import Rows
-from dxnb.model.runtime import Tensor, tf
+from dxnb.model.runner import ON_TENSORS
 
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)

@@ -2,11 +2,11 @@
 
 from matplotlib.axes import Axes
 
-from dxnb.notebook.drawing import GREY, INK, ORANGE, SMALL, ResultFigure, page, short, tidy, wrapped
-from dxnb.notebook.excitation_figure import KEY, draw_shares
-from dxnb.notebook.exhibits.plotting import draw_picture, feature_table
 from dxnb.notebook.inspector import narration, scene, shares
 from dxnb.notebook.inspector.inspection import Inspection
+from dxnb.plots.drawing import GREY, INK, ORANGE, SMALL, ResultFigure, page, short, tidy, wrapped
+from dxnb.plots.excitation import KEY, draw_shares
+from dxnb.plots.input_views.plotting import draw_picture, feature_table
 
 
 def inspector_still(inspection: Inspection) -> tuple[ResultFigure, str]:

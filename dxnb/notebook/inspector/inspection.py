@@ -7,15 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb import checks
-from dxnb.errors import Error
+from dxnb.backends.tensorflow.runtime import Array, Nest, keras
+from dxnb.core import checks
+from dxnb.core.errors import Error
 from dxnb.excitable.estimators import Shares
-from dxnb.excitable.excitation import Figures, checked_threshold, is_excitable
 from dxnb.excitable.game import Deal
-from dxnb.excitable.study import Batch, Study
+from dxnb.excitable.result import Figures, checked_threshold, is_excitable
+from dxnb.excitable.run import Batch, Study
 from dxnb.model.fingerprints import WeightWatch
 from dxnb.model.layout import Layout
-from dxnb.model.runtime import Array, Nest, keras
 from dxnb.notebook.inspector.shares import first_layer
 
 FULL = 20  # The slider's notch for the perturbation that the magic was given.

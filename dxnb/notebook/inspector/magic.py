@@ -5,17 +5,17 @@ from typing import Any
 from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_magic, magics_class, needs_local_scope, no_var_expand
 
-from dxnb.errors import Error, Interrupted
-from dxnb.excitable import estimators, perturbing
-from dxnb.excitable.excitation import Excitation
-from dxnb.excitable.exciting import excite, study
+from dxnb.core.errors import Error, Interrupted
+from dxnb.excitable import estimators, perturb
+from dxnb.excitable.excite import excite, study
+from dxnb.excitable.result import Excitation
 from dxnb.model.layout import CONVENTIONS
 from dxnb.notebook.calls import Grammar
 from dxnb.notebook.inspector import names
 from dxnb.notebook.inspector.inspection import Inspection
 from dxnb.notebook.session import Session
 
-_WORDS = {"method": estimators.METHODS, "direction": perturbing.DIRECTIONS, "neurons": CONVENTIONS, "loss": ()}
+_WORDS = {"method": estimators.METHODS, "direction": perturb.DIRECTIONS, "neurons": CONVENTIONS, "loss": ()}
 _GRAMMAR = Grammar("%dnn_excite", "MODEL INPUTS LABELS", excite, _WORDS)
 
 

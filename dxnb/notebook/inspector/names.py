@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.excitable.study import Study
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.excitable.run import Study
 from dxnb.generate.suite import Suite
-from dxnb.model.runtime import Array
 from dxnb.notebook import lines
 
 

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from dxnb.coverage.report import plural
-from dxnb.formatting import number, percent_of
-from dxnb.generate import report, tasks
-from dxnb.model.runtime import Array
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.text import number, percent_of
+from dxnb.coverage.summary import plural
+from dxnb.generate import summary
+from dxnb.model import tasks
 from dxnb.notebook import verdicts
 from dxnb.notebook.inspector.inspection import Inspection
 
@@ -36,7 +37,9 @@ def cause(inspection: Inspection) -> str:
     way = "rises" if after > before else "falls" if after < before else "goes"
     label = look.played.batch.labels[0]
     if isinstance(inspection.study.task, tasks.Classify) and clean.argmax() != label:
-        effect += f" It was wrong to begin with: the label is {report.prediction(label, inspection.study.class_names)}."
+        effect += (
+            f" It was wrong to begin with: the label is {summary.prediction(label, inspection.study.class_names)}."
+        )
     return f"{effect} The loss {way} from {number(before)} to {number(after)}. {_blame(inspection)}"
 
 

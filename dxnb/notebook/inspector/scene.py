@@ -4,15 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.coverage.report import plural
-from dxnb.excitable import report as excitable_report
-from dxnb.formatting import number, percent_of
-from dxnb.generate import report, tasks
-from dxnb.model.runtime import Array
-from dxnb.notebook import cells, verdicts
-from dxnb.notebook.exhibits.curator import Exhibit
-from dxnb.notebook.inspector import narration, portraits, shares
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.text import number, percent_of
+from dxnb.coverage.summary import plural
+from dxnb.excitable import summary as excitable_report
+from dxnb.generate import summary
+from dxnb.model import tasks
+from dxnb.notebook import verdicts
+from dxnb.notebook.inspector import images, narration, shares
 from dxnb.notebook.inspector.inspection import FULL, Inspection, Look
+from dxnb.plots import cells
+from dxnb.plots.input_views.renderer import Exhibit
 
 _N_STRONGEST = 6
 
@@ -59,8 +61,8 @@ def amount(inspection: Inspection) -> str:
 
 
 def exhibit(inspection: Inspection) -> Exhibit:
-    label = report.prediction(inspection.look.played.batch.labels[0], inspection.study.class_names)
-    return portraits.of_inputs(inspection, label)
+    label = summary.prediction(inspection.look.played.batch.labels[0], inspection.study.class_names)
+    return images.of_inputs(inspection, label)
 
 
 def outputs(inspection: Inspection, reset: Array | None) -> dict[str, Any]:
@@ -115,7 +117,7 @@ def _ranking(inspection: Inspection, kind: str, values: Array, marked: Array) ->
 
 def _neuron(inspection: Inspection, neuron: int) -> dict[str, Any]:
     look = inspection.look
-    (layer, index), (clean, perturbed) = look.layout.place_of(neuron), portraits.feature_maps(inspection, neuron)
+    (layer, index), (clean, perturbed) = look.layout.place_of(neuron), images.feature_maps(inspection, neuron)
     values = inspection.excitation._figures.values[: inspection.n_inputs, neuron]
     strongest = [at for at in np.argsort(-values, kind="stable")[:_N_STRONGEST].tolist() if values[at] > 0]
     among = f"{plural(inspection.n_inputs, 'input')}" + " under the first perturbation" * (look.notch != FULL)
@@ -128,11 +130,11 @@ def _neuron(inspection: Inspection, neuron: int) -> dict[str, Any]:
         "facts": f"{moves} goes from {number(clean.mean())} to {number(perturbed.mean())}. It adds "
         f"{number(look.values[neuron])} to the loss, so it is {'' if look.excitable[neuron] else 'not '}excitable.",
         "isChosen": bool(look.chosen[neuron]),
-        "maps": [portrait.sent() for portrait in portraits.of_feature_maps(clean, perturbed)],
+        "maps": [portrait.sent() for portrait in images.of_feature_maps(clean, perturbed)],
         "caption": f"Excited most by these, of {among}, with what it adds to their loss"
         if strongest
         else f"It adds to the loss for none of {among}.",
         "inputs": [
-            {"input": at, "value": number(values[at], 2), **portraits.thumbnail(inspection, at)} for at in strongest
+            {"input": at, "value": number(values[at], 2), **images.thumbnail(inspection, at)} for at in strongest
         ],
     }

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.excitable.excitation import Excitation
-from dxnb.formatting import number
-from dxnb.generate import report
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.text import number
+from dxnb.excitable.result import Excitation
+from dxnb.generate import summary
 from dxnb.model.layout import Layout
-from dxnb.model.runtime import Array
-from dxnb.notebook import cells
+from dxnb.plots import cells
 
 _N_LISTED = 8
 _LEVELS, _NEGATIVE, _MARKED, _CHOSEN = 31, 32, 64, 128  # What a cell's byte holds.
@@ -24,7 +24,7 @@ def input_names(excitation: Excitation, count: int) -> list[str]:
     def name(at: int) -> str:
         both = excitation.predictions[at], excitation.perturbed_predictions[at]
         told = [
-            report.prediction(said, excitation._class_names) for said in both[: 1 + int(excitation._is_changed[at])]
+            summary.prediction(said, excitation._class_names) for said in both[: 1 + int(excitation._is_changed[at])]
         ]
         return f"#{at}: {' → '.join(told)}"
 

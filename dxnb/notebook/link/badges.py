@@ -4,7 +4,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
-from dxnb.coverage import report
+from dxnb.coverage import summary
 from dxnb.coverage.criteria import TKNP
 from dxnb.coverage.history import Point
 from dxnb.coverage.watch import Watch
@@ -50,10 +50,10 @@ class Badges:
 
 def _gain(model_name: str, start: Point | None, end: Point) -> dict[str, Any]:
     gains = []
-    for criterion, label in report.labels(list(end._counts)).items():
+    for criterion, label in summary.labels(list(end._counts)).items():
         added = end._counts[criterion] - (start._counts.get(criterion, 0) if start else 0)
-        text = report.shown(criterion, added, end._n_neurons)
+        text = summary.shown(criterion, added, end._n_neurons)
         unit = f"{label} pattern{'s' * (added != 1)}" if isinstance(criterion, TKNP) else label
         gains.append({"name": criterion.name.upper(), "text": f"+{text} {unit}"})
     n_inputs = end.n_inputs - (start.n_inputs if start else 0)
-    return {"model": model_name, "inputs": report.plural(n_inputs, "input"), "gains": gains}
+    return {"model": model_name, "inputs": summary.plural(n_inputs, "input"), "gains": gains}

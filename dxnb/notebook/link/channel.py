@@ -9,11 +9,11 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import dxnb
-from dxnb.coverage import monitoring
+from dxnb.core.errors import Error, gist, warn
+from dxnb.coverage import monitor
 from dxnb.coverage.watch import Watch
-from dxnb.errors import Error, gist, warn
 from dxnb.notebook import codec, compat
-from dxnb.notebook.link import inventory, orders, state
+from dxnb.notebook.link import commands, inventory, state
 from dxnb.notebook.link.badges import Badges
 from dxnb.notebook.link.inventory import Inventory, Named
 from dxnb.notebook.pacing import Pace
@@ -37,16 +37,16 @@ class Link:
         # Under Run All, a browser's own request would wait behind every cell, so the kernel speaks first. Other
         # clients, such as nbconvert, would complain of a comm that they do not know.
         self._open(is_heard="JPY_SESSION_NAME" in os.environ)
-        monitoring.on_attach.append(self._attached)
+        monitor.on_attach.append(self._attached)
         self.take_stock()
 
     def close(self) -> None:
-        monitoring.on_attach.remove(self._attached)
+        monitor.on_attach.remove(self._attached)
         self._set_heard(False)
         self._comm.close()
 
     def before_cell(self, cell_id: str | None) -> None:
-        self._badges.begin(cell_id, monitoring.attached_watches())
+        self._badges.begin(cell_id, monitor.attached_watches())
 
     def after_cell(self, cell_id: str | None) -> None:
         self._badges.end(cell_id)
@@ -64,7 +64,7 @@ class Link:
 
     def _set_heard(self, is_heard: bool) -> None:
         self._is_heard, self._sent = is_heard, None
-        for watch in monitoring.attached_watches():
+        for watch in monitor.attached_watches():
             watch.observers[:] = [other for other in watch.observers if other != self._hear] + [self._hear] * is_heard
 
     def _attached(self, watch: Watch) -> None:
@@ -90,7 +90,7 @@ class Link:
     def _targets(self) -> tuple[Inventory, dict[str, Named]]:
         """By id. A monitored model may have no name in the notebook."""
         stock = Inventory.of(self._session.shell)
-        unnamed = [Named("", watch.model()) for watch in monitoring.attached_watches()]
+        unnamed = [Named("", watch.model()) for watch in monitor.attached_watches()]
         found = {str(id(it.value)): it for it in (*stock.models, *stock.results)}
         return stock, found | {str(id(it.value)): it for it in unnamed if str(id(it.value)) not in found}
 
@@ -119,7 +119,7 @@ class Link:
 
     def _send_state(self) -> None:
         # Outside the link's lock, since a monitor may hold its own while it calls here.
-        monitors = [self._summary(watch) for watch in monitoring.attached_watches()]
+        monitors = [self._summary(watch) for watch in monitor.attached_watches()]
         with self._lock:
             now = {"type": "state", **self._listed, "monitors": monitors, "badges": self._badges.shown()}
             if now != self._sent:
@@ -149,8 +149,8 @@ class Link:
                 raise Error("That is no longer in the kernel.")
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", dxnb.Warning)
-                text, code = orders.carry_out(self._session, order, target, stock)
-        except orders.FileExists as error:
+                text, code = commands.carry_out(self._session, order, target, stock)
+        except commands.FileExists as error:
             return {"outcome": "exists", "text": str(error), "code": ""}
         except Exception as error:
             text = str(error) if isinstance(error, Error) else f"{type(error).__name__}: {gist(error)}."

@@ -6,19 +6,19 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from dxnb.coverage import report
-from dxnb.coverage.ranges import Profile
+from dxnb.core.text import number
+from dxnb.coverage import summary
+from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.result import Coverage
-from dxnb.excitable.excitation import Excitation
-from dxnb.excitable.sensing import SenseSearch
-from dxnb.formatting import number
-from dxnb.generate import report as suite_report
-from dxnb.generate.exploring import Search
+from dxnb.evaluate.robustness_result import Robustness
+from dxnb.excitable.result import Excitation
+from dxnb.excitable.sense import SenseSearch
+from dxnb.generate import summary as suite_report
+from dxnb.generate.explore import Search
 from dxnb.generate.gains import Gains
 from dxnb.generate.suite import Suite
-from dxnb.repair.endurance import Robustness
-from dxnb.repair.scorecard import Retraining
-from dxnb.repair.suspects import Pollution
+from dxnb.repair.pollution_result import Pollution
+from dxnb.repair.retrain_result import Retraining
 from dxnb.zoo.defects import Defect
 
 _MOST_ITEMS = 50  # Looked at in one list or dict.
@@ -72,9 +72,9 @@ class Inventory(NamedTuple):
 def described(result: Any) -> dict[str, str]:
     if isinstance(result, Excitation):
         n_excitable = sum(int(flags.sum()) for flags in result.excitable.values()) / len(result)
-        counts = f"{report.plural(len(result), 'input')}, {number(n_excitable)} excitable neurons each"
+        counts = f"{summary.plural(len(result), 'input')}, {number(n_excitable)} excitable neurons each"
     elif isinstance(result, Coverage):
-        counts = report.scope(result._layout, result.n_inputs)
+        counts = summary.scope(result._layout, result.n_inputs)
     elif isinstance(result, Search):
         counts = _progress(result)
     elif isinstance(result, Suite):
@@ -92,6 +92,6 @@ def _progress(search: Search) -> str:
     if search.done:
         return search._progress()
     if not search.n_steps:
-        return f"not begun, {report.plural(n_seeds, 'seed')}"
-    found = report.plural(sum(len(ending.index) for ending in state.findings), "finding")
-    return f"{state.n_ended:,} of {report.plural(n_seeds, 'seed')} finished, {found} so far"
+        return f"not begun, {summary.plural(n_seeds, 'seed')}"
+    found = summary.plural(sum(len(ending.index) for ending in state.findings), "finding")
+    return f"{state.n_ended:,} of {summary.plural(n_seeds, 'seed')} finished, {found} so far"

@@ -4,14 +4,14 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.coverage import report
+from dxnb.coverage import summary
 from dxnb.coverage.criteria import TKNP
 from dxnb.coverage.result import Coverage
 from dxnb.notebook import scene
 
 
 def of_coverage(coverage: Coverage) -> dict[str, Any]:
-    layout, labels = coverage._layout, report.labels(coverage.criteria)
+    layout, labels = coverage._layout, summary.labels(coverage.criteria)
     layers = list(coverage.layers.values())
     counts = [[0 if isinstance(it, TKNP) else layer._count(it) for it in coverage.criteria] for layer in layers]
     return {
@@ -19,7 +19,7 @@ def of_coverage(coverage: Coverage) -> dict[str, Any]:
         "criteria": [
             {**scene.described(coverage, it), "label": labels[it], "slots": it._slots} for it in coverage.criteria
         ],
-        "figures": [report.shown(it, coverage._count(it), coverage.n_neurons) for it in coverage.criteria],
+        "figures": [summary.shown(it, coverage._count(it), coverage.n_neurons) for it in coverage.criteria],
         "curve": coverage._curve.astype("<f8").tobytes(),
         "layers": [group.key for group in layout.groups],
         # A row for each layer: its neurons, and then each criterion's hits.

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.backends.tensorflow.runtime import Array, Model, Nest, Tensor, tf
 from dxnb.coverage.signals import Signals
-from dxnb.model.frames import Frame
+from dxnb.model.activations import Frame
+from dxnb.model.forward import kept_pass
 from dxnb.model.layout import Layout
-from dxnb.model.network import kept_pass
-from dxnb.model.runtime import Array, Model, Nest, Tensor, tf
-from dxnb.model.survey import Survey
+from dxnb.model.trace import Survey
 
 
 def level_reader(model: Model, survey: Survey, layout: Layout) -> Callable[[Nest], Array]:

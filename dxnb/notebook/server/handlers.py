@@ -11,7 +11,7 @@ from jupyter_server.auth.decorator import authorized
 from jupyter_server.base.handlers import APIHandler
 from tornado import web
 
-from dxnb.errors import Error
+from dxnb.core.errors import Error
 from dxnb.notebook import codec, course
 
 _COURSE = "dxnb-course"

@@ -5,18 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.coverage.report import plural
+from dxnb.core.errors import Error
 from dxnb.coverage.result import Coverage
-from dxnb.errors import Error
-from dxnb.excitable import report as excitable_report
-from dxnb.excitable.excitation import Excitation
-from dxnb.generate import report
+from dxnb.coverage.summary import plural
+from dxnb.excitable import summary as excitable_report
+from dxnb.excitable.result import Excitation
+from dxnb.generate import summary
 from dxnb.generate.suite import Suite
-from dxnb.loading import Result, restored
-from dxnb.notebook import cells, inspecting, scene
-from dxnb.notebook.exhibits import findings
-from dxnb.notebook.exhibits.curator import Curator, Exhibit
+from dxnb.notebook import neuron_details, scene
 from dxnb.notebook.inspector import shares
+from dxnb.plots import cells
+from dxnb.plots.input_views import findings
+from dxnb.plots.input_views.renderer import Curator, Exhibit
+from dxnb.registry import Result, restored
 from dxnb.store import archive
 
 _PER_PAGE, _MOST_INPUTS = 60, 1000
@@ -52,7 +53,7 @@ def _coverage(coverage: Coverage, places: Places) -> dict[str, Any]:
             _place(places, "criterion", len(coverage.criteria)),
         )
         index = _place(places, "index", layout.widths[layer])
-        neuron = inspecting.describe(coverage, layer, index, coverage.criteria[criterion])
+        neuron = neuron_details.describe(coverage, layer, index, coverage.criteria[criterion])
         neuron |= {"layer": layer, "index": index, "canReach": False, "reached": None}
         neuron["strongest"] = {"caption": "A saved result does not hold the inputs.", "inputs": []}
     return {
@@ -68,15 +69,15 @@ def _suite(suite: Suite, places: Places) -> dict[str, Any]:
     first = _place(places, "page", n_pages) * _PER_PAGE
     shown, chosen = range(first, min(len(suite), first + _PER_PAGE)), _place(places, "finding", len(suite), first)
     counts = ", ".join(
-        f"{count:,} {outcome.replace('_', ' ')}" for outcome, count in report.outcome_counts(suite).items()
+        f"{count:,} {outcome.replace('_', ' ')}" for outcome, count in summary.outcome_counts(suite).items()
     )
 
     return {
         "kind": "suite",
-        "title": report.title(suite),
+        "title": summary.title(suite),
         "remarks": [
             f"Seeds: {counts}.",
-            *report.remarks(suite),
+            *summary.remarks(suite),
             Curator(suite._space).key(suite.model_names, "Change"),
         ],
         "page": first // _PER_PAGE,

@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb import checks
-from dxnb.errors import Error
-from dxnb.excitable.sensing import SenseSearch
-from dxnb.formatting import number, percent_of
+from dxnb.core import checks
+from dxnb.core.errors import Error
+from dxnb.core.text import number, percent_of
+from dxnb.data.space import spread
+from dxnb.excitable.sense import SenseSearch
 from dxnb.generate import constraints
 from dxnb.generate.constraints import Ball, Blackout, Constraint, Lighting, Occlusion
-from dxnb.generate.exploring import Search
-from dxnb.generate.space import spread
+from dxnb.generate.explore import Search
 
 _AMOUNTS: dict[type[Constraint], str] = {Ball: "eps", Blackout: "size", Lighting: "limit"}
 

@@ -7,8 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.ticker import MaxNLocator
 
-from dxnb.coverage.report import printable
-from dxnb.notebook.drawing import (
+from dxnb.coverage.summary import printable
+from dxnb.notebook.stepper import narration, scene
+from dxnb.notebook.stepper.moment import Moment
+from dxnb.plots.drawing import (
     BLUE,
     GREY,
     INK,
@@ -23,9 +25,7 @@ from dxnb.notebook.drawing import (
     tidy,
     wrapped,
 )
-from dxnb.notebook.exhibits.plotting import TextTable, draw_picture, feature_table
-from dxnb.notebook.stepper import narration, scene
-from dxnb.notebook.stepper.moment import Moment
+from dxnb.plots.input_views.plotting import TextTable, draw_picture, feature_table
 
 _IN_GALLERY = 12
 _MOST_MODELS = 5

@@ -6,17 +6,17 @@ from typing import Any
 from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_magic, magics_class, needs_local_scope, no_var_expand
 
-from dxnb.errors import Error
-from dxnb.excitable import sensing
+from dxnb.core.errors import Error
+from dxnb.excitable import sense
 from dxnb.generate import constraints, objectives
-from dxnb.generate.exploring import Search
+from dxnb.generate.explore import Search
 from dxnb.notebook.calls import Call, Grammar
 from dxnb.notebook.session import Session
 
 _WORDS = {"constraint": constraints.BY_NAME, "objective": objectives.NAMES, "target": (), "criterion": ("nc",)}
 GRAMMARS = {
     "explore": Grammar("%dnn_explore", "MODELS SEEDS [LABELS]", Search, _WORDS),
-    "sense": Grammar("%dnn_sense", "MODEL SEEDS LABELS", sensing.SenseSearch, {"method": sensing.METHODS}),
+    "sense": Grammar("%dnn_sense", "MODEL SEEDS LABELS", sense.SenseSearch, {"method": sense.METHODS}),
 }
 
 

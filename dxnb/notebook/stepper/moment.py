@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dxnb.generate import report, tasks
-from dxnb.generate.exploring import Search
-from dxnb.generate.space import Space
-from dxnb.generate.states import FOUND, UNFINISHED, Ending, State
-from dxnb.generate.steering import Tracker
-from dxnb.model.runtime import Array
-from dxnb.notebook.exhibits.curator import Curator
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.data.space import Space
+from dxnb.generate import summary
+from dxnb.generate.coverage_guidance import Tracker
+from dxnb.generate.explore import Search
+from dxnb.generate.state import FOUND, UNFINISHED, Ending, State
+from dxnb.model import tasks
+from dxnb.plots.input_views.renderer import Curator
 
 
 class Neurons(NamedTuple):
@@ -104,7 +105,7 @@ class Moment:
         return [self.told(said) for said in self.task.predictions(self.outputs[None])[0]]
 
     def told(self, prediction: Array) -> str:
-        return report.prediction(prediction, self.search._setting.class_names)
+        return summary.prediction(prediction, self.search._setting.class_names)
 
     @property
     def excited(self) -> Array | None:

@@ -2,15 +2,15 @@
 
 import numpy as np
 
-from dxnb import forms
-from dxnb.coverage.report import plural
-from dxnb.formatting import number
-from dxnb.generate import tasks
-from dxnb.generate.states import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, State
-from dxnb.model.runtime import Array
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core import shapes
+from dxnb.core.text import number
+from dxnb.coverage.summary import plural
+from dxnb.generate.state import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, State
+from dxnb.model import tasks
 from dxnb.notebook import verdicts
-from dxnb.notebook.exhibits import tables
 from dxnb.notebook.stepper.moment import Moment, row
+from dxnb.plots.input_views import tables
 
 _RETRY = "Change a setting to try it again, or go on to the next seed."
 
@@ -171,7 +171,7 @@ def _move(moment: Moment) -> str:
         return f"changed {tables.changes(moment.space, before, moment.current)}"
     is_image = moment.space.image_size is not None
     unit = "pixel" if is_image else "sample" if moment.space.is_sound else "value"
-    count = np.count_nonzero(forms.channels_last(change).any(2) if is_image else change)
+    count = np.count_nonzero(shapes.channels_last(change).any(2) if is_image else change)
     return f"changed {plural(int(count), unit)} by up to {number(np.abs(change).max())}"
 
 

@@ -1,10 +1,10 @@
 """The code that reproduces what the stepper shows."""
 
-from dxnb.excitable.sensing import SenseSearch
-from dxnb.generate import constraints, report
+from dxnb.excitable.sense import SenseSearch
+from dxnb.generate import constraints, summary
 from dxnb.generate.constraints.own import Own
-from dxnb.generate.exploring import Search
-from dxnb.generate.tactics import Tactics
+from dxnb.generate.explore import Search
+from dxnb.generate.step_settings import Tactics
 from dxnb.notebook.calls import Call
 
 _CHANGEABLE = ("constraint", "step_size", "lambda1", "lambda2")
@@ -43,4 +43,4 @@ def _constraint(call: Call, constraint: constraints.Constraint) -> str:
     if isinstance(constraint, Own):
         return call.options.get("constraint", "your_constraint")
     saved = constraint._to_json()
-    return f"dxnb.{report.constraint_call(saved, repr)}" if saved else "None"
+    return f"dxnb.{summary.constraint_call(saved, repr)}" if saved else "None"

@@ -4,20 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.coverage import report
-from dxnb.excitable.arousal import Arousal
-from dxnb.formatting import number, percent
-from dxnb.generate import report as suite_report
-from dxnb.generate import tasks
-from dxnb.generate.states import ALREADY_FAILS, FOUND, OUTCOMES, Ending
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.text import number, percent
+from dxnb.coverage import summary
+from dxnb.excitable.goal import Arousal
+from dxnb.generate import summary as suite_report
+from dxnb.generate.state import ALREADY_FAILS, FOUND, OUTCOMES, Ending
+from dxnb.model import tasks
 from dxnb.model.layout import Layout
-from dxnb.model.runtime import Array
-from dxnb.notebook import cells, verdicts
-from dxnb.notebook.exhibits import tables
-from dxnb.notebook.exhibits.arrows import Angles
-from dxnb.notebook.exhibits.curator import Exhibit, Portrait
+from dxnb.notebook import verdicts
 from dxnb.notebook.stepper import narration
 from dxnb.notebook.stepper.moment import Moment, Neurons, row
+from dxnb.plots import cells
+from dxnb.plots.input_views import tables
+from dxnb.plots.input_views.arrows import Angles
+from dxnb.plots.input_views.renderer import Exhibit, Portrait
 
 _MOST_CELLS = 268
 _MOST_NAMED = 3
@@ -176,7 +177,7 @@ def gallery(moment: Moment) -> dict[str, Any]:
 
 def gallery_title(moment: Moment) -> str:
     state = moment.state
-    return f"{report.plural(len(state.findings), 'finding')} from {report.plural(state.n_ended, 'finished seed')}"
+    return f"{summary.plural(len(state.findings), 'finding')} from {summary.plural(state.n_ended, 'finished seed')}"
 
 
 def card_text(moment: Moment, ending: Ending) -> dict[str, str]:

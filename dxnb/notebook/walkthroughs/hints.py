@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dxnb.generate import tasks
+from dxnb.model import tasks
 from dxnb.notebook.inspector import narration
 
 _SKIP = "press **Next** here to skip this task"

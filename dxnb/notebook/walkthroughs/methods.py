@@ -3,7 +3,7 @@
 from typing import Any
 
 from dxnb import zoo
-from dxnb.notebook.pad.sketch import Pad
+from dxnb.notebook.pad.pad import Pad
 from dxnb.notebook.walkthroughs.steps import Step
 
 

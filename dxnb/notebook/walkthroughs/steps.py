@@ -4,11 +4,11 @@ import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from dxnb import checks
-from dxnb.coverage.showing import Displayable
-from dxnb.errors import Error
-from dxnb.notebook.pad.sketch import Pad
-from dxnb.notebook.walkthroughs import deeds
+from dxnb.core import checks
+from dxnb.core.display import Displayable
+from dxnb.core.errors import Error
+from dxnb.notebook.pad.pad import Pad
+from dxnb.notebook.walkthroughs import actions
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Step:
             if not isinstance(value := getattr(self, name), str):
                 raise Error(f"{name}={checks.brief(value)} is not text. Pass a string.")
         if self.view is not None:
-            deeds.kind_of(self.view)
+            actions.kind_of(self.view)
         if self.until is not None and not self.task:
             raise Error(f"until={checks.brief(self.until)} waits for a deed, and task=None. Say what to do.")
         self._deeds()
@@ -79,7 +79,7 @@ class Walkthrough(Displayable):
             if step.until is not None and view is None:
                 raise Error(f"The step {step.title!r} has until=, and no view to watch. Give it a view=.")
             for name in step._deeds():
-                checks.choice("until", name, deeds.NAMES[deeds.kind_of(view)])
+                checks.choice("until", name, actions.NAMES[actions.kind_of(view)])
 
     def __repr__(self) -> str:
         pages = [f"{number}. {it.title}: {it.text} {it.task or ''}".strip() for number, it in enumerate(self.steps, 1)]

@@ -3,14 +3,14 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from dxnb.coverage.measuring import cover
-from dxnb.errors import Error
-from dxnb.model.loading import as_model
+from dxnb.backends.tensorflow.loading import as_model
+from dxnb.core.errors import Error
+from dxnb.coverage.cover import cover
 from dxnb.notebook.cover_line import CoverLine
 from dxnb.notebook.input_sample import sample_of
 from dxnb.notebook.inspector.magic import inspection_of
 from dxnb.notebook.magics import DxnbMagics
-from dxnb.notebook.pad.sketch import Pad
+from dxnb.notebook.pad.pad import Pad
 from dxnb.notebook.session import Session
 from dxnb.notebook.stepper.magic import search_of
 from dxnb.notebook.widgets.coverage import AtHand, CoverageView

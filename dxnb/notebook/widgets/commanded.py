@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any
 import anywidget
 import traitlets
 
-from dxnb.errors import Error, gist
+from dxnb.core.errors import Error, gist
 
 if TYPE_CHECKING:
-    from dxnb.notebook.drawing import ResultFigure
+    from dxnb.plots.drawing import ResultFigure
 
 
 def bundle(name: str) -> str:

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import anywidget
 import traitlets
 
+from dxnb.backends.tensorflow.runtime import Model
+from dxnb.core.domain import Domain
+from dxnb.core.errors import Error, gist
 from dxnb.coverage.criteria import Criterion
 from dxnb.coverage.result import Coverage
-from dxnb.domain import Domain
-from dxnb.errors import Error, gist
-from dxnb.model.runtime import Model
-from dxnb.notebook import covering, inspecting, scene
+from dxnb.notebook import neuron_details, neuron_search, scene
 from dxnb.notebook.input_sample import InputSample, is_at_hand
 from dxnb.notebook.widgets.commanded import bundle
 
 if TYPE_CHECKING:
-    from dxnb.notebook.drawing import ResultFigure
+    from dxnb.plots.drawing import ResultFigure
 
 
 class AtHand(NamedTuple):
@@ -70,7 +70,7 @@ class CoverageView(anywidget.AnyWidget):
         return self._coverage, self.shown_criterion
 
     def still(self) -> tuple["ResultFigure", str]:
-        from dxnb.notebook.figures import coverage_figure
+        from dxnb.plots.coverage import coverage_figure
 
         coverage = self._coverage
         return coverage_figure(coverage, self.shown_criterion), repr(coverage)
@@ -106,7 +106,7 @@ class CoverageView(anywidget.AnyWidget):
                 self.neuron = None
                 return
             try:
-                details = inspecting.describe(
+                details = neuron_details.describe(
                     self._coverage, selected["layer"], selected["index"], self.shown_criterion
                 )
             except Exception as error:  # An exception in a widget's callback would vanish.
@@ -117,7 +117,7 @@ class CoverageView(anywidget.AnyWidget):
         at_hand = self._at_hand()
         if not (caption := at_hand.obstacle("see which inputs excite it most")):
             try:
-                return inspecting.strongest_inputs(
+                return neuron_details.strongest_inputs(
                     self._coverage,
                     layer,
                     index,
@@ -144,7 +144,7 @@ class CoverageView(anywidget.AnyWidget):
         if not (caption := at_hand.obstacle("search for an input that covers it")):
             try:
                 place = selected["layer"], selected["index"]
-                suite = covering.search(
+                suite = neuron_search.search(
                     self._coverage,
                     *place,
                     self.shown_criterion,
@@ -152,9 +152,9 @@ class CoverageView(anywidget.AnyWidget):
                     [at_hand.x, at_hand.train],
                     at_hand.domain,
                 )
-                at_hand.keep(covering.KEPT_AS, suite)
+                at_hand.keep(neuron_search.KEPT_AS, suite)
                 self.n_searches += 1
-                found = covering.shown(suite)
+                found = neuron_search.shown(suite)
             except Exception as error:
                 caption = f"Could not search: {error if isinstance(error, Error) else gist(error)}"
         if (selected, criterion) == (self.selected, self.criterion):

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import ipywidgets
 
-from dxnb.errors import blaming
+from dxnb.core.errors import blaming
 from dxnb.notebook.session import Session
-from dxnb.notebook.walkthroughs import deeds, hints, views
+from dxnb.notebook.walkthroughs import actions, hints, views
 from dxnb.notebook.walkthroughs.steps import Step, Walkthrough
 from dxnb.notebook.widgets.commanded import Commanded, bundle
 
 if TYPE_CHECKING:
-    from dxnb.notebook.drawing import ResultFigure
+    from dxnb.plots.drawing import ResultFigure
 
 
 class Guide(Commanded):
@@ -45,7 +45,7 @@ class Guide(Commanded):
 
     def still(self) -> tuple["ResultFigure", str]:
         """The step's view under the step's name, or all the steps where there is no view."""
-        from dxnb.notebook.drawing import page
+        from dxnb.plots.drawing import page
 
         walkthrough = self._walkthrough
         heading = f"{walkthrough._title}, step {self._at + 1} of {len(walkthrough.steps)}: {self._step.title}"
@@ -80,12 +80,12 @@ class Guide(Commanded):
         finally:
             self.box.children = [self, *([self.view.widget] if self.view else [])]
         self._signs = self._read_signs()
-        if self._to_do and all(name in deeds.SWITCHES and self._signs.get(name) for name in self._to_do):
+        if self._to_do and all(name in actions.SWITCHES and self._signs.get(name) for name in self._to_do):
             self._done.add(at)
 
     def _read_signs(self) -> dict[str, object]:
         view = self._walkthrough._views[self._at]
-        return deeds.SIGNS[deeds.kind_of(view)](self.view.widget) if self.view else {}
+        return actions.SIGNS[actions.kind_of(view)](self.view.widget) if self.view else {}
 
     def _on_change(self, change: Any) -> None:
         with self.lock, self.hold_sync():
@@ -97,7 +97,7 @@ class Guide(Commanded):
     def _notice(self) -> None:
         before, self._signs, step = self._signs, self._read_signs(), self._step
         while self._to_do and (sign := self._signs[name := self._to_do[0]]):
-            if sign == before.get(name) and name not in deeds.SWITCHES:
+            if sign == before.get(name) and name not in actions.SWITCHES:
                 break
             del self._to_do[0]
         if step.until is None or self._at in self._done or not self._is_met(step):
@@ -120,7 +120,7 @@ class Guide(Commanded):
     def _hint(self) -> str:
         if not self.view or not self._to_do or self._at in self._done:
             return ""
-        return hints.hint(deeds.kind_of(self._walkthrough._views[self._at]), self.view.widget, self._to_do[0])
+        return hints.hint(actions.kind_of(self._walkthrough._views[self._at]), self.view.widget, self._to_do[0])
 
     def _draw(self) -> None:
         step, steps = self._step, self._walkthrough.steps

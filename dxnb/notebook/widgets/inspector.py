@@ -10,7 +10,7 @@ from dxnb.notebook.inspector.inspection import Inspection, Look
 from dxnb.notebook.widgets.commanded import Commanded, bundle
 
 if TYPE_CHECKING:
-    from dxnb.notebook.drawing import ResultFigure
+    from dxnb.plots.drawing import ResultFigure
 
 
 class Inspector(Commanded):

@@ -6,14 +6,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import traitlets
 
-from dxnb.notebook import cells, verdicts
-from dxnb.notebook.exhibits import pictures
-from dxnb.notebook.pad.sketch import SIDE, Pad
+from dxnb.notebook import verdicts
+from dxnb.notebook.pad.pad import SIDE, Pad
 from dxnb.notebook.scene import as_levels
 from dxnb.notebook.widgets.commanded import Commanded, bundle
+from dxnb.plots import cells
+from dxnb.plots.input_views import images
 
 if TYPE_CHECKING:
-    from dxnb.notebook.drawing import ResultFigure
+    from dxnb.plots.drawing import ResultFigure
 
 
 class PadView(Commanded):
@@ -29,8 +30,8 @@ class PadView(Commanded):
         self.refresh()
 
     def still(self) -> tuple["ResultFigure", str]:
-        from dxnb.notebook.drawing import page
-        from dxnb.notebook.exhibits.plotting import draw_picture
+        from dxnb.plots.drawing import page
+        from dxnb.plots.input_views.plotting import draw_picture
 
         text = " ".join(self._story())
         figure = page("Drawing pad", [text], 1.8)
@@ -47,7 +48,7 @@ class PadView(Commanded):
         else:
             picture = pad._picture(np.asarray(pad._examples[self._n_examples % len(pad._examples)]))
             self._n_examples += 1
-            self.example = {"png": pictures.png(picture, SIDE), "number": self._n_examples}
+            self.example = {"png": images.png(picture, SIDE), "number": self._n_examples}
 
     def _story(self) -> tuple[str, str]:
         pad = self.pad
@@ -82,7 +83,7 @@ class PadView(Commanded):
         self.scene = {
             **dict(zip(("headline", "sentence"), self._story(), strict=True)),
             "side": SIDE,
-            "seen": pictures.png(pad._picture(pad.input), pictures.LARGE),
+            "seen": images.png(pad._picture(pad.input), images.LARGE),
             "hasExamples": pad._examples is not None,
             "outputs": {"title": "What the models say", **outputs},
             "model": self._model,

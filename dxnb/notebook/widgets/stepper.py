@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 import traitlets
 
-from dxnb.errors import Error
-from dxnb.generate.exploring import Search
-from dxnb.generate.states import EXHAUSTED, NO_GRADIENT
+from dxnb.core.errors import Error
+from dxnb.generate.explore import Search
+from dxnb.generate.state import EXHAUSTED, NO_GRADIENT
 from dxnb.notebook.calls import Call
 from dxnb.notebook.stepper import narration, recipe, scene
 from dxnb.notebook.stepper.controls import Controls
@@ -16,7 +16,7 @@ from dxnb.notebook.stepper.moment import Moment
 from dxnb.notebook.widgets.commanded import Commanded, bundle
 
 if TYPE_CHECKING:
-    from dxnb.notebook.drawing import ResultFigure
+    from dxnb.plots.drawing import ResultFigure
 
 _SECONDS_PER_RUN = 0.4  # Between two pictures of Run all, which is also how soon it can be paused.
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dxnb.domain import Domain
-from dxnb.errors import Error
+from dxnb.core.domain import Domain
+from dxnb.core.errors import Error
 from dxnb.store.readers.damage import naming
 from dxnb.store.readers.inputs import TEXT_OPTIONS, Inputs, Unusable, Wishes, listed, numbered, scaled
 from dxnb.store.readers.lazy import FileArray

@@ -5,8 +5,8 @@ import errno
 from collections.abc import Iterator
 from pathlib import Path
 
-from dxnb import lookalikes
-from dxnb.errors import Error, gist
+from dxnb.core import file_signatures
+from dxnb.core.errors import Error, gist
 
 NO_MEMORY = "does not fit in the memory that is free. Close other notebooks, or read a part of it"
 
@@ -33,6 +33,6 @@ def _diagnosis(file: Path) -> str | None:
         return None
     try:
         with file.open("rb") as opened:
-            return lookalikes.diagnosis(opened.read(lookalikes.START_LENGTH))
+            return file_signatures.diagnosis(opened.read(file_signatures.START_LENGTH))
     except OSError as unopened:
         return f"cannot be opened: {unopened.strerror}. Check its name and permissions"

@@ -8,9 +8,9 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from dxnb import checks
-from dxnb.domain import Domain
-from dxnb.errors import Error
+from dxnb.core import checks
+from dxnb.core.domain import Domain
+from dxnb.core.errors import Error
 
 Shape: TypeAlias = tuple[int | None, ...]
 TEXT_OPTIONS = ("decimal", "header", "encoding")

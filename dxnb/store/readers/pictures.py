@@ -11,9 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
-from dxnb import forms
-from dxnb.domain import Domain
-from dxnb.errors import Error
+from dxnb.core import shapes
+from dxnb.core.domain import Domain
+from dxnb.core.errors import Error
 from dxnb.store.readers.damage import naming
 from dxnb.store.readers.inputs import TEXT_OPTIONS, Inputs, Wishes, scaled
 from dxnb.store.readers.lazy import FileArray
@@ -157,7 +157,7 @@ def _lost_drawings(files: list[str]) -> list[str]:
 def _form(files: list[str], abouts: list[_About], wishes: Wishes) -> tuple[tuple[int, int], int, tuple[int, ...]]:
     """The size and channels to convert to, and one input's shape."""
     wanted = wishes.shape or (None, None, None)
-    is_first = len(wanted) == 3 and forms.row_axis(tuple(size or 2**16 for size in wanted)) == 1
+    is_first = len(wanted) == 3 and shapes.row_axis(tuple(size or 2**16 for size in wanted)) == 1
     rows, columns, n_channels = (*wanted[1:], wanted[0]) if is_first else (*wanted, 1, 1)[:3]
     n_channels = n_channels or (1 if all(it.is_grey for it in abouts) else 3)
     if len(wanted) == 1:  # A row of pixels, for a model of Dense layers.

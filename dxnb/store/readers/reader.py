@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from dxnb import checks, lookalikes
-from dxnb.errors import Error
+from dxnb.core import checks, file_signatures
+from dxnb.core.errors import Error
 from dxnb.store.readers import arrays, folders, frames, pictures, sounds, tables, workbooks
 from dxnb.store.readers.damage import NO_MEMORY
 from dxnb.store.readers.inputs import Inputs, Shape, Wishes, listed, numbered
@@ -98,8 +98,8 @@ def _path(path: Path, wishes: Wishes) -> Inputs:
 
 def _file(path: Path, wishes: Wishes) -> Inputs:
     with path.open("rb") as file:
-        start, extension = file.read(lookalikes.START_LENGTH), path.suffix.lower()
-    if cause := lookalikes.diagnosis(start):
+        start, extension = file.read(file_signatures.START_LENGTH), path.suffix.lower()
+    if cause := file_signatures.diagnosis(start):
         raise wishes.refusal(f"{cause}.")
     if extension in _WAYS_OVER:
         raise wishes.refusal(f"is a kind of file that dxnb takes no inputs from. {_WAYS_OVER[extension]}")

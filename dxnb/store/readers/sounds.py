@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from dxnb.domain import Domain
+from dxnb.core.domain import Domain
 from dxnb.store.readers.damage import naming
 from dxnb.store.readers.inputs import TEXT_OPTIONS, Inputs, Wishes, listed
 from dxnb.store.readers.lazy import FileArray

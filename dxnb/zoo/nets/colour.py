@@ -1,6 +1,6 @@
 """Small nets for CIFAR-10, after VGG, ResNet and MobileNet."""
 
-from dxnb.model.runtime import Model, Tensor, keras
+from dxnb.backends.tensorflow.runtime import Model, Tensor, keras
 from dxnb.zoo.nets.parts import classifier, dense, normalised
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from dxnb.model.runtime import Model, Tensor, keras
+from dxnb.backends.tensorflow.runtime import Model, Tensor, keras
 
 # Keras's 0.99 would leave the statistics behind in a training of a few hundred batches.
 MOMENTUM = 0.9

@@ -1,4 +1,4 @@
-/** Counts, numbers and percentages as text, by the rules of dxnb/formatting.py. */
+/** Counts, numbers and percentages as text, by the rules of dxnb/core/text.py. */
 
 export function plural(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,0 +1,1 @@
+"""What knows TensorFlow and Keras."""

@@ -1,0 +1,35 @@
+"""The `model` argument: a Keras 3 model, or a file that holds one."""
+
+import os
+from typing import Any
+
+from dxnb.backends.tensorflow import files
+from dxnb.backends.tensorflow.runtime import Model, keras
+from dxnb.core import checks
+from dxnb.core.errors import Error
+
+_OTHER_FRAMEWORKS = {
+    "tf_keras": "a Keras 2 (tf_keras) model. Save it with model.save('model.h5') and pass that file's name",
+    "torch": "a PyTorch model. Build the same layers in Keras 3 and copy its weights in with set_weights",
+    "flax": "a Flax model. Build the same layers in Keras 3 and copy its weights in with set_weights",
+}
+
+
+def live_model(model: Any) -> Model:
+    if isinstance(model, keras.Model):
+        return model
+    packages = {cls.__module__.partition(".")[0] for cls in type(model).__mro__}
+    for package, advice in _OTHER_FRAMEWORKS.items():
+        if package in packages:
+            raise Error(f"model is {advice}. dxnb measures Keras 3 models on TensorFlow.")
+    if isinstance(model, keras.layers.Layer):
+        fix = "Wrap the layer: keras.Sequential([layer])."
+    elif isinstance(model, dict | list | tuple):
+        fix = "Pass one model at a time."
+    else:
+        fix = "Pass the keras.Model first, then its inputs."
+    raise Error(f"model={checks.brief(model)} is not a Keras model. {fix}")
+
+
+def as_model(model: Any) -> Model:
+    return files.read(checks.path("model", model)) if isinstance(model, str | os.PathLike) else live_model(model)

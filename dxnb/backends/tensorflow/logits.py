@@ -1,0 +1,129 @@
+"""What a model's output ends in, and the logits before that. A saturated softmax has no gradient, and they do."""
+
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dxnb.backends.tensorflow import internals
+from dxnb.backends.tensorflow.runtime import Model, Nest, Tensor, keras, tf
+from dxnb.core import checks
+from dxnb.core.errors import Error
+
+_PASSING = ("Identity", "Cast", "Reshape", "Squeeze", "ExpandDims", "EnsureShape")
+_COMBINING: tuple[str, ...] = (*_PASSING, "AddN", "AddV2", "Sub", "Mul", "RealDiv", "Mean", "Sum", "Maximum", "Minimum")
+_COMBINING += ("ConcatV2", "Pack", "StridedSlice")
+_CONSTANT = ("Const", "ReadVariableOp")
+_BY_OP = {"Softmax": "softmax", "Sigmoid": "sigmoid"}
+_UNBOUNDED = {"BiasAdd", "MatMul", "BatchMatMulV2", "Einsum", "Conv2D", "LogSoftmax", "Log", "Tanh"}
+# "sigmoids" is a mean or a concatenation of several.
+ENDINGS = ("softmax", "sigmoid", "sigmoids", "linear", "unknown")
+_REGRESSING = ("mse", "mae", "mape", "msle", "squared", "absolute", "huber", "cosh", "poisson")
+_TINY = 1e-30
+
+
+def heads(model: Model, outputs: Nest) -> dict[str | int, Any]:
+    """The outputs by name, or else by position."""
+    if isinstance(outputs, Mapping):
+        return dict(outputs)
+    parts, names = keras.tree.flatten(outputs), getattr(model, "output_names", None) or []
+    return dict(zip(names if len(names) == len(parts) else range(len(parts)), parts, strict=True))
+
+
+class Head(NamedTuple):
+    """The output that is judged, among all of a model's."""
+
+    name: str
+    position: int
+    n_heads: int
+
+    def labels(self, y: Any, argument: str = "y") -> Any:
+        """Its own, of labels for every output in a dict or list, as `fit` takes them."""
+        if isinstance(y, Mapping):
+            if self.name not in y and not len(y) == self.n_heads == 1:
+                raise Error(f"{argument} has the keys {list(y)}, and the output is {self.name!r}. Add its labels.")
+            return y[self.name] if self.name in y else next(iter(y.values()))
+        return y[self.position] if self.is_for_each(y) else y
+
+    def is_for_each(self, y: Any) -> bool:
+        if isinstance(y, list | tuple):
+            return len(y) == self.n_heads > 1 and all(len(getattr(part, "shape", ())) for part in y)
+        return isinstance(y, Mapping)
+
+
+def named_head(outputs: Mapping[str | int, Any], output: str | int | None) -> str | int | None:
+    if output in outputs:
+        return output
+    return list(outputs)[output] if isinstance(output, int) and 0 <= output < len(outputs) else None
+
+
+def head(model: Model, outputs: Nest, output: str | int | None) -> Tensor:
+    """The one output that `output=` names. A model with a single one may stand beside models with several."""
+    by_name = heads(model, outputs)
+    if (name := next(iter(by_name)) if len(by_name) == 1 else named_head(by_name, output)) is None:
+        raise Error(
+            f"output={checks.brief(output)}, but model {model.name!r} has the outputs {list(by_name)}. Pass one."
+        )
+    return by_name[name]
+
+
+def _last_computed(output: Tensor) -> Tensor:
+    while output.op.type in _PASSING:
+        output = output.op.inputs[0]
+    return output
+
+
+def _sources(output: Tensor) -> set[str]:
+    """The kinds of op whose results are only scaled, summed or joined to make this output."""
+    found, seen, waiting = set(), set(), [output.op]
+    while waiting:
+        if (op := waiting.pop()) not in seen and op.type not in _CONSTANT:
+            seen.add(op)
+            if op.type in _COMBINING:
+                waiting += [part.op for part in op.inputs if part.dtype.is_floating]
+            else:
+                found.add(op.type)
+    return found
+
+
+def ending(output: Tensor) -> str:
+    """One of ENDINGS, by the ops that made it: fused, separate and raw ones alike."""
+    if not tf.is_symbolic_tensor(output):
+        if (before := internals.logits_of(output)) is None:
+            return "unknown"
+        return "sigmoid" if np.allclose(tf.sigmoid(before), output, equal_nan=True) else "softmax"
+    if kind := _BY_OP.get(_last_computed(output).op.type):
+        return kind
+    sources = _sources(output)
+    return "sigmoids" if sources == {"Sigmoid"} else "linear" if sources & _UNBOUNDED else "unknown"
+
+
+def logits_behind(output: Tensor, ends_in: str) -> Tensor:
+    """Where there is no single softmax or sigmoid to look behind, as in an average of models, it is inverted."""
+    if ends_in == "linear":
+        return output
+    if ending(output) == ends_in:
+        return _last_computed(output).op.inputs[0] if tf.is_symbolic_tensor(output) else internals.logits_of(output)
+    output = tf.cast(output, tf.float32)
+    log = tf.math.log(output + _TINY)
+    return log if ends_in == "softmax" else log - tf.math.log(tf.nn.relu(1 - output) + _TINY)
+
+
+class LossHint(NamedTuple):
+    """What the loss that an output was compiled with says of it."""
+
+    task: str | None = None
+    takes_logits: bool = False
+
+
+def loss_hint(model: Model, name: str | int, position: int) -> LossHint:
+    loss: Any = getattr(model, "loss", None)
+    if isinstance(loss, Mapping):
+        loss = loss.get(name)
+    elif isinstance(loss, list | tuple):
+        loss = loss[position] if position < len(loss) else None
+    called = str(loss if isinstance(loss, str) else getattr(loss, "name", getattr(loss, "__name__", ""))).lower()
+    if "crossentropy" in called or "hinge" in called:
+        takes_logits = "hinge" in called or bool(getattr(loss, "from_logits", False))
+        return LossHint("multilabel" if "binary" in called else "classify", takes_logits)
+    return LossHint("regress" if any(word in called for word in _REGRESSING) else None)

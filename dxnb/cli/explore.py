@@ -1,0 +1,122 @@
+"""`dxnb explore` and `dxnb replay`."""
+
+import argparse
+from typing import Any
+
+import numpy as np
+
+import dxnb
+from dxnb.cli import inputs, models, outputs, parsing, wording
+from dxnb.cli.parsing import Commands, command
+from dxnb.cli.results import loaded
+from dxnb.core import checks
+from dxnb.core.domain import Domain
+from dxnb.core.errors import Error
+from dxnb.coverage.summary import plural, some
+from dxnb.generate import constraints, objectives, summary
+from dxnb.generate.suite import Suite
+from dxnb.model import tasks
+from dxnb.store import atomic
+
+_PASSED_ON = ("steps", "step_size", "objective", "lambda2", "target", "task", "tolerance", "margin", "seed")
+
+
+def declare(commands: Commands) -> None:
+    about = "Search for inputs on which models disagree, or on which one model is wrong."
+    parser = command(commands, "explore", about, _explore)
+    add = parser.add_argument
+    add("models", nargs="+", metavar="MODEL", help=models.HELP)
+    add("seeds", metavar="SEEDS", help=inputs.HELP)
+    add("--constraint", metavar="C", help="lighting, occlusion, blackout, ball, or such as 'Ball(0.1)'")
+    add("--domain", nargs=2, type=float, metavar=("LOW", "HIGH"), help="of real inputs; by default from the seeds")
+    add("--levels", type=int, metavar="N", help="in that domain, such as 256")
+    add("--first", type=int, metavar="N", help="search from only so many seeds")
+    add("--steps", type=int, metavar="N", help="the most for each seed; by default 50")
+    add("--step-size", type=float, metavar="S", help="in raw units")
+    add("--objective", choices=objectives.NAMES)
+    add("--lambda2", type=float, metavar="W", help="the weight of raising uncovered neurons")
+    add("--target", metavar="NAME", help="the model that must be the odd one out")
+    add("--task", choices=list(tasks.BY_NAME), help="by default inferred from the models")
+    add("--tolerance", type=float, metavar="GAP", help="for regression, the gap that is a failure")
+    add("--margin", type=float, metavar="M", help="how clearly a finding must fail")
+    add("--head", metavar="NAME", help="the output to judge, where models have several")
+    add("--seed", type=int, metavar="N", help="for all that is random")
+    add("--checkpoint", metavar="FILE", help="keep the suite so far here, and go on from it")
+    add("--export", metavar="FOLDER", help="write the findings as PNG, WAV or CSV files")
+    _declare_shared(parser)
+    outputs.declare(parser, "the suite")
+    inputs.declare(parser)
+
+    parser = command(commands, "replay", "Check saved findings again. The status is 1 while any still fails.", _replay)
+    parser.add_argument("suite", metavar="SUITE", help="from dxnb explore -o, or a suite's save()")
+    parser.add_argument("models", nargs="+", metavar="MODEL", help=models.HELP)
+    parser.add_argument("--oracle", metavar="MODULE:FUNCTION", help="if the search had one of yours")
+    parser.add_argument("--batch-size", type=int, metavar="N")
+    _declare_shared(parser)
+
+
+def _declare_shared(parser: argparse.ArgumentParser) -> None:
+    about = "from raw inputs to a model's; once for all, or once for each, with none where there is none"
+    parser.add_argument("--preprocess", action="append", metavar="MODULE:FUNCTION", help=about)
+    outputs.declare_json(parser)
+
+
+def _preprocess(asked: argparse.Namespace) -> Any:
+    found = [None if text == "none" else models.function(text, "--preprocess") for text in asked.preprocess or ()]
+    return found[0] if len(found) == 1 and found[0] else found or None
+
+
+def _explore(asked: argparse.Namespace) -> bool:
+    path, first = outputs.checked(asked.output, "suite"), checks.optional_count("--first", asked.first)
+    folder = None if asked.export is None else checks.path("--export", asked.export)
+    if folder:
+        atomic.check_new_folder(folder, "--export ")
+    if asked.levels is not None and asked.domain is None:
+        raise Error(f"--levels {asked.levels} needs the ends of its grid. Pass --domain LOW HIGH too.")
+    constraint = (
+        None if asked.constraint is None else parsing.made("--constraint", asked.constraint, constraints.BY_NAME)
+    )
+    members, preprocess = models.several(asked.models), _preprocess(asked)
+    seeds = inputs.inputs(
+        asked.seeds, asked, None if preprocess else next(iter(members.values()), None), is_labelled=True
+    )
+    domain = seeds.domain
+    if asked.domain:
+        domain = Domain(*asked.domain, levels=asked.levels, sample_rate=domain.sample_rate if domain else None)
+    suite = dxnb.explore(
+        members,
+        seeds.x if first is None or isinstance(seeds.x, dict) else seeds.x[:first],
+        None if seeds.y is None else seeds.y[:first],
+        constraint=constraint,
+        domain=domain,
+        preprocess=preprocess,
+        output=int(asked.head) if asked.head and asked.head.isdecimal() else asked.head,
+        class_names=seeds.class_names,
+        **parsing.given(asked, *_PASSED_ON, "batch_size", "checkpoint"),
+    )
+    try:
+        if folder:  # First, since the suite may be saved into it.
+            suite.export(folder)
+    finally:
+        if path:
+            suite.save(path)
+    if len(suite) and not (path or folder or asked.checkpoint):
+        wording.say("The findings are not kept. Pass --output or --export for that.")
+    figures = {"n_seeds": len(suite.outcomes), "n_findings": len(suite), "outcomes": summary.outcome_counts(suite)}
+    outputs.show(asked, suite, {**figures, "seed_index": suite.seed_index.tolist(), "notes": suite.notes})
+    return True
+
+
+def _replay(asked: argparse.Namespace) -> bool:
+    suite = loaded(asked.suite, Suite)
+    if suite._settings["method"] == "reach":
+        raise Error(f"{asked.suite!r} holds inputs that cover a neuron, which are no failures. Pass another suite.")
+    oracle = None if asked.oracle is None else models.function(asked.oracle, "--oracle")
+    fails = suite.replay(
+        models.several(asked.models), preprocess=_preprocess(asked), oracle=oracle, batch_size=asked.batch_size
+    )
+    failing = suite.seed_index[np.flatnonzero(fails)].tolist()
+    which = f", from the seeds {some(list(map(str, failing)))}" if failing else ""
+    figures = {"n_findings": len(suite), "n_failing": len(failing), "seed_index": failing, "passed": not failing}
+    outputs.show(asked, f"Still failing: {len(failing):,} of {plural(len(suite), 'finding')}{which}.", figures)
+    return not failing

@@ -1,0 +1,54 @@
+"""Feed a model's inputs to a compiled pass, with a progress bar for long runs."""
+
+import functools
+from collections.abc import Callable
+from typing import Any
+
+from dxnb.backends.tensorflow import devices
+from dxnb.backends.tensorflow.loading import as_model
+from dxnb.backends.tensorflow.runtime import Model, Nest
+from dxnb.core import progress
+from dxnb.coverage.request import Request
+from dxnb.data.batches import Batches, sliced
+from dxnb.model import fingerprints
+from dxnb.model.batch_splitter import Halver
+from dxnb.model.forward import default_batch_size, states_preserved, survey_of
+
+
+class Feed:
+    """A model, its inputs, and the neurons that a request asks for. Run it once."""
+
+    def __init__(self, model: Any, x: Any, request: Request, batch_size: int | None, max_batches: int | None) -> None:
+        self.model: Model = as_model(model)
+        self.request = request
+        request.check_architecture(self.model)
+        self.batches = Batches(self.model, x, batch_size=batch_size, max_batches=max_batches)
+        self.survey = survey_of(self.model, self.batches.sample())
+        self.layout, self.profile = request.resolve(self.model, self.survey)
+
+    @functools.cached_property
+    def weights(self) -> str:
+        return fingerprints.weights(self.model)
+
+    def warn_of_another_profile(self) -> list[str]:
+        """Gives the warnings for a result to keep. It sees other weights for itself."""
+        self.request.warn_of_other_weights(self.weights)
+        return self.request.warn_of_other_columns(self.batches.columns)
+
+    def run(self, step: Callable[[Nest], object], label: str | None) -> None:
+        """`label=None` shows no bar."""
+        batches, size, halver = self.batches, default_batch_size(self.survey), Halver()
+
+        def feed_one(batch: Nest, length: int) -> None:
+            if batches.is_stateful:  # Each row has a state of its own.
+                step(batch)
+            else:
+                halver.map(lambda start, count: step(sliced(batch, start, count)), length)
+
+        label = label and f"{label} on the {devices.name()}"
+        with progress.bar(label, batches.total(size), "inputs") as bar, states_preserved(self.model) as held:
+            reading = batches.read(size)
+            # An interrupt takes effect between two batches, so that none is half counted.
+            while item := held.lifted(lambda: next(reading, None)):
+                feed_one(*item)
+                bar.update(item[1])

@@ -1,0 +1,105 @@
+"""`dxnb.monitor`: measure the user's own calls of their own model."""
+
+import weakref
+from collections.abc import Callable
+from types import TracebackType
+from typing import Self
+
+from dxnb.backends.tensorflow.loading import live_model
+from dxnb.backends.tensorflow.runtime import Model
+from dxnb.core import checks
+from dxnb.core.display import Displayable
+from dxnb.core.interrupts import Held
+from dxnb.coverage import summary
+from dxnb.coverage.criteria import Choice
+from dxnb.coverage.history import Point
+from dxnb.coverage.profile_result import Profile
+from dxnb.coverage.request import Request
+from dxnb.coverage.result import Coverage
+from dxnb.coverage.watch import Watch
+from dxnb.model.selection import Selection
+
+# A model keeps its watches alive, so one that the user let go of can still be listed and detached.
+_watches: weakref.WeakKeyDictionary[Watch, None] = weakref.WeakKeyDictionary()
+on_attach: list[Callable[[Watch], None]] = []
+
+
+class Monitor(Displayable):
+    """Coverage of every input that goes through a model, until it is detached. `dxnb.monitor` makes one."""
+
+    def __init__(self, watch: Watch) -> None:
+        self._watch = watch
+
+    @property
+    def coverage(self) -> Coverage:
+        """The result so far. It is a snapshot: later inputs do not change it."""
+        self._watch.settle()
+        return self._watch.coverage()
+
+    @property
+    def history(self) -> list[Point]:
+        """A point for each call, epoch and notebook cell that brought inputs."""
+        self._watch.settle()
+        return list(self._watch.points)
+
+    @property
+    def notes(self) -> list[str]:
+        """Whatever a reader should know of the result so far, with the warnings that were given on the way."""
+        return self.coverage.notes
+
+    @property
+    def attached(self) -> bool:
+        return self._watch.attached
+
+    def reset(self) -> None:
+        """Forget the coverage and the history. During a `predict`, `evaluate` or `fit`, it waits for the end."""
+        self._watch.reset()
+
+    def detach(self) -> None:
+        """Leave the model as it was, and keep the result. During a call, it waits for the end."""
+        self._watch.detach()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, _: TracebackType | None) -> None:
+        self._watch.detach(quietly=error is not None)
+
+    def __repr__(self) -> str:
+        coverage = self.coverage
+        hint = "" if coverage.n_inputs else f"\nNo inputs yet. {summary.NOTHING_ARRIVED}"
+        return f"Monitor, {'attached' if self.attached else 'detached'}. {coverage!r}{hint}"
+
+
+def monitor(
+    model: Model,
+    *,
+    profile: Profile | None = None,
+    criteria: Choice = None,
+    neurons: str | None = None,
+    layers: Selection = None,
+    training: bool = True,
+) -> Monitor:
+    """Attach to a model, and measure all that goes through `predict`, `evaluate`, `fit` and direct calls.
+
+    Use it in a `with` block, or call `detach` later. `training=False` leaves out passes in training mode.
+    The other arguments are those of `dxnb.cover`.
+    """
+    request = Request(profile, criteria, neurons, layers)
+    watch = None
+    try:
+        with Held():
+            watch = Watch(live_model(model), request, training=checks.flag("training", training))
+            _watches[watch] = None
+            for hear in on_attach:
+                hear(watch)
+            made = Monitor(watch)
+    except KeyboardInterrupt:
+        if watch:  # The user would have nothing to detach it with.
+            watch.detach(quietly=True)
+        raise
+    return made
+
+
+def attached_watches() -> list[Watch]:
+    return [watch for watch in list(_watches) if watch.attached and watch.model() is not None]

@@ -1,0 +1,111 @@
+"""`dxnb.profile`: learn each neuron's range from the training set."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dxnb.backends.tensorflow.runtime import Array, Model
+from dxnb.cluster import pool
+from dxnb.core.errors import Error, Interrupted, warn
+from dxnb.coverage import moments
+from dxnb.coverage.collector import Variables
+from dxnb.coverage.distributed import Spread
+from dxnb.coverage.feed import Feed
+from dxnb.coverage.guards import guards
+from dxnb.coverage.profile_result import Profile
+from dxnb.coverage.request import Request
+from dxnb.data.batches import ValueRange, joined_ranges, length_of, sliced
+from dxnb.model.batch_splitter import Halver
+from dxnb.model.forward import states_preserved
+from dxnb.model.selection import Selection
+
+
+class _Part(NamedTuple):
+    """Of some of the inputs."""
+
+    moments: moments.Moments
+    ranges: list[ValueRange | None]
+
+    def joined(self, other: "_Part") -> "_Part":
+        return _Part(moments.joined(self.moments, other.moments), joined_ranges(self.ranges, other.ranges))
+
+
+def profile(
+    model: Model,
+    x: Any,
+    *,
+    neurons: str = "channel",
+    layers: Selection = None,
+    batch_size: int | None = None,
+    max_batches: int | None = None,
+    client: Any = None,
+    build: Callable[[], Model] | None = None,
+) -> Profile:
+    """Record each neuron's lowest and highest value, mean and standard deviation over the training set `x`.
+
+    KMNC, NBC and SNAC measure against this. The arguments are those of `dxnb.cover`.
+    """
+    request = Request(None, None, neurons, layers)
+    pool.check(client, build)
+    done, variables = None, None
+    try:
+        spread = None if client is None else Spread(client, build, model, x, request, batch_size, max_batches)
+        feed = spread.feed if spread else Feed(model, x, request, batch_size, max_batches)
+        noise = _rounding_noise(feed)
+        if spread:
+            with spread.results(_summed, "Profiling") as parts:
+                for part in parts:
+                    done = done.joined(part) if done else part
+        else:
+            done = _summed(feed, variables := moments.blank(feed.layout), "Profiling")
+    except KeyboardInterrupt:
+        done = _Part(moments.read(variables), feed.batches.ranges) if variables else done
+        partial = _result(feed, done, noise, complete=False) if done and done.moments["n_inputs"] else None
+        raise Interrupted(partial) from None
+    assert done is not None
+    if n_unsound := done.moments["n_unsound"]:
+        warn(f"{n_unsound:,} of the inputs made some neuron NaN or infinite. The profile leaves those values out.")
+    return _result(feed, done, noise, complete=True)
+
+
+def _summed(feed: Feed, variables: Variables | None = None, label: str | None = None) -> _Part:
+    run, sums = moments.summing_pass(feed.model, feed.survey, feed.layout), variables or moments.blank(feed.layout)
+    feed.run(lambda batch: run(batch, sums), label)
+    return _Part(moments.read(sums), feed.batches.ranges)
+
+
+def _rounding_noise(feed: Feed) -> Array:
+    """How far each neuron moves when an input runs alone and not in a batch."""
+    run, sample = moments.summing_pass(feed.model, feed.survey, feed.layout), feed.batches.sample()
+    scratch, noise = moments.blank(feed.layout), np.zeros(feed.layout.size)
+
+    def values(start: int, size: int) -> Array:
+        return np.asarray(run(sliced(sample, start, size), scratch))
+
+    with states_preserved(feed.model):
+        together = Halver(is_quiet=True).map(values, length_of(sample))[0]
+        with contextlib.suppress(Error):  # The model takes only one batch size.
+            for row, in_batch in enumerate(together):
+                noise = np.maximum(noise, np.abs(values(row, 1)[0] - in_batch))
+    return noise
+
+
+def _result(feed: Feed, done: _Part, noise: Array, *, complete: bool) -> Profile:
+    state = done.moments
+    # A neuron that only ever met padding gets the range 0 to 0.
+    low, high = (np.where(state["count"] > 0, state[end], np.float32(0)) for end in ("low", "high"))
+    count = np.maximum(state["count"], 1)
+    mean = state["sum"] / count
+    std = np.sqrt(np.maximum(state["sum_of_squares"] / count - mean**2, 0)) * (high > low)
+    below, above = guards(feed.layout, low, high, noise)
+    return Profile(
+        feed.layout,
+        {"low": low, "high": high, "mean": mean, "std": std, "guard_below": below, "guard_above": above},
+        weights=feed.weights,
+        n_inputs=int(state["n_inputs"]),
+        input_ranges=done.ranges,
+        complete=complete,
+        columns=feed.batches.columns,
+    )

@@ -1,0 +1,115 @@
+"""The profile: what each neuron did on the training set."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from dxnb.backends.tensorflow.runtime import Array, frozen
+from dxnb.coverage import summary
+from dxnb.coverage.by_layer import ByLayer
+from dxnb.coverage.guards import guards
+from dxnb.model import fingerprints
+from dxnb.model.layout import Layout
+from dxnb.store import archive
+from dxnb.store.result import Saveable
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_FIELDS = ("low", "high", "mean", "std", "guard_below", "guard_above")
+
+
+class Profile(Saveable):
+    """Each neuron's range on the training set. `dxnb.profile` makes one, and `dxnb.load` opens one.
+
+    `low`, `high`, `mean` and `std` map each layer's key to a float32 array with a value per neuron.
+    """
+
+    _kind = "profile"
+
+    def __init__(
+        self,
+        layout: Layout,
+        flat: Mapping[str, Array],
+        *,
+        weights: str,
+        n_inputs: int,
+        input_ranges: Sequence[tuple[float, float] | None],
+        complete: bool,
+        columns: list[str] | None,
+    ) -> None:
+        self._layout = layout
+        self._flat = {name: frozen(flat[name], np.float32) for name in _FIELDS}
+        self._weights, self._columns = weights, columns
+        self._input_ranges = list(input_ranges)
+        self.n_inputs = n_inputs
+        self.complete = complete
+        self.neurons = layout.neurons
+        self.n_neurons = layout.size
+        self.low, self.high, self.mean, self.std = (
+            ByLayer({group.key: self._flat[name][span] for group, span in layout.spans()}) for name in _FIELDS[:4]
+        )
+
+    def plot(self) -> "Figure":
+        """A matplotlib figure of every neuron's range."""
+        from dxnb.plots.coverage import profile_figure
+
+        return profile_figure(self)
+
+    def __repr__(self) -> str:
+        return summary.profile_text(self)
+
+    @functools.cached_property
+    def _fingerprint(self) -> str:
+        return fingerprints.digest([self._weights, *self._flat.values()])
+
+    def _corners(self, sigma: float) -> tuple[Array, Array]:
+        """The values strictly beyond which a corner is hit. This device may round more than the one that profiled."""
+        flat = self._flat
+        below, above = guards(self._layout, flat["low"], flat["high"], np.zeros(self.n_neurons))
+        reach = np.float32(sigma) * flat["std"]
+        least = flat["low"] - np.max([reach, flat["guard_below"], below], 0)
+        return least, flat["high"] + np.max([reach, flat["guard_above"], above], 0)
+
+    def _for(self, layout: Layout) -> "Profile":
+        """The same ranges for some or all of the layers, under the names that they have in `layout`."""
+        columns = self._layout.columns_of(layout.groups)
+        return Profile(
+            layout,
+            {name: np.concatenate([values[span] for span in columns]) for name, values in self._flat.items()},
+            weights=self._weights,
+            n_inputs=self.n_inputs,
+            input_ranges=self._input_ranges,
+            complete=self.complete,
+            columns=self._columns,
+        )
+
+    def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
+        header = {
+            "layout": self._layout.to_json(),
+            "weights": self._weights,
+            "fingerprint": self._fingerprint,
+            "n_inputs": self.n_inputs,
+            "input_ranges": self._input_ranges,
+            "complete": self.complete,
+            "columns": self._columns,
+        }
+        return header, {f"profile/{name}": values for name, values in self._flat.items()}
+
+    @classmethod
+    def _restore(cls, saved: archive.Archive, header: dict[str, Any]) -> Self:
+        layout = Layout.from_json(header["layout"])
+        restored = cls(
+            layout,
+            {name: saved.array(f"profile/{name}", np.float32, (layout.size,)) for name in _FIELDS},
+            weights=str(header["weights"]),
+            n_inputs=int(header["n_inputs"]),
+            input_ranges=[ends and (float(ends[0]), float(ends[1])) for ends in header["input_ranges"]],
+            complete=bool(header["complete"]),
+            columns=archive.names_for(header.get("columns")),
+        )
+        if restored._fingerprint != header["fingerprint"]:
+            raise ValueError("its profile does not match its fingerprint")
+        return restored

@@ -1,0 +1,1 @@
+"""Read users' inputs and labels in batches, and lay a domain over them."""

@@ -1,0 +1,103 @@
+"""Labelled inputs that are read many times, in any order."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dxnb.backends.tensorflow.runtime import Array, Nest, keras
+from dxnb.core.errors import Error, renaming
+from dxnb.data import batches, collecting, order
+from dxnb.data.batches import without_max_batches
+from dxnb.data.seeds import Seeds
+from dxnb.model import tasks
+from dxnb.model.group import Committee
+
+
+class Examples(NamedTuple):
+    """An array is left where it lies. A dataset is read into memory."""
+
+    x: Nest  # One array in raw units, or if `seeds` is None, the several that the model takes.
+    y: Nest  # As the user gave them, which is how the loss takes them.
+    sample_weight: Nest | None
+    names: tuple[str, str]  # Of the arguments that gave `x` and `y`.
+    seeds: Seeds | None  # The inputs, already scanned.
+    notes: list[str]
+
+    @property
+    def columns(self) -> list[str] | None:
+        return self.seeds.feature_names if self.seeds else None
+
+    @property
+    def n_inputs(self) -> int:
+        return batches.length_of(self.x)
+
+    @classmethod
+    def of(
+        cls,
+        x: Any,
+        y: Any,
+        names: tuple[str, str],
+        max_batches: int | None = None,
+        *,
+        sample_weight: Any = None,
+        join: Callable[[Nest], Array | None] | None = None,
+    ) -> "Examples":
+        """With `join`, several arrays are taken too. It gives the raw inputs that they stand for, if it can."""
+        with _of_examples(), renaming(x=names[0], y=names[1]):
+            if sample_weight is not None and batches.is_stream(x):
+                raise Error("x is a dataset, so sample_weight= does not go with it. Have it give (x, y, weights).")
+            inputs, y, own_weights = collecting.collected(x, y, max_batches)
+            seeds = None
+            if join and len(keras.tree.flatten(inputs)) > 1:
+                batches.common_length(inputs)
+                inputs = keras.tree.map_structure(functools.partial(batches.in_memory, as_column=False), inputs)
+                if (raw := join(inputs)) is not None:
+                    seeds = Seeds(raw, None, None)
+            else:
+                seeds = Seeds(inputs, None, None)
+            inputs = seeds.rows(0, seeds.count) if seeds else inputs
+            if y is None:
+                raise Error("y=None, and the inputs come with no labels. Pass one for each.")
+            count, weights = batches.length_of(inputs), own_weights if sample_weight is None else sample_weight
+            labels = tasks.arrays_for_each("y", y, count)
+            weights = None if weights is None else tasks.arrays_for_each("sample_weight", weights, count)
+        return cls(inputs, labels, weights, names, seeds, order.notes_on(x, names[0]))
+
+    def scanned(self) -> Seeds:
+        if self.seeds is None:
+            raise Error(
+                f"{self.names[0]} holds several arrays, and a search starts from one. Pass it as the suite's seeds "
+                "were: the one array from which preprocess= makes the model's inputs."
+            )
+        return self.seeds
+
+    def labels(self, judges: Committee) -> Array:
+        with _of_examples():
+            return judges.labels(self.y, self.n_inputs, self.names[1])
+
+    def at(self, rows: Array) -> batches.Item:
+        def taken(nest: Nest | None) -> Nest | None:
+            return None if nest is None else keras.tree.map_structure(lambda part: part[rows], nest)
+
+        return batches.Item(taken(self.x), taken(self.y), taken(self.sample_weight))
+
+    def in_own_form(self, labels: Array, judges: Committee) -> Array:
+        """Other labels for the judged output, written as these are: one-hot, say."""
+        task, own = judges.task, judges.head.labels(self.y, self.names[1])
+        if isinstance(task, tasks.Classify) and own[0].size > 1:
+            labels = labels[:, None] == np.arange(task.width)
+        dtype = np.result_type(own, np.float32) if isinstance(task, tasks.Regress) else own.dtype
+        return labels.reshape(-1, *own.shape[1:]).astype(dtype)
+
+
+@contextlib.contextmanager
+def _of_examples() -> Iterator[None]:
+    """The readers speak of seeds, and of a `max_batches` that `retrain` does not have."""
+    try:
+        with without_max_batches():
+            yield
+    except Error as error:
+        raise Error(str(error).replace("seed", "example")) from None

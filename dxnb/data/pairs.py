@@ -1,0 +1,155 @@
+"""Read clean inputs, their perturbed twins and their labels in step, a batch at a time."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dxnb.backends.tensorflow import signature
+from dxnb.backends.tensorflow.runtime import Nest, keras
+from dxnb.core import checks
+from dxnb.core.errors import Error, renaming
+from dxnb.data import batches, collecting, order
+from dxnb.model.runner import Member
+
+
+class Pair(NamedTuple):
+    """In memory and in raw units."""
+
+    first: int  # The place of its first input among all.
+    x: Nest
+    perturbed: Nest | None
+    y: Any  # A dataset's own labels.
+
+    @property
+    def length(self) -> int:
+        return batches.length_of(self.x)
+
+
+class _Source:
+    """An array is one chunk, which is left where it lies. A dataset has a chunk for each batch."""
+
+    def __init__(self, member: Member, name: str, x: Any, max_batches: int | None, y: Any = None) -> None:
+        self._member, self._name = member, name
+        self.is_stream = batches.is_stream(x)
+        self.shuffles = order.shuffles(x)
+        n_inputs = 1 if member.preprocess else batches.n_inputs_of(member.model)
+        self._chunks = batches.streamed(x, max_batches, n_inputs) if self.is_stream else iter([batches.Item(x)])
+        self.pairing = order.Pairing(x, y) if self.is_stream and y is not None else None
+        self.chunk: Nest = None
+        self.labels: Any = None
+        self.n_left = self._at = 0
+        self._refill()
+        if not self.n_left:
+            raise Error(f"{name}={checks.brief(x)} holds no inputs. Pass at least one.")
+
+    def _refill(self) -> None:
+        with renaming(x=self._name):
+            while not self.n_left and (item := next(self._chunks, None)):
+                self.chunk = self._arranged(item.x)
+                self.labels, self._at, self.n_left = item.y, 0, batches.common_length(self.chunk)
+                if self.pairing:
+                    self.pairing.see(item, self.n_left)
+
+    def _arranged(self, chunk: Any) -> Nest:
+        chunk = batches.sliceable(chunk)
+        return chunk if self._member.preprocess else signature.arranged(self._member.model, chunk)
+
+    def peek(self, count: int, first: int) -> tuple[Nest, Any]:
+        as_column = signature.declared(self._member.model) is None
+        with renaming(x=self._name):
+            piece = batches.sliced(self.chunk, self._at, count)
+            piece = keras.tree.map_structure(lambda part: batches.in_memory(part, as_column=as_column), piece)
+            self._member.check_filled(piece, first)
+        return piece, batches.sliced(self.labels, self._at, count) if self.has_labels else None
+
+    @property
+    def has_labels(self) -> bool:
+        return collecting.has_rows(self.labels)
+
+    def whole(self) -> Nest:
+        """A dataset is read into memory. If its batches differ in shape, the first stands for all."""
+        if not self.is_stream:
+            return self.chunk
+        self._chunks = iter(rest := list(self._chunks))
+        chunks = [self.chunk, *(self._arranged(item.x) for item in rest)]
+        try:
+            return keras.tree.map_structure(lambda *parts: np.concatenate(parts), *chunks)
+        except (ValueError, TypeError):
+            return self.chunk
+
+    def take(self, count: int, first: int) -> tuple[Nest, Any]:
+        taken = self.peek(count, first)
+        self._at, self.n_left = self._at + count, self.n_left - count
+        self._refill()
+        return taken
+
+
+class Pairs:
+    """Read it once."""
+
+    def __init__(self, member: Member, x: Any, perturbed: Any, max_batches: int | None, y: Any = None) -> None:
+        """`y` is only checked: can it be paired with `x` by place?"""
+        max_batches = checks.optional_count("max_batches", max_batches)
+        self._clean = _Source(member, "x", x, max_batches, y)
+        if max_batches and not self._clean.is_stream:
+            raise Error(f"max_batches={max_batches} is for a dataset. Slice an array instead: x[:100].")
+        self._twins = None if perturbed is None else _Source(member, "perturbed", perturbed, max_batches)
+        self.count = None if self._clean.is_stream else self._clean.n_left
+        self.has_labels = self._clean.has_labels
+        if self._clean.labels is not None and getattr(self._clean.labels, "shape", None) == ():
+            raise Error("x is a dataset of single inputs. Batch it with .batch(n).")
+        # Where both have labels, those show whether they are in step.
+        if self._twins and not (self.has_labels and self._twins.has_labels):
+            for name, source in (("x", self._clean), ("perturbed", self._twins)):
+                if source.shuffles:
+                    raise Error(f"perturbed= is paired with x by place, and {name} shuffles. {order.UNSHUFFLED}")
+        if self._twins and self.count and not self._twins.is_stream:
+            _check_alike(self._clean.chunk, self._twins.chunk)
+
+    def sample(self, count: int) -> Nest:
+        return self._clean.peek(count, 0)[0]
+
+    def seen_ahead(self, *, whole: bool) -> Nest:
+        """Before reading: the first batch of a dataset, or all of it."""
+        return self._clean.whole() if whole else self._clean.chunk
+
+    def read(self, size: int) -> Iterator[Pair]:
+        first, clean, twins = 0, self._clean, self._twins
+        while count := min(size, clean.n_left, twins.n_left if twins else size):
+            (x, y), perturbed = clean.take(count, first), None
+            if twins:
+                perturbed, their_y = twins.take(count, first)
+                _check_alike(x, perturbed)
+                if y is not None and their_y is not None and not _are_equal(y, their_y):
+                    raise Error(
+                        f"perturbed= has other labels than x from input {first:,} on, so the two are out of step. "
+                        "A shuffled dataset comes in a new order at each reading: pass both unshuffled."
+                    )
+            yield Pair(first, x, perturbed, y)
+            first += count
+        if clean.pairing:
+            clean.pairing.finish()
+        if clean.n_left or (twins and twins.n_left):
+            longer, shorter = ("x", "perturbed") if clean.n_left else ("perturbed", "x")
+            raise Error(f"{shorter}= ends after {first:,} inputs, and {longer}= goes on. Pass a twin for each input.")
+
+
+def _are_equal(y: Nest, other: Nest) -> bool:
+    return all(map(np.array_equal, keras.tree.flatten(y), keras.tree.flatten(other)))
+
+
+def _check_alike(x: Nest, perturbed: Nest) -> None:
+    def shapes(nest: Nest) -> Any:
+        return keras.tree.map_structure(lambda part: part is not None and str(tuple(part.shape)), nest)
+
+    if keras.tree.flatten(shapes(x)) != keras.tree.flatten(shapes(perturbed)):
+        raise Error(
+            f"perturbed= has shape {shapes(perturbed)}, and x {shapes(x)}. Pass a perturbed twin for each input: "
+            "for a suite, x=suite.seeds and perturbed=suite.inputs."
+        )
+
+
+def as_tensors(member: Member, piece: Nest, name: str = "x") -> Nest:
+    with renaming(x=name):
+        return member.tensors(piece)

@@ -1,0 +1,96 @@
+"""The seeds of a search, and their labels."""
+
+import copy
+import functools
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+
+from dxnb.backends.tensorflow import missing
+from dxnb.backends.tensorflow.runtime import Array, keras
+from dxnb.cluster import shards
+from dxnb.core import checks, shapes
+from dxnb.core.errors import Error
+from dxnb.data import batches, collecting, order
+
+_VALUES_PER_CHUNK = 2**22
+
+
+class Seeds:
+    """An array is left where it lies, and read a few rows at a time. A dataset is read into memory."""
+
+    def __init__(self, x: Any, y: Any, max_batches: int | None) -> None:
+        self.notes = order.notes_on(x)
+        x, self.y, _ = collecting.collected(x, y, max_batches)
+        self._source = _single(x)
+        self.count: int = self._source.shape[0]
+        self.shape: tuple[int, ...] = tuple(self._source.shape[1:])
+        if not self.count or 0 in self.shape:
+            raise Error(f"x={checks.brief(self._source)} holds no seeds. Pass at least one.")
+        if self.rows(0, 1).dtype.kind in "OSU":
+            raise Error("x holds text, which has no gradient. Search from numbers, and measure text with cover.")
+        if not self.shape:
+            raise Error(
+                f"x={checks.brief(self._source)} has no batch axis. Pass x[None] for one seed, x[:, None] for a "
+                "column, or .batch(n) for a dataset."
+            )
+        self.numbers = np.arange(self.count)  # Among all of the search's, if these are a shard.
+        self.feature_names = batches.columns_of(self._source)
+        self._scan()
+
+    def _scan(self) -> None:
+        """Each feature's least and greatest value, and whether it is always a whole number. NaN is a missing value."""
+        lowest, highest = np.full(self.shape, np.nan), np.full(self.shape, np.nan)
+        self.whole, self.fit_float32, self.fit_float64 = np.ones(self.shape, bool), True, True
+        self.has_missing = False
+        for start, chunk in self.chunks():
+            if len(rows := np.flatnonzero(np.isinf(chunk).reshape(len(chunk), -1).any(1))):
+                raise missing.refusal(np.where(np.isnan(chunk), 0, chunk), rows, start)
+            is_missing = np.isnan(chunk)
+            self.has_missing |= bool(is_missing.any())
+            lowest, highest = np.fmin(lowest, np.fmin.reduce(chunk)), np.fmax(highest, np.fmax.reduce(chunk))
+            self.whole &= ((chunk % 1 == 0) | is_missing).all(0)
+            if shapes.is_table(self.shape):
+                with np.errstate(over="ignore"):
+                    self.fit_float32 &= bool(((chunk.astype(np.float32) == chunk) | is_missing).all())
+            self.fit_float64 &= chunk.dtype.kind == "f" or max(-int(chunk.min()), int(chunk.max())) <= 2**53
+        if np.isnan(lowest).all():
+            raise missing.refusal(self.rows(0, 1), np.zeros(1, int), 0)
+        # A feature that is always missing stays so, and any range will do for it.
+        self.lowest, self.highest = (np.where(np.isnan(end), np.nanmin(lowest), end) for end in (lowest, highest))
+
+    def chunks(self) -> Iterator[tuple[int, Array]]:
+        size = max(1, _VALUES_PER_CHUNK // int(np.prod(self.shape)))
+        return ((start, self.rows(start, size)) for start in range(0, self.count, size))
+
+    def rows(self, start: int, size: int) -> Array:
+        values: Array = batches.in_memory(batches.sliced(self._source, start, size), as_column=False)
+        return values.astype(np.uint8) if values.dtype == bool else values
+
+    def at(self, index: Array) -> Array:
+        runs = np.split(index, np.flatnonzero(np.diff(index) != 1) + 1)
+        return np.concatenate([self.rows(int(run[0]), len(run)) for run in runs])
+
+    def shard(self, index: Array, y: Array | None) -> shards.Later:
+        """Some of them, for a worker. What was learnt from scanning all of them goes along."""
+        is_run = index[-1] - index[0] + 1 == len(index) and not shards.is_dask(self._source)
+        rows = shards.portion(self._source, int(index[0]), int(index[-1]) + 1) if is_run else self.at(index)
+        some = copy.copy(self)
+        some._source, some.y, some.count, some.numbers = None, y, len(index), index
+        return shards.Later(functools.partial(some._holding, rows))
+
+    def _holding(self, rows: Any) -> "Seeds":
+        self._source = shards.opened(rows)
+        return self
+
+
+def _single(x: Any) -> Any:
+    parts = keras.tree.flatten(x) if isinstance(x, Mapping | list | tuple) else [x]
+    if len(parts) > 1:
+        raise Error(
+            f"x holds {len(parts)} arrays, and a search changes one. Pass the labels as y=, join single seeds with "
+            "np.stack, or pass one array and a preprocess= that makes all of the model's inputs from it."
+        )
+    collecting.check_dense(parts[0])
+    return parts[0]

@@ -1,0 +1,1 @@
+"""Measure a model's robustness, and choose among its tests."""

@@ -1,0 +1,77 @@
+"""The CLEVER score (Weng et al., ICLR 2018): a margin, over an estimate of the steepest slope near the input."""
+
+import dataclasses
+import functools
+
+import numpy as np
+
+from dxnb.backends.tensorflow.compile import Compiled
+from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.data.space import Space, feature_axes
+from dxnb.evaluate import weibull
+from dxnb.generate.goals.base import explained
+from dxnb.model import group
+from dxnb.model.batch_splitter import Halver
+
+MOST_RIVALS = 9
+
+
+@dataclasses.dataclass
+class Clever:
+    judges: group.Committee
+    space: Space
+    norm: int | str
+    radius: float
+    n_batches: int
+    batch_size: int
+    n_rows: int  # That go through the model at once.
+
+    def __post_init__(self) -> None:
+        slopes = functools.partial(_slopes, self.judges, self.norm)
+        self._slopes = group.kept(self.judges.members, ("slopes", self.judges, self.norm), lambda: Compiled(slopes))
+        self._halver = Halver()
+
+    def score(self, x: Array, logits: Array, generator: np.random.Generator) -> float:
+        """Against the nearest other classes."""
+        said, *rivals = np.argsort(-logits, kind="stable")[: 1 + MOST_RIVALS]
+        one_hot = np.eye(len(logits), dtype=np.float32)
+        contrasts = one_hot[said] - one_hot[rivals]
+        count, slopes = self.n_batches * self.batch_size, []
+        for start in range(0, count, self.n_rows):
+            points = self._around(x, min(self.n_rows, count - start), generator)
+            slopes += self._halver.map(functools.partial(self._slopes_at, points, contrasts), len(points))
+        maxima = np.concatenate(slopes, 1).reshape(len(rivals), self.n_batches, -1).max(2)
+        if not np.isfinite(maxima).all():
+            return np.nan
+        with np.errstate(divide="ignore", invalid="ignore"):
+            distances = contrasts @ logits / np.array([weibull.upper_end(row) for row in maxima])
+        return float(np.nan_to_num(distances, posinf=np.inf).min(initial=self.radius))
+
+    def _slopes_at(self, points: Array, contrasts: Array, start: int, size: int) -> Array:
+        with explained(size):
+            return np.asarray(self._slopes(tf.constant(points[start : start + size]), tf.constant(contrasts)))
+
+    def _around(self, x: Array, count: int, generator: np.random.Generator) -> Array:
+        """Uniform in the ball, and then clipped to the domain."""
+        if self.norm == 2:
+            offsets = generator.standard_normal((count, x.size), np.float32)
+            offsets *= generator.random((count, 1)) ** (1 / x.size) / np.linalg.norm(offsets, axis=1, keepdims=True)
+        else:
+            offsets = 2 * generator.random((count, x.size), np.float32) - 1
+        points = x + self.radius * offsets.reshape(count, *x.shape)
+        return np.asarray(points.clip(self.space.low, self.space.high), self.space.dtype)
+
+
+def _slopes(judges: group.Committee, norm: int | str, x: Tensor, contrasts: Tensor) -> Tensor:
+    """(contrasts, points): each gradient's length in the dual norm. One pass forward serves all."""
+    with tf.GradientTape(persistent=True, watch_accessed_variables=False) as tape:
+        tape.watch(x)
+        logits = judges.run(x)[0][:, 0]
+
+    def slope(contrast: Tensor) -> Tensor:
+        gradient = tape.gradient(logits, x, tf.broadcast_to(contrast, tf.shape(logits)))
+        axes = feature_axes(gradient)
+        length = tf.sqrt(tf.reduce_sum(gradient**2, axes)) if norm == 2 else tf.reduce_sum(tf.abs(gradient), axes)
+        return tf.cast(length, tf.float32)
+
+    return tf.stack([slope(contrast) for contrast in tf.unstack(contrasts, min(MOST_RIVALS, judges.task.width - 1))])

@@ -1,0 +1,102 @@
+"""Each candidate's excitable neurons from one backward pass, against a bar that is fixed for its seed."""
+
+from typing import NamedTuple
+
+from dxnb.backends.tensorflow.compile import Rows, RowWise
+from dxnb.backends.tensorflow.runtime import Tensor, keras, tf
+from dxnb.excitable.game_layers import Players
+from dxnb.model import group, swapping
+from dxnb.model.swapping import Activations
+from dxnb.model.tasks import Classify
+
+# The rows that hold what is known of each seed: its activations, their slopes, its bars and so on.
+REFERENCE = "reference/"
+N_RIVALS = 3
+_SOFTNESS = 0.5  # Of the smooth count's step, in bars.
+
+
+class Reading(NamedTuple):
+    outputs: Tensor
+    harm: Tensor  # The loss of the search: less the label's log-odds, or less the task's margin.
+    values: list[Tensor]  # For each layer, (inputs, neurons).
+
+
+class Sensor:
+    """A neuron's value is the change in its activation times the mean of the slopes at the seed and the candidate."""
+
+    def __init__(self, players: Players) -> None:
+        self.players, self.task = players, players.judges.task
+        xla = group.xla_for(players.judges.members)
+        self.at_seeds = RowWise(self._at_seeds, xla)
+        self.bars = RowWise(self._bars, xla)
+
+    @classmethod
+    def of(cls, players: Players) -> "Sensor":
+        return group.kept(players.judges.members, ("sensor", players), lambda: cls(players))
+
+    def read(self, rows: Rows, tape: "tf.GradientTape") -> Reading:
+        """Of the row "shown". `tape` is persistent, and can differentiate the result with the slopes held fixed."""
+        outputs, harm, activations, slopes = self._pass(rows["shown"], rows["labels"], tape)
+        values = []
+        with tape:
+            for layer, calls in enumerate(zip(activations, slopes, strict=True)):
+                parts = []
+                for call, (activation, slope) in enumerate(zip(*calls, strict=True)):
+                    start, first_slope = (rows[f"{REFERENCE}{name}/{layer}/{call}"] for name in ("activation", "slope"))
+                    part = (swapping.widened(activation) - start) * ((first_slope + slope) / 2)
+                    parts.append(swapping.by_neuron(tf.reduce_sum, part, self.players.layout, layer))
+                values.append(tf.cast(tf.add_n(parts), tf.float32))
+        return Reading(outputs, harm, values)
+
+    def counts(self, values: list[Tensor], rows: Rows) -> tuple[Tensor, Tensor]:
+        """Which neurons are over their bar; and the smooth count of them, as a share."""
+        bars = tf.repeat(rows[f"{REFERENCE}bars"], self.players.layout.widths, axis=1)
+        heights = tf.math.divide_no_nan(tf.concat(values, 1), bars)  # A layer with no bar has no excitable neuron.
+        return heights > 1, tf.reduce_mean(tf.sigmoid((heights - 1) / _SOFTNESS), 1)
+
+    def relative(self, harm: Tensor, rows: Rows) -> Tensor:
+        """In units of what FGSM does to the seed."""
+        return tf.math.divide_no_nan(harm, rows[f"{REFERENCE}unit"])
+
+    def _pass(
+        self, x: Tensor, labels: Tensor, tape: "tf.GradientTape"
+    ) -> tuple[Tensor, Tensor, Activations, Activations]:
+        with tape:
+            tape.watch(x)
+            head, activations = self.players.run(x)
+            outputs = self.players.outputs(head)
+            confidence = self.task.log_odds if isinstance(self.task, Classify) else self.task.margins
+            harm = -confidence(outputs, labels)[:, 0]
+        slopes = tape.gradient(harm, activations, unconnected_gradients=tf.UnconnectedGradients.ZERO)
+        return outputs, harm, activations, keras.tree.map_structure(_dense, slopes)
+
+    def _at_seeds(self, rows: Rows) -> Rows:
+        x, labels, tape = rows["seeds"], rows["labels"], new_tape()
+        outputs, harm, activations, slopes = self._pass(x, labels, tape)
+        found = {"harm": harm, "way": tf.sign(_dense(tape.gradient(harm, x)))}
+        for name, layers in (("activation", activations), ("slope", slopes)):
+            for layer, calls in enumerate(layers):
+                found |= {f"{name}/{layer}/{call}": swapping.widened(part) for call, part in enumerate(calls)}
+        if isinstance(self.task, Classify):
+            best = tf.math.top_k(self.task.rivals(outputs, labels)[:, 0], min(N_RIVALS, self.task.width - 1))
+            found["rivals"] = tf.cast(best.indices, tf.int64)
+        return {REFERENCE + name: part for name, part in found.items()}
+
+    def _bars(self, rows: Rows, threshold: Tensor) -> Rows:
+        """The row "shown" is FGSM's input."""
+        reading = self.read(rows, new_tape())
+        highest = tf.stack([tf.reduce_max(values, 1) for values in reading.values], 1)
+        # With a threshold of 0, any positive value is over the bar.
+        bars = tf.where(highest > 0, tf.maximum(threshold, 1e-6) * highest, 0.0)
+        unit = tf.abs(reading.harm - rows[f"{REFERENCE}harm"])
+        return {f"{REFERENCE}bars": bars, f"{REFERENCE}unit": tf.where(unit > 0, unit, 1.0)}
+
+
+def new_tape() -> "tf.GradientTape":
+    return tf.GradientTape(persistent=True, watch_accessed_variables=False)
+
+
+def _dense(gradient: Tensor) -> Tensor:
+    gradient = tf.stop_gradient(tf.convert_to_tensor(gradient))
+    gradient = tf.where(tf.math.is_finite(gradient), gradient, tf.zeros_like(gradient))
+    return swapping.widened(gradient)

@@ -1,0 +1,81 @@
+"""The layers of a model that play, and a pass through the model that shows or changes them."""
+
+import dataclasses
+from collections.abc import Hashable
+
+from dxnb.backends.tensorflow import tree
+from dxnb.backends.tensorflow.compile import Compiled
+from dxnb.backends.tensorflow.logits import logits_behind
+from dxnb.backends.tensorflow.runtime import Nest, Tensor, tf
+from dxnb.core.errors import Error
+from dxnb.model.activations import ReadingPlan
+from dxnb.model.forward import choose_layout
+from dxnb.model.group import Committee, kept
+from dxnb.model.layout import Layout
+from dxnb.model.runner import Member
+from dxnb.model.selection import Selection
+from dxnb.model.swapping import Activations, Change, Swapper
+from dxnb.model.trace import Survey
+
+_SITS_OUT = "only turns the logits into probabilities"
+
+
+@dataclasses.dataclass(frozen=True)
+class Players:
+    judges: Committee  # Of one model.
+    layout: Layout
+    squashed: tuple[tuple[int, str], ...]  # The output layer and its ending, if it plays on its logits.
+    plan: ReadingPlan = dataclasses.field(compare=False)
+
+    @property
+    def member(self) -> Member:
+        return self.judges.members[0]
+
+    def run(self, x: Nest, change: Change | None = None) -> tuple[Tensor, Activations]:
+        """The model's output as it gives it, and what each layer put out before any change."""
+        swapper = Swapper(self.plan, dict(self.squashed), change)
+        return self.member.head(self.member.watched(x, swapper)), swapper.seen
+
+    def outputs(self, head: Tensor, dtype: str = "float32") -> Tensor:
+        """(inputs, 1, width), as a task takes them."""
+        return self.judges.comparable(0, head, dtype)[:, None]
+
+
+def lineup(judges: Committee, survey: Survey, sample: Nest, neurons: str, layers: Selection) -> Players:
+    """The output layer plays on its logits, and a separate final softmax or sigmoid does not play."""
+    (member,), (ending,) = judges.members, judges.endings
+    layout = choose_layout(member.model, survey, neurons, layers)
+    key: Hashable = "last", judges, layout
+    last = kept(judges.members, key, lambda: _last(_players(judges, survey, layout, ()), sample))
+    if last < 0:
+        return _players(judges, survey, layout, ())
+    group = layout.groups[last]
+    if tree.leaves(member.model)[group.position].layer.weights:
+        return _players(judges, survey, layout, ((last, ending),))
+    if len(layout.groups) == 1:
+        raise Error(f"layers= selects only {group.key!r}, which {_SITS_OUT}. Choose the layer before it.")
+    rest = tuple(other for other in layout.groups if other is not group)
+    layout = dataclasses.replace(layout, groups=rest, left_out=(*layout.left_out, (group.key, _SITS_OUT)))
+    return _players(judges, survey, layout, ())
+
+
+def _players(judges: Committee, survey: Survey, layout: Layout, squashed: tuple[tuple[int, str], ...]) -> Players:
+    plan = ReadingPlan(judges.members[0].model, survey, layout, with_extremes=False)
+    return Players(judges, layout, squashed, plan)
+
+
+def _last(players: Players, sample: Nest) -> int:
+    """The layer that applies the output's softmax or sigmoid, or -1."""
+    (ending,) = players.judges.endings
+
+    def find(x: Nest) -> Tensor:
+        head, seen = players.run(x)
+        logits = logits_behind(head, ending)
+        found = [
+            layer
+            for layer, calls in enumerate(seen)
+            if players.layout.groups[layer].squashed and calls and logits_behind(calls[-1], ending) is logits
+        ]
+        return tf.constant(found[0] if found else -1)
+
+    return -1 if ending == "linear" else int(Compiled(find)(sample))

@@ -1,0 +1,81 @@
+"""The goal of `sense`: many excitable neurons, until the model is wrong."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from dxnb.backends.tensorflow.compile import Rows
+from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.excitable.attribution import N_RIVALS, REFERENCE, Sensor, new_tape
+from dxnb.generate.goals.failure import Failure
+from dxnb.model.activations import ReadingPlan
+from dxnb.model.tasks import Classify
+
+_ROUND_SHARE = 0.2  # Of the steps, for each rival's round.
+_SHORTEST_ROUND = 2
+_LEAST_STRIDE = 0.1
+
+
+class Rounds(NamedTuple):
+    """For each number of steps taken. The class that is nearest at the seed is not always the easiest to reach, so
+    each of the first rounds aims at one rival, from the third best to the best. The last round aims at all."""
+
+    rank: Array  # Of the rival, or -1 for all.
+    stride: Array  # The share of the step size, which falls along a cosine in each round.
+    is_start: Array
+
+    @classmethod
+    def of(cls, steps: int, n_rivals: int) -> "Rounds":
+        length = round(_ROUND_SHARE * steps)
+        ranks = list(range(n_rivals))[::-1] if length >= _SHORTEST_ROUND and n_rivals > 1 else []
+        lengths = [*[length] * len(ranks), steps - length * len(ranks) + 1]
+        along = np.concatenate([np.arange(size) / size for size in lengths])
+        stride = np.maximum(_LEAST_STRIDE, (1 + np.cos(np.pi * along)) / 2)
+        return cls(np.repeat([*ranks, -1], lengths), stride, along == 0)
+
+
+@dataclasses.dataclass(frozen=True, kw_only=True)
+class Arousal(Failure):
+    sensor: Sensor
+    steps: int
+    takes_turns: bool  # Among the rivals.
+
+    @property
+    def rounds(self) -> Rounds:
+        task = self.committee.task
+        return Rounds.of(self.steps, min(N_RIVALS, task.width - 1) * (self.takes_turns and isinstance(task, Classify)))
+
+    def memory(self, count: int) -> dict[str, Array]:
+        return {"fitness": np.full((count, self.steps + 1), np.nan, np.float32)}
+
+    def reads(self, row: str) -> bool:
+        return row in ("age", "fitness") or row.startswith(REFERENCE)
+
+    def aim(self, outputs: Tensor, rows: Rows) -> Rows:
+        return {"labels": rows["labels"], "target": tf.zeros_like(rows["target"])}
+
+    def climb(self, plans: Sequence[ReadingPlan], rows: Rows, weights: Tensor) -> tuple[Rows, Tensor | None]:
+        tape = new_tape()
+        outputs, harm, values = self.sensor.read(rows, tape)
+        rival = self._rival(rows)
+        with tape:
+            excited, smooth_count = self.sensor.counts(values, rows)
+            if isinstance(task := self.committee.task, Classify):
+                lead = task.scores(outputs, tf.maximum(rival, 0)) - task.scores(outputs, rows["labels"])
+                harm = tf.where(rival < 0, harm, lead[:, 0])
+            terms = [smooth_count, weights[0] * self.sensor.relative(harm, rows), tf.zeros_like(harm)]
+            total = tf.add_n(terms)
+        share = tf.reduce_mean(tf.cast(excited, tf.float32), 1, keepdims=True)
+        is_now = tf.range(self.steps + 1, dtype=tf.int64) == rows["age"][:, None]
+        seen = {"outputs": outputs, "terms": tf.stack(terms, 1), "excited": excited, "rival": rival}
+        seen["fitness"] = tf.where(is_now, share, rows["fitness"])
+        return seen | self.aim(outputs, rows), tape.gradient(total, rows["shown"])
+
+    def _rival(self, rows: Rows) -> Tensor:
+        """The class that this round aims at, or -1 for all."""
+        rank = tf.gather(self.rounds.rank, rows["age"])
+        if not isinstance(self.committee.task, Classify):
+            return rank
+        return tf.where(rank < 0, rank, tf.gather(rows[f"{REFERENCE}rivals"], tf.maximum(rank, 0), batch_dims=1))

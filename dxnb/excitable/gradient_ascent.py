@@ -1,0 +1,53 @@
+"""`sense` by gradient: signed steps with momentum, up the smooth count of excitable neurons."""
+
+import numpy as np
+
+from dxnb.backends.tensorflow.compile import Rows
+from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.data.space import Space, per_row, unit_rms
+from dxnb.excitable.attribution import REFERENCE
+from dxnb.excitable.goal import Arousal
+from dxnb.generate.constraints import Ball
+from dxnb.generate.goals.base import in_halves
+from dxnb.generate.step_rules import Generators, Mover
+from dxnb.model.batch_splitter import Halver
+
+_MOMENTUM = 0.5
+
+
+class Calibrated(Mover):
+    """Sets each seed's bars from FGSM at the same eps. Were they to move with the candidate, evenness would win."""
+
+    constraint: Ball
+    default_step: float  # In units of eps.
+
+    def __init__(self, space: Space, ball: Ball, step: Array, goal: Arousal, threshold: float) -> None:
+        super().__init__(space, ball, step)
+        self._goal, self._threshold, self._halver = goal, threshold, Halver()
+
+    def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:
+        rows = {"seeds": tf.constant(seeds), "labels": tf.constant(labels)}
+        known = in_halves(self._halver, self._goal.sensor.at_seeds, rows)
+        corner = rows["seeds"] + self.space.tensor(self.constraint._radii) * known[f"{REFERENCE}way"]
+        fgsm = self.place({"seeds": rows["seeds"], "x": corner, "share": tf.ones(len(seeds))})["shown"]
+        bars, threshold = self._goal.sensor.bars, tf.constant(self._threshold)
+        return known | in_halves(self._halver, lambda some: bars(some, threshold), {**rows, **known, "shown": fgsm})
+
+
+class Climber(Calibrated):
+    default_step = 1.5
+
+    def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:
+        return {**super().memory(seeds, labels, generators), "momentum": np.zeros_like(seeds)}
+
+    def _momentum(self, rows: Rows) -> Tensor:
+        kept = tf.gather(self.space.tensor(_MOMENTUM * ~self._goal.rounds.is_start), rows["age"])
+        return per_row(kept, rows["x"]) * rows["momentum"] + unit_rms(rows["gradient"])
+
+    def _direction(self, rows: Rows) -> Tensor:
+        return tf.sign(self.space.unblocked(self._momentum(rows), rows["x"]))
+
+    def _stepped(self, rows: Rows) -> Rows:
+        stride = per_row(tf.gather(self.space.tensor(self._goal.rounds.stride), rows["age"]), rows["x"])
+        move = stride * self.space.tensor(self.step) * self._direction(rows)
+        return {"x": self.constraint._moved(rows, move, self.space), "momentum": self._momentum(rows)}

@@ -1,0 +1,265 @@
+"""An excitation under way: set it up, play each batch's games, and gather the result."""
+
+import functools
+import json
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from dxnb.backends.tensorflow import devices
+from dxnb.backends.tensorflow.runtime import Array, Nest, keras, tf
+from dxnb.core import checks, progress
+from dxnb.core.errors import Error, Interrupted, warn
+from dxnb.coverage.summary import plural, some
+from dxnb.data import batches, order
+from dxnb.data.pairs import Pair, Pairs, as_tensors
+from dxnb.data.space import Space
+from dxnb.excitable import estimators, losses
+from dxnb.excitable.estimators import Estimator
+from dxnb.excitable.game import Deal, Game
+from dxnb.excitable.game_layers import lineup
+from dxnb.excitable.perturb import DIRECTIONS, Perturber
+from dxnb.excitable.result import Excitation, Figures, checked_threshold
+from dxnb.model import fingerprints, selection, tasks
+from dxnb.model.batch_splitter import Halver
+from dxnb.model.forward import BACKWARD_COST, default_batch_size, default_row_count
+from dxnb.model.group import convene
+from dxnb.model.layout import CONVENTIONS
+from dxnb.model.runner import N_PROBED, check_alone, enlist
+
+
+class Batch(NamedTuple):
+    pair: Pair
+    targets: Array  # The labels as the loss takes them.
+    labels: Array  # As a result shows them.
+
+    def only(self, row: int, count: int = 1) -> "Batch":
+        x, perturbed = (None if nest is None else batches.sliced(nest, row, count) for nest in self.pair[1:3])
+        targets, labels = (part[row : row + count].copy() for part in (self.targets, self.labels))
+        return Batch(Pair(self.pair.first + row, x, perturbed, None), targets, labels)
+
+
+class Study:
+    """The arguments are those of `dxnb.excite`."""
+
+    def __init__(
+        self,
+        model: Any,
+        x: Any,
+        y: Any,
+        *,
+        perturbed: Any,
+        eps: Any,
+        direction: str | None,
+        domain: Any,
+        method: str,
+        threshold: float,
+        layers: selection.Selection,
+        neurons: str,
+        loss: Any,
+        permutations: int,
+        max_points: int,
+        preprocess: Any,
+        task: str | None,
+        output: str | int | None,
+        class_names: Sequence[str] | None,
+        batch_size: int | None,
+        max_batches: int | None,
+        seed: int,
+    ) -> None:
+        method, self.threshold = checks.choice("method", method, estimators.METHODS), checked_threshold(threshold)
+        neurons, layers = checks.choice("neurons", neurons, list(CONVENTIONS)), selection.settled(layers)
+        if checks.count("permutations", permutations) % 2 or permutations < 4:
+            raise Error(f"permutations={permutations} will not do: each goes with its reverse. Pass 4, 6, 8 or so on.")
+        max_points, seed = checks.count("max_points", max_points), checks.count("seed", seed, least=0)
+        batch_size, own_loss = checks.optional_count("batch_size", batch_size), losses.chosen(loss)
+        _check_perturbation(perturbed, eps=eps, direction=direction)
+        self.class_names = tasks.class_names(class_names)
+
+        members, self._alive = enlist(model, preprocess, output)
+        check_alone(members)
+        self.member = member = members[0]
+        self._pairs = Pairs(member, x, perturbed, max_batches, y)
+        if y is None and not self._pairs.has_labels:
+            raise Error("y=None, and a loss needs to know what is right. Pass the labels after the inputs.")
+        sample = self._pairs.sample(N_PROBED)
+        self.columns, self.perturber = batches.columns_of(x), None
+        self.domain = domain  # With `perturbed` it only says how to show the inputs.
+        if perturbed is not None and domain is not None:
+            for part in keras.tree.flatten(sample):
+                Space.of(domain, tuple(part.shape[1:]), np.dtype(float), self.columns)
+        if perturbed is None:
+            member.check_takes_floats(sample)
+            ahead = self._pairs.seen_ahead(whole=domain is None)
+            self.perturber = Perturber(member, ahead, sample, eps, domain, direction or DIRECTIONS[0], seed)
+            sample = self.perturber.admitted(sample, 0)
+        survey = member.survey_batch(sample := as_tensors(member, sample))
+        judges = convene(members, sample, task, None, needs_gradient=False, judges=False)
+        judges.task.check_names(self.class_names)
+        self.notes = [*(self.perturber.notes if self.perturber else ()), *judges.notes, *order.notes_on(x)]
+
+        self.game = Game.of(lineup(judges, survey, sample, neurons, layers), own_loss)
+        if method == "exact":
+            estimators.check_exact(self.game.layout)
+        y = None if y is None else judges.head.labels(y)
+        self._labels = None if y is None else self.game.loss.targets(y, self._pairs.count or _length(y))
+        self._batch_size = batch_size or default_batch_size(survey, cost=BACKWARD_COST)
+        n_rows = batch_size or default_row_count(survey)
+        if method != "path":  # One input can be seconds of work, and an interrupt keeps only whole batches.
+            self._batch_size = min(8, self._batch_size)
+        self.estimator = Estimator(self.game, method, n_rows, int(permutations), max_points, seed)
+        self.weights = fingerprints.weights(member.model)
+
+    @property
+    def task(self) -> tasks.Task:
+        return self.game.players.judges.task
+
+    def run(self, keep: Callable[[Batch], object] | None = None) -> Excitation:
+        """`keep` is shown each batch that is done."""
+        done: list[Figures] = []
+        made: list[Nest] = []
+        total = self._pairs.count and self._pairs.count * len(self.game.layout.groups)
+        halver = Halver()
+
+        def play(whole: Batch, start: int, size: int) -> None:
+            perturbed = self.perturbed(batch := whole.only(start, size))
+            done.append(self.figures(batch, self.deal(batch, perturbed), bar.update))
+            made.extend([perturbed] * (self.perturber is not None))
+
+        try:
+            with progress.bar(f"Sharing out the loss on the {devices.name()}", total, "games") as bar:
+                for batch in self.batches(self._batch_size):
+                    halver.map(functools.partial(play, batch), batch.pair.length)
+                    if keep:
+                        keep(batch)
+        except KeyboardInterrupt:
+            done = done[: len(made)] if self.perturber else done
+            raise Interrupted(self.result(done, made, complete=False) if done else None) from None
+        result = self.result(done, made, complete=True)
+        if unsettled := _unsettled(result._figures, self.estimator):
+            warn(unsettled)
+        return result
+
+    def perturbed(self, batch: Batch, scale: float = 1) -> Nest:
+        if self.perturber is None:
+            return batch.pair.perturbed
+        return self.perturber.perturbed(self.game, batch.pair, tf.constant(batch.targets), scale)
+
+    def deal(self, batch: Batch, perturbed: Nest) -> Deal:
+        x, perturbed = as_tensors(self.member, batch.pair.x), as_tensors(self.member, perturbed, "perturbed")
+        deal = self.game.deal(x, perturbed, tf.constant(batch.targets))
+        for name, seen in (("x", deal.clean), ("perturbed", deal.perturbed)):
+            if len(unsound := np.flatnonzero(~np.isfinite(seen.loss) | np.isnan(seen.means).any(1))):
+                place = batch.pair.first + unsound[0]
+                raise Error(
+                    f"{name} gives NaN or infinity in the model or its loss, for input {place:,}. "
+                    "Check the scale of the inputs, and the weights."
+                )
+        return deal
+
+    def figures(self, batch: Batch, deal: Deal, tick: Callable[[int], object] = int) -> Figures:
+        layers = range(len(self.game.layout.groups))
+        shares = [self.estimator.shares(deal, layer, batch.pair.first, tick) for layer in layers]
+        outputs = np.stack([deal.clean.outputs, deal.perturbed.outputs], 1)
+        return Figures(
+            values=np.hstack([part.values for part in shares]),
+            stderr=np.hstack([part.stderr[:, : None if self.estimator.method == "sampled" else 0] for part in shares]),
+            activations=np.asarray(deal.perturbed.means),
+            total=np.column_stack([part.total for part in shares]),
+            is_settled=np.column_stack([part.is_settled for part in shares]),
+            losses=np.column_stack([deal.clean.loss, deal.perturbed.loss]),
+            labels=batch.labels,
+            predictions=self.task.predictions(outputs),
+        )
+
+    def result(self, done: list[Figures], made: list[Nest], *, complete: bool) -> Excitation:
+        estimator, perturber = self.estimator, self.perturber
+        figures = Figures(*map(np.concatenate, zip(*done, strict=True)))
+        sizes = [size.tolist() for size in perturber.eps.values()] if perturber else []
+        settings = {
+            "method": estimator.method,
+            "permutations": estimator.permutations if estimator.method == "sampled" else None,
+            "max_points": estimator.max_points if estimator.method == "path" else None,
+            "eps": sizes[0] if len(sizes) == 1 else sizes or None,
+            "direction": perturber and perturber.direction,
+            "domains": perturber and [domain._to_json() for domain in perturber.domains.values()],
+            "loss": self.game.loss.name,
+            "task": self.task.name,
+            "output": self.member.output,
+            "preprocessed": self.member.preprocess is not None,
+            "seed": estimator.seed,
+            "weights": self.weights,
+        }
+        return Excitation(
+            self.game.layout,
+            figures,
+            _joined(made),
+            threshold=self.threshold,
+            settings=json.loads(json.dumps(settings)),  # As they will be when loaded.
+            notes=[*self.notes, *filter(None, [_bypassed(figures, estimator), _unsettled(figures, estimator)])],
+            class_names=self.class_names,
+            complete=complete,
+        )
+
+    def batches(self, size: int) -> Iterator[Batch]:
+        end = 0
+        for pair in self._pairs.read(size):
+            end = pair.first + pair.length
+            if self._labels is None:
+                targets, labels = self.game.loss.targets(self.game.players.judges.head.labels(pair.y), pair.length)
+            else:
+                targets, labels = (part[pair.first : end] for part in self._labels)
+                if len(targets) < pair.length:
+                    raise Error(f"y has {len(self._labels[0]):,} labels, and x more inputs. Pass a label for each.")
+            yield Batch(
+                pair._replace(x=self.perturber.admitted(pair.x, pair.first)) if self.perturber else pair,
+                targets,
+                labels,
+            )
+        if self._labels and end < len(self._labels[0]):
+            raise Error(f"y has {len(self._labels[0]):,} labels, and x {end:,} inputs. Pass a label for each.")
+
+
+def _check_perturbation(perturbed: Any, **making: Any) -> None:
+    if making["direction"] is not None:
+        checks.choice("direction", making["direction"], DIRECTIONS)
+    for name, value in making.items():
+        if perturbed is not None and value is not None:
+            raise Error(
+                f"{name}={checks.brief(value)} is for making a perturbation, and perturbed= gives one. Leave one out."
+            )
+
+
+def _length(y: Any) -> int:
+    return len(y) if hasattr(y, "__len__") and getattr(y, "shape", None) != () else 1
+
+
+def _joined(made: list[Nest]) -> Nest | None:
+    """None if the batches are not plain arrays of one shape."""
+    parts = [keras.tree.flatten(nest) for nest in made]
+    if not parts or not all(isinstance(part, np.ndarray) and part.dtype.kind in "fiub" for part in parts[0]):
+        return None
+    if len({repr([part.shape[1:] for part in batch]) for batch in parts}) > 1:
+        return None
+    return keras.tree.pack_sequence_as(made[0], [np.concatenate(column) for column in zip(*parts, strict=True)])
+
+
+def _bypassed(figures: Figures, estimator: Estimator) -> str | None:
+    change, noise = np.diff(figures.losses), estimator.game.players.member.wobble * np.abs(figures.losses).max(1)
+    is_bypassed = (np.abs(figures.total - change) > 0.01 * np.abs(change) + noise[:, None]).any(0)
+    keys = [group.key for group, flag in zip(estimator.game.layout.groups, is_bypassed, strict=True) if flag]
+    ways = "by a skip connection, another branch or a padding mask"
+    return f"Part of the change goes past {some(keys)}, {ways}: see .total." if keys else None
+
+
+def _unsettled(figures: Figures, estimator: Estimator) -> str | None:
+    if figures.is_settled.all():
+        return None
+    groups, open_ones = estimator.game.layout.groups, ~figures.is_settled
+    keys = [group.key for group, is_open in zip(groups, open_ones.T, strict=True) if is_open.any()]
+    return (
+        f"For {plural(int(open_ones.any(1).sum()), 'input')}, the values of {some(keys)} miss their total by over "
+        f"{estimators.TOLERANCE:.0%} of their size at max_points={estimator.max_points}: see .residual. Pass more "
+        "points, a smaller perturbation, or method='sampled', which needs no gradient."
+    )

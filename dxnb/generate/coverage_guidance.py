@@ -1,0 +1,99 @@
+"""The coverage of the findings so far, and the uncovered neurons that it points the search at."""
+
+import dataclasses
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+
+from dxnb.backends.tensorflow import signature
+from dxnb.backends.tensorflow.runtime import Array, Nest, tf
+from dxnb.coverage.accumulator import Tally
+from dxnb.coverage.collector import collecting_pass
+from dxnb.coverage.criteria import NC
+from dxnb.coverage.readers import flag_reader
+from dxnb.coverage.result import Coverage
+from dxnb.model import fingerprints
+from dxnb.model.activations import ReadingPlan
+from dxnb.model.batch_splitter import Halver
+from dxnb.model.forward import choose_layout
+from dxnb.model.runner import Member
+from dxnb.model.trace import Survey
+
+PATIENCE = 100  # Steps aimed at a neuron that stays at exactly 0, before it is given up as dead.
+
+
+class Tracker:
+    """One model's coverage."""
+
+    def __init__(self, member: Member, survey: Survey, criterion: NC) -> None:
+        self.member, self.criterion, self._survey = member, criterion, survey
+        self.layout = choose_layout(member.model, survey, "channel", None)
+        self.plan = ReadingPlan(member.model, survey, self.layout, with_extremes=False, with_gradient=True)
+        self.weights = fingerprints.weights(member.model)
+        self.reachable = np.repeat([criterion._can_reach(group) for group in self.layout.groups], self.layout.widths)
+        collector, self._run = collecting_pass(member.model, survey, self.layout, (criterion,))
+        self._tally, self._halver = Tally(collector, None), Halver()
+        self.covered_before_last = self.covered()
+        self._fed: list[Array] | None = []  # None while the tally may hold half of something.
+
+    def follow(self, findings: Sequence[Array]) -> None:
+        """Count these batches and no others. After a rewind, that means starting again."""
+        fed, self._fed = self._fed, None
+        if fed is None or len(fed) > len(findings) or (fed and fed[-1] is not findings[len(fed) - 1]):
+            fed = []
+            self._tally.reset()
+        for batch in findings[len(fed) :]:
+            if batch is findings[-1]:
+                self.covered_before_last = self.covered()
+            self._halver.map(functools.partial(self._count, batch), len(batch))
+        self._fed = list(findings)
+
+    def _count(self, batch: Array, start: int, size: int) -> None:
+        self._run(self._inputs(batch[start : start + size]), self._tally.variables)
+        self._tally.after_batch()
+
+    def covered(self) -> Array:
+        ((criterion, state),) = self._tally.collector.states(self._tally.variables)
+        return np.asarray(criterion._reached(state, self.layout))
+
+    def covered_by(self, x: Array) -> Array:
+        return flag_reader(self.member.model, self._survey, self.layout, self.criterion)(self._inputs(x))
+
+    def result(self, *, complete: bool) -> Coverage:
+        return self._tally.result(self.weights, complete=complete)
+
+    def _inputs(self, x: Array) -> Nest:
+        return signature.arranged(self.member.model, self.member.prepared(tf.constant(x)))
+
+
+@dataclasses.dataclass(frozen=True)
+class Silence:
+    """For each model's neurons: the steps that finished seeds spent on each in vain. Negative once it has stirred."""
+
+    steps: tuple[Array, ...]
+
+    def after(self, neurons: Array, values: Array, spent: Array) -> "Silence":
+        counts = tuple(steps.copy() for steps in self.steps)
+        for model, steps in enumerate(counts):
+            aimed = neurons[:, model] >= 0
+            np.add.at(steps, neurons[aimed, model], spent[aimed])
+            steps[neurons[aimed & (values[:, model] != 0), model]] = -np.inf
+        return Silence(counts)
+
+    def joined(self, other: "Silence") -> "Silence":
+        return Silence(tuple(map(np.add, self.steps, other.steps)))
+
+    def dead(self, model: int) -> Array:
+        return np.asarray(self.steps[model] >= PATIENCE)
+
+
+def chosen_neurons(trackers: Sequence[Tracker], silence: Silence, neurons: Array, draws: Array) -> Array:
+    """Each seed keeps its neuron of each model until that is covered or given up, and then draws another."""
+    neurons = neurons.copy()
+    for model, tracker in enumerate(trackers):
+        is_open = tracker.reachable & ~tracker.covered() & ~silence.dead(model)
+        candidates = np.append(np.flatnonzero(is_open), -1)
+        drawn = candidates[(draws[:, model] * (len(candidates) - 1)).astype(int)]
+        neurons[:, model] = np.where((neurons[:, model] >= 0) & is_open[neurons[:, model]], neurons[:, model], drawn)
+    return neurons

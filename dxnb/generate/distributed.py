@@ -1,0 +1,69 @@
+"""The seeds of `explore`, shared out among a cluster's workers."""
+
+import contextlib
+import functools
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from dxnb.backends.tensorflow import signature
+from dxnb.backends.tensorflow.runtime import Model, tf
+from dxnb.cluster import shards
+from dxnb.cluster.pool import Crew
+from dxnb.cluster.serialize import Parcel
+from dxnb.data.seeds import Seeds
+from dxnb.generate.coverage_guidance import Silence
+from dxnb.generate.run import Run
+from dxnb.generate.state import FOUND, Ending
+from dxnb.model.runner import for_each
+from dxnb.model.tasks import Task
+
+Share = tuple[list[Ending], Silence]
+Start = Callable[..., Run]  # From the arguments of `explore`.
+
+
+@contextlib.contextmanager
+def shares(
+    run: Run, task: Task, start: Start, arguments: dict[str, Any], client: Any, build: Any
+) -> Iterator[Iterator[Share]]:
+    """Of the seeds that `run` has yet to begin. It has checked the arguments, and inferred what they leave open."""
+    setting, crew = run.setting, Crew(client)
+    names = [member.name for member in setting.members]
+    parcels = [
+        Parcel(member.model, signature.arranged(member.model, member.prepared(tf.constant(setting.sample))), function)
+        for member, function in zip(setting.members, for_each("build", build, names), strict=True)
+    ]
+    settled = {
+        **{name: value for name, value in arguments.items() if name not in ("models", "x", "y", "max_batches")},
+        **{name: run.settings[name] for name in ("batch_size", "margin", "target")},
+        "domain": setting.domain,
+        "task": task.name,
+        "preprocess": [member.preprocess for member in setting.members],
+    }
+    if run.timeline.first_tactics.lambda2:
+        setting.notes.append("On a cluster, each shard of seeds aims at the neurons that its own findings leave out.")
+    work = functools.partial(_search, start, names, settled)
+    with crew.working(parcels, work, _pieces(run, task, crew.n_workers)) as results:
+        yield results
+
+
+def _pieces(run: Run, task: Task, n_workers: int) -> Iterator[Any]:
+    """A full batch at least, where there are seeds enough for every worker."""
+    seeds, waiting, labels = run.setting.seeds, run.loop.queue[run.timeline.state.n_begun :], run.loop.labels
+    size = max(len(waiting) // (shards.SHARDS_PER_WORKER * n_workers), run.setting.batch_size)
+    size = max(1, min(size, -(-len(waiting) // n_workers)))
+    for index in np.split(waiting, range(size, len(waiting), size)) if len(waiting) else ():
+        yield seeds.shard(index, None if labels is None else task.shown_labels(labels[index]))
+
+
+def _search(start: Start, names: list[str], settled: dict[str, Any], models: list[Model], seeds: Seeds) -> Share:
+    run = start(dict(zip(names, models, strict=True)), seeds, **settled)
+    while not run.is_done:
+        run.step()
+    numbers, state = run.setting.seeds.numbers, run.timeline.state
+    endings = [
+        it.renumbered(numbers) if it.outcome == FOUND else Ending.bare(it.outcome, numbers[it.index], it.outputs)
+        for it in state.endings
+    ]
+    return endings, state.silence

@@ -1,0 +1,284 @@
+"""`dxnb.explore` and `dxnb.Search`: DeepXplore's search, in one call or step by step."""
+
+import contextlib
+import itertools
+import os
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from dxnb.backends.tensorflow.runtime import Array, Model
+from dxnb.cluster import pool
+from dxnb.core import checks
+from dxnb.core.display import Displayable
+from dxnb.core.domain import Domain
+from dxnb.core.errors import Error
+from dxnb.coverage import criteria
+from dxnb.generate import distributed, objectives, oracles, step_settings, summary
+from dxnb.generate.checkpoints import Checkpoint
+from dxnb.generate.goals.failure import Failure
+from dxnb.generate.objectives import OwnFunction
+from dxnb.generate.run import Run, Setting, interruptible
+from dxnb.generate.step_settings import Tactics
+from dxnb.generate.suite import Suite
+from dxnb.model import group
+
+_PAPER_LAMBDA2 = 0.1
+AS_IT_IS: Any = type("AsItIs", (), {"__repr__": lambda _: "unchanged"})()
+
+
+class Search(Displayable):
+    """The search of `dxnb.explore`, to take by hand. It takes the same arguments, up to `seed`.
+
+    However it is stepped and rewound, it ends where `run()` ends.
+    """
+
+    _memory = 2**28  # Bytes of past states to keep. Earlier ones are worked out again.
+
+    def __init__(
+        self,
+        models: Any,
+        x: Any,
+        y: Any = None,
+        *,
+        constraint: Any = None,
+        domain: Domain | None = None,
+        steps: int = 50,
+        step_size: Any = None,
+        objective: str | OwnFunction = "margin",
+        lambda1: float = 1.0,
+        lambda2: float | None = None,
+        criterion: criteria.Key | None = None,
+        target: Any = None,
+        oracle: OwnFunction | None = None,
+        preprocess: Any = None,
+        task: str | None = None,
+        tolerance: float | None = None,
+        output: str | int | None = None,
+        margin: float | None = None,
+        shrink: bool = True,
+        class_names: Sequence[str] | None = None,
+        batch_size: int | None = None,
+        max_batches: int | None = None,
+        seed: int = 0,
+    ) -> None:
+        objective, oracle = objectives.chosen(objective), oracles.chosen(oracle)
+        criterion = None if criterion is None else criteria.chosen([criterion], has_profile=True)[0]
+        if criterion is not None and not isinstance(criterion, criteria.NC):
+            raise Error(f"criterion={checks.brief(criterion)} cannot steer a search. Pass dxnb.NC(0.25), say.")
+        self._setting = setting = Setting(
+            models,
+            x,
+            y,
+            domain=domain,
+            preprocess=preprocess,
+            output=output,
+            batch_size=batch_size,
+            max_batches=max_batches,
+            seed=seed,
+            class_names=class_names,
+        )
+        members, y = setting.members, setting.seeds.y
+        if len(members) == 1 and y is None and oracle is None:
+            raise Error(
+                f"y=None, and model {members[0].name!r} has no other to disagree with. "
+                "Pass their labels after the seeds, or two or more models."
+            )
+        self._is_paper = objective == "paper"
+        lambda2 = _PAPER_LAMBDA2 * self._is_paper if lambda2 is None else lambda2
+        first = self._tactics(constraint, step_size, lambda1, lambda2)
+        judges = setting.convene(task, tolerance)
+        margin = group.chosen_margin(margin, members)
+        position = _position(target, judges.names, setting.models)
+        self._goal: Failure = Failure(judges, margin, y is not None, len(members) == 1, objective, oracle, position)
+        settings = {
+            "method": "explore",
+            "objective": "own" if callable(objective) else objective,
+            "target": None if position is None else judges.names[position],
+            "steps": steps,
+            "shrink": shrink,
+        }
+        labels = None if y is None else judges.labels(y, setting.seeds.count)
+        self._run = Run(setting, self._goal, first, settings, labels=labels, criterion=criterion, memory=self._memory)
+
+    def step(self, n: int = 1) -> None:
+        """Move every seed in the batch `n` steps on. Those that finish leave it, and waiting ones join."""
+        n = checks.count("n", n, least=0)
+        with self._run.working():
+            for _ in range(n):
+                if self.done:
+                    break
+                self._run.step()
+
+    def rewind(self, n: int = 1) -> None:
+        """Undo the last `n` steps, with their findings and changes. Stepping on makes them again."""
+        if checks.count("n", n, least=0) > self.n_steps:
+            raise Error(f"n={n} is more than the {self.n_steps} steps taken. Pass search.n_steps to go to the start.")
+        with self._run.working():
+            self._run.timeline.go_to(self.n_steps - n)
+
+    def change(
+        self,
+        *,
+        constraint: Any = AS_IT_IS,
+        step_size: Any = AS_IT_IS,
+        lambda1: float = AS_IT_IS,
+        lambda2: float = AS_IT_IS,
+    ) -> None:
+        """Go on from here with other settings.
+
+        The inputs under way are brought inside the new constraint. If it is of another kind, they go back to their
+        seeds. Either way the steps that they have taken still count.
+        """
+        with self._run.working():
+            now = self._run.timeline.state.tactics
+            asked = constraint, step_size, lambda1, lambda2
+            kept: tuple[Any, ...] = now.mover.constraint, now.step_size, now.lambda1, now.lambda2
+            changed = self._tactics(*(old if new is AS_IT_IS else new for new, old in zip(asked, kept, strict=True)))
+            if constraint is AS_IT_IS and step_size is AS_IT_IS and now.mover.follows_gradient:
+                changed = Tactics(now.mover, changed.lambda1, changed.lambda2, now.step_size)  # It is traced already.
+            self._run.timeline.change(changed)
+
+    def run(self) -> Suite:
+        """Go on to the end."""
+        return self._run.finish()
+
+    @property
+    def suite(self) -> Suite:
+        """The findings so far."""
+        return self._run.suite()
+
+    @property
+    def inputs(self) -> Array:
+        """For every seed, the input that the search has come to: the seed itself until it begins."""
+        state, setting = self._run.timeline.state, self._setting
+        inputs = setting.space.admitted(setting.seeds.rows(0, setting.seeds.count))
+        inputs[state.index] = np.asarray(state.rows["shown"])
+        for ending in state.endings:
+            inputs[ending.index] = ending.inputs
+        return inputs
+
+    @property
+    def n_steps(self) -> int:
+        """The steps taken, less those rewound."""
+        return self._run.timeline.position
+
+    @property
+    def done(self) -> bool:
+        return self._run.is_done
+
+    def __repr__(self) -> str:
+        where = "finished" if self.done else f"at step {self.n_steps:,}"
+        return f"<{type(self).__name__} {where}: {self._progress()}>"
+
+    def _progress(self) -> str:
+        n_found = sum(len(ending.index) for ending in self._run.timeline.state.findings)
+        return summary.counts(n_found, self._setting.seeds.count)
+
+    def _tactics(self, constraint: Any, step_size: Any, lambda1: float, lambda2: float) -> Tactics:
+        setting = self._setting
+        mover = step_settings.climbing(constraint, step_size, setting.space, setting.seeds, as_in_paper=self._is_paper)
+        weights = checks.number("lambda1", lambda1, least=0), checks.number("lambda2", lambda2, least=0)
+        return Tactics(mover, *weights, None if step_size is None else checks.plain(step_size))
+
+
+class _OneWay(Search):
+    _memory = 0
+
+
+def _position(target: object, names: Sequence[str], models: Sequence[Model]) -> int | None:
+    if target is None:
+        return None
+    if places := [place for place, model in enumerate(models) if model is target]:
+        return places[0]
+    if isinstance(target, str) and target in names:
+        return names.index(target)
+    if isinstance(target, int | np.integer) and not isinstance(target, bool) and 0 <= target < len(names):
+        return int(target)
+    raise Error(f"target={checks.brief(target)} is none of the models. {checks.suggest(str(target), names)}")
+
+
+def explore(
+    models: Any,
+    x: Any,
+    y: Any = None,
+    *,
+    constraint: Any = None,
+    domain: Domain | None = None,
+    steps: int = 50,
+    step_size: Any = None,
+    objective: str | OwnFunction = "margin",
+    lambda1: float = 1.0,
+    lambda2: float | None = None,
+    criterion: criteria.Key | None = None,
+    target: Any = None,
+    oracle: OwnFunction | None = None,
+    preprocess: Any = None,
+    task: str | None = None,
+    tolerance: float | None = None,
+    output: str | int | None = None,
+    margin: float | None = None,
+    shrink: bool = True,
+    class_names: Sequence[str] | None = None,
+    batch_size: int | None = None,
+    max_batches: int | None = None,
+    seed: int = 0,
+    checkpoint: str | os.PathLike[str] | None = None,
+    client: Any = None,
+    build: Any = None,
+) -> Suite:
+    """Search from each seed for an input on which the models disagree, or on which one model is wrong.
+
+    Args:
+        models: A list or dict of Keras models for one task, or a single one. They are left as they were.
+        x: The seeds, in raw units: an array, a DataFrame or a batched dataset.
+        y: Their labels. A single model needs them.
+        constraint: `Lighting`, `Occlusion`, `Blackout`, `Ball` or `Features`, or an object of yours with
+            `direction(gradient, x, seeds)` and `project(x, seeds)`.
+        domain: What a real input can be. By default it is inferred from the seeds.
+        steps: The most for each seed.
+        step_size: How far a step moves a typical value, in raw units. The default depends on the constraint.
+        objective: "margin", "paper" for DeepXplore's own, or a function of `(outputs, labels)` to climb.
+        lambda1: The weight of lowering the target model, against holding the others.
+        lambda2: The weight of raising an uncovered neuron of each model. By default 0, and 0.1 for "paper".
+        criterion: What "covered" means here. By default `dxnb.NC(0.5)`.
+        target: The model that must be the odd one out, or its name or position. By default any may be.
+        oracle: A function of `(outputs, labels)` that says which inputs fail. `outputs` is a list with each
+            model's logits, or a regressor's values.
+        preprocess: A differentiable function from raw inputs to a model's, or a list or dict of one for each.
+        task: "classify", "multilabel" or "regress". By default it is inferred from the models.
+        tolerance: For regression, the gap that counts as a failure.
+        output: The name or position of the output to judge, where models have several.
+        margin: How clearly a finding must fail: in logits, or as a share of `tolerance`. By default 0.01.
+        shrink: Whether to move each finding back toward its seed, for as long as it fails.
+        class_names: For pictures and exports.
+        batch_size: How many seeds are searched at once. By default 256, less for large models.
+        max_batches: How much of a dataset to read. An endless one needs it.
+        seed: For all that is random.
+        checkpoint: A `.dxnb` file that keeps the suite so far. The same call goes on from it.
+        client: A Dask client, whose workers then share the seeds.
+        build: For `client`, a function that makes a model of the same layers, or a list or dict of one for each.
+
+    Raises:
+        dxnb.Error: If an argument cannot be used.
+        dxnb.Interrupted: On an interrupt, with the findings so far in `.partial`.
+    """
+    arguments = {name: value for name, value in locals().items() if name not in ("checkpoint", "client", "build")}
+    pool.check(client, build)
+    with interruptible():
+        search = _OneWay(**arguments)
+    run, judged, steps_elsewhere = search._run, search._goal.committee.task, None
+    with interruptible(run), contextlib.ExitStack() as stack:
+        saver = None if checkpoint is None else Checkpoint(checkpoint, run, judged)
+        if saver:
+            stack.callback(lambda: saver.save(run.suite()))
+        if client is not None:
+            run.take_over([])
+            shares = stack.enter_context(distributed.shares(run, judged, _started, arguments, client, build))
+            steps_elsewhere = itertools.starmap(run.take_over, shares)
+        return run.finish(steps_elsewhere, saver.now_and_then if saver else lambda: None)
+
+
+def _started(*arguments: Any, **options: Any) -> Run:
+    return _OneWay(*arguments, **options)._run

@@ -1,0 +1,95 @@
+"""Write a suite as files that other programs open, with no value changed on the way."""
+
+import functools
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core import shapes
+from dxnb.core.errors import Error, warn
+from dxnb.data.space import Space
+from dxnb.generate import summary
+from dxnb.store import writers
+from dxnb.store.atomic import new_folder
+
+if TYPE_CHECKING:
+    from dxnb.generate.suite import Suite
+
+_TABLE = "findings.csv"
+_LARGEST_16_BITS = 2**16 - 1
+
+
+def export(suite: "Suite", folder: Path, sample_rate: int | None) -> Path:
+    space = suite._space
+    sample_rate = sample_rate or (space.sample_rate if _fits(space, _LARGEST_16_BITS) else None)
+    is_table = space.is_table and sample_rate is None
+    with new_folder(folder) as draft:
+        if is_table:
+            names = [_TABLE] * len(suite)
+            columns = suite._feature_names or [f"x{column}" for column in range(space.shape[0])]
+            writers.write_csv(draft / _TABLE, columns, suite.inputs)
+        else:
+            extension, write = _writer(suite, space, sample_rate)
+            digits = len(str(len(suite.outcomes) - 1))
+            names = [f"seed{index:0{digits}}.{extension}" for index in suite.seed_index]
+            for name, finding in zip(names, suite.inputs, strict=True):
+                write(draft / name, finding)
+        _write_index(suite, names, draft / "index.csv")
+    return folder
+
+
+def _writer(suite: "Suite", space: Space, sample_rate: int | None) -> tuple[str, Callable[[Path, Array], None]]:
+    if np.isnan(suite.inputs).any():
+        warn("The findings have missing values, which no PNG or WAV file holds, so they are written as .npy files.")
+    elif sample_rate is not None:
+        if not (shapes.is_sound(space.shape) and _fits(space, _LARGEST_16_BITS)):
+            raise Error(
+                f"sample_rate={sample_rate} asks for 16-bit WAV files, which cannot hold inputs of shape "
+                f"{space.shape} in {suite.domain}. Search waveforms with levels=65536, or leave sample_rate out."
+            )
+        return "wav", lambda path, x: writers.write_wav(path, _coded(x, space, _LARGEST_16_BITS), sample_rate)
+    elif space.sample_rate:
+        warn(
+            f"A WAV file cannot hold sounds in {suite.domain} exactly, and rounding could undo a finding, so they are "
+            "written as .npy files. For WAV, search in a domain with levels=65536."
+        )
+    elif space.image_size:
+        n_channels = shapes.channels_last(np.empty(space.shape, bool)).shape[2]
+        for largest, most_channels in ((255, 4), (_LARGEST_16_BITS, 1)):
+            if n_channels <= most_channels and _fits(space, largest):
+                return "png", functools.partial(_write_png, space, largest)
+        warn(
+            f"A PNG file cannot hold inputs of shape {space.shape} in {suite.domain} exactly, and rounding could undo "
+            "a finding, so they are written as .npy files. For PNG, search in a domain with levels=256."
+        )
+    return "npy", lambda path, x: np.save(path, x, allow_pickle=False)
+
+
+def _write_png(space: Space, largest: int, path: Path, x: Array) -> None:
+    writers.write_png(path, _coded(x, space, largest))
+
+
+def _fits(space: Space, largest: int) -> bool:
+    """Is every level one of the codes 0 to `largest`, spread from low to high?"""
+    return bool(space.gap.all() and (largest % np.round(space.span / space.gap) == 0).all())
+
+
+def _coded(x: Array, space: Space, largest: int) -> Array:
+    codes: Array = np.round((x - space.low) / space.span * largest)
+    return codes.astype(np.min_scalar_type(largest))
+
+
+def _write_index(suite: "Suite", files: list[str], path: Path) -> None:
+    def told(value: Array) -> Any:
+        if value.dtype.kind == "f":
+            return value[()] if not value.ndim else " ".join(map(str, value))
+        return summary.prediction(value, suite._class_names)
+
+    header = ["file", "seed", "label", *(f"{name} says" for name in suite.model_names), "odd one out"]
+    columns: list[Iterable[Any]] = [files, suite.seed_index, map(told, suite.labels)]
+    columns += [map(told, suite.predictions[:, model]) for model in range(len(suite.model_names))]
+    columns += [suite.odd_one_out, suite.steps, *(suite.distance(norm).astype(np.float32) for norm in (2, np.inf))]
+    writers.write_csv(path, [*header, "steps", "l2", "linf"], zip(*columns, strict=True))

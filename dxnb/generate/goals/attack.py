@@ -1,0 +1,43 @@
+"""The goal of an attack: one model says something other than the label, or says the target class."""
+
+import dataclasses
+
+from dxnb.backends.tensorflow.compile import Rows
+from dxnb.backends.tensorflow.runtime import Tensor, tf
+from dxnb.generate.goals.failure import Failure
+from dxnb.model.tasks import Classify, MultiLabel
+
+
+@dataclasses.dataclass(frozen=True)
+class Misleading(Failure):
+    """`objective` is "loss", "margin", or "rival" to raise one other class. The row "target" holds a class."""
+
+    is_targeted: bool = False
+
+    def aim(self, outputs: Tensor, rows: Rows) -> Rows:
+        task, target = self.committee.task, rows["target"]
+        if self.objective == "rival" and isinstance(task, Classify):
+            target = tf.where(target < 0, tf.argmax(task.rivals(outputs, rows["labels"])[:, 0], 1), target)
+        return {"labels": rows["labels"], "target": target}
+
+    def terms(self, outputs: Tensor, aim: Rows, lambda1: Tensor) -> list[Tensor]:
+        if self.is_targeted or self.objective == "rival":
+            return [self._confidence(outputs, aim["target"])]
+        return [-self._confidence(outputs, aim["labels"])]
+
+    def _confidence(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        task = self.committee.task
+        if self.objective != "margin" and isinstance(task, Classify):
+            # Its gradient points as the cross-entropy's does, but never rounds to zero.
+            return task.log_odds(outputs, labels)[:, 0]
+        if self.objective != "margin" and isinstance(task, MultiLabel):
+            return tf.reduce_sum(tf.math.log_sigmoid(tf.where(labels, outputs[:, 0], -outputs[:, 0])), 1)
+        return task.margins(outputs, labels)[:, 0]
+
+    def is_met(self, outputs: Tensor, aim: Rows) -> Tensor:
+        if self.is_targeted:
+            return self.committee.task.margins(outputs, aim["target"])[:, 0] > self.margin
+        return super().is_met(outputs, aim)
+
+    def is_met_if_not_finite(self, is_finite: Tensor, fresh: Tensor) -> Tensor:
+        return fresh if self.is_targeted else tf.ones_like(fresh)

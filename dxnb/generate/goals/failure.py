@@ -1,0 +1,90 @@
+"""The goal of `explore`: models that disagree, or one that departs from its label."""
+
+import dataclasses
+from collections.abc import Hashable, Sequence
+from typing import Any
+
+from dxnb.backends.tensorflow.compile import Rows
+from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.data.space import per_row
+from dxnb.generate import objectives, oracles
+from dxnb.generate.goals.base import Goal
+from dxnb.generate.objectives import OwnFunction
+from dxnb.model import tasks
+from dxnb.model.activations import Frame, ReadingPlan
+from dxnb.model.group import Committee
+from dxnb.model.runner import Member
+
+
+@dataclasses.dataclass(frozen=True)
+class Failure(Goal):
+    committee: Committee
+    margin: float
+    has_labels: bool
+    by_label: bool  # A departure from the label is the failure, rather than a disagreement.
+    objective: str | OwnFunction = "margin"
+    oracle: OwnFunction | None = None
+    target: int | None = None  # The model that must be the odd one out.
+
+    @property
+    def members(self) -> tuple[Member, ...]:
+        return self.committee.members
+
+    @property
+    def key(self) -> Hashable | None:
+        return None if callable(self.objective) or self.oracle is not None else self
+
+    def blank_labels(self, count: int) -> Array:
+        return self.committee.task.blank_labels(count)
+
+    def summary(self, outputs: Array, labels: Array) -> tuple[Array, Array, Array]:
+        task = self.committee.task
+        return task.predictions(outputs), task.shown_labels(labels), tasks.odd_ones_out(task, outputs, labels)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "task": tasks.to_json(self.committee.task),
+            "oracle": "own" if self.oracle is not None else "departs" if self.by_label else "disagree",
+            "margin": self.margin,
+            "output": self.members[0].output,
+        }
+
+    def look(self, x: Tensor, plans: Sequence[ReadingPlan]) -> tuple[Tensor, list[Frame | None]]:
+        return self.committee.run(x, plans)
+
+    def aim(self, outputs: Tensor, rows: Rows) -> Rows:
+        task, labels = self.committee.task, rows["labels"]
+        if not self.has_labels:
+            labels = tf.where(per_row(rows["fresh"], labels), task.vote(outputs), labels)
+        weakest = tf.argmin(task.margins(outputs, labels), 1)
+        if self.target is not None:
+            return {"labels": labels, "target": tf.zeros_like(weakest) + self.target}
+        # The paper keeps to one model. The margin objective turns to whichever is nearest to giving way.
+        keeps = ~rows["fresh"] & (self.objective == "paper")
+        return {"labels": labels, "target": tf.where(keeps, rows["target"], weakest)}
+
+    def terms(self, outputs: Tensor, aim: Rows, lambda1: Tensor) -> list[Tensor]:
+        return objectives.terms(self.objective, self.committee.task, outputs, aim["labels"], aim["target"], lambda1)
+
+    def is_met(self, outputs: Tensor, aim: Rows) -> Tensor:
+        if self.target is not None and self.oracle is None and not self.by_label:
+            return oracles.stands_alone(self.committee.task, outputs, aim["labels"], self.target, self.margin)
+        return self._fails(outputs, aim["labels"], self.margin)
+
+    def is_met_at_once(self, outputs: Tensor, aim: Rows) -> Tensor:
+        fails = self._fails(outputs, aim["labels"], 0)
+        if self.has_labels and self.oracle is None:  # They may agree, and all be wrong.
+            fails |= tf.reduce_all(self.committee.task.departs(outputs, aim["labels"], 0), 1)
+        return fails
+
+    def is_met_if_not_finite(self, is_finite: Tensor, fresh: Tensor) -> Tensor:
+        """Such an output never passes, whatever the oracle."""
+        return tf.ones_like(fresh) if self.target is None else fresh | ~is_finite[:, self.target]
+
+    def _fails(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
+        task = self.committee.task
+        if self.oracle is not None:
+            return oracles.own(self.oracle, task, outputs, labels, margin)
+        return (
+            oracles.departs(task, outputs, labels, margin) if self.by_label else oracles.disagree(task, outputs, margin)
+        )

@@ -1,0 +1,74 @@
+"""Ask models again whether a suite's findings fail."""
+
+from typing import Any
+
+import numpy as np
+
+from dxnb.backends.tensorflow import non_finite
+from dxnb.backends.tensorflow.runtime import Array, tf
+from dxnb.core import checks
+from dxnb.core.errors import Error, warn
+from dxnb.coverage.summary import plural
+from dxnb.generate import oracles, reach
+from dxnb.generate.goals.base import Examiner, Goal
+from dxnb.generate.goals.failure import Failure
+from dxnb.generate.suite import Suite
+from dxnb.model import group
+from dxnb.model.forward import default_batch_size
+from dxnb.model.runner import N_PROBED, Member, enlist
+from dxnb.model.tasks import Task
+
+
+def replay(suite: Suite, models: Any, preprocess: Any, oracle: Any, batch_size: int | None) -> Array:
+    settings, batch_size = suite._settings, checks.optional_count("batch_size", batch_size)
+    members, _alive = enlist(models, preprocess, settings.get("output"))
+    check_preprocess(suite, [member.name for member in members], preprocess)
+    if oracles.chosen(oracle) is None and settings.get("oracle") == "own":
+        raise Error("oracle=None, but the search had one of yours, and functions are never saved. Pass it again.")
+    if not len(suite):
+        return np.empty(0, bool)
+    sample = suite.inputs[:N_PROBED]
+    surveys = [member.survey(sample) for member in members]
+    goal: Goal
+    if settings["method"] == "reach":
+        goal, labels = reach.restored(settings, members, surveys), suite.labels
+    else:
+        goal = _failure(suite, members, sample, oracle)
+        labels = goal.committee.task.labels(suite.labels, len(suite))
+    examiner, size = Examiner(goal, ()), batch_size or default_batch_size(*surveys)
+    rows = {"shown": suite.inputs, "labels": labels, "target": suite.steps * 0}
+    batches = (
+        {name: tf.constant(part[at : at + size]) for name, part in rows.items()} for at in range(0, len(suite), size)
+    )
+    verdicts = [examiner.judge(batch) for batch in batches]
+    met, outputs = (np.concatenate([verdict[name] for verdict in verdicts]) for name in ("met", "outputs"))
+    consequence = "which covers nothing" if settings["method"] == "reach" else "which counts as a failure"
+    for member, count in zip(members, (~np.isfinite(outputs).all(2)).sum(0), strict=True):
+        if count:
+            warn(non_finite.note(member.name, member.model, plural(count, "finding"), consequence))
+    return met
+
+
+def check_preprocess(suite: Suite, names: list[str], preprocess: Any) -> None:
+    had = dict(zip(suite.model_names, suite._settings["preprocessed"], strict=True))
+    if preprocess is None and any(had.get(name, any(had.values())) for name in names):
+        raise Error(
+            "preprocess=None, but the search had one, and functions are never saved. Pass it again, "
+            "or [None, …] for models that take raw inputs."
+        )
+
+
+def check_width(suite: Suite, task: Task, name: str) -> None:
+    if task.width != (width := suite._settings["task"]["width"]):
+        raise Error(
+            f"{name} gives {task.width} outputs, and the models that were searched gave {width}. "
+            "Pass models of the same task."
+        )
+
+
+def _failure(suite: Suite, members: tuple[Member, ...], sample: Array, oracle: Any) -> Failure:
+    task = suite._settings["task"]
+    judges = group.convene(members, sample, task["name"], task.get("tolerance"), needs_gradient=False)
+    check_width(suite, judges.task, "models=")
+    by_label = suite._settings["oracle"] == "departs" or len(members) == 1
+    return Failure(judges, margin=0, has_labels=True, by_label=by_label, oracle=oracle)

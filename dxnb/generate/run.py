@@ -1,0 +1,203 @@
+"""A search under way, whichever function began it: set it up, drive it, and read it into a suite."""
+
+import contextlib
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any
+
+import numpy as np
+
+from dxnb.backends.tensorflow import devices
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core import checks, progress
+from dxnb.core.errors import Error, Interrupted
+from dxnb.coverage.criteria import NC
+from dxnb.data import infer_domain
+from dxnb.data.seeds import Seeds
+from dxnb.generate import advice
+from dxnb.generate.coverage_guidance import Silence, Tracker
+from dxnb.generate.goals.base import Goal
+from dxnb.generate.loop import Loop
+from dxnb.generate.state import UNFINISHED, Ending, State
+from dxnb.generate.step_settings import Tactics
+from dxnb.generate.suite import Findings, Suite
+from dxnb.generate.timeline import Timeline
+from dxnb.model import fingerprints, group, tasks
+from dxnb.model.forward import BACKWARD_COST, default_batch_size
+from dxnb.model.runner import N_PROBED, check_alone, enlist
+
+
+class Setting:
+    """The arguments that every search shares, checked against each other."""
+
+    def __init__(
+        self,
+        models: Any,
+        x: Any,
+        y: Any,
+        *,
+        domain: object,
+        preprocess: Any,
+        output: Any,
+        batch_size: int | None,
+        max_batches: int | None,
+        seed: int,
+        class_names: Sequence[object] | None = None,
+    ) -> None:
+        batch_size = checks.optional_count("batch_size", batch_size)
+        self.seed = checks.count("seed", seed, least=0)
+        self.members, self.models = enlist(models, preprocess, output)
+        self.seeds = x if isinstance(x, Seeds) else Seeds(x, y, max_batches)
+        self.domain, self.space, self.notes = infer_domain.settle(domain, self.seeds)
+        self.sample = self.space.admitted(self.seeds.rows(0, N_PROBED))
+        self.surveys = [member.survey(self.sample) for member in self.members]
+        self.batch_size = batch_size or default_batch_size(*self.surveys, cost=BACKWARD_COST)
+        self.class_names = tasks.class_names(class_names)
+        self.notes += self.seeds.notes
+        for member in self.members:
+            member.check_takes_floats(self.seeds.rows(0, N_PROBED))
+            for start in range(0, self.seeds.count, self.batch_size) if self.seeds.has_missing else ():
+                member.check_filled(self.space.admitted(self.seeds.rows(start, self.batch_size)), start)
+
+    def check_one_model(self) -> None:
+        check_alone(self.members)
+
+    def convene(self, task: str | None, tolerance: float | None) -> group.Committee:
+        judges = group.convene(self.members, self.sample, task, tolerance, needs_gradient=True)
+        self.notes += judges.notes
+        judges.task.check_names(self.class_names)
+        if self.space.steering and not isinstance(judges.task, tasks.Regress):
+            raise Error(
+                f"domain= has steering=True, and the task is {judges.task.name!r}. "
+                f"Pass a regressor's tolerance=, or leave it out."
+            )
+        return judges
+
+
+@contextlib.contextmanager
+def interruptible(run: "Run | None" = None) -> Iterator[None]:
+    """While a search is being set up, there is no `run` and nothing to keep."""
+    try:
+        yield
+    except Interrupted:
+        raise
+    except KeyboardInterrupt:
+        partial = None if run is None else run.suite()
+        raise Interrupted(partial, f"{len(partial or ()):,} findings") from None
+
+
+class Run:
+    def __init__(
+        self,
+        setting: Setting,
+        goal: Goal,
+        tactics: Tactics,
+        settings: dict[str, Any],
+        *,
+        labels: Array | None = None,
+        targets: Array | None = None,
+        criterion: NC | None = None,
+        memory: int = 0,
+    ) -> None:
+        """`settings` go into the suite, and must hold "method", "steps" and "shrink"."""
+        self.setting, self.goal = setting, goal
+        self.lock = threading.RLock()  # With ipykernel 7 a click is handled beside the running cell.
+        self.settings = {**settings, "seed": setting.seed, "batch_size": setting.batch_size, **goal.to_json()}
+        self.settings["preprocessed"] = [member.preprocess is not None for member in setting.members]
+        self.trackers = [
+            Tracker(*about, criterion or NC()) for about in zip(setting.members, setting.surveys, strict=True)
+        ]
+        steps, shrinks = checks.count("steps", settings["steps"]), checks.flag("shrink", settings["shrink"])
+        self.settings["steps"] = steps
+        self.loop = Loop(
+            goal, setting.seeds, self.trackers, steps, setting.batch_size, setting.seed, shrinks, labels, targets
+        )
+        self.timeline = Timeline(self.loop, tactics, memory)
+        self.loop.count_findings(self.timeline.state)
+
+    @property
+    def is_done(self) -> bool:
+        return self.loop.is_done(self.timeline.state)
+
+    @contextlib.contextmanager
+    def working(self) -> Iterator[None]:
+        """Around whatever runs the models."""
+        with self.lock, interruptible(self):
+            for tracker in self.trackers:
+                if fingerprints.weights(tracker.member.model) != tracker.weights:
+                    raise Error(
+                        f"The weights of model {tracker.member.name!r} have changed since this search began. "
+                        "Its findings so far are in .suite. Start a new search for the new weights."
+                    )
+            yield
+            self.loop.count_findings(self.timeline.state)
+
+    def step(self) -> None:
+        if not self.is_done:
+            self.timeline.go_to(self.timeline.position + 1)
+            self.loop.count_findings(self.timeline.state)
+
+    def take_over(self, endings: Sequence[Ending], silence: Silence | None = None) -> None:
+        """Seeds that were searched elsewhere. At the first call, the batch that was begun here is given up."""
+        state = self.timeline.state
+        earlier = () if len(state.index) else state.endings
+        silence = state.silence.joined(silence) if silence else state.silence
+        self.timeline.start_from(self.loop.after(state, (*earlier, *endings), silence))
+
+    def finish(self, steps: Iterable[object] | None = None, after_step: Callable[[], None] = lambda: None) -> Suite:
+        """`steps` moves the search on as it is read, in place of the loop's own steps."""
+        label = f"Searching on the {devices.name()}" if steps is None else "Searching"
+        with self.working(), progress.bar(label, self.setting.seeds.count, "seeds") as bar:
+            for _ in self._own_steps() if steps is None else steps:
+                after_step()
+                bar.update(self.timeline.state.n_ended - bar.n)
+            return self.suite()
+
+    def _own_steps(self) -> Iterator[None]:
+        while not self.is_done:
+            self.step()
+            yield
+
+    def suite(self) -> Suite:
+        with self.lock:
+            state, setting, is_done = self.timeline.state, self.setting, self.is_done
+            self.loop.count_findings(state)
+            outcomes = np.full(setting.seeds.count, UNFINISHED, np.uint8)
+            for ending in state.endings:
+                outcomes[ending.index] = ending.outcome
+            settings = {**self.settings, **self.timeline.first_tactics.to_json()}
+            changes = [(at, made) for at, made in self.timeline.changes.items() if at <= self.timeline.position]
+            settings["changes"] = [{"after": at, **made.to_json()} for at, made in changes]
+            return Suite(
+                self._findings(state),
+                outcomes,
+                domain=setting.domain,
+                coverage={tracker.member.name: tracker.result(complete=is_done) for tracker in self.trackers},
+                settings=settings,
+                notes=[*setting.notes, *advice.on(state, outcomes, self.trackers, settings)],
+                class_names=setting.class_names,
+                feature_names=setting.space.feature_names,
+                fitness=self._fitness(state),
+            )
+
+    def _fitness(self, state: State) -> Array | None:
+        if (latest := state.fitness) is None:
+            return None
+        fitness = np.full((self.setting.seeds.count, latest.shape[1]), np.nan, np.float32)
+        fitness[state.index] = latest
+        for ending in state.endings:
+            fitness[ending.index] = ending.fitness
+        return fitness
+
+    def _findings(self, state: State) -> Findings:
+        """In the order of their seeds."""
+        blank = {name: state.rows[name].numpy()[:0] for name in ("seeds", "outputs", "labels")}
+        blank |= {"inputs": blank["seeds"], "index": state.index[:0], "steps": state.age[:0]}
+        joined = {
+            name: np.concatenate([none, *(getattr(ending, name) for ending in state.findings)])
+            for name, none in blank.items()
+        }
+        order = np.argsort(joined["index"])
+        found = {name: part[order] for name, part in joined.items()}
+        summary = self.goal.summary(found["outputs"], found["labels"])
+        return Findings(found["inputs"], found["seeds"], found["index"], found["steps"], *summary)

@@ -1,0 +1,89 @@
+"""Where a search stands. A state is never changed, only followed by another, so rewinding and interrupting are safe."""
+
+import dataclasses
+
+import numpy as np
+
+from dxnb.backends.tensorflow.compile import Rows, gathered
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.generate import coverage_guidance
+from dxnb.generate.step_settings import Tactics
+
+OUTCOMES = ("found", "already_fails", "exhausted", "no_gradient", "unfinished")
+FOUND, ALREADY_FAILS, EXHAUSTED, NO_GRADIENT, UNFINISHED = range(len(OUTCOMES))
+
+
+@dataclasses.dataclass(frozen=True)
+class Ending:
+    """Seeds that left the batch together, with one outcome."""
+
+    outcome: int
+    index: Array
+    steps: Array
+    seeds: Array
+    inputs: Array
+    outputs: Array
+    labels: Array
+    by_sweep: bool = False
+    n_rounded_out: int = 0  # Findings that rounding to the domain's levels took out of the user's constraint.
+    fitness: Array | None = None
+
+    @classmethod
+    def bare(cls, outcome: int, index: Array, outputs: Array | None = None) -> "Ending":
+        """Of seeds that ended elsewhere with no finding. It keeps only those `outputs` that are not finite."""
+        none = np.empty(0)
+        outputs = none if outputs is None else outputs[~np.isfinite(outputs).all((1, 2))]
+        return cls(outcome, index, none, none, none, outputs, none)
+
+    def n_not_finite(self, model: int) -> int:
+        """For how many seeds this model's last output was NaN or infinite."""
+        return int((~np.isfinite(self.outputs[:, model]).all(1)).sum()) if len(self.outputs) else 0
+
+    def renumbered(self, numbers: Array) -> "Ending":
+        return dataclasses.replace(self, index=numbers[self.index])
+
+
+@dataclasses.dataclass(frozen=True)
+class State:
+    """The batch as it was last appraised, with those seeds still in it that ended there."""
+
+    tactics: Tactics
+    silence: coverage_guidance.Silence
+    rows: Rows
+    index: Array  # Of each row's seed.
+    age: Array  # The steps that each has taken.
+    neurons: Array  # (rows, models): the neuron that each aims at, or -1.
+    live: Array
+    n_begun: int
+    endings: tuple[Ending, ...]
+
+    @property
+    def n_ended(self) -> int:
+        return self.n_begun - int(self.live.sum())
+
+    @property
+    def findings(self) -> list[Ending]:
+        return [ending for ending in self.endings if ending.outcome == FOUND]
+
+    @property
+    def fitness(self) -> Array | None:
+        """(rows, steps + 1), if the goal keeps a history."""
+        return np.asarray(self.rows["fitness"]) if "fitness" in self.rows else None
+
+    def only(self, kept: Array) -> "State":
+        rows = self.rows if kept.all() else gathered(self.rows, np.flatnonzero(kept))
+        hosted = {name: getattr(self, name)[kept] for name in ("index", "age", "neurons", "live")}
+        return dataclasses.replace(self, rows=rows, **hosted)
+
+    def revived(self) -> "State":
+        """Seeds that have just run out of gradient may have one under other tactics."""
+        n_earlier = len(self.endings)
+        while n_earlier and self.endings[n_earlier - 1].index[0] in self.index:
+            n_earlier -= 1
+        live, endings = self.live, self.endings[:n_earlier]
+        for ending in self.endings[n_earlier:]:
+            if ending.outcome == NO_GRADIENT:
+                live = live | np.isin(self.index, ending.index)
+            else:
+                endings += (ending,)
+        return dataclasses.replace(self, live=live, endings=endings)

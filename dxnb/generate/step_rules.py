@@ -1,0 +1,80 @@
+"""How a batch of iterates takes a step, and what is shown to the models in their place."""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+import numpy as np
+
+from dxnb.backends.tensorflow.compile import Rows, RowWise
+from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.data.space import Space, feature_axes, per_row
+from dxnb.generate.constraints import Constraint
+
+Generators: TypeAlias = Callable[[], list[np.random.Generator]]  # One for each seed, made when asked for.
+
+_LIKE_INPUTS = ("seeds", "x", "shown", "start", "gradient")
+
+
+class Mover:
+    """Steps along the constrained gradient. Its graphs hold no model, so a new one is cheap to trace.
+
+    The iterate `x` is continuous. `shown` is its copy on the grid, which is what the models see and the oracle judges.
+    """
+
+    # If not, a seed stays for all of its steps, and the mover keeps its best input in the row "best".
+    stops_at_failure = True
+    follows_gradient = True
+
+    def __init__(self, space: Space, constraint: Constraint, step: Array) -> None:
+        self.space, self.constraint, self.step = constraint._space(space), constraint, step
+        self.n_draws = constraint._n_draws  # Random numbers that a step needs, for each seed.
+        self.advance: Callable[[Rows], Rows] = RowWise(self._around_missing(self._advance))
+        self.place = RowWise(self._around_missing(self._place))
+        self.heading = RowWise(self._around_missing(lambda rows: {"direction": self._direction(rows)}))
+
+    def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:
+        """Rows of its own, for seeds that join the batch or whose constraint has changed."""
+        return {}
+
+    def _around_missing(self, function: Callable[[Rows], Rows]) -> Callable[[Rows], Rows]:
+        """A value that a seed lacks stays missing. Meanwhile it has a stand-in, so that no constraint meets a NaN."""
+        if not self.space.has_missing:
+            return function
+
+        def wrapped(rows: Rows) -> Rows:
+            seeds = rows["seeds"]
+            is_missing, stand_in = tf.math.is_nan(seeds), self.space.tensor(self.space.low)
+            filled = {
+                name: tf.where(is_missing, tf.zeros_like(part) if name == "gradient" else stand_in, part)
+                for name, part in rows.items()
+                if name in _LIKE_INPUTS
+            }
+            result = function(rows | filled)
+            return result | {name: tf.where(is_missing, seeds, result[name]) for name in {"x", "shown"} & set(result)}
+
+        return wrapped
+
+    def _advance(self, rows: Rows) -> Rows:
+        stepped = self._stepped(rows)
+        has_moved = rows["has_moved"] | tf.reduce_any(stepped["x"] != rows["x"], feature_axes(rows["x"]))
+        return {**stepped, **self._settled(stepped["x"], rows["seeds"]), "has_moved": has_moved}
+
+    def _stepped(self, rows: Rows) -> Rows:
+        """The next "x", and the mover's own rows."""
+        return {"x": self.constraint._moved(rows, self.space.tensor(self.step) * self._direction(rows), self.space)}
+
+    def _direction(self, rows: Rows) -> Tensor:
+        # Features of different ranges take steps of different lengths, and weigh in by what such a step would gain.
+        gradient = rows["gradient"] * self.space.tensor(self.step / self.step.max())
+        return self.constraint._direction(gradient, rows, self.space)
+
+    def _place(self, rows: Rows) -> Rows:
+        """The allowed input nearest to a `share` of the way from the seed to `x`."""
+        seeds = rows["seeds"]
+        share = per_row(tf.cast(rows["share"], seeds.dtype), seeds)
+        x = tf.where(share == 1, rows["x"], seeds + share * (rows["x"] - seeds))
+        return self._settled(self.constraint._inside(x, seeds, self.space), seeds)
+
+    def _settled(self, x: Tensor, seeds: Tensor) -> Rows:
+        shown = self.constraint._rounded(x, seeds, self.space)
+        return {"x": x, "shown": shown, "allowed": self.constraint._allows(shown, seeds, self.space)}

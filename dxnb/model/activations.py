@@ -1,0 +1,132 @@
+"""Turn the layers' outputs of one call into one matrix of neuron values."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+from dxnb.backends.tensorflow import tree
+from dxnb.backends.tensorflow.layer_call import LayerCall
+from dxnb.backends.tensorflow.runtime import Layer, Model, Nest, Tensor, keras, tf
+from dxnb.core.errors import Error
+from dxnb.model.layer_values import OutputReader, Reading
+from dxnb.model.layout import Layout, NeuronGroup
+from dxnb.model.trace import Survey, width_of
+
+
+class Frame(NamedTuple):
+    """A row for each input. Where layers are shared, a further block of rows for each further call."""
+
+    n_calls: int
+    values: Tensor  # (rows, neurons), float32
+    present: Tensor | None  # (rows, neurons): False for padding and for layers that did not run. None: all.
+    extremes: Any  # The least and the greatest of each layer's whole output, (rows, layers) each, if asked for.
+
+
+class FrameReader:
+    """Watches one call. Each output is reduced as it appears, so that no feature map is kept."""
+
+    def __init__(self, plan: "ReadingPlan", inputs: Nest) -> None:
+        self._plan = plan
+        self._inputs = inputs
+        self._outputs = OutputReader(
+            plan.layout.neurons, with_extremes=plan.with_extremes, with_gradient=plan.with_gradient
+        )
+        self._readings: list[list[Reading]] = [[] for _ in plan.layout.groups]
+
+    def note(self, call: LayerCall) -> None:
+        if (index := self._plan.group_index(call.layer, call.output)) is not None:
+            self._readings[index].append(self._outputs.read(call, self._plan.layout.groups[index]))
+
+    def finish(self) -> None:
+        pass
+
+    def frame(self) -> Frame | None:
+        """None if no counted layer ran."""
+        readings = [
+            self._with_a_row_each(calls, n) for calls, n in zip(self._readings, self._plan.n_calls, strict=True)
+        ]
+        first = next((calls[0] for calls in readings if calls), None)
+        if first is None:
+            return None
+        n_inputs = tf.shape(first.values)[0]
+        blocks = [
+            [
+                calls[call] if call < len(calls) else _absent(n_inputs, width)
+                for calls, width in zip(readings, self._plan.layout.widths, strict=True)
+            ]
+            for call in range(max(map(len, readings)))
+        ]
+
+        def joined(pieces: Sequence[Sequence[Tensor]]) -> Tensor:
+            return tf.concat([tf.concat(list(block), axis=1) for block in pieces], axis=0)
+
+        present = extremes = None
+        if any(reading.present is not None for block in blocks for reading in block):
+            present = joined([[_presence(reading) for reading in block] for block in blocks])
+        if self._plan.with_extremes:
+            floor = joined([[reading.floor for reading in block] for block in blocks])
+            extremes = floor, joined([[reading.ceiling for reading in block] for block in blocks])
+        values = joined([[reading.values for reading in block] for block in blocks])
+        return Frame(len(blocks), values, present, extremes)
+
+    def _with_a_row_each(self, calls: list[Reading], n_surveyed: int) -> list[Reading]:
+        """A call that the survey did not see, one made only in training say, may be on other rows than the inputs."""
+        if self._plan.rows_are_known and len(calls) <= n_surveyed:
+            return calls
+        return [_fitted(reading, self._inputs) for reading in calls]
+
+
+class ReadingPlan:
+    """Which outputs to read. It knows layers by id, so that it keeps no model alive."""
+
+    def __init__(
+        self, model: Model, survey: Survey, layout: Layout, *, with_extremes: bool, with_gradient: bool = False
+    ) -> None:
+        self.with_gradient = with_gradient
+        self.layout = layout
+        self.with_extremes = with_extremes
+        self.rows_are_known = survey.rows_are_known
+        self.n_calls = [survey.n_calls(group, layout.neurons) for group in layout.groups]
+        leaves = tree.leaves(model)
+        indices = {group.identity: index for index, group in enumerate(layout.groups)}
+        positions = {group.position for group in layout.groups}
+        self._choices: dict[int, list[tuple[NeuronGroup, int | None]]] = {}
+        for group in survey.groups(model, layout.neurons):
+            if group.position in positions:
+                choice = group, indices.get(group.identity)
+                self._choices.setdefault(id(leaves[group.position].layer), []).append(choice)
+
+    def group_index(self, layer: Layer, output: Any) -> int | None:
+        choices = self._choices.get(id(layer))
+        if not choices:
+            return None
+        shape = tuple(output.shape[1:])
+        for group, index in choices:
+            if width_of(shape, group.channel_axis, self.layout.neurons) == group.width:
+                return index
+        first = choices[0][0]
+        raise Error(
+            f"x changed size: layer {first.key!r} put out {first.shape}, and now {shape}, so its neurons "
+            "are not the same ones. Pass inputs of one size, or neurons='channel'."
+        )
+
+
+def _presence(reading: Reading) -> Tensor:
+    present = True if reading.present is None else reading.present
+    return tf.broadcast_to(present, tf.shape(reading.values))
+
+
+def _fitted(reading: Reading, inputs: Nest) -> Reading:
+    """With a row for each input. If it turns out to have other rows, it hits nothing, and the call goes on."""
+    wanted = tf.shape(next(filter(tf.is_tensor, keras.tree.flatten(inputs))))[0]
+    length = tf.shape(reading.values)[0]
+
+    def fit(rows: Tensor | None) -> Tensor | None:
+        return None if rows is None else tf.pad(rows[:wanted], [[0, tf.maximum(0, wanted - length)], [0, 0]])
+
+    present = fit(_presence(reading) & (length == wanted))
+    return Reading(fit(reading.values), present, fit(reading.floor), fit(reading.ceiling))
+
+
+def _absent(n_inputs: Tensor, width: int) -> Reading:
+    column = tf.zeros([n_inputs, 1])
+    return Reading(tf.zeros([n_inputs, width]), tf.constant(False), column, column)

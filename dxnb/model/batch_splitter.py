@@ -1,0 +1,61 @@
+"""When a batch runs out of memory, go on with half as many rows."""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from typing import TypeVar
+
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.errors import Error, warn
+
+T = TypeVar("T")
+_FAILED_COPY = "Dst tensor is not initialized"  # The device had no room for an input.
+
+
+class OutOfMemory(Error):
+    def __init__(self, n_rows: int | None = None) -> None:
+        super().__init__(f"batch_size={n_rows or ''} ran out of memory. Pass a smaller one.")
+
+
+@contextlib.contextmanager
+def noticing_full_memory(n_rows: int | None = None) -> Iterator[None]:
+    """Raise OutOfMemory for each of TensorFlow's ways to say so."""
+    try:
+        yield
+    except tf.errors.ResourceExhaustedError:
+        raise OutOfMemory(n_rows) from None
+    except tf.errors.InternalError as error:
+        if _FAILED_COPY in error.message:
+            raise OutOfMemory(n_rows) from None
+        raise
+
+
+class Halver:
+    """It keeps the size that fitted, for the rest of one run."""
+
+    def __init__(self, *, is_quiet: bool = False, names_the_size: bool = True) -> None:
+        """`names_the_size=False` is for rows that the user's `batch_size` does not count."""
+        self._most = sys.maxsize
+        self._has_warned, self._names_the_size = is_quiet, names_the_size
+
+    def map(self, work: Callable[[int, int], T], length: int, most: int = sys.maxsize) -> list[T]:
+        """`work(start, size)` over all the rows. Where it runs out of memory, it must have changed nothing."""
+        results, start = [], 0
+        while start < length:
+            size = min(self._most, most, length - start)
+            try:
+                results.append(work(start, size))
+            except OutOfMemory:
+                if size == 1:
+                    raise Error(
+                        "One input alone runs out of memory. Pass smaller inputs or fewer layers=, or free the device "
+                        "of other models."
+                    ) from None
+                self._most = -(-size // 2)
+            else:
+                start += size
+        if self._most < sys.maxsize and not self._has_warned:
+            self._has_warned = True
+            advice = f" Pass batch_size={self._most} to start there." * self._names_the_size
+            warn(f"A batch ran out of memory, so it was halved.{advice}")
+        return results

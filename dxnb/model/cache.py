@@ -1,0 +1,116 @@
+"""Keep what was traced for a model, for as long as a new trace would come out the same."""
+
+import collections
+import threading
+import weakref
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+
+from dxnb.backends.tensorflow import internals
+from dxnb.backends.tensorflow.runtime import Model, tf
+from dxnb.model import fingerprints
+
+T = TypeVar("T")
+Settings: TypeAlias = dict[tuple[int, str], Hashable]  # By a layer's id and an attribute's name.
+_KEPT_PER_MODEL = 16
+_LARGEST_COMPARED = 2**20
+_KERAS_LOOP_STATE = ("stop_training", "stop_evaluating", "stop_predicting")
+
+
+class _Traces:
+    def __init__(self, parts: list[Any], settings: Settings) -> None:
+        self.parts = parts
+        self.settings = settings
+        self.scratch: set[tuple[int, str]] = set()  # Attributes that `call` itself writes, such as a counter.
+        self.entries: collections.OrderedDict[Hashable, Any] = collections.OrderedDict()
+
+    def hold_for(self, parts: list[Any], settings: Settings) -> bool:
+        same_parts = list(map(id, self.parts)) == list(map(id, parts))
+        return same_parts and _differences(self.settings, settings) <= self.scratch
+
+
+# Nothing in a value may refer to its model, or the model would never be freed.
+_traces: weakref.WeakKeyDictionary[Model, _Traces] = weakref.WeakKeyDictionary()
+_lock = threading.Lock()
+
+
+def remembered(model: Model, key: Hashable, make: Callable[[], T]) -> T:
+    parts, settings = _parts(model), _settings(model)
+    with _lock:
+        traces = _traces.get(model)
+        if traces is None or not traces.hold_for(parts, settings):
+            traces = _traces[model] = _Traces(parts, settings)
+        if key in traces.entries:
+            traces.entries.move_to_end(key)
+            kept: T = traces.entries[key]
+            return kept
+    made = make()
+    with _lock:
+        traces.scratch |= _differences(settings, _settings(model))
+        traces.entries[key] = made
+        if len(traces.entries) > _KEPT_PER_MODEL:
+            traces.entries.popitem(last=False)
+    return made
+
+
+def _parts(model: Model) -> list[Any]:
+    """The objects that a graph is built from. `compile` makes a new optimizer, and in Keras too a new trace."""
+    parts = [getattr(model, "optimizer", None), *sorted(model.weights, key=id)]
+    for layer in internals.all_layers(model)[1:]:
+        parts += [layer, getattr(layer, "activation", None), layer.dtype_policy, getattr(layer, "lookup_table", None)]
+    return parts
+
+
+def _settings(model: Model) -> Settings:
+    """The values that a graph holds as constants, such as a temperature or an adapted Normalization's mean."""
+    return {
+        (id(layer), name): comparable
+        for layer in internals.all_layers(model)
+        for name, value in vars(layer).items()
+        if not (name.startswith("_") or name in _KERAS_LOOP_STATE) and (comparable := _comparable(value)) is not None
+    }
+
+
+def _comparable(value: Any) -> Hashable:
+    if isinstance(value, bool | int | float | str | np.generic):
+        return repr(value)
+    if isinstance(value, list | tuple) and len(value) <= 64:
+        return tuple(map(_comparable, value))
+    if not isinstance(value, np.ndarray | tf.Tensor):
+        return None
+    if tf.is_symbolic_tensor(value) or np.prod(value.shape) > _LARGEST_COMPARED:
+        return id(value)
+    array = np.asarray(value)
+    return id(value) if array.dtype.hasobject else fingerprints.digest([array])
+
+
+def _differences(old: Settings, new: Settings) -> set[tuple[int, str]]:
+    return {key for key, _ in old.items() ^ new.items()}
+
+
+def remembered_by_all(models: Sequence[Model], key: Hashable, make: Callable[[], T]) -> T:
+    """What was traced through several models. It holds their weights, so it goes when any of them does."""
+    stamps = tuple(remembered(model, "stamp", object) for model in models[1:])
+
+    def new_slot() -> _Slot:
+        slot = _Slot()
+        for other in models[1:]:
+            weakref.finalize(other, _empty, weakref.ref(slot))
+        return slot
+
+    slot = remembered(models[0], (key, stamps), new_slot)
+    if slot.value is None:
+        slot.value = make()
+    kept: T = slot.value
+    return kept
+
+
+class _Slot:
+    value: Any = None
+
+
+def _empty(reference: "weakref.ref[_Slot]") -> None:
+    if slot := reference():
+        slot.value = None

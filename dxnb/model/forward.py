@@ -1,0 +1,155 @@
+"""A model as dxnb runs it: surveyed, and fused with whatever reads its neurons."""
+
+import contextlib
+import weakref
+from collections.abc import Callable, Hashable, Iterator
+from typing import Any
+
+import numpy as np
+
+from dxnb.backends.tensorflow import hooks, internals, layer_kinds, tree
+from dxnb.backends.tensorflow.compile import batch_spec, trace
+from dxnb.backends.tensorflow.runtime import Model, Nest, keras, tf
+from dxnb.backends.tensorflow.xla import XlaFallback
+from dxnb.core.errors import Error, gist
+from dxnb.core.interrupts import Held
+from dxnb.model import selection
+from dxnb.model.activations import Frame, FrameReader, ReadingPlan
+from dxnb.model.batch_splitter import noticing_full_memory
+from dxnb.model.cache import remembered
+from dxnb.model.layout import Layout
+from dxnb.model.trace import Survey, take_survey
+
+_VALUES_PER_BATCH, _VALUES_PER_CALL = 2**29, 2**24
+BACKWARD_COST = 4  # A backward pass keeps each activation and its gradient, where a forward pass lets them go.
+
+
+def survey_of(model: Model, sample: Nest) -> Survey:
+    if not model.built:
+        take_survey(model, [sample])
+    key = "survey", repr(keras.tree.map_structure(batch_spec, sample))
+    return remembered(model, key, lambda: take_survey(model, [sample]))
+
+
+def default_batch_size(*surveys: Survey, cost: int = 1) -> int:
+    """256, or less where `cost` times the activations of so many inputs would take gigabytes."""
+    return max(1, min(256, _VALUES_PER_BATCH // max(1, cost * sum(survey.values_per_input for survey in surveys))))
+
+
+def default_row_count(survey: Survey) -> int:
+    """For many variants of each input. A small model takes thousands at once, which spares it the cost of calls."""
+    return max(default_batch_size(survey, cost=BACKWARD_COST), min(4096, _VALUES_PER_CALL // survey.values_per_input))
+
+
+def choose_layout(
+    model: Model, survey: Survey, neurons: str, layers: selection.Selection, like: Layout | None = None
+) -> Layout:
+    """The layers that `layers` selects; without it, those of `like`, or else all."""
+    groups, leaves = survey.groups(model, neurons), tree.leaves(model)
+    if not groups:
+        raise Error(
+            f"model {model.name!r} has no neurons: no layer with a floating-point output runs in its call. "
+            "Pass the inner model that does the work."
+        )
+    if layers is None and like is not None:
+        chosen = {group.key for group in groups if group.identity in like.identities}
+        if len(chosen) != len(like.groups):
+            raise Error(
+                f"profile= describes other neurons than model {model.name!r} has for these inputs. "
+                "Profile this model on inputs of the same size."
+            )
+    else:
+        candidates = [tree.Leaf(group.key, leaves[group.position].layer) for group in groups]
+        chosen = selection.select(layers, candidates, survey.left_out)
+    unchosen = [(group.key, "is not among the chosen layers") for group in groups if group.key not in chosen]
+    counted = tuple(group for group in groups if group.key in chosen)
+    return Layout(model.name, neurons, survey.architecture, counted, (*survey.left_out, *unchosen))
+
+
+class FusedPass:
+    """The forward pass and `consume(frame, state)` as one graph. `state` is passed in, so it can be reused."""
+
+    def __init__(self, model: Model, plan: ReadingPlan, consume: Callable[[Frame, Any], Any]) -> None:
+        self._model = weakref.ref(model)
+        self._plan = plan
+        self._consume = consume
+        self._xla = XlaFallback([model])
+        self._functions = {jit: tf.function(self._run, autograph=False, jit_compile=jit) for jit in (False, True)}
+        self._graphs: dict[tuple[str, bool], Callable[[Nest, Any], Any]] = {}
+        self._widest: Nest | None = None
+        self._may_widen = plan.layout.neurons == "channel" and not any(
+            layer_kinds.needs_known_length(layer) for _, layer in tree.descend(model)
+        )
+
+    def __call__(self, batch: Nest, state: Any) -> Any:
+        parts = [part for part in keras.tree.flatten(batch) if part is not None]
+        form = repr([(type(part), part.shape.as_list(), part.dtype) for part in parts])
+
+        def call(jit_compile: bool) -> Any:
+            if (form, jit_compile) not in self._graphs:
+                self._graphs[form, jit_compile] = self._graph_for(batch, state, jit_compile)
+            return self._graphs[form, jit_compile](batch, state)
+
+        try:
+            with noticing_full_memory(parts[0].shape[0]):
+                return self._xla.run(call)
+        except (tf.errors.OpError, ValueError, TypeError) as error:
+            raise Error(f"x does not run through the model: {gist(error)}. Pass what model.predict takes.") from None
+
+    def _graph_for(self, batch: Nest, state: Any, jit_compile: bool) -> Callable[[Nest, Any], Any]:
+        """The most general graph that the model allows: for any size, for this one alone, or none."""
+        spec = keras.tree.map_structure(batch_spec, batch)
+        if self._widest is not None and self._may_widen:
+            with contextlib.suppress(ValueError):  # Another structure: start afresh.
+                spec = keras.tree.map_structure(_widen, spec, self._widest)
+        self._widest = spec
+        for inputs in (spec, batch):
+            try:
+                graph = trace(self._functions[jit_compile], inputs, state)
+            except Exception:
+                continue
+            return graph
+        return self._run
+
+    def _run(self, batch: Nest, state: Any) -> Any:
+        model: Model = self._model()
+        reader = FrameReader(self._plan, batch)
+        with hooks.private_pass(model, reader):
+            model(batch, training=False)
+        frame = reader.frame()
+        return None if frame is None else self._consume(frame, state)
+
+
+def kept_pass(
+    model: Model,
+    survey: Survey,
+    layout: Layout,
+    key: Hashable,
+    consume: Callable[[Frame, Any], Any],
+    *,
+    with_extremes: bool = False,
+) -> FusedPass:
+    """Kept with the model, so that a second run does not trace. `key` stands for `consume`."""
+
+    def made() -> FusedPass:
+        return FusedPass(model, ReadingPlan(model, survey, layout, with_extremes=with_extremes), consume)
+
+    return remembered(model, (key, layout, bool(model.jit_compile)), made)
+
+
+def _widen(spec: Any, other: Any) -> Any:
+    return None if spec is None else spec.most_specific_common_supertype([other]) or spec
+
+
+@contextlib.contextmanager
+def states_preserved(model: Model) -> Iterator[Held]:
+    """Put back what even inference can move, such as the states of stateful RNNs. An interrupt waits for that."""
+    moving = internals.moving_state(model)
+    before = [variable.numpy() for variable in moving]
+    with Held() as held:
+        try:
+            yield held
+        finally:
+            for variable, value in zip(moving, before, strict=True):
+                if not np.array_equal(variable.numpy(), value):
+                    variable.assign(value)

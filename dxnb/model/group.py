@@ -1,0 +1,187 @@
+"""The models of one search, with their outputs made comparable."""
+
+import dataclasses
+import math
+from collections.abc import Callable, Hashable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from dxnb.backends.tensorflow.logits import Head, logits_behind
+from dxnb.backends.tensorflow.runtime import Array, Nest, Tensor, tf
+from dxnb.backends.tensorflow.xla import XlaFallback
+from dxnb.core import checks
+from dxnb.core.errors import Error
+from dxnb.model import tasks
+from dxnb.model.activations import Frame, ReadingPlan
+from dxnb.model.cache import remembered_by_all
+from dxnb.model.runner import Member, Probe
+
+T = TypeVar("T")
+# In logits. Batch size and device move a logit by far less at each precision.
+_MARGINS = {"bfloat16": 0.5, "float16": 0.1}
+_MARGIN = 0.01
+_REASONS = {"softmax": "a softmax", "sigmoid": "a sigmoid", "linear": "no softmax or sigmoid"}
+
+
+@dataclasses.dataclass(frozen=True)
+class Committee:
+    members: tuple[Member, ...]
+    task: tasks.Task
+    endings: tuple[str, ...]  # What to undo in each model's output.
+    head: Head = dataclasses.field(compare=False)
+    # What a reader of the result should know of how the outputs were read, and those of the notes that may be wrong.
+    notes: tuple[str, ...] = dataclasses.field(default=(), compare=False)
+    guesses: tuple[str, ...] = dataclasses.field(default=(), compare=False)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(member.name for member in self.members)
+
+    def labels(self, y: Any, count: int, name: str = "y") -> Array:
+        return self.task.labels(self.head.labels(y, name), count, name)
+
+    def run(self, x: Tensor, plans: Sequence[ReadingPlan] = ()) -> tuple[Tensor, list[Frame | None]]:
+        """The outputs as (inputs, models, width), and each model's neurons if there are plans to read them."""
+        columns, frames = [], []
+        for index, member in enumerate(self.members):
+            outputs, frame = member.run(x, plans[index] if plans else None)
+            columns.append(self.comparable(index, member.head(outputs)))
+            frames.append(frame)
+        return tf.stack(columns, 1), frames
+
+    def comparable(self, index: int, head: Tensor, dtype: str = "float32") -> Tensor:
+        """One model's output as (inputs, width)."""
+        logits = logits_behind(head, self.endings[index])
+        width = logits.shape[1:].num_elements() or self.task.width
+        if width != self.task.width and (width, self.task.width) != (1, 2):
+            raise Error(
+                f"x gives model {self.names[index]!r} outputs of {self.task.width:,} values, and then of {width:,}. "
+                "Pad or resize the inputs to one shape."
+            )
+        logits = tf.reshape(tf.cast(logits, dtype), [-1, width])
+        return logits if width == self.task.width else tf.pad(logits, [[0, 0], [1, 0]])
+
+
+def kept(members: Sequence[Member], key: Hashable | None, make: Callable[[], T]) -> T:
+    """Keep a graph for the next search, unless the user's functions are in it: what they refer to may have changed."""
+    if key is None or any(member.preprocess is not None for member in members):
+        return make()
+    return remembered_by_all([member.model for member in members], (key, xla_for(members).is_on), make)
+
+
+def xla_for(members: Sequence[Member]) -> XlaFallback:
+    return XlaFallback([member.model for member in members])
+
+
+def chosen_margin(margin: float | None, members: Sequence[Member]) -> float:
+    if margin is not None:
+        return checks.number("margin", margin, least=0)
+    return max(_MARGINS.get(precision, _MARGIN) for member in members for precision in member.precisions)
+
+
+def convene(
+    members: tuple[Member, ...],
+    sample: Nest,
+    task: str | None,
+    tolerance: float | None,
+    *,
+    needs_gradient: bool,
+    judges: bool = True,
+) -> Committee:
+    """One that `judges` nothing needs no tolerance."""
+    task = None if task is None else checks.choice("task", task, list(tasks.BY_NAME))
+    tolerance = None if tolerance is None else checks.positive("tolerance", tolerance)
+    probes = [member.probe(sample) for member in members]
+    for member, probe in zip(members, probes, strict=True):
+        if needs_gradient and not probe.has_gradient:
+            raise member.no_gradient("its output does not depend smoothly on its input")
+    ends = [_ending(probe) for probe in probes]
+    if (
+        (needs_gradient or not judges)
+        and members[0].output is not None
+        and not any(probe.has_output for probe in probes)
+    ):
+        raise Error(f"output={members[0].output!r} is no output of these models, which have one each. Leave it out.")
+    notes = [
+        f"The outputs of {member.name} lay between 0 and 1, so they were read as probabilities."
+        for member, probe, ending in zip(members, probes, ends, strict=True)
+        if (probe.ending, ending) == ("unknown", "sigmoid") and tolerance is None
+    ]
+    guesses = list(notes)
+    if task is None and not judges and probes[0].rank > 1:
+        task = "regress"
+        notes.append(f"The task was taken to be 'regress': {members[0].name} has an output for each pixel or step.")
+    if task is None:
+        given = "regress", "tolerance= was given", True
+        task, reason, is_plain = given if tolerance else _inferred(members, probes, ends)
+        notes.append(f"The task was taken to be {task!r}: {reason}.")
+        guesses += notes[-1:] * (not is_plain and task == "classify")
+    if task == "regress" and not judges:
+        tolerance = math.inf
+    if (task == "regress") != (tolerance is not None):
+        if tolerance is not None:
+            raise Error(f"tolerance={tolerance:g} is for regression, and task={task!r}. Leave one of them out.")
+        raise Error(
+            f"tolerance=None, and regressors need one. {' '.join(notes)} Pass the gap that counts as a failure, "
+            "such as tolerance=0.2, or task='classify' if the outputs are logits.".replace("  ", " ")
+        )
+    widths = [_width(task, member, probe) for member, probe in zip(members, probes, strict=True)]
+    if len(set(widths)) > 1:
+        sizes = ", ".join(f"{member.name!r} {width}" for member, width in zip(members, widths, strict=True))
+        raise Error(
+            f"models= have outputs of different sizes: {sizes}. Pass models of one task, with the same classes "
+            "in the same order."
+        )
+    chosen = tasks.BY_NAME[task](widths[0]) if tolerance is None else tasks.Regress(widths[0], tolerance)
+    undone = ends if tolerance is None else ["linear"] * len(members)
+    head = next((probe for probe in probes if probe.has_output), probes[0]).head
+    return Committee(members, chosen, tuple(undone), head, tuple(notes), tuple(guesses))
+
+
+def _ending(probe: Probe) -> str:
+    """Where the last op does not tell, as after an average of models, the values do."""
+    values = probe.values
+    if probe.ending in ("softmax", "sigmoid"):
+        return probe.ending
+    if ((values >= 0) & (values <= 1 + 1e-3)).all():
+        if values.shape[1] > 1 and np.allclose(values.sum(1), 1, atol=1e-3):
+            return "softmax"
+        if probe.ending == "sigmoids" or (probe.ending == "unknown" and not probe.loss.takes_logits):
+            return "sigmoid"
+    return "linear"
+
+
+def _inferred(members: Sequence[Member], probes: Sequence[Probe], ends: Sequence[str]) -> tuple[str, str, bool]:
+    guesses = [_guess(*about) for about in zip(members, probes, ends, strict=True)]
+    plain = [(task, reason, True) for task, reason, is_plain in guesses if is_plain] or guesses
+    if len({task for task, *_ in plain}) > 1:
+        reasons = "; ".join(f"{reason} ({task})" for task, reason, _ in plain)
+        raise Error(f"models= do not seem to share a task: {reasons}. Pass models of one task, or say task=.")
+    return plain[0]
+
+
+def _guess(member: Member, probe: Probe, ending: str) -> tuple[str, str, bool]:
+    """A task, the reason, and whether the model makes it plain."""
+    is_single = probe.values.shape[1] == 1
+    if ending != "softmax" and (task := probe.loss.task):
+        task = "classify" if task == "multilabel" and is_single else task
+        return task, f"that is what the loss of {member.name} is for", True
+    if ending == "softmax" or (ending == "sigmoid" and probe.ending != "unknown"):
+        task = "classify" if ending == "softmax" or is_single else "multilabel"
+        return task, f"{member.name} ends in {_REASONS[ending]}", True
+    if is_single:
+        return "regress", f"{member.name} has one output and {_REASONS['linear']}", False
+    if ending == "sigmoid":
+        return "multilabel", f"{member.name} has several outputs between 0 and 1", False
+    return "classify", f"{member.name} has {_REASONS['linear']}, so its outputs were read as logits", False
+
+
+def _width(task: str, member: Member, probe: Probe) -> int:
+    if task == "classify" and probe.rank > 1:
+        raise Error(
+            f"model {member.name!r} has a prediction for each pixel or time step, and task='classify' takes one "
+            "for each input. Pool its output, or pass task='regress' with a tolerance."
+        )
+    width: int = probe.values.shape[1]
+    return max(2, width) if task == "classify" else width

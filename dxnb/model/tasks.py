@@ -1,0 +1,263 @@
+"""What a prediction is, and what it means for two to differ.
+
+`outputs` is always (inputs, models, width): logits, or a regressor's values. One sigmoid is the two logits 0 and z.
+"""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+
+from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.core import checks
+from dxnb.core.errors import Error
+from dxnb.coverage.summary import plural
+
+_FAR = 1e30
+NO_CLASS = -1  # A classifier's prediction where its output is NaN or infinite.
+
+
+def numbers_for_each(name: str, y: object, count: int) -> Array:
+    try:
+        values = np.asarray(y)
+    except (TypeError, ValueError):
+        values = np.asarray(None)
+    if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
+        raise Error(
+            f"{name}={checks.brief(y)} does not hold finite numbers. Pass values, or classes as 0, 1, 2 and so on."
+        )
+    if values.shape[:1] != (count,):
+        raise Error(f"{name}={checks.brief(y)} does not match the {count:,} seeds. Pass a label for each.")
+    return values
+
+
+def arrays_for_each(name: str, y: Any, count: int) -> Any:
+    """One array, or for several outputs a dict or list of them."""
+    if isinstance(y, Mapping):
+        return {key: numbers_for_each(f"{name}[{key!r}]", part, count) for key, part in y.items()}
+    if isinstance(y, list | tuple) and len(y) != count and y and all(getattr(part, "shape", ()) for part in y):
+        return [numbers_for_each(f"{name}[{at}]", part, count) for at, part in enumerate(y)]
+    return numbers_for_each(name, y, count)
+
+
+def class_names(names: object) -> list[str] | None:
+    return None if names is None else list(checks.names("class_names", names, "class"))
+
+
+@dataclasses.dataclass(frozen=True)
+class Task:
+    name: ClassVar[str]
+    label_dtype: ClassVar[Any]
+    width: int
+
+    def vote(self, outputs: Tensor) -> Tensor:
+        """The label that the models give each input together."""
+        raise NotImplementedError
+
+    def margins(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        """(inputs, models): how firmly each model keeps to the label. Lowering it leads to a failure."""
+        raise NotImplementedError
+
+    def scores(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        """(inputs, models): DeepXplore's f(x)[c]."""
+        return self.margins(outputs, labels)
+
+    def loss(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        """(inputs, models), as precise as `outputs` even where a confident model makes it tiny."""
+        raise NotImplementedError
+
+    def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
+        """(inputs, models): is the model wrong, by at least the margin?"""
+        raise NotImplementedError
+
+    def errors(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        """(inputs, models): how far the prediction is from the label, as `odd_ones_out` counts it."""
+        raise NotImplementedError
+
+    def differ(self, outputs: Tensor, margin: float) -> Tensor:
+        """(inputs, models, models): do the two disagree, by at least the margin?"""
+        raise NotImplementedError
+
+    def predictions(self, outputs: Array) -> Array:
+        raise NotImplementedError
+
+    def shown_labels(self, labels: Array) -> Array:
+        return labels
+
+    def check_names(self, names: Sequence[str] | None) -> None:
+        if names is not None and len(names) != self.width:
+            raise Error(f"class_names= has {plural(len(names), 'name')} for {self.width} outputs. Pass one for each.")
+
+    def labels(self, y: object, count: int, name: str = "y") -> Array:
+        values = numbers_for_each(name, y, count)
+        return self._read(values.reshape(count, -1), name).astype(self.label_dtype)
+
+    def _read(self, values: Array, name: str) -> Array:
+        if values.shape[1] != self.width:
+            raise Error(f"{name} has {values.shape[1]} values a seed, and the output {self.width}. Pass as many.")
+        return values
+
+    def blank_labels(self, count: int) -> Array:
+        return np.zeros((count, self.width), self.label_dtype)
+
+
+@dataclasses.dataclass(frozen=True)
+class Classify(Task):
+    name: ClassVar[str] = "classify"
+    label_dtype: ClassVar[Any] = np.int64
+
+    def vote(self, outputs: Tensor) -> Tensor:
+        """By majority. Confidence settles a tie."""
+        votes = tf.reduce_sum(tf.one_hot(tf.argmax(outputs, 2), self.width), 1)
+        return tf.argmax(votes + 0.5 * tf.reduce_mean(tf.nn.softmax(outputs), 1), 1)
+
+    def scores(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return tf.reduce_sum(outputs * tf.one_hot(labels, self.width, dtype=outputs.dtype)[:, None], 2)
+
+    def rivals(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        """The logits, with the label's own out of the running."""
+        return outputs - _FAR * tf.one_hot(labels, self.width, dtype=outputs.dtype)[:, None]
+
+    def margins(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return self.scores(outputs, labels) - tf.reduce_max(self.rivals(outputs, labels), 2)
+
+    def log_odds(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return self.scores(outputs, labels) - tf.reduce_logsumexp(self.rivals(outputs, labels), 2)
+
+    def loss(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return tf.nn.softplus(-self.log_odds(outputs, labels))
+
+    def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
+        return (tf.argmax(outputs, 2) != labels[:, None]) & (self.margins(outputs, labels) <= -margin)
+
+    def errors(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return tf.cast(tf.argmax(outputs, 2) != labels[:, None], tf.float32)
+
+    def differ(self, outputs: Tensor, margin: float) -> Tensor:
+        classes, best = tf.argmax(outputs, 2), tf.math.top_k(outputs, 2).values
+        firm = best[..., 0] - best[..., 1] >= margin
+        return (classes[:, :, None] != classes[:, None]) & firm[:, :, None] & firm[:, None]
+
+    def predictions(self, outputs: Array) -> Array:
+        return np.where(np.isfinite(outputs).all(2), outputs.argmax(2), NO_CLASS)
+
+    def _read(self, values: Array, name: str) -> Array:
+        if values.shape[1] > 1:
+            if (super()._read(values, name) < 0).any() or not np.allclose(values.sum(1), 1, atol=0.01):
+                raise Error(
+                    f"{name} holds rows that are neither one-hot nor probabilities, and the task is 'classify'. "
+                    "Pass classes, or task='multilabel', or for a regressor a tolerance=."
+                )
+            return np.asarray(values.argmax(1))
+        classes = values[:, 0].astype(np.float64)
+        if len(odd := np.flatnonzero((classes % 1 != 0) | (classes < 0) | (classes >= self.width))):
+            raise Error(
+                f"{name} holds {classes[odd[0]]:g} for seed {odd[0]:,}, but the classes are 0 to {self.width - 1}. "
+                "Pass classes or one-hot rows, or task='regress' for a regressor."
+            )
+        return classes
+
+    def blank_labels(self, count: int) -> Array:
+        return np.zeros(count, np.int64)
+
+
+@dataclasses.dataclass(frozen=True)
+class MultiLabel(Task):
+    name: ClassVar[str] = "multilabel"
+    label_dtype: ClassVar[Any] = np.bool_
+
+    def vote(self, outputs: Tensor) -> Tensor:
+        return tf.reduce_sum(tf.sign(outputs), 1) + 0.5 * tf.reduce_mean(tf.tanh(outputs), 1) > 0
+
+    def margins(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return tf.reduce_min(tf.where(labels[:, None], outputs, -outputs), 2)
+
+    def loss(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return tf.reduce_mean(tf.nn.softplus(tf.where(labels[:, None], -outputs, outputs)), 2)
+
+    def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
+        return tf.reduce_any(((outputs > 0) != labels[:, None]) & (tf.abs(outputs) >= margin), 2)
+
+    def errors(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return tf.reduce_sum(tf.cast((outputs > 0) != labels[:, None], tf.float32), 2)
+
+    def differ(self, outputs: Tensor, margin: float) -> Tensor:
+        on, firm = outputs > 0, tf.abs(outputs) >= margin
+        return tf.reduce_any((on[:, :, None] != on[:, None]) & firm[:, :, None] & firm[:, None], 3)
+
+    def predictions(self, outputs: Array) -> Array:
+        return outputs > 0
+
+    def _read(self, values: Array, name: str) -> Array:
+        if not np.isin(values, (0, 1)).all():
+            raise Error(f"{name} holds values other than 0 and 1. Pass a row of flags for each seed.")
+        return super()._read(values, name)
+
+
+@dataclasses.dataclass(frozen=True)
+class Regress(Task):
+    """Here the margin is a share of the tolerance."""
+
+    name: ClassVar[str] = "regress"
+    label_dtype: ClassVar[Any] = np.float32
+    tolerance: float
+
+    def vote(self, outputs: Tensor) -> Tensor:
+        """The median."""
+        ordered, count = tf.sort(outputs, 1), outputs.shape[1]
+        return (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2
+
+    def margins(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        """Less the gap to the mean of the other models, or a lone model's gap to the label."""
+        count = outputs.shape[1]
+        others = (tf.reduce_sum(outputs, 1, keepdims=True) - outputs) / max(1, count - 1)
+        gaps = outputs - (labels[:, None] if count == 1 else others)
+        return -tf.reduce_max(tf.where(gaps < 0, -gaps, gaps), 2) / self.tolerance  # abs has no gradient at 0.
+
+    def scores(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return tf.reduce_mean(outputs, 2)
+
+    def loss(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return tf.reduce_mean(tf.square(outputs - tf.cast(labels, outputs.dtype)[:, None]), 2)
+
+    def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
+        return tf.reduce_max(tf.abs(outputs - labels[:, None]), 2) > self.tolerance * (1 + margin)
+
+    def errors(self, outputs: Tensor, labels: Tensor) -> Tensor:
+        return tf.reduce_sum(tf.abs(outputs - labels[:, None]), 2)
+
+    def differ(self, outputs: Tensor, margin: float) -> Tensor:
+        return tf.reduce_max(tf.abs(outputs[:, :, None] - outputs[:, None]), 3) > self.tolerance * (1 + margin)
+
+    def predictions(self, outputs: Array) -> Array:
+        return outputs[..., 0] if self.width == 1 else outputs
+
+    def shown_labels(self, labels: Array) -> Array:
+        return labels[:, 0] if self.width == 1 else labels
+
+
+BY_NAME: dict[str, type[Task]] = {cls.name: cls for cls in (Classify, MultiLabel, Regress)}
+
+
+def to_json(task: Task) -> dict[str, Any]:
+    saved = {"name": task.name, "width": task.width}
+    return {**saved, "tolerance": task.tolerance} if isinstance(task, Regress) else saved
+
+
+def odd_ones_out(task: Task, outputs: Array, labels: Array) -> Array:
+    """For each input, the model that is farthest from the others. Distance from the label settles a tie.
+
+    One whose output is not finite comes before all others.
+    """
+    is_finite = np.asarray(np.isfinite(outputs).all(2))
+    outputs = np.where(is_finite[..., None], outputs, 0)
+    said = task.predictions(outputs).reshape(*outputs.shape[:2], 1 if isinstance(task, Classify) else task.width)
+
+    def apart(left: Array, right: Array) -> Array:
+        return np.asarray((np.abs(left - right) if isinstance(task, Regress) else left != right).sum(-1))
+
+    from_others = apart(said[:, :, None], said[:, None]).sum(2)
+    from_label = apart(said, labels.reshape(len(said), 1, said.shape[2]))
+    farthest = np.where(from_others == from_others.max(1, keepdims=True), from_label, -1).argmax(1)
+    return np.asarray(np.where(is_finite.all(1), farthest, is_finite.argmin(1)))

@@ -1,0 +1,106 @@
+"""Pictures of the inspected input, and of one neuron's feature map."""
+
+from typing import Any
+
+import numpy as np
+
+from dxnb.backends.tensorflow.runtime import Array, Nest, keras
+from dxnb.core.text import number
+from dxnb.model.tasks import Regress
+from dxnb.notebook.inspector import narration
+from dxnb.notebook.inspector.inspection import Inspection
+from dxnb.plots.input_views import images
+from dxnb.plots.input_views.arrows import Angles
+from dxnb.plots.input_views.renderer import Curator, Exhibit, Portrait
+
+_MOST_CHARACTERS = 160
+
+
+def _first_row(part: Any) -> Array:
+    if hasattr(part, "dense_shape"):
+        return np.asarray(keras.ops.convert_to_numpy(part)[0])
+    return np.atleast_1d(np.asarray(part[0]))
+
+
+def _rows(x: Nest) -> list[Array]:
+    return [_first_row(part) for part in keras.tree.flatten(x) if part is not None]
+
+
+def shown_array(inspection: Inspection) -> int:
+    """Of a model's several inputs, the first that the perturbation changes."""
+    played = inspection.look.played
+    return int(
+        np.argmax(
+            [
+                not np.array_equal(*both)
+                for both in zip(*map(_rows, (played.batch.pair.x, played.perturbed)), strict=True)
+            ]
+        )
+    )
+
+
+def _curator(inspection: Inspection, place: int, *rows: Array) -> Curator:
+    study = inspection.study
+    domain = study.perturber.domains.get(place) if study.perturber else study.domain
+    return Curator.of(domain, np.stack(rows), study.columns)
+
+
+def of_inputs(inspection: Inspection, label: str) -> Exhibit:
+    played, place = inspection.look.played, shown_array(inspection)
+    clean, perturbed = _rows(played.batch.pair.x)[place], _rows(played.perturbed)[place]
+    if clean.dtype.kind in "OSU":
+        return Exhibit(
+            [Portrait("Clean", f"{_text(clean)} (label: {label})", None), Portrait("Perturbed", _text(perturbed), None)]
+        )
+    both = clean.astype(float), perturbed.astype(float)
+    change, curator = both[1] - both[0], _curator(inspection, place, *both)
+    captions = f"label: {label}", f"L∞ {number(np.abs(change).max())}", f"L2 {number(np.linalg.norm(change))} away"
+    steers = isinstance(inspection.study.task, Regress)
+    before, after = (
+        Angles(it[None], played.batch.labels[0]) if steers else Angles() for it in narration.outputs(inspection)
+    )
+    return curator.pair(("Clean", "Perturbed"), captions, both, (before, after))
+
+
+def thumbnail(inspection: Inspection, at: int) -> dict[str, Any]:
+    place = shown_array(inspection)
+    row = _rows(inspection.batch_of(at).pair.x)[place]
+    if row.dtype.kind in "OSU":
+        return {"png": None, "text": _text(row), "sound": None}
+    return _curator(inspection, place, row.astype(float)).thumbnail(row.astype(float))
+
+
+def _text(row: Array) -> str:
+    return " ".join(word.decode(errors="replace") if isinstance(word, bytes) else str(word) for word in row.flat)[
+        :_MOST_CHARACTERS
+    ]
+
+
+def feature_maps(inspection: Inspection, neuron: int) -> tuple[Array, Array]:
+    """Clean and perturbed, with at most two axes. For a shared layer, at the call that changes most."""
+    look, deal = inspection.look, inspection.look.played.deal
+    layer, index = look.layout.place_of(neuron)
+
+    def own(output: Any) -> Array:
+        output = np.atleast_1d(np.asarray(output[0], float))
+        if look.layout.neurons == "element":
+            return np.asarray(output.flat[index])
+        output = np.asarray(output.take(index, look.layout.groups[layer].channel_axis))
+        return np.asarray(output.mean(tuple(range(max(0, output.ndim - 2)))))
+
+    calls = [
+        (own(a), own(b)) for a, b in zip(deal.clean.activations[layer], deal.perturbed.activations[layer], strict=True)
+    ]
+    return max(calls, key=lambda maps: float(np.abs(maps[1] - maps[0]).sum()))
+
+
+def of_feature_maps(clean: Array, perturbed: Array) -> list[Portrait]:
+    """None for a neuron that is one number."""
+    if clean.size == 1:
+        return []
+    low, high = min(0, clean.min(), perturbed.min()), max(clean.max(), perturbed.max())
+    return [
+        Portrait("Before", f"up to {number(clean.max())}", images.of_input(clean, low, high)),
+        Portrait("Change", f"by up to {number(np.abs(perturbed - clean).max())}", images.of_change(perturbed - clean)),
+        Portrait("After", f"up to {number(perturbed.max())}", images.of_input(perturbed, low, high)),
+    ]

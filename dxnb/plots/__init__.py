@@ -1,0 +1,1 @@
+"""Figures and the HTML report. They need no notebook."""

@@ -1,0 +1,117 @@
+"""matplotlib figures of coverage results and profiles."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+
+from dxnb.coverage import summary
+from dxnb.coverage.criteria import TKNP, Criterion
+from dxnb.coverage.profile_result import Profile
+from dxnb.coverage.result import Coverage
+from dxnb.model.layout import CONVENTIONS
+from dxnb.plots import cells
+from dxnb.plots.drawing import BLUE, GREY, PALE, SMALL, ResultFigure, page, short, spread, tidy
+
+_RAMP = LinearSegmentedColormap.from_list("coverage", [PALE, BLUE])
+_MOST_LABELS = 24
+_MOST_CELLS = 256
+
+
+def coverage_figure(coverage: Coverage, criterion: Criterion) -> ResultFigure:
+    layout = coverage._layout
+    remarks = [criterion._meaning(), CONVENTIONS[layout.neurons], *coverage.notes]
+    height = max(3.6, 0.22 * min(len(layout.groups), _MOST_LABELS), 1.8 + 0.25 * len(coverage.criteria))
+    figure = page(
+        f"{summary.heading(coverage)} {short(layout.model_name, 40)}: {summary.scope(layout, coverage.n_inputs)}",
+        remarks,
+        height,
+    )
+    has_curve = len(coverage._curve) > 1  # A union or difference has no order of inputs.
+    mosaic: Any = [["map", "totals"], ["map", "curve" if has_curve else "totals"]]
+    axes = figure.subplot_mosaic(mosaic, width_ratios=[3, 2], gridspec_kw={"wspace": 0.06})
+    _draw_neurons(axes["map"], coverage, cells.colouring(coverage, criterion))
+    _draw_totals(axes["totals"], coverage, criterion)
+    if has_curve:
+        _draw_curve(axes["curve"], coverage, criterion)
+    return figure
+
+
+def profile_figure(profile: Profile) -> ResultFigure:
+    layout = profile._layout
+    keys = [list(profile.low)[index] for index in spread(len(layout.groups), 12)]
+    some = "" if len(keys) == len(layout.groups) else f" {len(keys)} of the layers are shown."
+    remark = f"Each neuron's range on the training set, and its mean.{some}"
+    n_columns = min(4, len(keys))
+    n_rows = -(-len(keys) // n_columns)
+    title = f"Profile of {short(layout.model_name, 40)}: {summary.scope(layout, profile.n_inputs)}"
+    figure = page(
+        title,
+        [remark, CONVENTIONS[layout.neurons], *([] if profile.complete else [summary.INCOMPLETE])],
+        1.5 * n_rows + 0.4,
+    )
+    for number, key in enumerate(keys, 1):
+        axes = figure.add_subplot(n_rows, n_columns, number)
+        shown = spread(len(profile.low[key]), _MOST_CELLS)
+        width = min(6, 100 / len(shown))
+        axes.vlines(shown, profile.low[key][shown], profile.high[key][shown], color="#9ecae1", linewidth=width)
+        axes.plot(shown, profile.mean[key][shown], ".", color=BLUE, markersize=max(2, width))
+        axes.set_title(short(key), loc="left", **SMALL)
+        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
+        tidy(axes, "left", "bottom")
+    return figure
+
+
+def _draw_neurons(axes: Axes, coverage: Coverage, criterion: Criterion | None) -> None:
+    layout = coverage._layout
+    tidy(axes)
+    axes.set(xticks=[], yticks=[])
+    if criterion is None or not layout.groups:
+        message = "A pattern spans all layers." if layout.groups else "The neurons appear with the first inputs."
+        axes.text(0.5, 0.5, message, ha="center", **SMALL)
+        return
+    shares, n_layers = cells.shares(coverage, criterion), len(layout.groups)
+    is_roomy = n_layers <= _MOST_LABELS
+    for row, (group, span) in enumerate(layout.spans()):
+        values = cells.pooled(shares[span], -(-group.width // _MOST_CELLS))
+        half = 0.38 if is_roomy else 0.5
+        gap = 0.8 if is_roomy and len(values) <= 32 else 0
+        edges = np.linspace(0, 1, len(values) + 1)
+        axes.pcolormesh(edges, [row - half, row + half], values[None], cmap=_RAMP, vmin=0, vmax=1, ec="white", lw=gap)
+    rows = spread(n_layers, _MOST_LABELS)
+    axes.set_yticks(rows, [short(layout.groups[row].key) for row in rows], **SMALL)
+    layers = list(coverage.layers.values())
+    for row in rows:
+        share = summary.shown(criterion, layers[row]._count(criterion), layers[row].n_neurons)
+        axes.text(1.01, row, share, va="center", **SMALL)
+    axes.set(xlim=(0, 1), ylim=(n_layers - 0.5, -0.5))
+    axes.set_title(f"Neurons under {criterion}: darker is more covered", loc="left", **SMALL)
+
+
+def _draw_totals(axes: Axes, coverage: Coverage, chosen: Criterion) -> None:
+    for row, criterion in enumerate(coverage.criteria):
+        text = summary.shown(criterion, coverage._count(criterion), coverage.n_neurons)
+        if isinstance(criterion, TKNP):
+            axes.text(0, row, summary.plural(coverage._count(criterion), "pattern"), va="center", **SMALL)
+        else:
+            axes.barh(row, 1, 0.65, color=PALE)
+            axes.barh(row, coverage[criterion], 0.65, color=BLUE if criterion == chosen else GREY)
+            axes.text(1.02, row, text, va="center", **SMALL)
+    axes.set_yticks(range(len(coverage.criteria)), [str(criterion) for criterion in coverage.criteria])
+    axes.set(xlim=(0, 1), xticks=[], ylim=(len(coverage.criteria) - 0.5, -0.5))
+    tidy(axes)
+
+
+def _draw_curve(axes: Axes, coverage: Coverage, criterion: Criterion) -> None:
+    inputs, counts = coverage._curve[:, 0], coverage._curve[:, 1 + coverage.criteria.index(criterion)]
+    is_count = isinstance(criterion, TKNP)
+    values = counts if is_count else counts / max(1, coverage.n_neurons * criterion._slots)
+    axes.plot(inputs, values, color=BLUE, marker="o", markersize=3, markevery=[-1], clip_on=False)
+    axes.set(xlim=(0, max(1, inputs[-1])), ylim=(0, min(np.inf if is_count else 1, values[-1] * 1.15) or 1))
+    axes.xaxis.set(major_locator=MaxNLocator(4, integer=True), major_formatter=EngFormatter(sep=""))
+    axes.yaxis.set_major_formatter(EngFormatter(sep="") if is_count else PercentFormatter(1))
+    axes.set_xlabel("inputs seen", **SMALL)
+    axes.set_ylabel(criterion.name.upper(), **SMALL)
+    tidy(axes, "left", "bottom")

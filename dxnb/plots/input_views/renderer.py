@@ -1,0 +1,101 @@
+"""Choose how inputs are shown, by their space."""
+
+import dataclasses
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.domain import Domain
+from dxnb.data.space import Space
+from dxnb.plots.input_views import arrows, audio, images, tables
+from dxnb.plots.input_views.arrows import Angles
+
+_NO_ANGLES = Angles()
+
+
+class Portrait(NamedTuple):
+    name: str
+    caption: str
+    picture: Array | None  # None for text, which is in the caption.
+    sound: bytes | None = None
+
+    def sent(self) -> dict[str, Any]:
+        png = None if self.picture is None else images.png(self.picture, images.LARGE)
+        return {"name": self.name, "caption": self.caption, "png": png, "sound": self.sound}
+
+
+class Exhibit(NamedTuple):
+    """Pictures side by side, or a table in their place."""
+
+    portraits: list[Portrait]
+    table: tables.Table | None = None
+
+    def sent(self) -> dict[str, Any]:
+        return {"pictures": [it.sent() for it in self.portraits], "table": self.table and self.table.sent()}
+
+
+@dataclasses.dataclass(frozen=True)
+class Curator:
+    space: Space
+
+    @classmethod
+    def of(cls, domain: Domain | None, x: Array, names: list[str] | None = None) -> Self:
+        """Without a domain, the range of the inputs `x` stands in."""
+        if domain is not None:
+            return cls(Space.of(domain, x.shape[1:], np.dtype(float), names))
+        low, high = (0.0, 1.0) if x.min() >= 0 and x.max() <= 1 else (x.min(), x.max())
+        space = Space(x.shape[1:], np.dtype(float), np.array(low, float), np.array(high, float), np.zeros(()), names)
+        by_column = dataclasses.replace(space, low=x.min(0).astype(float), high=x.max(0).astype(float))
+        return cls(by_column if space.is_table and len(x) > 2 else space)
+
+    def key(self, model_names: Sequence[str], colours: str) -> str:
+        """How to read the pictures. `colours` names those of them that are changes."""
+        if self.space.is_sound or self.space.is_table:
+            return audio.KEY * self.space.is_sound
+        key = f"{colours}: orange is more and blue is less, each at its own scale."
+        return f"{key} {arrows.key(model_names)}" if self.space.steering else key
+
+    def picture(self, x: Array, angles: Angles = _NO_ANGLES) -> Array:
+        if self.space.is_sound:
+            return audio.picture(x - (self.space.low + self.space.high) / 2 * (self.space.low.min() >= 0))
+        picture = images.of_input(x, self.space.low, self.space.high)
+        return arrows.drawn_on(picture, angles) if self.space.steering else picture
+
+    def change(self, change: Array, *, is_raw: bool = True) -> Array:
+        return (
+            audio.picture(change) if self.space.is_sound else images.of_change(change, self.space.span if is_raw else 1)
+        )
+
+    def portrait(self, name: str, caption: str, x: Array, angles: Angles = _NO_ANGLES) -> Portrait:
+        return Portrait(name, caption, self.picture(x, angles), audio.wav(x, self.space))
+
+    def pair(
+        self,
+        names: tuple[str, str],
+        captions: tuple[str, str, str],
+        x: tuple[Array, Array],
+        angles: tuple[Angles, Angles] = (_NO_ANGLES, _NO_ANGLES),
+    ) -> Exhibit:
+        """An input, a change to it, and the outcome."""
+        if self.space.is_table:
+            return Exhibit([], tables.comparison(self.space, names, *x))
+        before, after = map(self.portrait, names, captions[::2], x, angles)
+        return Exhibit([before, Portrait("Change", captions[1], self.change(x[1] - x[0])), after])
+
+    def thumbnail(
+        self,
+        x: Array,
+        angles: Angles = _NO_ANGLES,
+        *,
+        seed: Array | None = None,
+        usual: Array | None = None,
+        plays: bool = False,
+    ) -> dict[str, Any]:
+        """A table's row is told by its changes from `seed`, or by what sets it apart from `usual`."""
+        if self.space.is_table:
+            text = tables.traits(self.space, x, usual) if seed is None else tables.changes(self.space, seed, x)
+            return {"png": None, "text": text, "sound": None}
+        png = images.png(self.picture(x, angles), images.SMALL)
+        return {"png": png, "text": "", "sound": audio.wav(x, self.space) if plays else None}

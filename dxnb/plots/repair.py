@@ -1,0 +1,116 @@
+"""matplotlib figures of retraining, robustness and polluted data."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.gridspec import SubplotSpec
+from matplotlib.ticker import MaxNLocator
+
+from dxnb.core.text import number, percent_of
+from dxnb.evaluate.robustness_result import Robustness
+from dxnb.plots.drawing import (
+    BLUE,
+    GREY,
+    LINE,
+    ORANGE,
+    SMALL,
+    WIDTH,
+    ResultFigure,
+    n_lines,
+    page,
+    short,
+    spread,
+    tidy,
+    wrapped,
+)
+from dxnb.plots.input_views import tables
+from dxnb.plots.input_views.arrows import Angles
+from dxnb.plots.input_views.plotting import TextTable, draw_picture
+from dxnb.plots.input_views.renderer import Curator
+from dxnb.repair.pollution_result import Pollution
+from dxnb.repair.retrain_result import COLUMNS, Retraining
+
+_N_COLUMNS, _MOST_POINTS = 10, 2000
+_CAPTION_WIDTH = 0.8  # In inches.
+
+
+def _draw_shares(axes: Axes, title: str, shares: Mapping[str, float], stressed: str) -> None:
+    bars = axes.barh(list(shares), list(shares.values()), color=[BLUE if it == stressed else GREY for it in shares])
+    axes.bar_label(bars, list(map(percent_of, shares.values())), padding=2, **SMALL)
+    axes.set(xticks=[], xlim=(0, 1.25), ylim=(len(shares) - 0.4, -0.6))
+    axes.set_title(title, loc="left", **SMALL)
+    tidy(axes, "left")
+
+
+def retraining_figure(report: Retraining) -> ResultFigure:
+    figure = page(short(report._title(), 90), report._remarks(), 1.8)
+    for at, (axes, title) in enumerate(zip(figure.subplots(1, 3), COLUMNS, strict=True)):
+        _draw_shares(axes, title.capitalize(), {name: scores[at] for name, scores in report._scores.items()}, "after")
+    return figure
+
+
+def robustness_figure(report: Robustness) -> ResultFigure:
+    figure = page(short(report._title(), 90), report._remarks(), 1.9)
+    left, right = figure.subplots(1, 2)
+    _draw_shares(left, "Right", {name: flags.mean() for name, flags in report._flags().items()}, "under PGD")
+    if not len(report.clever):
+        right.set_axis_off()
+        return figure
+    right.bar(range(len(report.clever)), report.clever, color=BLUE)
+    right.set_title(f"Each input's CLEVER score; the mean is {number(report.clever.mean())}", loc="left", **SMALL)
+    right.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    tidy(right, "left", "bottom")
+    return figure
+
+
+def pollution_figure(ranked: Pollution, most: int) -> ResultFigure:
+    count = min(most, len(ranked.inputs), len(ranked.suspects) or most)
+    listed = _listed(ranked, count) if ranked._space.is_table else None
+    captions = [_caption(*ranked._told(rank)) for rank in range(count)]
+    height = listed.height + 0.1 if listed else (1 + LINE * n_lines(captions)) * -(-count // _N_COLUMNS)
+    pairs = "; ".join(f"{label} → {said} ({n:,})" for (label, said), n in ranked._commonest()[:3])
+    key = "The most suspect, each with its place, and its label → what it seems to be."
+    figure = page(
+        ranked._title(), [f"{key} {f'The commonest: {pairs}.' * bool(pairs)}", *ranked._remarks()], 1.8 + height
+    )
+    places = figure.add_gridspec(2, 1, height_ratios=[1.1, height])
+    _draw_scores(figure.add_subplot(places[0]), ranked)
+    if listed:
+        listed.draw(figure.add_subplot(places[1]))
+    else:
+        _draw_gallery(figure, places[1], ranked, captions)
+    return figure
+
+
+def _draw_scores(axes: Axes, ranked: Pollution) -> None:
+    """Far enough to show what follows the suspects."""
+    n_suspects = len(ranked.suspects)
+    ranks = np.array(spread(min(len(ranked.score), max(100, 3 * n_suspects)), _MOST_POINTS))
+    for shown, colour in ((ranks[ranks < n_suspects], ORANGE), (ranks[ranks >= n_suspects], GREY)):
+        axes.plot(shown + 1, ranked.score[shown], ".", markersize=3, color=colour)
+    axes.axvline(n_suspects + 0.5, color=GREY, linewidth=0.8, linestyle="--")
+    axes.set_title("The score by rank. Suspects lie left of the line.", loc="left", **SMALL)
+    tidy(axes, "left", "bottom")
+
+
+def _caption(label: str, said: str) -> str:
+    gap = "\n" if len(label + said) > 9 else " "
+    return gap.join(wrapped(text, _CAPTION_WIDTH, 3, 8) for text in (label, f"→ {said}"))
+
+
+def _draw_gallery(figure: ResultFigure, place: SubplotSpec, ranked: Pollution, captions: list[str]) -> None:
+    grid, curator = place.subgridspec(-(-len(captions) // _N_COLUMNS), _N_COLUMNS), Curator(ranked._space)
+    for rank, caption in enumerate(captions):
+        angles = Angles(ranked.predictions[rank : rank + 1], ranked.labels[rank])
+        draw_picture(axes := figure.add_subplot(grid[rank]), curator.picture(ranked.inputs[rank], angles))
+        axes.set_title(f"#{ranked.index[rank]}", pad=2, **SMALL)
+        axes.set_xlabel(caption, labelpad=2, **{**SMALL, "fontsize": 8})
+
+
+def _listed(ranked: Pollution, count: int) -> TextTable:
+    rows, usual = [["Example", "Label → seems to be", "What sets it apart"]], np.median(ranked.inputs, 0)
+    for rank in range(count):
+        traits = tables.traits(ranked._space, ranked.inputs[rank], usual)
+        rows.append([f"#{ranked.index[rank]}", " → ".join(ranked._told(rank)), traits])
+    return TextTable(rows, WIDTH - 0.6, n_left=3)

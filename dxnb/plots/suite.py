@@ -1,0 +1,153 @@
+"""matplotlib figures of what searches found."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.gridspec import SubplotSpec
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.coverage import summary as coverage_report
+from dxnb.coverage.criteria import Criterion
+from dxnb.generate import summary
+from dxnb.generate.gains import READING, Gains, gain_text
+from dxnb.generate.suite import Suite
+from dxnb.plots.drawing import (
+    BLUE,
+    GREY,
+    LINE,
+    ORANGE,
+    SMALL,
+    WIDTH,
+    ResultFigure,
+    n_lines,
+    page,
+    short,
+    text_width,
+    tidy,
+    wrapped,
+)
+from dxnb.plots.input_views import findings, tables
+from dxnb.plots.input_views.plotting import TextTable, draw_picture
+from dxnb.plots.input_views.renderer import Curator
+
+_MOST_COLUMNS, _FEWEST_COLUMNS = 10, 6
+_MOST_MODELS = 5
+_ROOM, _GAP = WIDTH - 0.4, 0.1  # In inches: across all the findings, and between two.
+_MOST_LINES = 4
+_FITNESS_HEIGHT, _MOST_CURVES = 1.7, 40
+
+
+def suite_figure(suite: Suite, most: int) -> ResultFigure:
+    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in summary.outcome_counts(suite).items())
+    count = min(most, len(suite))
+    key = Curator(suite._space).key(suite.model_names, "Change") * bool(count)
+    first = f": the first {count}" if count < len(suite) else ""
+    drawn = _listed(suite, count) if suite._space.is_table else _Gallery(suite, count)
+    heights = [0.4 + drawn.height * bool(count), _FITNESS_HEIGHT][: 1 + (suite.fitness is not None)]
+    figure = page(summary.title(suite) + first, [key, f"Seeds: {counts}.", *summary.remarks(suite)], sum(heights))
+    places = figure.add_gridspec(len(heights), 1, height_ratios=heights)
+    if suite.fitness is not None:
+        _draw_fitness(figure.add_subplot(places[1]), suite.fitness, suite.outcomes == "found")
+    if count and isinstance(drawn, TextTable):
+        drawn.draw(figure.add_subplot(places[0]))
+    elif count and isinstance(drawn, _Gallery):
+        drawn.draw(figure, places[0])
+    return figure
+
+
+def _draw_fitness(axes: Axes, fitness: Array, is_found: Array) -> None:
+    for curve, found in zip(fitness[:_MOST_CURVES], is_found, strict=False):
+        curve = curve[~np.isnan(curve)]
+        style: dict[str, Any] = (
+            {"color": ORANGE, "marker": "o", "markersize": 3, "markevery": [-1]} if found else {"color": GREY}
+        )
+        axes.plot(curve, linewidth=0.8, **style)
+    some = f", for the first {_MOST_CURVES} seeds" * (len(fitness) > _MOST_CURVES)
+    axes.set_title(f"Excitable neurons at each step{some}. A dot is a finding.", loc="left", **SMALL)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    tidy(axes, "left", "bottom")
+
+
+def _listed(suite: Suite, count: int) -> TextTable:
+    rows = [["Seed", "Verdict", "Odd one out", "Changed"]]
+    for at in range(count):
+        changes = tables.changes(suite._space, suite.seeds[at], suite.inputs[at])
+        rows.append([f"#{suite.seed_index[at]}", findings.card(suite, at)["label"], suite.odd_one_out[at], changes])
+    return TextTable(rows, WIDTH - 0.1, n_left=4)
+
+
+class _Gallery:
+    """A column of three pictures for each finding, as wide as its captions need."""
+
+    def __init__(self, suite: Suite, count: int) -> None:
+        captions = [_captions(suite, at) for at in range(count)]
+        widest = max((text_width(text, weight="bold") for texts in captions for text in texts), default=0)
+        self._n_columns = max(_FEWEST_COLUMNS, min(count, _MOST_COLUMNS, int(_ROOM / (widest + _GAP))))
+        self._suite, self._n_bands = suite, -(-count // self._n_columns)
+        width = _ROOM / self._n_columns - _GAP
+        self._captions = [[wrapped(text, width, _MOST_LINES, weight="bold") for text in texts] for texts in captions]
+        lines = sum(map(n_lines, zip(*self._captions, strict=True)))
+        self.height = self._n_bands * (3 * 7.6 / self._n_columns + 0.2 + LINE * lines)
+
+    def draw(self, figure: ResultFigure, place: SubplotSpec) -> None:
+        grid = place.subgridspec(3 * self._n_bands, self._n_columns)
+        for at, (title, *sayings) in enumerate(self._captions):
+            band, column = divmod(at, self._n_columns)
+            axes = [figure.add_subplot(grid[3 * band + row, column]) for row in range(3)]
+            for one, portrait in zip(axes, findings.exhibit(self._suite, at).portraits, strict=True):
+                assert portrait.picture is not None
+                draw_picture(one, portrait.picture)
+                one.set_ylabel("" if column else portrait.name.lower(), **SMALL)
+            axes[0].set_title(title, **SMALL)
+            self._write_under(axes[2], sayings, self._suite.model_names.index(self._suite.odd_one_out[at]))
+
+    @staticmethod
+    def _write_under(axes: Axes, sayings: list[str], odd_one_out: int) -> None:
+        place = {"xycoords": "axes fraction", "textcoords": "offset points", "ha": "center", "va": "top"}
+        line = 0
+        for model, text in enumerate(sayings):
+            stress = {"color": ORANGE, "fontweight": "bold"} if model == odd_one_out else {}
+            axes.annotate(text, (0.5, 0), (0, -3 - 72 * LINE * line), **{**SMALL, "fontsize": 8, **place, **stress})
+            line += n_lines([text])
+
+
+def _captions(suite: Suite, at: int) -> list[str]:
+    """The title, and what each model says."""
+    label, *sayings = (summary.prediction(it, suite._class_names) for it in (suite.labels[at], *suite.predictions[at]))
+    if suite._settings["method"] == "reach":  # Its labels and predictions are the neuron's values.
+        return [f"#{suite.seed_index[at]}", f"value: {sayings[0]}"]
+    said = [f"{name}: {saying}" for name, saying in zip(suite.model_names[:_MOST_MODELS], sayings, strict=False)]
+    return [f"#{suite.seed_index[at]}: {label}", *said]
+
+
+def gains_figure(gains: Gains) -> ResultFigure:
+    base, n_columns = gains.base, min(3, len(gains.base.criteria))
+    n_rows = -(-len(base.criteria) // n_columns)
+    units = f"In points, and for TKNP in patterns. The test set has {base.n_inputs:,} inputs."
+    title = wrapped(gains._title(), WIDTH - 2.8, 1, 11, "bold")  # The key stands beside it.
+    figure = page(title, [READING, units, *gains.notes], 0.7 + n_rows * (0.6 + 0.36 * len(gains.added)))
+    for number, criterion in enumerate(base.criteria):
+        _draw_gains(figure.add_subplot(n_rows, n_columns, number + 1), gains, criterion, not number % n_columns)
+    key = [Patch(color=BLUE, label="the set"), Patch(facecolor="white", ec=GREY, hatch="/////", label="benign control")]
+    figure.legend(handles=key, loc="upper right", ncols=2, frameon=False, fontsize=8.5)
+    return figure
+
+
+def _draw_gains(axes: Axes, gains: Gains, criterion: Criterion, is_first: bool) -> None:
+    base, rows = gains.base, np.arange(len(gains.added))
+    styles = {"color": BLUE}, {"color": "white", "edgecolor": GREY, "hatch": "/////"}
+    for shift, results, style in zip((-0.2, 0.2), (gains.added, gains.control), styles, strict=True):
+        bars = axes.barh(rows + shift, [result[criterion] for result in results.values()], 0.38, **style)  # type: ignore[arg-type]
+        axes.bar_label(bars, [gain_text(result, criterion) for result in results.values()], padding=2, **SMALL)
+    most = max((result[criterion] for result in (*gains.added.values(), *gains.control.values())), default=0)
+    axes.set(xticks=[], xlim=(0, 1.25 * most or 1), ylim=(len(rows) - 0.4, -0.6))
+    labels = [f"{short(name, 16)} ({result.n_inputs:,})" if is_first else "" for name, result in gains.added.items()]
+    axes.set_yticks(rows, labels, **SMALL)
+    start = coverage_report.shown(criterion, base._count(criterion), base.n_neurons)
+    axes.set_title(textwrap.fill(f"{criterion}, from {start}", 40), loc="left", **SMALL)
+    tidy(axes, "left")

@@ -1,0 +1,77 @@
+"""Score a model on held-out inputs, the same way each time."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from dxnb.backends.tensorflow import non_finite
+from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.errors import Error
+from dxnb.coverage.summary import plural
+from dxnb.data.labelled import Examples
+from dxnb.data.space import Space
+from dxnb.generate.attack import attack
+from dxnb.generate.constraints import Ball
+from dxnb.generate.suite import Suite
+from dxnb.model import fingerprints, tasks
+from dxnb.model.group import Committee
+from dxnb.model.predictor import Judge
+from dxnb.repair.fresh_search import Searcher
+from dxnb.repair.retrain_result import Scores
+
+
+class Exam:
+    def __init__(
+        self,
+        train: Examples,
+        test: Examples,
+        suite: Suite,
+        judges: Committee,
+        search: Searcher,
+        ball: Ball | None,
+        shared: dict[str, Any],
+        n_seeds: int,
+    ) -> None:
+        """`shared` holds the arguments of any search, with its domain."""
+        self.judges, self.search, task = judges, search, judges.task
+        self._ball = ball
+        self._shared = shared
+        self.space = space = Space.of(shared["domain"], suite._space.shape, suite._space.dtype)
+        known = {*_digests(suite.seeds, space), *(_digests(train.x, space) if train.seeds else ())}
+        is_known = np.array([digest in known for digest in _digests(test.x, space)])
+        if is_known.all():
+            raise Error("holdout= holds only the suite's seeds and training inputs, which are trained on. Pass others.")
+        self.notes: list[str] = []
+        if count := int(is_known.sum()):
+            self.notes.append(f"The scores leave out {plural(count, 'held-out input')} found in x_train or the suite.")
+        self._x, self._labels, self._kept = test.x, test.labels(judges), np.flatnonzero(~is_known)
+        inside = self._kept[space.holds(test.x)[self._kept]]
+        self._seeds = np.sort(np.random.default_rng(shared["seed"]).permutation(inside)[:n_seeds])
+        self.settings = {"n_inputs": len(self._kept), "n_seeds": len(self._seeds), "task": tasks.to_json(task)}
+        self.settings |= {"ball": ball and ball._to_json()}
+
+    def scores(self, judge: Judge, name: str) -> Scores:
+        is_right = ~judge.is_wrong(outputs := judge.outputs(self._x), self._labels)
+        x, y = self._x[self._seeds], self._labels[self._seeds]
+        searched = self.search(judge.model, x, y)
+        attacked = attack(judge.model, x, y, **self._ball._settings(), **self._shared) if self._ball else searched
+        flags, notes = survivors(attacked, is_right[self._seeds])
+        notes += judge.notes_on(outputs, "which count as wrong")
+        self.notes += [f"{name.capitalize()}: {note}" for note in notes]
+        return Scores(float(is_right[self._kept].mean()), float(flags.mean()), len(searched) / len(self._seeds))
+
+
+def survivors(suite: Suite, is_right: Array) -> tuple[Array, list[str]]:
+    """A flag for each seed, and what a reader should know of them."""
+    n_stuck = int(np.sum(is_right & (suite.outcomes == "no_gradient")))
+    stuck = f"The search had no gradient to follow for {plural(n_stuck, 'input')}, which flatters robust accuracy."
+    notes = [stuck] if n_stuck else []
+    notes += [note for note in suite.notes if note.startswith(non_finite.OPENING) and "finding" in note]
+    return is_right & ~np.isin(suite.outcomes, ("found", "already_fails")), notes
+
+
+def _digests(x: Array, space: Space) -> Iterator[str]:
+    """Of each input as a search holds it. Adding 0 turns -0 into 0."""
+    for piece in np.array_split(x, 1 + x.size // 2**22):
+        yield from (fingerprints.digest([row]) for row in space.admitted(piece) + 0.0)
