@@ -14,7 +14,8 @@ import numpy as np
 import dxnb
 from benchmarks import models, timing
 from benchmarks.models import Case
-from dxnb.backends.tensorflow.runtime import Array, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.core.types import Array
 
 
 class Outcome(NamedTuple):

@@ -7,7 +7,8 @@ import numpy as np
 from art.estimators.classification import TensorFlowV2Classifier
 from art.metrics import metrics
 
-from dxnb.backends.tensorflow.runtime import Array, Model, keras
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core.types import Array, Model
 
 
 class _Classifier(TensorFlowV2Classifier):

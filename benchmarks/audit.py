@@ -10,7 +10,7 @@ import numpy as np
 from PIL import Image
 
 import dxnb
-from dxnb.backends.tensorflow.runtime import Array, Model
+from dxnb.core.types import Array, Model
 
 _ROUNDING = 1e-6
 

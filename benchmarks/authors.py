@@ -5,7 +5,8 @@ import functools
 import numpy as np
 
 import dxnb
-from dxnb.backends.tensorflow.runtime import Array, Model, keras
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core.types import Array, Model
 
 
 @functools.cache

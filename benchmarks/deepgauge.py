@@ -6,7 +6,7 @@ import numpy as np
 
 import dxnb
 from benchmarks import authors, timing
-from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.types import Array
 from dxnb.coverage.criteria import Criterion
 
 MODELS = ("lenet1", "lenet4", "lenet5")

@@ -13,7 +13,7 @@ import numpy as np
 
 import dxnb
 from benchmarks import timing
-from dxnb.backends.tensorflow.runtime import Array, Model
+from dxnb.core.types import Array, Model
 from dxnb.zoo import recipes
 from dxnb.zoo.defects import KINDS
 

@@ -9,7 +9,8 @@ import numpy as np
 import dxnb
 from benchmarks import authors, repair, timing
 from benchmarks.generation import PIXELS
-from dxnb.backends.tensorflow.runtime import Array, Model, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Array, Model, Tensor
 from dxnb.coverage.per_input import itemise
 from dxnb.coverage.request import Request
 

@@ -8,7 +8,7 @@ import numpy as np
 import dxnb
 from benchmarks import audit, authors, timing
 from benchmarks.original import Original
-from dxnb.backends.tensorflow.runtime import Array, Model
+from dxnb.core.types import Array, Model
 
 N_SEEDS, STEPS = 2000, 50
 PIXELS = dxnb.Domain(0, 1, levels=256)

@@ -10,7 +10,8 @@ import numpy as np
 
 import dxnb
 from benchmarks import audit, speed, timing
-from dxnb.backends.tensorflow.runtime import Array, Model, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.core.types import Array, Model
 
 
 def _lenets(jit_compile: bool) -> dict[str, Model]:

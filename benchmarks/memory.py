@@ -14,7 +14,7 @@ import psutil
 
 import dxnb
 from benchmarks import timing
-from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.types import Array
 
 SIZES = (100_000, 1_000_000)
 BATCH = 250

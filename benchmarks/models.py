@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Model, Tensor, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.core.types import Array, Model, Tensor
 
 layers = keras.layers
 N_INPUTS = 6

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from benchmarks import authors
-from dxnb.backends.tensorflow.runtime import Array, Model, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Array, Model, Tensor
 
 _STEP, _LAMBDA1 = 10 / 255, 1.0
 

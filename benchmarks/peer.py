@@ -7,7 +7,8 @@ import numpy as np
 from dnn_tip import neuron_coverage
 
 import dxnb
-from dxnb.backends.tensorflow.runtime import Array, Model, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.core.types import Array, Model
 from dxnb.coverage.criteria import Criterion
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 import dxnb
 from benchmarks import art_peer, authors, timing
-from dxnb.backends.tensorflow.runtime import Array, Model
+from dxnb.core.types import Array, Model
 from dxnb.evaluate import weibull
 from dxnb.zoo import recipes
 from dxnb.zoo.nets.lenets import lenet

@@ -9,7 +9,7 @@ from scipy.stats import spearmanr
 import dxnb
 from benchmarks import authors, timing
 from benchmarks.generation import PIXELS
-from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.types import Array
 from dxnb.excitable.excite import study
 
 _REFERENCES = {"conv2": "exact", "pool2": "exact", "fc1": "sampled", "fc2": "sampled"}

@@ -9,7 +9,8 @@ from jupyter_client.manager import run_kernel
 
 import dxnb
 from benchmarks import authors, peer, timing
-from dxnb.backends.tensorflow.runtime import Array, Model, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.core.types import Array, Model
 
 LENET_BATCH, RESNET_BATCH = 250, 8
 

@@ -12,7 +12,8 @@ from importlib import metadata
 import numpy as np
 import psutil
 
-from dxnb.backends.tensorflow.runtime import Array, tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Array
 
 HEADER = """\
 | Work | Ratio (quartiles) | Target | dxnb | Other | dxnb, first call | Other, first call |

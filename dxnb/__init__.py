@@ -31,7 +31,8 @@ if _TYPE_CHECKING:
     from dxnb.generate.reach import reach
     from dxnb.generate.suite import Suite
     from dxnb.notebook.pad.pad import Pad
-    from dxnb.notebook.walkthroughs.steps import Step, Walkthrough
+    from dxnb.notebook.walkthroughs.step import Step
+    from dxnb.notebook.walkthroughs.walkthrough import Walkthrough
     from dxnb.registry import load
     from dxnb.repair.pollution import find_pollution
     from dxnb.repair.pollution_result import Pollution
@@ -121,7 +122,8 @@ _HOMES = {
     "retrain": "repair.retrain",
     "robustness": "evaluate.robustness",
     "Pad": "notebook.pad.pad",
-    **dict.fromkeys(["Step", "Walkthrough"], "notebook.walkthroughs.steps"),
+    "Step": "notebook.walkthroughs.step",
+    "Walkthrough": "notebook.walkthroughs.walkthrough",
     "Inputs": "store.readers.inputs",
     "read": "store.readers.reader",
 }

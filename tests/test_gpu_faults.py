@@ -10,6 +10,7 @@ import pytest
 
 import dxnb
 from dxnb.backends.tensorflow import devices, nvidia
+from dxnb.backends.tensorflow.errors import noticing_full_memory
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core import checks, progress
 from dxnb.model import batch_splitter
@@ -75,14 +76,14 @@ def test_a_t4_has_no_tensor_float_32(capability, expected, monkeypatch):
 
 def test_a_failed_copy_to_the_device_halves_the_batch():
     def copy(start, size):
-        with batch_splitter.noticing_full_memory(size):
+        with noticing_full_memory(size):
             if size > 2:
                 raise tf.errors.InternalError(None, None, "Failed copying input tensor: Dst tensor is not initialized.")
         return size
 
     with pytest.warns(dxnb.Warning, match="halved"):
         assert batch_splitter.Halver().map(copy, 8) == [2, 2, 2, 2]
-    with pytest.raises(tf.errors.InternalError), batch_splitter.noticing_full_memory():
+    with pytest.raises(tf.errors.InternalError), noticing_full_memory():
         raise tf.errors.InternalError(None, None, "Another fault")
 
 

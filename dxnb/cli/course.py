@@ -6,7 +6,7 @@ from dxnb.cli import outputs
 from dxnb.cli.parsing import Commands, command
 from dxnb.core import checks
 from dxnb.core.errors import Error
-from dxnb.coverage.summary import plural
+from dxnb.core.text import plural
 from dxnb.store.atomic import replacing
 
 _FIX = "Pass a folder that you may write to."

@@ -1,20 +1,16 @@
 """`dxnb explore` and `dxnb replay`."""
 
 import argparse
-from typing import Any
-
-import numpy as np
 
 import dxnb
 from dxnb.cli import inputs, models, outputs, parsing, wording
 from dxnb.cli.parsing import Commands, command
-from dxnb.cli.results import loaded
+from dxnb.cli.replay import _replay
+from dxnb.cli.search_options import _declare_shared, _preprocess
 from dxnb.core import checks
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
-from dxnb.coverage.summary import plural, some
 from dxnb.generate import constraints, objectives, summary
-from dxnb.generate.suite import Suite
 from dxnb.model import tasks
 from dxnb.store import atomic
 
@@ -53,17 +49,6 @@ def declare(commands: Commands) -> None:
     parser.add_argument("--oracle", metavar="MODULE:FUNCTION", help="if the search had one of yours")
     parser.add_argument("--batch-size", type=int, metavar="N")
     _declare_shared(parser)
-
-
-def _declare_shared(parser: argparse.ArgumentParser) -> None:
-    about = "from raw inputs to a model's; once for all, or once for each, with none where there is none"
-    parser.add_argument("--preprocess", action="append", metavar="MODULE:FUNCTION", help=about)
-    outputs.declare_json(parser)
-
-
-def _preprocess(asked: argparse.Namespace) -> Any:
-    found = [None if text == "none" else models.function(text, "--preprocess") for text in asked.preprocess or ()]
-    return found[0] if len(found) == 1 and found[0] else found or None
 
 
 def _explore(asked: argparse.Namespace) -> bool:
@@ -105,18 +90,3 @@ def _explore(asked: argparse.Namespace) -> bool:
     figures = {"n_seeds": len(suite.outcomes), "n_findings": len(suite), "outcomes": summary.outcome_counts(suite)}
     outputs.show(asked, suite, {**figures, "seed_index": suite.seed_index.tolist(), "notes": suite.notes})
     return True
-
-
-def _replay(asked: argparse.Namespace) -> bool:
-    suite = loaded(asked.suite, Suite)
-    if suite._settings["method"] == "reach":
-        raise Error(f"{asked.suite!r} holds inputs that cover a neuron, which are no failures. Pass another suite.")
-    oracle = None if asked.oracle is None else models.function(asked.oracle, "--oracle")
-    fails = suite.replay(
-        models.several(asked.models), preprocess=_preprocess(asked), oracle=oracle, batch_size=asked.batch_size
-    )
-    failing = suite.seed_index[np.flatnonzero(fails)].tolist()
-    which = f", from the seeds {some(list(map(str, failing)))}" if failing else ""
-    figures = {"n_findings": len(suite), "n_failing": len(failing), "seed_index": failing, "passed": not failing}
-    outputs.show(asked, f"Still failing: {len(failing):,} of {plural(len(suite), 'finding')}{which}.", figures)
-    return not failing

@@ -8,9 +8,10 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.tensorflow import signature
-from dxnb.backends.tensorflow.runtime import Model, keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.cli import parsing, wording
 from dxnb.core.errors import Error
+from dxnb.core.types import Model
 from dxnb.store.readers.inputs import Inputs, Unusable, order_note
 from dxnb.store.readers.reader import read
 

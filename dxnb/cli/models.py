@@ -11,9 +11,10 @@ from typing import Any
 
 from dxnb.backends.tensorflow import files, tree
 from dxnb.backends.tensorflow.loading import live_model
-from dxnb.backends.tensorflow.runtime import Model, keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core import checks
 from dxnb.core.errors import Error, blaming
+from dxnb.core.types import Model
 
 HELP = "a .keras or .h5 file, or module:function for one with custom layers"
 _FUNCTION = re.compile(r"(?P<module>.+\.py|\w+(\.\w+)*):(?P<name>\w+(\.\w+)*)")

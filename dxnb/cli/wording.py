@@ -3,7 +3,7 @@
 import re
 import sys
 
-from dxnb.coverage.summary import printable
+from dxnb.core.text import printable
 
 _OPTIONS = (
     "batch_size|checkpoint|class_names|constraint|criteria|decimal|domain|labels|lambda2|layers|margin|neurons|objective|header"

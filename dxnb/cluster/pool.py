@@ -11,11 +11,11 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
 from dxnb.backends.tensorflow import copying, runtime
-from dxnb.backends.tensorflow.runtime import Model
 from dxnb.cluster import shards
 from dxnb.cluster.serialize import Parcel
 from dxnb.core import checks
 from dxnb.core.errors import Error, Warning, blaming, gist, warn
+from dxnb.core.types import Model
 
 T = TypeVar("T")
 Work = Callable[[list[Model], Any], T]  # Of the worker's own models and one shard.

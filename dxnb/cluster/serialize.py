@@ -9,11 +9,12 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.tensorflow import copying, hooks, internals
-from dxnb.backends.tensorflow.runtime import Array, Model, Nest, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.backends.tensorflow.state import states_preserved
 from dxnb.core.errors import Error, blaming, gist
+from dxnb.core.types import Array, Model, Nest
 from dxnb.data import batches
 from dxnb.model import fingerprints
-from dxnb.model.forward import states_preserved
 
 _LEEWAY = 0.02  # As a share of the largest output. The other process may have another kind of device.
 

@@ -11,9 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Nest, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core import checks
 from dxnb.core.errors import Error, blaming
+from dxnb.core.types import Nest
 from dxnb.data import batches
 
 _MOST_SENT = 2**23  # Values in a shard that goes through the scheduler.

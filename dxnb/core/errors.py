@@ -79,3 +79,8 @@ def blaming(name: str, fix: str) -> Iterator[None]:
         raise
     except Exception as error:
         raise Error(f"{name} failed: {type(error).__name__}: {gist(error)}. {fix}") from error
+
+
+class OutOfMemory(Error):
+    def __init__(self, n_rows: int | None = None) -> None:
+        super().__init__(f"batch_size={n_rows or ''} ran out of memory. Pass a smaller one.")

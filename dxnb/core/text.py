@@ -2,9 +2,13 @@
 
 import decimal
 import math
-from typing import SupportsFloat
+from collections.abc import Sequence
+from typing import Any, SupportsFloat
+
+import numpy as np
 
 _SMALLEST_PLAIN, _LARGEST_PLAIN = 1e-4, 1e15
+INCOMPLETE = "Incomplete: the run was interrupted."
 
 
 def number(value: SupportsFloat, digits: int = 3) -> str:
@@ -33,3 +37,38 @@ def percent(count: int, total: int) -> str:
 def percent_of(share: SupportsFloat) -> str:
     """Of a share from 0 to 1."""
     return percent(round(float(share) * 10**9), 10**9)
+
+
+def plural(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def printable(text: str) -> str:
+    """A name with a newline or an escape code in it must not redraw the terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
+
+
+def some(keys: Sequence[str]) -> str:
+    return ", ".join(keys[:5]) + (f" and {len(keys) - 5} more" if len(keys) > 5 else "")
+
+
+def table(rows: Sequence[Sequence[str]], alignment: str = "<") -> list[str]:
+    """Columns beyond those in `alignment` are set to the right."""
+    cells = [[printable(cell) for cell in row] for row in rows]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    sides = alignment.ljust(len(widths), ">")
+    return [
+        "  " + "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=True)).rstrip()
+        for row in cells
+    ]
+
+
+def sizes(eps: Any, scale: float = 1, digits: int = 3) -> str:
+    """One number, or the range of those for several columns or arrays."""
+    every = scale * np.hstack([np.ravel(part) for part in (eps if isinstance(eps, list) else [eps])])
+    return " to ".join(dict.fromkeys(number(size, digits) for size in (every.min(), every.max())))
+
+
+def radius(eps: Any) -> str:
+    """A ball's `eps`, within a sentence."""
+    return sizes(eps, digits=6) + (" (by column or channel)" if np.ndim(eps) else "")

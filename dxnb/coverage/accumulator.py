@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.types import Array
 from dxnb.coverage.collector import Collector, allocate, initial_value
 from dxnb.coverage.criteria import TKNP, Criterion
 from dxnb.coverage.criteria.tknp import RING_LENGTH

@@ -7,7 +7,8 @@ from collections.abc import Callable
 
 from dxnb.backends.tensorflow.compile import Traced
 from dxnb.backends.tensorflow.internals import plain_variable
-from dxnb.backends.tensorflow.runtime import Nest, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Nest, Tensor
 
 _ROWS_PER_UPDATE = 512
 _MOST_BATCHES = 32

@@ -6,16 +6,17 @@ from typing import TypeAlias
 import numpy as np
 
 from dxnb.backends.tensorflow.compile import Traced, afterwards
+from dxnb.backends.tensorflow.errors import noticing_full_memory
 from dxnb.backends.tensorflow.internals import plain_variable
-from dxnb.backends.tensorflow.runtime import Array, Model, Tensor, Variable, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import memory
-from dxnb.core.errors import Error
+from dxnb.core.errors import Error, OutOfMemory
+from dxnb.core.types import Array, Model, Tensor, Variable
 from dxnb.coverage.criteria import TKNP, Criterion
 from dxnb.coverage.criteria.base import Blank, State
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.signals import Signals
 from dxnb.model.activations import Frame
-from dxnb.model.batch_splitter import OutOfMemory, noticing_full_memory
 from dxnb.model.cache import remembered
 from dxnb.model.forward import FusedPass, kept_pass
 from dxnb.model.layout import Layout

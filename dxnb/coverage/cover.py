@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from dxnb.backends.tensorflow.runtime import Model, Nest
 from dxnb.cluster import pool
 from dxnb.core.errors import Interrupted, warn
+from dxnb.core.types import Model, Nest
 from dxnb.coverage import merge
 from dxnb.coverage.accumulator import Tally
 from dxnb.coverage.collector import collecting_pass

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
 from dxnb.backends.tensorflow import copying, signature
-from dxnb.backends.tensorflow.runtime import Model, Nest, keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.cluster import shards
 from dxnb.cluster.pool import Crew
 from dxnb.cluster.serialize import Parcel
 from dxnb.core import checks, progress
 from dxnb.core.errors import Error
+from dxnb.core.types import Model, Nest
 from dxnb.coverage.feed import Feed
 from dxnb.coverage.request import Request
 from dxnb.data import batches

@@ -6,13 +6,14 @@ from typing import Any
 
 from dxnb.backends.tensorflow import devices
 from dxnb.backends.tensorflow.loading import as_model
-from dxnb.backends.tensorflow.runtime import Model, Nest
+from dxnb.backends.tensorflow.state import states_preserved
 from dxnb.core import progress
+from dxnb.core.types import Model, Nest
 from dxnb.coverage.request import Request
 from dxnb.data.batches import Batches, sliced
 from dxnb.model import fingerprints
 from dxnb.model.batch_splitter import Halver
-from dxnb.model.forward import default_batch_size, states_preserved, survey_of
+from dxnb.model.forward import default_batch_size, survey_of
 
 
 class Feed:

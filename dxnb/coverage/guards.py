@@ -7,7 +7,7 @@ the training set would hit its own corners.
 import numpy as np
 
 from dxnb.backends.tensorflow import devices
-from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.types import Array
 from dxnb.model.layout import Layout
 
 # As a share of a neuron's magnitude.

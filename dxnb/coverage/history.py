@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Literal
 
+from dxnb.core.text import plural
 from dxnb.coverage import criteria, summary
 from dxnb.coverage.criteria import Criterion, Key
 from dxnb.coverage.result import figure
@@ -29,7 +30,7 @@ class Point:
         return figure(found, self._counts[found], self._n_neurons)
 
     def __repr__(self) -> str:
-        parts = [summary.plural(self.n_inputs, "input")]
+        parts = [plural(self.n_inputs, "input")]
         parts += [f"{c.name.upper()} {summary.shown(c, n, self._n_neurons)}" for c, n in self._counts.items()]
         parts += ["training mode"] * self.training + ["weights changed"] * self.weights_changed
         return f"<{self.label}: {', '.join(parts)}>"

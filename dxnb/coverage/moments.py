@@ -4,7 +4,8 @@ import functools
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Model, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Array, Model, Tensor
 from dxnb.coverage.collector import Variables, allocate
 from dxnb.coverage.signals import Signals
 from dxnb.model.activations import Frame

@@ -6,10 +6,10 @@ from types import TracebackType
 from typing import Self
 
 from dxnb.backends.tensorflow.loading import live_model
-from dxnb.backends.tensorflow.runtime import Model
 from dxnb.core import checks
 from dxnb.core.display import Displayable
 from dxnb.core.interrupts import Held
+from dxnb.core.types import Model
 from dxnb.coverage import summary
 from dxnb.coverage.criteria import Choice
 from dxnb.coverage.history import Point

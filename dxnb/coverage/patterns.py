@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Variable
+from dxnb.core.types import Array, Variable
 from dxnb.coverage.criteria.tknp import NO_PATTERN, RING_LENGTH
 
 

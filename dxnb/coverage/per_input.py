@@ -4,8 +4,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Model, Nest, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.errors import warn
+from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.coverage.criteria.base import Blank
 from dxnb.coverage.feed import Feed
 from dxnb.coverage.request import Request

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Model
+from dxnb.backends.tensorflow.state import states_preserved
 from dxnb.cluster import pool
 from dxnb.core.errors import Error, Interrupted, warn
+from dxnb.core.types import Array, Model
 from dxnb.coverage import moments
 from dxnb.coverage.collector import Variables
 from dxnb.coverage.distributed import Spread
@@ -18,7 +19,6 @@ from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.request import Request
 from dxnb.data.batches import ValueRange, joined_ranges, length_of, sliced
 from dxnb.model.batch_splitter import Halver
-from dxnb.model.forward import states_preserved
 from dxnb.model.selection import Selection
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, frozen
+from dxnb.core.types import Array, frozen
 from dxnb.coverage import summary
 from dxnb.coverage.by_layer import ByLayer
 from dxnb.coverage.guards import guards
@@ -54,7 +54,7 @@ class Profile(Saveable):
 
     def plot(self) -> "Figure":
         """A matplotlib figure of every neuron's range."""
-        from dxnb.plots.coverage import profile_figure
+        from dxnb.plots.profile import profile_figure
 
         return profile_figure(self)
 

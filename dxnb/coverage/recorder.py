@@ -12,8 +12,9 @@ import numpy as np
 from dxnb.backends.tensorflow import calls, hooks, internals, missing, signature
 from dxnb.backends.tensorflow.compile import Traced, afterwards, stateful_ops
 from dxnb.backends.tensorflow.layer_call import LayerCall
-from dxnb.backends.tensorflow.runtime import Array, Model, Nest, Tensor, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.errors import Error
+from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.coverage.accumulator import Tally
 from dxnb.coverage.batch_buffer import Backlog
 from dxnb.coverage.collector import Collector, Variables, allocate

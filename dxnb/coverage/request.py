@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from dxnb.backends.tensorflow.runtime import Model
 from dxnb.core import checks
 from dxnb.core.errors import Error, warn
+from dxnb.core.types import Model
 from dxnb.coverage import criteria as criteria_module
 from dxnb.coverage.profile_result import Profile
 from dxnb.model import fingerprints, selection

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, frozen
 from dxnb.core.errors import Error
+from dxnb.core.types import Array, frozen
 from dxnb.coverage import criteria, merge, summary
 from dxnb.coverage.by_layer import ByLayer
 from dxnb.coverage.criteria import TKNP, Criterion, Key

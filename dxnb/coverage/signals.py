@@ -5,7 +5,8 @@ import math
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Tensor, Variable, tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Array, Tensor, Variable
 from dxnb.model.activations import Frame
 from dxnb.model.layout import Layout
 

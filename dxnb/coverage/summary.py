@@ -4,7 +4,7 @@ import collections
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from dxnb.core.text import number, percent
+from dxnb.core.text import INCOMPLETE, number, percent, plural, printable, some, table
 from dxnb.coverage.criteria import TKNP, Criterion
 from dxnb.model.layout import CONVENTIONS, Layout
 
@@ -14,7 +14,6 @@ if TYPE_CHECKING:
 
 # Marks the fingerprint of weights that changed while inputs were arriving.
 CHANGING = "changing-from-"
-INCOMPLETE = "Incomplete: the run was interrupted."
 NOTHING_ARRIVED = (
     "A monitor sees only calls of the model itself: not of its parts, and not from a tf.function "
     "or another model's predict or fit that was traced before attaching."
@@ -37,15 +36,6 @@ def in_units(criterion: Criterion, count: int, n_neurons: int) -> str:
     return f"{count:,} of {n_neurons * criterion._slots:,} {criterion._unit}"
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
-def printable(text: str) -> str:
-    """A name with a newline or an escape code in it must not redraw the terminal."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
-
-
 def scope(layout: Layout, n_inputs: int) -> str:
     neurons = plural(layout.size, f"{layout.neurons} neuron")
     return f"{plural(n_inputs, 'input')}, {neurons} in {plural(len(layout.groups), 'layer')}"
@@ -60,10 +50,6 @@ def left_out(layout: Layout) -> list[str]:
     for key, reason in layout.left_out:
         by_reason[reason].append(key)
     return [f"Not counted: {some(keys)} ({reason})." for reason, keys in by_reason.items()]
-
-
-def some(keys: Sequence[str]) -> str:
-    return ", ".join(keys[:5]) + (f" and {len(keys) - 5} more" if len(keys) > 5 else "")
 
 
 def notes(coverage: "Coverage") -> list[str]:
@@ -128,14 +114,3 @@ def profile_text(profile: "Profile") -> str:
 
 def _page(body: list[str], layout: Layout, remarks: list[str]) -> str:
     return "\n".join(map(printable, [*body, CONVENTIONS[layout.neurons], *left_out(layout), *remarks]))
-
-
-def table(rows: Sequence[Sequence[str]], alignment: str = "<") -> list[str]:
-    """Columns beyond those in `alignment` are set to the right."""
-    cells = [[printable(cell) for cell in row] for row in rows]
-    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    sides = alignment.ljust(len(widths), ">")
-    return [
-        "  " + "  ".join(f"{cell:{side}{width}}" for cell, side, width in zip(row, sides, widths, strict=True)).rstrip()
-        for row in cells
-    ]

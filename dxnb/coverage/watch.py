@@ -9,9 +9,10 @@ from typing import Any, Literal
 from dxnb.backends.tensorflow import calls, hooks, internals, signature, tree
 from dxnb.backends.tensorflow.layer_call import first_argument
 from dxnb.backends.tensorflow.patching import Patches
-from dxnb.backends.tensorflow.runtime import Model, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.errors import Error, warn
 from dxnb.core.interrupts import Held
+from dxnb.core.types import Model, Tensor
 from dxnb.coverage import history, summary
 from dxnb.coverage.history import Point
 from dxnb.coverage.recorder import Recorder, Skipped

@@ -1,6 +1,6 @@
 """Whose weights a monitor's result speaks of."""
 
-from dxnb.backends.tensorflow.runtime import Model
+from dxnb.core.types import Model
 from dxnb.coverage import summary
 from dxnb.model import fingerprints
 

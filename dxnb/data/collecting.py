@@ -4,9 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Nest, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core import checks
 from dxnb.core.errors import Error
+from dxnb.core.types import Nest
 from dxnb.data import batches, order
 from dxnb.data.batches import Item
 

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Nest, keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core.errors import Error, renaming
+from dxnb.core.types import Array, Nest
 from dxnb.data import batches, collecting, order
 from dxnb.data.batches import without_max_batches
+from dxnb.data.labels import arrays_for_each
 from dxnb.data.seeds import Seeds
 from dxnb.model import tasks
 from dxnb.model.group import Committee
@@ -62,8 +64,8 @@ class Examples(NamedTuple):
             if y is None:
                 raise Error("y=None, and the inputs come with no labels. Pass one for each.")
             count, weights = batches.length_of(inputs), own_weights if sample_weight is None else sample_weight
-            labels = tasks.arrays_for_each("y", y, count)
-            weights = None if weights is None else tasks.arrays_for_each("sample_weight", weights, count)
+            labels = arrays_for_each("y", y, count)
+            weights = None if weights is None else arrays_for_each("sample_weight", weights, count)
         return cls(inputs, labels, weights, names, seeds, order.notes_on(x, names[0]))
 
     def scanned(self) -> Seeds:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.tensorflow import internals
-from dxnb.backends.tensorflow.runtime import Array, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.errors import Error, warn
+from dxnb.core.types import Array
 from dxnb.data import batches
 
 UNSHUFFLED = "Pass it unshuffled: with shuffle=False, or without .shuffle()."

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dxnb.backends.tensorflow import signature
-from dxnb.backends.tensorflow.runtime import Nest, keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core import checks
 from dxnb.core.errors import Error, renaming
+from dxnb.core.types import Nest
 from dxnb.data import batches, collecting, order
 from dxnb.model.runner import Member
 

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.tensorflow import missing
-from dxnb.backends.tensorflow.runtime import Array, keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.cluster import shards
 from dxnb.core import checks, shapes
 from dxnb.core.errors import Error
+from dxnb.core.types import Array
 from dxnb.data import batches, collecting, order
 
 _VALUES_PER_CHUNK = 2**22

@@ -5,10 +5,11 @@ from typing import Any, Self
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks, shapes
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
+from dxnb.core.types import Array, Tensor
 
 # A value this close to a level, as a share of the gap between levels, is on it. float32 is no more exact at 16 bits.
 ON_THE_GRID = 0.01

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Model
 from dxnb.core import checks
 from dxnb.core.errors import Error, Interrupted, warn
+from dxnb.core.types import Array, Model
 from dxnb.coverage.criteria import Choice
 from dxnb.coverage.per_input import Items, itemise
 from dxnb.coverage.profile_result import Profile
@@ -16,7 +16,7 @@ from dxnb.data.order import check_in_order
 from dxnb.model import tasks
 from dxnb.model.predictor import Judge, Reading
 from dxnb.model.selection import Selection
-from dxnb.repair.mislabelling import log_probabilities
+from dxnb.model.tasks import log_probabilities
 
 
 def prioritize(

@@ -5,20 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Model
 from dxnb.core import checks, progress
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error, Interrupted
+from dxnb.core.types import Model
 from dxnb.data import infer_domain
 from dxnb.data.labelled import Examples
 from dxnb.evaluate.clever import Clever
 from dxnb.evaluate.robustness_result import Robustness
+from dxnb.evaluate.survival import ball_of, survivors
 from dxnb.generate.attack import attack
 from dxnb.model import tasks
 from dxnb.model.forward import default_row_count
 from dxnb.model.predictor import Judge, Reading
-from dxnb.repair.fresh_search import ball_of
-from dxnb.repair.holdout import survivors
 
 
 def robustness(

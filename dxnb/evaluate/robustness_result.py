@@ -5,10 +5,8 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, frozen
-from dxnb.core.text import number, percent
-from dxnb.coverage.summary import plural, printable, table
-from dxnb.generate.summary import radius
+from dxnb.core.text import number, percent, plural, printable, radius, table
+from dxnb.core.types import Array, frozen
 from dxnb.store import archive
 from dxnb.store.result import WithSettings
 
@@ -44,7 +42,7 @@ class Robustness(WithSettings):
 
     def plot(self) -> "Figure":
         """A matplotlib figure of the two accuracies, and each CLEVER score."""
-        from dxnb.plots.repair import robustness_figure
+        from dxnb.plots.robustness import robustness_figure
 
         return robustness_figure(self)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.types import Array
 
 # Candidates, as multiples of the maxima's range above the largest. Unbounded, the fit often runs off to infinity.
 _EXCESSES = np.geomspace(1e-3, 1, 61)

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from dxnb.backends.tensorflow.compile import Rows, RowWise
-from dxnb.backends.tensorflow.runtime import Tensor, keras, tf
+from dxnb.backends.tensorflow.compile import RowWise
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.core.types import Rows, Tensor
 from dxnb.excitable.game_layers import Players
 from dxnb.model import group, swapping
 from dxnb.model.swapping import Activations

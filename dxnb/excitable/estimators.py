@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.errors import Error
-from dxnb.coverage.summary import plural
+from dxnb.core.text import plural
+from dxnb.core.types import Array, Tensor
 from dxnb.excitable.game import Deal, Game
 from dxnb.model.batch_splitter import Halver
 from dxnb.model.layout import Layout

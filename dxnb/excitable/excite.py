@@ -4,8 +4,8 @@ import inspect
 from collections.abc import Sequence
 from typing import Any
 
-from dxnb.backends.tensorflow.runtime import Model
 from dxnb.core.errors import Interrupted
+from dxnb.core.types import Model
 from dxnb.excitable.result import Excitation
 from dxnb.excitable.run import Study
 from dxnb.model.selection import Selection

@@ -7,13 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow.compile import Compiled, Rows, RowWise
-from dxnb.backends.tensorflow.runtime import Array, Nest, Tensor, keras, tf
+from dxnb.backends.tensorflow.compile import Compiled, RowWise
+from dxnb.backends.tensorflow.errors import noticing_full_memory
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.errors import Error, blaming, gist
+from dxnb.core.types import Array, Nest, Rows, Tensor
 from dxnb.excitable.game_layers import Players
 from dxnb.excitable.losses import ADVICE, Loss, OwnLoss
 from dxnb.model import swapping
-from dxnb.model.batch_splitter import noticing_full_memory
 from dxnb.model.group import kept, xla_for
 from dxnb.model.runner import is_smooth
 from dxnb.model.swapping import Activations

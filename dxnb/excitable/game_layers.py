@@ -6,8 +6,9 @@ from collections.abc import Hashable
 from dxnb.backends.tensorflow import tree
 from dxnb.backends.tensorflow.compile import Compiled
 from dxnb.backends.tensorflow.logits import logits_behind
-from dxnb.backends.tensorflow.runtime import Nest, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.errors import Error
+from dxnb.core.types import Nest, Tensor
 from dxnb.model.activations import ReadingPlan
 from dxnb.model.forward import choose_layout
 from dxnb.model.group import Committee, kept

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow.compile import Rows
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Array, Rows, Tensor
 from dxnb.excitable.attribution import N_RIVALS, REFERENCE, Sensor, new_tape
 from dxnb.generate.goals.failure import Failure
 from dxnb.model.activations import ReadingPlan

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from dxnb.backends.tensorflow.compile import Rows
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Array, Rows, Tensor
 from dxnb.data.space import Space, per_row, unit_rms
 from dxnb.excitable.attribution import REFERENCE
 from dxnb.excitable.goal import Arousal
 from dxnb.generate.constraints import Ball
-from dxnb.generate.goals.base import in_halves
+from dxnb.generate.evaluator import in_halves
 from dxnb.generate.step_rules import Generators, Mover
 from dxnb.model.batch_splitter import Halver
 

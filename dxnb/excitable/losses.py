@@ -4,9 +4,11 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from dxnb.backends.tensorflow.runtime import Array, Tensor, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core import checks
 from dxnb.core.errors import Error, blaming
+from dxnb.core.types import Array, Tensor
+from dxnb.data.labels import numbers_for_each
 from dxnb.excitable.game_layers import Players
 from dxnb.model import tasks
 
@@ -47,7 +49,7 @@ class Loss:
         if self.own is None:
             labels = task.labels(y, count)
             return labels, task.shown_labels(labels)
-        given = tasks.numbers_for_each("y", y, count).astype("float32")  # As Keras gives them to a loss.
+        given = numbers_for_each("y", y, count).astype("float32")  # As Keras gives them to a loss.
         return given, task.labels(y, count) if isinstance(task, tasks.Classify) else given
 
     def __call__(self, head: Tensor, targets: Tensor) -> Tensor:

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.tensorflow import internals, signature
-from dxnb.backends.tensorflow.runtime import Array, Nest, Tensor, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core import checks
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
+from dxnb.core.types import Array, Nest, Tensor
 from dxnb.data import batches, infer_domain
 from dxnb.data.pairs import Pair, as_tensors
 from dxnb.data.seeds import Seeds

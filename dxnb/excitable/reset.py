@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.tensorflow import non_finite
-from dxnb.backends.tensorflow.runtime import Array, Model, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.errors import Error, warn
-from dxnb.coverage.summary import plural
+from dxnb.core.text import plural
+from dxnb.core.types import Array, Model
 from dxnb.data import batches, order
 from dxnb.data.pairs import Pair, Pairs, as_tensors
 from dxnb.excitable.game import Game

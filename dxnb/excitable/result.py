@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Nest, frozen
 from dxnb.core import checks
 from dxnb.core.errors import Error
+from dxnb.core.text import INCOMPLETE
+from dxnb.core.types import Array, Nest, frozen
 from dxnb.coverage.by_layer import ByLayer
-from dxnb.coverage.summary import INCOMPLETE
 from dxnb.excitable import summary
 from dxnb.model.layout import Layout
 from dxnb.store import archive

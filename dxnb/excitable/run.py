@@ -8,10 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dxnb.backends.tensorflow import devices
-from dxnb.backends.tensorflow.runtime import Array, Nest, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core import checks, progress
 from dxnb.core.errors import Error, Interrupted, warn
-from dxnb.coverage.summary import plural, some
+from dxnb.core.text import plural, some
+from dxnb.core.types import Array, Nest
 from dxnb.data import batches, order
 from dxnb.data.pairs import Pair, Pairs, as_tensors
 from dxnb.data.space import Space

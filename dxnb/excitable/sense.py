@@ -5,10 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Model, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
+from dxnb.core.types import Model
 from dxnb.excitable.attribution import Sensor
 from dxnb.excitable.game_layers import lineup
 from dxnb.excitable.goal import Arousal

@@ -4,9 +4,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dxnb.core.text import number, percent
-from dxnb.coverage.summary import plural, printable, scope, table
-from dxnb.generate.summary import sizes as sizes
+from dxnb.core.text import number, percent, plural, printable, table
+from dxnb.core.text import sizes as sizes
+from dxnb.coverage.summary import scope
 
 if TYPE_CHECKING:
     from dxnb.excitable.result import Excitation

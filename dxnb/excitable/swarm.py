@@ -6,13 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.compile import Rows, RowWise, gathered
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.compile import RowWise, gathered
+from dxnb.backends.tensorflow.errors import explained
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Array, Rows, Tensor
 from dxnb.data.space import per_row
 from dxnb.excitable.attribution import REFERENCE, new_tape
 from dxnb.excitable.goal import Arousal
 from dxnb.excitable.gradient_ascent import Calibrated
-from dxnb.generate.goals.base import explained
 from dxnb.generate.step_rules import Generators
 from dxnb.model import group
 from dxnb.model.batch_splitter import Halver

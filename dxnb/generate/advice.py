@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.tensorflow import non_finite
-from dxnb.backends.tensorflow.runtime import Array
-from dxnb.coverage.summary import plural, some
+from dxnb.core.text import plural, some
+from dxnb.core.types import Array
 from dxnb.generate.coverage_guidance import PATIENCE, Tracker
 from dxnb.generate.state import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, UNFINISHED, State
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Model
 from dxnb.core import checks
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
+from dxnb.core.types import Array, Model
 from dxnb.data import order
 from dxnb.data.space import Space
 from dxnb.generate import constraints, step_settings

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from dxnb.backends.tensorflow import signature
-from dxnb.backends.tensorflow.runtime import Array, Nest, tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Array, Nest
 from dxnb.coverage.accumulator import Tally
 from dxnb.coverage.collector import collecting_pass
 from dxnb.coverage.criteria import NC

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.tensorflow import signature
-from dxnb.backends.tensorflow.runtime import Model, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.cluster import shards
 from dxnb.cluster.pool import Crew
 from dxnb.cluster.serialize import Parcel
+from dxnb.core.types import Model
 from dxnb.data.seeds import Seeds
 from dxnb.generate.coverage_guidance import Silence
 from dxnb.generate.run import Run

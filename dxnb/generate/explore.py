@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Model
 from dxnb.cluster import pool
 from dxnb.core import checks
 from dxnb.core.display import Displayable
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
+from dxnb.core.types import Array, Model
 from dxnb.coverage import criteria
 from dxnb.generate import distributed, objectives, oracles, step_settings, summary
 from dxnb.generate.checkpoints import Checkpoint

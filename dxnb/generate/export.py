@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array
 from dxnb.core import shapes
 from dxnb.core.errors import Error, warn
+from dxnb.core.types import Array
 from dxnb.data.space import Space
 from dxnb.generate import summary
 from dxnb.store import writers

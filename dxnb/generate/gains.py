@@ -3,7 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
-from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.text import printable, table
+from dxnb.core.types import Array
 from dxnb.coverage import summary
 from dxnb.coverage.criteria import TKNP, Criterion
 from dxnb.coverage.result import Coverage
@@ -41,7 +42,7 @@ class Gains(Saveable):
 
     def plot(self) -> "Figure":
         """A matplotlib figure with a panel for each criterion."""
-        from dxnb.plots.suite import gains_figure
+        from dxnb.plots.gains import gains_figure
 
         return gains_figure(self)
 
@@ -54,8 +55,8 @@ class Gains(Saveable):
         for name in self.added:
             for label, part in ((f"+ {name}", self.added[name]), ("  benign control", self.control[name])):
                 rows.append([label, f"{part.n_inputs:,}", *(gain_text(part, criterion) for criterion in base)])
-        lines = [self._title(), "", *summary.table(rows), "", f"{READING} In points; TKNP in patterns.", *self.notes]
-        return "\n".join(map(summary.printable, lines))
+        lines = [self._title(), "", *table(rows), "", f"{READING} In points; TKNP in patterns.", *self.notes]
+        return "\n".join(map(printable, lines))
 
     def _title(self) -> str:
         return f"What each set adds to the coverage of {self.base._layout.model_name}"

@@ -6,22 +6,23 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.tensorflow.loading import as_model
-from dxnb.backends.tensorflow.runtime import Array, Model, Nest, keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core import checks, shapes
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error, Interrupted, renaming
+from dxnb.core.text import INCOMPLETE, radius
+from dxnb.core.types import Array, Model, Nest
 from dxnb.coverage import criteria as criteria_module
 from dxnb.coverage.cover import cover
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.result import Coverage
-from dxnb.coverage.summary import INCOMPLETE
 from dxnb.data.batches import without_max_batches
+from dxnb.data.labels import arrays_for_each
 from dxnb.data.seeds import Seeds
-from dxnb.generate import constraints, summary
+from dxnb.generate import constraints
 from dxnb.generate.attack import IN_A_BALL, METHODS, attack
 from dxnb.generate.gains import Gains
 from dxnb.generate.suite import Suite
-from dxnb.model import tasks
 
 _PAPER_ATTACKS = ("fgsm", "bim", "jsma", "cw")
 _PAPER_EPS = 0.3  # As a share of the range.
@@ -102,7 +103,7 @@ def gauge(
             gains.notes.append(INCOMPLETE)
         raise Interrupted(gains, f"{len(gains.added) if gains else 0} sets") from None
     if in_a_ball := [name for name, source in wanted.items() if isinstance(source, str) and source in IN_A_BALL]:
-        sizes = f"eps={summary.radius(eps)} for {', '.join(in_a_ball)}."
+        sizes = f"eps={radius(eps)} for {', '.join(in_a_ball)}."
         gains.notes.append(f"{sizes} Only inputs that fool the model count.")
     gains.complete = True
     return gains
@@ -147,7 +148,7 @@ def _check_alike(name: str, inputs: Array, x: Array) -> None:
 
 def _split(seeds: Seeds, benign: Any, generator: np.random.Generator) -> tuple[Array, Any, Array, list[str]]:
     """The test set, its labels, and the benign inputs in a random order."""
-    x, y = seeds.rows(0, seeds.count), None if seeds.y is None else tasks.arrays_for_each("y", seeds.y, seeds.count)
+    x, y = seeds.rows(0, seeds.count), None if seeds.y is None else arrays_for_each("y", seeds.y, seeds.count)
     if benign is not None:
         _check_alike("benign", benign := _array("benign", benign), x)
         return x, y, generator.permutation(benign), []

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dxnb.backends.tensorflow.compile import Rows
-from dxnb.backends.tensorflow.runtime import Array, tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Array, Rows
 from dxnb.data.seeds import Seeds
 from dxnb.generate import coverage_guidance, shrink
-from dxnb.generate.goals.base import AIM, Examiner, Goal
+from dxnb.generate.evaluator import Examiner
+from dxnb.generate.goals.base import AIM, Goal
 from dxnb.generate.state import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, UNFINISHED, Ending, State
 from dxnb.generate.step_rules import Mover
 from dxnb.generate.step_settings import Tactics

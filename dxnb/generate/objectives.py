@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from dxnb.backends.tensorflow.runtime import Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.errors import Error, blaming
+from dxnb.core.types import Tensor
 from dxnb.model.runner import ON_TENSORS
 from dxnb.model.tasks import Regress, Task
 

@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.errors import Error
+from dxnb.core.types import Tensor
 from dxnb.generate.objectives import OwnFunction, ask
 from dxnb.model.tasks import Regress, Task
 

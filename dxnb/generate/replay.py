@@ -5,18 +5,21 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.tensorflow import non_finite
-from dxnb.backends.tensorflow.runtime import Array, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.errors import Error, warn
-from dxnb.coverage.summary import plural
-from dxnb.generate import oracles, reach
-from dxnb.generate.goals.base import Examiner, Goal
+from dxnb.core.text import plural
+from dxnb.core.types import Array
+from dxnb.generate import oracles
+from dxnb.generate.compatibility import check_preprocess, check_width
+from dxnb.generate.evaluator import Examiner
+from dxnb.generate.goals.base import Goal
 from dxnb.generate.goals.failure import Failure
+from dxnb.generate.goals.neuron import restored
 from dxnb.generate.suite import Suite
 from dxnb.model import group
 from dxnb.model.forward import default_batch_size
 from dxnb.model.runner import N_PROBED, Member, enlist
-from dxnb.model.tasks import Task
 
 
 def replay(suite: Suite, models: Any, preprocess: Any, oracle: Any, batch_size: int | None) -> Array:
@@ -31,7 +34,7 @@ def replay(suite: Suite, models: Any, preprocess: Any, oracle: Any, batch_size: 
     surveys = [member.survey(sample) for member in members]
     goal: Goal
     if settings["method"] == "reach":
-        goal, labels = reach.restored(settings, members, surveys), suite.labels
+        goal, labels = restored(settings, members, surveys), suite.labels
     else:
         goal = _failure(suite, members, sample, oracle)
         labels = goal.committee.task.labels(suite.labels, len(suite))
@@ -47,23 +50,6 @@ def replay(suite: Suite, models: Any, preprocess: Any, oracle: Any, batch_size: 
         if count:
             warn(non_finite.note(member.name, member.model, plural(count, "finding"), consequence))
     return met
-
-
-def check_preprocess(suite: Suite, names: list[str], preprocess: Any) -> None:
-    had = dict(zip(suite.model_names, suite._settings["preprocessed"], strict=True))
-    if preprocess is None and any(had.get(name, any(had.values())) for name in names):
-        raise Error(
-            "preprocess=None, but the search had one, and functions are never saved. Pass it again, "
-            "or [None, …] for models that take raw inputs."
-        )
-
-
-def check_width(suite: Suite, task: Task, name: str) -> None:
-    if task.width != (width := suite._settings["task"]["width"]):
-        raise Error(
-            f"{name} gives {task.width} outputs, and the models that were searched gave {width}. "
-            "Pass models of the same task."
-        )
 
 
 def _failure(suite: Suite, members: tuple[Member, ...], sample: Array, oracle: Any) -> Failure:

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.tensorflow import devices
-from dxnb.backends.tensorflow.runtime import Array
 from dxnb.core import checks, progress
 from dxnb.core.errors import Error, Interrupted
+from dxnb.core.types import Array
 from dxnb.coverage.criteria import NC
 from dxnb.data import infer_domain
 from dxnb.data.seeds import Seeds

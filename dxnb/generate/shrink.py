@@ -2,10 +2,12 @@
 
 import numpy as np
 
-from dxnb.backends.tensorflow.compile import Rows, gathered
-from dxnb.backends.tensorflow.runtime import Array, tf
+from dxnb.backends.tensorflow.compile import gathered
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Array, Rows
 from dxnb.data.space import per_row
-from dxnb.generate.goals.base import AIM, Examiner
+from dxnb.generate.evaluator import Examiner
+from dxnb.generate.goals.base import AIM
 from dxnb.generate.step_rules import Mover
 
 _PRECISION = 1 / 16  # Of the distance that is left.

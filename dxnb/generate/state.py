@@ -4,8 +4,8 @@ import dataclasses
 
 import numpy as np
 
-from dxnb.backends.tensorflow.compile import Rows, gathered
-from dxnb.backends.tensorflow.runtime import Array
+from dxnb.backends.tensorflow.compile import gathered
+from dxnb.core.types import Array, Rows
 from dxnb.generate import coverage_guidance
 from dxnb.generate.step_settings import Tactics
 

@@ -5,8 +5,9 @@ from typing import TypeAlias
 
 import numpy as np
 
-from dxnb.backends.tensorflow.compile import Rows, RowWise
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.compile import RowWise
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Array, Rows, Tensor
 from dxnb.data.space import Space, feature_axes, per_row
 from dxnb.generate.constraints import Constraint
 

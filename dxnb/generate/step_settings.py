@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array
 from dxnb.core import checks
 from dxnb.core.errors import Error
+from dxnb.core.types import Array
 from dxnb.data.seeds import Seeds
 from dxnb.data.space import Space, spread
 from dxnb.generate import constraints

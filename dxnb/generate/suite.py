@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, frozen
 from dxnb.core import checks
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
+from dxnb.core.types import Array, frozen
 from dxnb.coverage.result import Coverage
 from dxnb.data.space import Space
 from dxnb.generate import export, summary

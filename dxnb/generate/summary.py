@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array
 from dxnb.core import checks
-from dxnb.core.text import number, percent_of
-from dxnb.coverage.summary import plural, printable, shown, table
+from dxnb.core.text import number, percent_of, plural, printable, table
+from dxnb.core.types import Array
+from dxnb.coverage.summary import shown
 from dxnb.generate.state import OUTCOMES
 from dxnb.model.tasks import NO_CLASS
 
@@ -38,17 +38,6 @@ def card(
     wrong = next((said for said in (sayings[odd], *sayings) if said != label), label)
     said = ", ".join(f"{name} says {said}" for name, said in zip(names, sayings, strict=True))
     return {"label": f"{label} → {wrong}", "description": f"Seed {seed:,}, at first {label}: {said}"}
-
-
-def sizes(eps: Any, scale: float = 1, digits: int = 3) -> str:
-    """One number, or the range of those for several columns or arrays."""
-    every = scale * np.hstack([np.ravel(part) for part in (eps if isinstance(eps, list) else [eps])])
-    return " to ".join(dict.fromkeys(number(size, digits) for size in (every.min(), every.max())))
-
-
-def radius(eps: Any) -> str:
-    """A ball's `eps`, within a sentence."""
-    return sizes(eps, digits=6) + (" (by column or channel)" if np.ndim(eps) else "")
 
 
 def constraint_call(saved: dict[str, Any], show: Any = checks.brief) -> str:

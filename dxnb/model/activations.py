@@ -5,8 +5,9 @@ from typing import Any, NamedTuple
 
 from dxnb.backends.tensorflow import tree
 from dxnb.backends.tensorflow.layer_call import LayerCall
-from dxnb.backends.tensorflow.runtime import Layer, Model, Nest, Tensor, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.errors import Error
+from dxnb.core.types import Layer, Model, Nest, Tensor
 from dxnb.model.layer_values import OutputReader, Reading
 from dxnb.model.layout import Layout, NeuronGroup
 from dxnb.model.trace import Survey, width_of

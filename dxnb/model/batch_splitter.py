@@ -1,33 +1,12 @@
 """When a batch runs out of memory, go on with half as many rows."""
 
-import contextlib
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import TypeVar
 
-from dxnb.backends.tensorflow.runtime import tf
-from dxnb.core.errors import Error, warn
+from dxnb.core.errors import Error, OutOfMemory, warn
 
 T = TypeVar("T")
-_FAILED_COPY = "Dst tensor is not initialized"  # The device had no room for an input.
-
-
-class OutOfMemory(Error):
-    def __init__(self, n_rows: int | None = None) -> None:
-        super().__init__(f"batch_size={n_rows or ''} ran out of memory. Pass a smaller one.")
-
-
-@contextlib.contextmanager
-def noticing_full_memory(n_rows: int | None = None) -> Iterator[None]:
-    """Raise OutOfMemory for each of TensorFlow's ways to say so."""
-    try:
-        yield
-    except tf.errors.ResourceExhaustedError:
-        raise OutOfMemory(n_rows) from None
-    except tf.errors.InternalError as error:
-        if _FAILED_COPY in error.message:
-            raise OutOfMemory(n_rows) from None
-        raise
 
 
 class Halver:

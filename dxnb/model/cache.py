@@ -9,7 +9,8 @@ from typing import Any, TypeAlias, TypeVar
 import numpy as np
 
 from dxnb.backends.tensorflow import internals
-from dxnb.backends.tensorflow.runtime import Model, tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Model
 from dxnb.model import fingerprints
 
 T = TypeVar("T")

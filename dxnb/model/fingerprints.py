@@ -8,7 +8,8 @@ import numpy as np
 import xxhash
 
 from dxnb.backends.tensorflow import layer_kinds, tree
-from dxnb.backends.tensorflow.runtime import Array, Layer, Model, Tensor, Variable, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.core.types import Array, Layer, Model, Tensor, Variable
 
 _WATCHED_PER_WEIGHT = 2**16
 

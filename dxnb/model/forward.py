@@ -2,20 +2,18 @@
 
 import contextlib
 import weakref
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from typing import Any
 
-import numpy as np
-
-from dxnb.backends.tensorflow import hooks, internals, layer_kinds, tree
+from dxnb.backends.tensorflow import hooks, layer_kinds, tree
 from dxnb.backends.tensorflow.compile import batch_spec, trace
-from dxnb.backends.tensorflow.runtime import Model, Nest, keras, tf
+from dxnb.backends.tensorflow.errors import noticing_full_memory
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.backends.tensorflow.xla import XlaFallback
 from dxnb.core.errors import Error, gist
-from dxnb.core.interrupts import Held
+from dxnb.core.types import Model, Nest
 from dxnb.model import selection
 from dxnb.model.activations import Frame, FrameReader, ReadingPlan
-from dxnb.model.batch_splitter import noticing_full_memory
 from dxnb.model.cache import remembered
 from dxnb.model.layout import Layout
 from dxnb.model.trace import Survey, take_survey
@@ -139,17 +137,3 @@ def kept_pass(
 
 def _widen(spec: Any, other: Any) -> Any:
     return None if spec is None else spec.most_specific_common_supertype([other]) or spec
-
-
-@contextlib.contextmanager
-def states_preserved(model: Model) -> Iterator[Held]:
-    """Put back what even inference can move, such as the states of stateful RNNs. An interrupt waits for that."""
-    moving = internals.moving_state(model)
-    before = [variable.numpy() for variable in moving]
-    with Held() as held:
-        try:
-            yield held
-        finally:
-            for variable, value in zip(moving, before, strict=True):
-                if not np.array_equal(variable.numpy(), value):
-                    variable.assign(value)

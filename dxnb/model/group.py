@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from dxnb.backends.tensorflow.logits import Head, logits_behind
-from dxnb.backends.tensorflow.runtime import Array, Nest, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.backends.tensorflow.xla import XlaFallback
 from dxnb.core import checks
 from dxnb.core.errors import Error
+from dxnb.core.types import Array, Nest, Tensor
 from dxnb.model import tasks
 from dxnb.model.activations import Frame, ReadingPlan
 from dxnb.model.cache import remembered_by_all

@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from dxnb.backends.tensorflow import layer_kinds
 from dxnb.backends.tensorflow.layer_call import LayerCall
-from dxnb.backends.tensorflow.runtime import Tensor, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.core.types import Tensor
 from dxnb.model.layout import NeuronGroup
 
 # Values for each input. A smaller map stays in the cache, where one reduction costs less than several.

@@ -8,13 +8,14 @@ import numpy as np
 
 from dxnb.backends.tensorflow import devices, non_finite
 from dxnb.backends.tensorflow.compile import Compiled
-from dxnb.backends.tensorflow.runtime import Array, Model, Nest, Tensor, tf
+from dxnb.backends.tensorflow.errors import explained
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks, progress
 from dxnb.core.errors import renaming
-from dxnb.coverage.summary import plural
+from dxnb.core.text import plural
+from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.data.batches import sliced
 from dxnb.data.pairs import Pairs, as_tensors
-from dxnb.generate.goals.base import explained
 from dxnb.model import group, tasks
 from dxnb.model.batch_splitter import Halver
 from dxnb.model.forward import default_batch_size

@@ -9,15 +9,17 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from dxnb.backends.tensorflow import hooks, integers, internals, logits, missing, signature, tree
-from dxnb.backends.tensorflow.compile import Compiled, Rows
+from dxnb.backends.tensorflow.compile import Compiled
 from dxnb.backends.tensorflow.loading import as_model
-from dxnb.backends.tensorflow.runtime import Array, Model, Nest, Tensor, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.backends.tensorflow.state import states_preserved
 from dxnb.core import checks
 from dxnb.core.errors import Error, blaming, gist
+from dxnb.core.types import Array, Model, Nest, Rows, Tensor
 from dxnb.data import batches
 from dxnb.model.activations import Frame, FrameReader, ReadingPlan
 from dxnb.model.cache import remembered
-from dxnb.model.forward import states_preserved, survey_of
+from dxnb.model.forward import survey_of
 from dxnb.model.trace import Survey
 
 Preprocess: TypeAlias = Callable[[Tensor], Nest]

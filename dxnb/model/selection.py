@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
 from dxnb.backends.tensorflow import layer_kinds
-from dxnb.backends.tensorflow.runtime import Layer
 from dxnb.backends.tensorflow.tree import Leaf
 from dxnb.core import checks
 from dxnb.core.errors import Error, gist
+from dxnb.core.types import Layer
 
 Selection: TypeAlias = str | Iterable[str] | Callable[[Layer], bool] | None
 

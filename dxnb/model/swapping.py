@@ -5,7 +5,8 @@ from typing import TypeAlias
 
 from dxnb.backends.tensorflow.layer_call import LayerCall
 from dxnb.backends.tensorflow.logits import logits_behind
-from dxnb.backends.tensorflow.runtime import Tensor, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.core.types import Tensor
 from dxnb.model.activations import ReadingPlan
 from dxnb.model.layout import Layout
 

@@ -4,41 +4,20 @@
 """
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.errors import Error
-from dxnb.coverage.summary import plural
+from dxnb.core.text import plural
+from dxnb.core.types import Array, Tensor
+from dxnb.data.labels import numbers_for_each
 
 _FAR = 1e30
 NO_CLASS = -1  # A classifier's prediction where its output is NaN or infinite.
-
-
-def numbers_for_each(name: str, y: object, count: int) -> Array:
-    try:
-        values = np.asarray(y)
-    except (TypeError, ValueError):
-        values = np.asarray(None)
-    if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
-        raise Error(
-            f"{name}={checks.brief(y)} does not hold finite numbers. Pass values, or classes as 0, 1, 2 and so on."
-        )
-    if values.shape[:1] != (count,):
-        raise Error(f"{name}={checks.brief(y)} does not match the {count:,} seeds. Pass a label for each.")
-    return values
-
-
-def arrays_for_each(name: str, y: Any, count: int) -> Any:
-    """One array, or for several outputs a dict or list of them."""
-    if isinstance(y, Mapping):
-        return {key: numbers_for_each(f"{name}[{key!r}]", part, count) for key, part in y.items()}
-    if isinstance(y, list | tuple) and len(y) != count and y and all(getattr(part, "shape", ()) for part in y):
-        return [numbers_for_each(f"{name}[{at}]", part, count) for at, part in enumerate(y)]
-    return numbers_for_each(name, y, count)
 
 
 def class_names(names: object) -> list[str] | None:
@@ -261,3 +240,8 @@ def odd_ones_out(task: Task, outputs: Array, labels: Array) -> Array:
     from_label = apart(said, labels.reshape(len(said), 1, said.shape[2]))
     farthest = np.where(from_others == from_others.max(1, keepdims=True), from_label, -1).argmax(1)
     return np.asarray(np.where(is_finite.all(1), farthest, is_finite.argmin(1)))
+
+
+def log_probabilities(logits: Array) -> Array:
+    logits = np.nan_to_num(logits.astype(np.float64))
+    return np.asarray(logits - np.logaddexp.reduce(logits, 1, keepdims=True))

@@ -8,9 +8,10 @@ from typing import Any
 
 from dxnb.backends.tensorflow import hooks, layer_kinds, tree
 from dxnb.backends.tensorflow.layer_call import LayerCall
-from dxnb.backends.tensorflow.runtime import Layer, Model, Nest, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.errors import Error, gist
 from dxnb.core.interrupts import Held
+from dxnb.core.types import Layer, Model, Nest
 from dxnb.model import fingerprints
 from dxnb.model.layout import NeuronGroup
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping
 from typing import Any, Protocol
 
-from dxnb.backends.tensorflow.runtime import Model
 from dxnb.core import checks
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
+from dxnb.core.types import Model
 from dxnb.coverage import criteria, gate
 from dxnb.coverage.profile import profile
 from dxnb.coverage.profile_result import Profile

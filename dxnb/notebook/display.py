@@ -11,7 +11,7 @@ from dxnb.coverage.result import Coverage
 from dxnb.generate.explore import Search
 from dxnb.notebook.pad.pad import Pad
 from dxnb.notebook.session import Session
-from dxnb.notebook.walkthroughs.steps import Walkthrough
+from dxnb.notebook.walkthroughs.walkthrough import Walkthrough
 
 
 def show(result: Any) -> None:

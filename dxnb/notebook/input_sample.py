@@ -12,9 +12,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dxnb.backends.tensorflow import signature
-from dxnb.backends.tensorflow.runtime import Array, Model, Nest, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
+from dxnb.core.types import Array, Model, Nest
 from dxnb.coverage.watch import Watch
 from dxnb.data import batches
 

@@ -9,8 +9,9 @@ from IPython.core.magic import Magics, line_cell_magic, magics_class, needs_loca
 from IPython.display import display
 
 from dxnb.backends.tensorflow.loading import as_model, live_model
-from dxnb.backends.tensorflow.runtime import Model
 from dxnb.core.errors import Error, Interrupted
+from dxnb.core.text import plural, printable
+from dxnb.core.types import Model
 from dxnb.coverage import summary
 from dxnb.coverage.cover import measure
 from dxnb.coverage.monitor import Monitor, attached_watches, monitor
@@ -124,7 +125,7 @@ def _act(asked: CoverLine, session: Session) -> Coverage | None:
     else:
         for watch in watches:
             watch.reset() if asked.form == "--reset" else watch.detach(quietly=True)
-        names = summary.printable(", ".join(watch.model_name for watch in watches))
+        names = printable(", ".join(watch.model_name for watch in watches))
         verb = "Reset the monitor on" if asked.form == "--reset" else "Detached from"
         print(f"{verb} {names}." if watches else "No monitor is attached.")
     return None
@@ -144,7 +145,7 @@ def _only(watches: list[Watch], session: Session, model: Model | None) -> Watch:
 def _summary(watch: Watch) -> str:
     coverage = Monitor(watch).coverage
     figures = [f"{c.name.upper()} {summary.shown(c, coverage._count(c), coverage.n_neurons)}" for c in coverage]
-    return summary.printable(f"{watch.model_name}: {', '.join([summary.plural(coverage.n_inputs, 'input'), *figures])}")
+    return printable(f"{watch.model_name}: {', '.join([plural(coverage.n_inputs, 'input'), *figures])}")
 
 
 def _run_cell(shell: Any, cell: str, local_ns: dict[str, Any] | None) -> None:

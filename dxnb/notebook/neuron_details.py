@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Model
 from dxnb.core import shapes
 from dxnb.core.domain import Domain
 from dxnb.core.text import number
+from dxnb.core.types import Array, Model
 from dxnb.coverage import summary
 from dxnb.coverage.criteria import KMNC, NBC, Criterion
 from dxnb.coverage.result import Coverage

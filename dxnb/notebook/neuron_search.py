@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Model
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.core.text import number
+from dxnb.core.types import Array, Model
 from dxnb.coverage.criteria import Criterion
 from dxnb.coverage.result import Coverage
 from dxnb.data import infer_domain

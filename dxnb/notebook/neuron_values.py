@@ -7,13 +7,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Model, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.backends.tensorflow.state import states_preserved
 from dxnb.core.errors import Error
-from dxnb.coverage import summary
+from dxnb.core.text import plural
+from dxnb.core.types import Array, Model
 from dxnb.coverage.readers import value_reader
 from dxnb.coverage.result import Coverage
 from dxnb.data import batches, order
-from dxnb.model.forward import default_batch_size, states_preserved, survey_of
+from dxnb.model.forward import default_batch_size, survey_of
 from dxnb.notebook.input_sample import MOST_ROWS, InputSample, Part
 
 _MOST_BATCHES = 40  # Of the default size, so that a large model answers in seconds too.
@@ -45,14 +47,14 @@ def neuron_values(coverage: Coverage, layer: int, index: int, model: Model, x: A
             for place, (value, batch, row) in enumerate(_values(coverage, layer, index, model, part.x)):
                 number = place if has_places else None if part.numbers is None else int(part.numbers[place])
                 inputs.append(Input(value, number, batch, row))
-    scope = summary.plural(len(inputs), "input")
+    scope = plural(len(inputs), "input")
     if sample is None:
         is_whole = not batches.is_stream(x) and len(inputs) == batches.length_of(batches.sliceable(x))
         scope = scope if is_whole else f"the first {scope}"
     elif any(part.numbers is None for part in parts):
         scope = f"a sample of {scope}"
     elif len(inputs) < sample.n_rows:
-        scope = f"a sample of {len(inputs):,} of {summary.plural(sample.n_rows, 'input')}"
+        scope = f"a sample of {len(inputs):,} of {plural(sample.n_rows, 'input')}"
     finite = sorted((it for it in inputs if np.isfinite(it.value)), key=lambda it: -it.value)
     return NeuronValues(finite, scope, batches.columns_of(x) if sample is None else sample.columns)
 

@@ -5,10 +5,10 @@ import weakref
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from dxnb.backends.tensorflow.runtime import Model
 from dxnb.core.domain import Domain
 from dxnb.core.errors import gist, warn
-from dxnb.coverage import summary
+from dxnb.core.text import printable
+from dxnb.core.types import Model
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.watch import Watch
 from dxnb.notebook.input_sample import InputSample, MonitorInputs
@@ -99,7 +99,7 @@ class LivePanel(Panel):
             watch.observers.append(self._hear)
             self.catch_up()
         elif watch.attached:
-            print(summary.printable(f"Monitoring {watch.model_name}."))
+            print(printable(f"Monitoring {watch.model_name}."))
 
     def _hear(self, pausing: bool) -> None:
         if (watch := self._watch) is None:

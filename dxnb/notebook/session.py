@@ -8,10 +8,11 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from IPython.display import display
 
-from dxnb.backends.tensorflow.runtime import Model, keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Interrupted
-from dxnb.coverage import summary
+from dxnb.core.text import plural, printable
+from dxnb.core.types import Model
 from dxnb.coverage.monitor import Monitor, attached_watches
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.watch import Watch
@@ -156,8 +157,8 @@ class Session:
             return []
         self.keep(REPLACED, coverage)
         return [
-            f"This monitor replaces the earlier one on {summary.printable(watch.model_name)}, and starts from 0.\n"
-            f"The earlier coverage, of {summary.plural(coverage.n_inputs, 'input')}, is kept as {REPLACED}."
+            f"This monitor replaces the earlier one on {printable(watch.model_name)}, and starts from 0.\n"
+            f"The earlier coverage, of {plural(coverage.n_inputs, 'input')}, is kept as {REPLACED}."
         ]
 
     def sample_inputs(self, watch: Watch, train: Any = None, domain: Domain | None = None) -> MonitorInputs:

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array
 from dxnb.core.text import number, percent_of
+from dxnb.core.types import Array
 from dxnb.generate import summary
 from dxnb.model import tasks
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.types import Array
 from dxnb.coverage.criteria import TKNC, TKNP, Criterion
 from dxnb.coverage.result import Coverage
 from dxnb.model.layout import Layout, NeuronGroup

@@ -7,9 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
+from dxnb.core.text import plural
 from dxnb.coverage import summary
 from dxnb.coverage.criteria import TKNP, Criterion
-from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.result import Coverage
 from dxnb.model.layout import CONVENTIONS
 from dxnb.plots import cells
@@ -36,31 +36,6 @@ def coverage_figure(coverage: Coverage, criterion: Criterion) -> ResultFigure:
     _draw_totals(axes["totals"], coverage, criterion)
     if has_curve:
         _draw_curve(axes["curve"], coverage, criterion)
-    return figure
-
-
-def profile_figure(profile: Profile) -> ResultFigure:
-    layout = profile._layout
-    keys = [list(profile.low)[index] for index in spread(len(layout.groups), 12)]
-    some = "" if len(keys) == len(layout.groups) else f" {len(keys)} of the layers are shown."
-    remark = f"Each neuron's range on the training set, and its mean.{some}"
-    n_columns = min(4, len(keys))
-    n_rows = -(-len(keys) // n_columns)
-    title = f"Profile of {short(layout.model_name, 40)}: {summary.scope(layout, profile.n_inputs)}"
-    figure = page(
-        title,
-        [remark, CONVENTIONS[layout.neurons], *([] if profile.complete else [summary.INCOMPLETE])],
-        1.5 * n_rows + 0.4,
-    )
-    for number, key in enumerate(keys, 1):
-        axes = figure.add_subplot(n_rows, n_columns, number)
-        shown = spread(len(profile.low[key]), _MOST_CELLS)
-        width = min(6, 100 / len(shown))
-        axes.vlines(shown, profile.low[key][shown], profile.high[key][shown], color="#9ecae1", linewidth=width)
-        axes.plot(shown, profile.mean[key][shown], ".", color=BLUE, markersize=max(2, width))
-        axes.set_title(short(key), loc="left", **SMALL)
-        axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
-        tidy(axes, "left", "bottom")
     return figure
 
 
@@ -94,7 +69,7 @@ def _draw_totals(axes: Axes, coverage: Coverage, chosen: Criterion) -> None:
     for row, criterion in enumerate(coverage.criteria):
         text = summary.shown(criterion, coverage._count(criterion), coverage.n_neurons)
         if isinstance(criterion, TKNP):
-            axes.text(0, row, summary.plural(coverage._count(criterion), "pattern"), va="center", **SMALL)
+            axes.text(0, row, plural(coverage._count(criterion), "pattern"), va="center", **SMALL)
         else:
             axes.barh(row, 1, 0.65, color=PALE)
             axes.barh(row, coverage[criterion], 0.65, color=BLUE if criterion == chosen else GREY)

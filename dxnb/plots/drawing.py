@@ -4,7 +4,7 @@ import contextlib
 import io
 import textwrap
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from dxnb.coverage import summary
+from dxnb.core.text import percent_of, printable
 
 BLUE, ORANGE, PALE, GREY, INK = "#0072b2", "#d55e00", "#eceff1", "#b0b7bd", "#444444"
 SMALL: dict[str, Any] = {"fontsize": 8.5, "color": INK, "parse_math": False}
@@ -41,14 +41,14 @@ class ResultFigure(Figure):
 
     def _set_remarks(self, remarks: Sequence[str]) -> None:
         """The small print at the foot. The figure grows by it."""
-        lines = [line for remark in remarks for line in textwrap.wrap(summary.printable(remark), 135)]
+        lines = [line for remark in remarks for line in textwrap.wrap(printable(remark), 135)]
         self.supxlabel("\n".join(lines), x=0.01, ha="left", **SMALL)
         self.set_figheight(self.get_figheight() + LINE * (len(lines) - self._n_remark_lines))
         self._remarks, self._n_remark_lines = remarks, len(lines)
 
     def _png_beside(self, text: str) -> bytes:
         """Without the remarks that `text`, which will stand next to it, makes too."""
-        self._set_remarks([remark for remark in self._remarks if summary.printable(remark) not in text])
+        self._set_remarks([remark for remark in self._remarks if printable(remark) not in text])
         return self._repr_png_()
 
 
@@ -63,13 +63,13 @@ def text_width(text: str, size: float = SMALL["fontsize"], weight: str = "normal
     """In inches."""
     font = FontProperties(size=size, weight=weight)
     with _any_script():
-        points, _, _ = text_to_path.get_text_width_height_descent(summary.printable(text), font, ismath=False)
+        points, _, _ = text_to_path.get_text_width_height_descent(printable(text), font, ismath=False)
     return _HINTING * points / 72
 
 
 def wrapped(text: str, width: float, most_lines: int, size: float = SMALL["fontsize"], weight: str = "normal") -> str:
     """In lines of at most `width` inches. One that needs more than `most_lines` loses its middle."""
-    text = summary.printable(text)
+    text = printable(text)
     if (whole := text_width(text, size, weight)) <= width:
         return text
     for n_characters in range(2 + int(len(text) * width / whole), 1, -1):
@@ -87,7 +87,7 @@ def n_lines(texts: Iterable[str]) -> int:
 
 
 def short(name: str, most: int = 26) -> str:
-    name = summary.printable(name)
+    name = printable(name)
     return name if len(name) <= most else "…" + name[1 - most :]
 
 
@@ -100,3 +100,11 @@ def tidy(axes: Axes, *spines: str) -> None:
     for name, spine in axes.spines.items():
         spine.set(visible=name in spines, color=GREY)
     axes.tick_params(labelsize=8.5, colors=INK, length=2 if spines else 0)
+
+
+def _draw_shares(axes: Axes, title: str, shares: Mapping[str, float], stressed: str) -> None:
+    bars = axes.barh(list(shares), list(shares.values()), color=[BLUE if it == stressed else GREY for it in shares])
+    axes.bar_label(bars, list(map(percent_of, shares.values())), padding=2, **SMALL)
+    axes.set(xticks=[], xlim=(0, 1.25), ylim=(len(shares) - 0.4, -0.6))
+    axes.set_title(title, loc="left", **SMALL)
+    tidy(axes, "left")

@@ -6,8 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
-from dxnb.backends.tensorflow.runtime import Array
 from dxnb.core.text import percent_of
+from dxnb.core.types import Array
 from dxnb.excitable import summary
 from dxnb.excitable.result import Excitation
 from dxnb.model.layout import Layout

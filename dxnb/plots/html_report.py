@@ -6,10 +6,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from importlib import resources
 from pathlib import PurePath
 
-from dxnb.core.text import number
+from dxnb.core.text import number, printable
 from dxnb.coverage.criteria import TKNP, Criterion
 from dxnb.coverage.result import Coverage
-from dxnb.coverage.summary import in_units, labels, left_out, printable, shown
+from dxnb.coverage.summary import in_units, labels, left_out, shown
 from dxnb.generate import summary as suite_report
 from dxnb.generate.suite import Suite
 from dxnb.registry import Result

@@ -4,16 +4,16 @@ import math
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Model
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error, renaming
-from dxnb.coverage.summary import plural
+from dxnb.core.text import plural
+from dxnb.core.types import Array, Model
 from dxnb.generate import summary
 from dxnb.generate.explore import explore
 from dxnb.model import tasks
 from dxnb.model.predictor import Judge, Reading
+from dxnb.model.tasks import log_probabilities
 from dxnb.repair import similarity
-from dxnb.repair.mislabelling import log_probabilities
 from dxnb.repair.pollution_result import Verdict
 
 _N_COMPARED, _N_SEEDS, _N_NEAREST = 10_000, 200, 5

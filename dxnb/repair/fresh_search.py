@@ -7,9 +7,10 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Model
 from dxnb.core import checks
 from dxnb.core.errors import Error, blaming
+from dxnb.core.types import Array, Model
+from dxnb.evaluate.survival import _latest, ball_of
 from dxnb.excitable.sense import sense
 from dxnb.generate import constraints
 from dxnb.generate.attack import IN_A_BALL, attack
@@ -18,16 +19,6 @@ from dxnb.generate.suite import Suite
 
 Searcher: TypeAlias = Callable[[Model, Array, Array], Suite]
 _PASS_SEARCH = "Pass search=, a function of (model, x, y) that returns a Suite."
-
-
-def _latest(suite: Suite) -> dict[str, Any]:
-    settings = suite.settings
-    return {**settings, **(settings["changes"] or [{}])[-1]}
-
-
-def ball_of(suite: Suite) -> constraints.Ball | None:
-    saved = _latest(suite)["constraint"] or {}
-    return constraints.Ball(saved["eps"], saved["norm"]) if saved.get("name") == "Ball" else None
 
 
 def own(search: Any) -> Searcher:

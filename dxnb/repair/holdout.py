@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow import non_finite
-from dxnb.backends.tensorflow.runtime import Array
 from dxnb.core.errors import Error
-from dxnb.coverage.summary import plural
+from dxnb.core.text import plural
+from dxnb.core.types import Array
 from dxnb.data.labelled import Examples
 from dxnb.data.space import Space
+from dxnb.evaluate.survival import survivors
 from dxnb.generate.attack import attack
 from dxnb.generate.constraints import Ball
 from dxnb.generate.suite import Suite
@@ -60,15 +60,6 @@ class Exam:
         notes += judge.notes_on(outputs, "which count as wrong")
         self.notes += [f"{name.capitalize()}: {note}" for note in notes]
         return Scores(float(is_right[self._kept].mean()), float(flags.mean()), len(searched) / len(self._seeds))
-
-
-def survivors(suite: Suite, is_right: Array) -> tuple[Array, list[str]]:
-    """A flag for each seed, and what a reader should know of them."""
-    n_stuck = int(np.sum(is_right & (suite.outcomes == "no_gradient")))
-    stuck = f"The search had no gradient to follow for {plural(n_stuck, 'input')}, which flatters robust accuracy."
-    notes = [stuck] if n_stuck else []
-    notes += [note for note in suite.notes if note.startswith(non_finite.OPENING) and "finding" in note]
-    return is_right & ~np.isin(suite.outcomes, ("found", "already_fails")), notes
 
 
 def _digests(x: Array, space: Space) -> Iterator[str]:

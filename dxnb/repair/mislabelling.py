@@ -2,14 +2,10 @@
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.types import Array
+from dxnb.model.tasks import log_probabilities
 
 _N_REFINEMENTS = 8
-
-
-def log_probabilities(logits: Array) -> Array:
-    logits = np.nan_to_num(logits.astype(np.float64))
-    return np.asarray(logits - np.logaddexp.reduce(logits, 1, keepdims=True))
 
 
 def log_odds(logits: Array, labels: Array) -> Array:

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.tensorflow import training
-from dxnb.backends.tensorflow.runtime import Array, Model, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error, Interrupted, renaming
-from dxnb.coverage.summary import plural
+from dxnb.core.text import plural
+from dxnb.core.types import Array, Model
 from dxnb.data import infer_domain
 from dxnb.data.labelled import Examples
 from dxnb.data.order import check_in_order

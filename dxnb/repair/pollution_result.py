@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, frozen
 from dxnb.core import checks
 from dxnb.core.domain import Domain
-from dxnb.coverage.summary import plural, printable, table
+from dxnb.core.text import plural, printable, table
+from dxnb.core.types import Array, frozen
 from dxnb.data.space import Space
 from dxnb.generate import summary
 from dxnb.store import archive
@@ -80,7 +80,7 @@ class Pollution(WithSettings):
 
     def plot(self, *, most: int = 20) -> "Figure":
         """A matplotlib gallery of the most suspect examples, under all the scores."""
-        from dxnb.plots.repair import pollution_figure
+        from dxnb.plots.pollution import pollution_figure
 
         return pollution_figure(self, checks.count("most", most))
 

@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.tensorflow import training
-from dxnb.backends.tensorflow.runtime import Array, Model, Nest
 from dxnb.core import checks
 from dxnb.core.errors import Error, Interrupted
-from dxnb.coverage.summary import plural
+from dxnb.core.text import plural
+from dxnb.core.types import Array, Model, Nest
 from dxnb.data import batches
 from dxnb.data.labelled import Examples
-from dxnb.generate import replay
+from dxnb.evaluate.survival import ball_of
+from dxnb.generate.compatibility import check_preprocess, check_width
 from dxnb.generate.constraints import Ball
 from dxnb.generate.suite import Suite
 from dxnb.model import tasks
@@ -100,12 +101,12 @@ def retrain(
         domain, notes = training_set.domain_for(suite, train, test)
         raw = train if train.seeds else test
         original = Judge(model, raw.x, reading, raw.names[0])
-        replay.check_width(suite, task := original.task, "model=")
+        check_width(suite, task := original.task, "model=")
         train.labels(original.committee)  # To refuse wrong ones now.
         shared = {name: value for name, value in reading._asdict().items() if name != "batch_size"}
         shared |= {"seed": seed, "domain": domain}
         searcher = fresh_search.like(suite, **shared) if search is None else fresh_search.own(search)
-        ball = fresh_search.ball_of(suite) if eps is None else Ball(eps)._fitted(suite._space)
+        ball = ball_of(suite) if eps is None else Ball(eps)._fitted(suite._space)
         exam = Exam(train, test, suite, original.committee, searcher, ball, shared, n_seeds)
         exam.notes += notes
         found = suite.inputs, suite.labels if labels == "seed" else _votes(suite, task)
@@ -201,7 +202,7 @@ def _reading(suite: Suite, model: Any, preprocess: Any) -> Reading:
         )
     if not len(suite):
         raise Error("suite= holds no findings, so there is nothing to learn from. Search again: its notes say how.")
-    replay.check_preprocess(suite, [getattr(model, "name", "")], preprocess)
+    check_preprocess(suite, [getattr(model, "name", "")], preprocess)
     return Reading(preprocess, settings["task"]["name"], settings["task"].get("tolerance"), settings["output"], None)
 
 

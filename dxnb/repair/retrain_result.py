@@ -3,10 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from dxnb.backends.tensorflow.runtime import Array
-from dxnb.core.text import number, percent_of
-from dxnb.coverage.summary import plural, printable, table
-from dxnb.generate.summary import radius
+from dxnb.core.text import number, percent_of, plural, printable, radius, table
+from dxnb.core.types import Array
 from dxnb.store import archive
 from dxnb.store.result import WithSettings
 
@@ -45,7 +43,7 @@ class Retraining(WithSettings):
 
     def plot(self) -> "Figure":
         """A matplotlib figure with a panel for each score."""
-        from dxnb.plots.repair import retraining_figure
+        from dxnb.plots.retraining import retraining_figure
 
         return retraining_figure(self)
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import shapes
+from dxnb.core.types import Array, Tensor
 from dxnb.data.space import Space
 
 _WINDOW, _LONGEST_SIDE = 7, 64

@@ -9,8 +9,9 @@ import numpy as np
 
 from dxnb.backends.tensorflow import copying, logits, non_finite, signature, training
 from dxnb.backends.tensorflow.logits import Head
-from dxnb.backends.tensorflow.runtime import Array, Model, Nest, Tensor, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.errors import Error, blaming, renaming
+from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.data.batches import Item
 from dxnb.data.labelled import Examples
 from dxnb.data.pairs import as_tensors

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.tensorflow import signature
-from dxnb.backends.tensorflow.runtime import Array, Nest, keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
+from dxnb.core.types import Array, Nest
 from dxnb.data import infer_domain
 from dxnb.data.labelled import Examples
 from dxnb.data.seeds import Seeds

@@ -4,8 +4,8 @@ import copy
 import os
 from typing import Any, ClassVar, Self
 
-from dxnb.backends.tensorflow.runtime import Array
 from dxnb.core.display import Displayable
+from dxnb.core.types import Array
 from dxnb.store import archive
 
 

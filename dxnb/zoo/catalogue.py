@@ -4,9 +4,9 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from dxnb.backends.tensorflow import training
-from dxnb.backends.tensorflow.runtime import Model
 from dxnb.core import checks
 from dxnb.core.errors import Error
+from dxnb.core.types import Model
 from dxnb.zoo import imagenet, recipes, sets, sources, upstream
 from dxnb.zoo.nets import colour, daves, mlps, resnets, voices
 from dxnb.zoo.nets.lenets import LENETS, lenet

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dxnb.backends.tensorflow import training
-from dxnb.backends.tensorflow.runtime import Array, Model
 from dxnb.core import checks
 from dxnb.core.errors import Error
+from dxnb.core.types import Array, Model
 from dxnb.zoo import catalogue
 from dxnb.zoo.nets import voices
 from dxnb.zoo.nets.lenets import lenet

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image, ImageOps
 
-from dxnb.backends.tensorflow.runtime import Model, keras
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core.types import Model
 from dxnb.generate.constraints import Occlusion
 from dxnb.zoo import sets, sources
 from dxnb.zoo.nets import resnets

@@ -7,8 +7,9 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from dxnb.backends.tensorflow import training
-from dxnb.backends.tensorflow.runtime import Array, Model, keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core.errors import Error, Interrupted
+from dxnb.core.types import Array, Model
 from dxnb.model import fingerprints
 from dxnb.store.arrays import read_npz, write_npz
 from dxnb.zoo import cache

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array
 from dxnb.core.domain import Domain
+from dxnb.core.types import Array
 from dxnb.generate.constraints import Ball, Blackout, Constraint, Features, Lighting, Occlusion
 from dxnb.store.arrays import read_npz
 from dxnb.zoo import upstream

@@ -11,8 +11,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from PIL import Image
 
-from dxnb.backends.tensorflow.runtime import Array
 from dxnb.core.errors import Error
+from dxnb.core.types import Array
 from dxnb.store.arrays import read_npz, write_npz
 from dxnb.zoo import cache, sources
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import dxnb
 from dxnb.generate import coverage_guidance
-from dxnb.generate.goals import base
+from dxnb.generate.evaluator import Examiner
 from tests.networks import assert_same_hits, assert_same_suite, rows, splits_at
 
 HARD = {"constraint": "blackout", "lambda2": 0.5, "steps": 6, "batch_size": 3}
@@ -68,9 +68,9 @@ def test_a_change_belongs_to_its_step():
 
 
 def test_finished_seeds_leave_the_batch_and_waiting_ones_join(monkeypatch):
-    sizes, appraise = [], base.Examiner.appraise
+    sizes, appraise = [], Examiner.appraise
     monkeypatch.setattr(
-        base.Examiner,
+        Examiner,
         "appraise",
         lambda self, rows, *rest: sizes.append(len(rows["x"])) or appraise(self, rows, *rest),
     )
@@ -79,7 +79,7 @@ def test_finished_seeds_leave_the_batch_and_waiting_ones_join(monkeypatch):
     assert sizes == [2, 2, 2, 2, 2, 1]
 
 
-@pytest.mark.parametrize(("owner", "name"), [(base.Examiner, "judge"), (coverage_guidance.Tracker, "_inputs")])
+@pytest.mark.parametrize(("owner", "name"), [(Examiner, "judge"), (coverage_guidance.Tracker, "_inputs")])
 def test_an_interrupt_keeps_the_findings_and_the_search_can_go_on(owner, name, lenets, digits, straight, monkeypatch):
     search, original, calls = dxnb.Search(lenets, digits.x_test[:8], **HARD), getattr(owner, name), []
 

@@ -10,8 +10,9 @@ from typing import Any, Protocol
 from dxnb.backends.tensorflow import epochs, hooks, internals
 from dxnb.backends.tensorflow.patching import Method, Patches
 from dxnb.backends.tensorflow.quiet import quiet_retracing
-from dxnb.backends.tensorflow.runtime import Model, keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core.interrupts import Held
+from dxnb.core.types import Model
 
 _METHODS = ("predict", "evaluate", "fit", "predict_on_batch", "test_on_batch", "train_on_batch")
 _STEPS = ("predict", "test", "train")

@@ -3,15 +3,14 @@
 import contextlib
 import functools
 from collections.abc import Callable, Iterator
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.backends.tensorflow.xla import XlaFallback
 from dxnb.core.interrupts import Held
-
-Rows: TypeAlias = dict[str, Tensor]  # Each with a row for every input.
+from dxnb.core.types import Array, Rows
 
 
 def trace(function: Any, *specs: Any) -> Callable[..., Any]:

@@ -5,10 +5,11 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from dxnb.backends.tensorflow import internals, optimizers
-from dxnb.backends.tensorflow.runtime import Model, keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core import checks
 from dxnb.core.errors import Error, blaming, gist
 from dxnb.core.interrupts import Held
+from dxnb.core.types import Model
 
 PASS_BUILD = "Pass build=, a function that makes a new model of the same layers."
 

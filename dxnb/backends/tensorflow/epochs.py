@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from dxnb.backends.tensorflow.patching import Method, Patches
-from dxnb.backends.tensorflow.runtime import Model, keras
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core.types import Model
 
 
 class _ThreadState(threading.local):

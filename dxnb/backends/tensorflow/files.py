@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from dxnb.backends.tensorflow.keras2.screening import Unreadable
-from dxnb.backends.tensorflow.runtime import Model, keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core import file_signatures
 from dxnb.core.errors import Error, gist
+from dxnb.core.types import Model
 
 _PASS_A_MODEL = "Pass a keras.Model, or a .keras or .h5 file"
 _FROM_KERAS_2 = (

@@ -8,8 +8,9 @@ from typing import Any, Protocol
 from dxnb.backends.tensorflow import internals, tree
 from dxnb.backends.tensorflow.layer_call import LayerCall
 from dxnb.backends.tensorflow.patching import Method, Patches
-from dxnb.backends.tensorflow.runtime import Layer, Model, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.interrupts import Held
+from dxnb.core.types import Layer, Model
 
 
 class Pass(Protocol):

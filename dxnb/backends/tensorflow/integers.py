@@ -10,7 +10,8 @@ import numpy as np
 
 from dxnb.backends.tensorflow import internals
 from dxnb.backends.tensorflow.patching import Method, Patches
-from dxnb.backends.tensorflow.runtime import Array, Model, Nest, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.core.types import Array, Model, Nest
 
 NARROW = ("uint8", "int8", "uint16", "int16")  # Pixels and samples, which float32 holds exactly.
 Function = Callable[[Nest], Nest]

@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
-from dxnb.backends.tensorflow.runtime import Layer, Tensor, keras
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core.types import Layer, Tensor
 
 _EXPORTERS = ("keras.src.export.", "tensorflow.python.saved_model.save", "tensorflow.lite.")
 _CALL_CONTEXT = "current_call_ctx"

@@ -3,7 +3,8 @@
 from typing import Any
 
 from dxnb.backends.tensorflow import internals, layer_kinds
-from dxnb.backends.tensorflow.runtime import Layer, Tensor, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.core.types import Layer, Tensor
 
 
 class LayerCall:

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from dxnb.backends.tensorflow.runtime import Layer, Tensor, keras
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core.types import Layer, Tensor
 
 _PASSING_ON = (
     "ActivityRegularization AlphaDropout CenterCrop Concatenate Cropping1D Cropping2D Cropping3D Dropout "

@@ -4,9 +4,10 @@ import os
 from typing import Any
 
 from dxnb.backends.tensorflow import files
-from dxnb.backends.tensorflow.runtime import Model, keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core import checks
 from dxnb.core.errors import Error
+from dxnb.core.types import Model
 
 _OTHER_FRAMEWORKS = {
     "tf_keras": "a Keras 2 (tf_keras) model. Save it with model.save('model.h5') and pass that file's name",

@@ -6,9 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dxnb.backends.tensorflow import internals
-from dxnb.backends.tensorflow.runtime import Model, Nest, Tensor, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core import checks
 from dxnb.core.errors import Error
+from dxnb.core.types import Model, Nest, Tensor
 
 _PASSING = ("Identity", "Cast", "Reshape", "Squeeze", "ExpandDims", "EnsureShape")
 _COMBINING: tuple[str, ...] = (*_PASSING, "AddN", "AddV2", "Sub", "Mul", "RealDiv", "Mean", "Sum", "Maximum", "Minimum")

@@ -10,9 +10,10 @@ import numpy as np
 
 from dxnb.backends.tensorflow import hooks, tree
 from dxnb.backends.tensorflow.layer_call import LayerCall
-from dxnb.backends.tensorflow.runtime import Array, Model, Nest, Tensor, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.backends.tensorflow.state import states_preserved
 from dxnb.core.errors import Error
-from dxnb.model.forward import states_preserved
+from dxnb.core.types import Array, Model, Nest, Tensor
 
 
 class KernelInputs:

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Model, keras
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core.types import Model
 
 OPENING = "The output of"
 

@@ -5,21 +5,11 @@ import importlib
 import os
 import sys
 from types import ModuleType
-from typing import Any, TypeAlias
-
-import numpy as np
-from numpy.typing import NDArray
+from typing import Any
 
 from dxnb.backends.tensorflow.nvidia import warn_of_unused_gpu
 from dxnb.backends.tensorflow.quiet import quiet_start
 from dxnb.core.errors import Error
-
-Array: TypeAlias = NDArray[Any]
-Tensor: TypeAlias = Any
-Variable: TypeAlias = Any
-Layer: TypeAlias = Any
-Model: TypeAlias = Any
-Nest: TypeAlias = Any  # An array or tensor, or a list or dict of them.
 
 
 def _refuse_backend(backend: str) -> None:
@@ -63,10 +53,3 @@ class _Deferred:
 
 tf: Any = _Deferred("tensorflow")
 keras: Any = _Deferred("keras")
-
-
-def frozen(array: Any, dtype: Any = None) -> Array:
-    """A read-only view, so that one result cannot be changed through another that shares its data."""
-    view: Array = np.asarray(array, dtype).view()
-    view.flags.writeable = False
-    return view

@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Model, Nest, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.errors import Error
+from dxnb.core.types import Model, Nest
 
 
 def declared(model: Model) -> Nest | None:

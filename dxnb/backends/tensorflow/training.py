@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from dxnb.backends.tensorflow import optimizers
-from dxnb.backends.tensorflow.runtime import Array, Model, Nest
 from dxnb.core import progress
+from dxnb.core.types import Array, Model, Nest
 
 
 @contextlib.contextmanager

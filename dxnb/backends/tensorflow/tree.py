@@ -5,7 +5,8 @@ import dataclasses
 from collections.abc import Iterator
 
 from dxnb.backends.tensorflow import internals, layer_kinds
-from dxnb.backends.tensorflow.runtime import Layer, Model, keras
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core.types import Layer, Model
 
 
 @dataclasses.dataclass(frozen=True)

@@ -4,9 +4,10 @@ import weakref
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from dxnb.backends.tensorflow.runtime import Model, tf
+from dxnb.backends.tensorflow.errors import noticing_full_memory
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.errors import gist, warn
-from dxnb.model.batch_splitter import noticing_full_memory
+from dxnb.core.types import Model
 
 T = TypeVar("T")
 _warned_of: weakref.WeakSet[Model] = weakref.WeakSet()

@@ -4,7 +4,8 @@ import dataclasses
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
-from dxnb.backends.tensorflow.runtime import Array, Tensor, Variable, tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Array, Tensor, Variable
 from dxnb.coverage.signals import Signals
 from dxnb.model.layout import Layout, NeuronGroup
 

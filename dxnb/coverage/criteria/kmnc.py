@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Tensor, Variable, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
+from dxnb.core.types import Array, Tensor, Variable
 from dxnb.coverage.criteria.base import Blank, Criterion, State
 from dxnb.coverage.signals import Signals, mark
 from dxnb.model.layout import Layout

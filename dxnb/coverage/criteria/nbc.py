@@ -3,8 +3,9 @@
 import dataclasses
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
+from dxnb.core.types import Array, Tensor
 from dxnb.coverage.criteria.base import Blank, Criterion, State
 from dxnb.coverage.signals import Signals
 from dxnb.model.layout import Layout

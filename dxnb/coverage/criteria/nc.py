@@ -4,9 +4,10 @@ import dataclasses
 import math
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.errors import Error
+from dxnb.core.types import Array, Tensor
 from dxnb.coverage.criteria.base import Blank, Criterion, State
 from dxnb.coverage.signals import Signals
 from dxnb.model.layout import Layout, NeuronGroup

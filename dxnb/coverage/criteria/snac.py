@@ -3,7 +3,7 @@
 import dataclasses
 from typing import ClassVar
 
-from dxnb.backends.tensorflow.runtime import Tensor
+from dxnb.core.types import Tensor
 from dxnb.coverage.criteria.base import State
 from dxnb.coverage.criteria.nbc import CornerCriterion
 from dxnb.coverage.signals import Signals

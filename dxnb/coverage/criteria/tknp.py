@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
+from dxnb.core.types import Array, Tensor
 from dxnb.coverage.criteria.base import Blank, State
 from dxnb.coverage.criteria.tknc import RankCriterion
 from dxnb.coverage.signals import NO_ITEM, Signals

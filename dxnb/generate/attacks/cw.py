@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from dxnb.backends.tensorflow.compile import Rows
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Array, Rows, Tensor
 from dxnb.data.space import Space, length, per_row
 from dxnb.generate.constraints import Constraint
 from dxnb.generate.step_rules import Generators, Mover

@@ -2,8 +2,8 @@
 
 import math
 
-from dxnb.backends.tensorflow.compile import Rows
-from dxnb.backends.tensorflow.runtime import Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Rows, Tensor
 from dxnb.generate.step_rules import Mover
 
 

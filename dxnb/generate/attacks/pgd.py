@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from dxnb.backends.tensorflow.compile import Rows
-from dxnb.backends.tensorflow.runtime import Array, tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Array, Rows
 from dxnb.data.space import per_row
 from dxnb.generate.constraints import Ball
 from dxnb.generate.step_rules import Generators, Mover

@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.errors import Error
+from dxnb.core.types import Array, Tensor
 from dxnb.data.space import Space, length, per_row, spread, unit_rms
 from dxnb.generate.constraints.base import Constraint
 

@@ -5,10 +5,10 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from dxnb.backends.tensorflow.compile import Rows
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks, shapes
 from dxnb.core.errors import Error
+from dxnb.core.types import Array, Rows, Tensor
 from dxnb.data.space import Space, unit_rms
 
 

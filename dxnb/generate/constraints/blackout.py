@@ -3,10 +3,10 @@
 import dataclasses
 from typing import Any, ClassVar
 
-from dxnb.backends.tensorflow.compile import Rows
-from dxnb.backends.tensorflow.runtime import Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.errors import Error
+from dxnb.core.types import Rows, Tensor
 from dxnb.data.space import Space
 from dxnb.generate.constraints.base import Constraint, image_size, over_image
 

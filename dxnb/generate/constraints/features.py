@@ -5,9 +5,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks, shapes
 from dxnb.core.errors import Error
+from dxnb.core.types import Array, Tensor
 from dxnb.data.space import Space, unit_rms
 from dxnb.generate.constraints.base import Constraint
 

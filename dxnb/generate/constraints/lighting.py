@@ -6,10 +6,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from dxnb.backends.tensorflow.compile import Rows
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.errors import Error
+from dxnb.core.types import Array, Rows, Tensor
 from dxnb.data.space import Space, feature_axes
 from dxnb.generate.constraints.base import Constraint
 

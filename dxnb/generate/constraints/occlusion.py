@@ -5,9 +5,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.errors import Error
+from dxnb.core.types import Tensor
 from dxnb.data.space import Space, unit_rms
 from dxnb.generate.constraints.base import Constraint, image_size, over_image
 

@@ -3,9 +3,9 @@
 import dataclasses
 from typing import Any
 
-from dxnb.backends.tensorflow.compile import Rows
-from dxnb.backends.tensorflow.runtime import Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.errors import Error, blaming
+from dxnb.core.types import Rows, Tensor
 from dxnb.data.space import Space, feature_axes, unit_rms
 from dxnb.generate.constraints.base import Constraint
 from dxnb.model.runner import ON_TENSORS

@@ -2,8 +2,8 @@
 
 import dataclasses
 
-from dxnb.backends.tensorflow.compile import Rows
-from dxnb.backends.tensorflow.runtime import Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Rows, Tensor
 from dxnb.generate.goals.failure import Failure
 from dxnb.model.tasks import Classify, MultiLabel
 

@@ -1,19 +1,14 @@
 """What a search is after, and the graphs that score inputs against it."""
 
-import contextlib
 import dataclasses
-import functools
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from typing import Any, ClassVar
 
-from dxnb.backends.tensorflow.compile import Rows, RowWise
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
-from dxnb.core.errors import Error, gist
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.errors import Error
+from dxnb.core.types import Array, Rows, Tensor
 from dxnb.coverage.signals import Signals
-from dxnb.data.space import feature_axes
-from dxnb.model import group
 from dxnb.model.activations import Frame, ReadingPlan
-from dxnb.model.batch_splitter import Halver, noticing_full_memory
 from dxnb.model.runner import Member
 
 AIM = ("labels", "target")  # The rows that say what each seed is after. A target of -1 is still to be chosen.
@@ -95,81 +90,6 @@ class Goal:
         return {**aim, **extras, "outputs": outputs, "terms": tf.stack(terms, 1)}, tape.gradient(total, x)
 
 
-class Examiner:
-    def __init__(self, goal: Goal, plans: Sequence[ReadingPlan]) -> None:
-        self._goal, self._plans = goal, plans
-        self._graphs: dict[str, RowWise] = {}
-        self._halver = Halver()
-
-    def appraise(self, rows: Rows, lambda1: float, lambda2: float) -> Rows:
-        """One pass forward and back: the verdict on each input shown, and the gradient for its next step."""
-        wanted = ("shown", "fresh", *AIM, *(["neurons"] if lambda2 else []), *filter(self._goal.reads, rows))
-        weights = tf.constant([lambda1, lambda2], tf.float32)
-        return self._run("steered" if lambda2 else "plain", {name: rows[name] for name in wanted}, weights)
-
-    def judge(self, rows: Rows) -> Rows:
-        return self._run("judging", {name: rows[name] for name in ("shown", *AIM)})
-
-    def _run(self, kind: str, rows: Rows, *shared: Tensor) -> Rows:
-        goal, plans = self._goal, self._plans if kind == "steered" else ()
-        if kind not in self._graphs:
-            function = (
-                functools.partial(_judge, goal) if kind == "judging" else functools.partial(_appraise, goal, plans)
-            )
-            key = goal.key and (kind, goal.key, tuple(plan.layout for plan in plans))
-            xla = group.xla_for(goal.members)
-            self._graphs[kind] = group.kept(goal.members, key, lambda: RowWise(function, xla))
-        return in_halves(self._halver, lambda some: self._graphs[kind](some, *shared), rows)
-
-
-def in_halves(halver: Halver, graph: Callable[[Rows], Rows], rows: Rows) -> Rows:
-    """Run the models on a search's rows: all at once, unless they do not fit."""
-    length = next(iter(rows.values())).shape[0]
-
-    def run(start: int, size: int) -> Rows:
-        with explained(size):
-            return graph(rows if size == length else {name: part[start : start + size] for name, part in rows.items()})
-
-    first, *rest = halver.map(run, length)
-    return {name: tf.concat([part[name] for part in (first, *rest)], 0) for name in first} if rest else first
-
-
-@contextlib.contextmanager
-def explained(batch_size: int) -> Iterator[None]:
-    """Around a graph that runs the models on a search's inputs."""
-    try:
-        with noticing_full_memory(batch_size):
-            yield
-    except tf.errors.OpError as error:
-        raise Error(f"x fails on its way through the models: {gist(error)}. Narrow the domain.") from None
-
-
-def _judge(goal: Goal, rows: Rows) -> Rows:
-    outputs, _ = goal.look(rows["shown"], ())
-    return {"outputs": outputs, "met": _verdict(goal, goal.is_met(outputs, rows), outputs)}
-
-
-def _appraise(goal: Goal, plans: Sequence[ReadingPlan], rows: Rows, weights: Tensor) -> Rows:
-    seen, gradient = goal.climb(plans, rows, weights)
-    if gradient is None:
-        raise goal.no_gradient()
-    gradient, outputs = tf.convert_to_tensor(gradient), seen["outputs"]
-    has_gradient = _is_finite(gradient) & tf.reduce_any(gradient != 0, feature_axes(gradient))
-    met = tf.where(rows["fresh"], goal.is_met_at_once(outputs, seen), goal.is_met(outputs, seen))
-    return {
-        **seen,
-        "gradient": tf.where(tf.math.is_finite(gradient), gradient, tf.zeros_like(gradient)),
-        "has_gradient": has_gradient,
-        "met": _verdict(goal, met, outputs, rows["fresh"]),
-    }
-
-
-def _verdict(goal: Goal, met: Tensor, outputs: Tensor, fresh: Tensor | None = None) -> Tensor:
-    is_finite = tf.reduce_all(tf.math.is_finite(outputs), 2)
-    fresh = tf.zeros_like(met) if fresh is None else fresh
-    return tf.where(tf.reduce_all(is_finite, 1), met, goal.is_met_if_not_finite(is_finite, fresh))
-
-
 def _chosen_values(frames: Sequence[Frame | None], plans: Sequence[ReadingPlan], neurons: Tensor) -> Tensor:
     """(inputs, models): the value of the neuron that each seed aims at in each model. 0 for none."""
     columns = []
@@ -179,7 +99,3 @@ def _chosen_values(frames: Sequence[Frame | None], plans: Sequence[ReadingPlan],
         is_chosen = tf.range(plan.layout.size, dtype=tf.int64) == neurons[:, index, None]
         columns.append(tf.reduce_sum(tf.where(is_chosen & tf.math.is_finite(values), values, 0.0), 1))
     return tf.stack(columns, 1)
-
-
-def _is_finite(rows: Tensor) -> Tensor:
-    return tf.reduce_all(tf.math.is_finite(rows), feature_axes(rows))

@@ -4,8 +4,8 @@ import dataclasses
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from dxnb.backends.tensorflow.compile import Rows
-from dxnb.backends.tensorflow.runtime import Array, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Array, Rows, Tensor
 from dxnb.data.space import per_row
 from dxnb.generate import objectives, oracles
 from dxnb.generate.goals.base import Goal

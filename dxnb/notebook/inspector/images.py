@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Nest, keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core.text import number
+from dxnb.core.types import Array, Nest
 from dxnb.model.tasks import Regress
 from dxnb.notebook.inspector import narration
 from dxnb.notebook.inspector.inspection import Inspection

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Nest, keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core import checks
 from dxnb.core.errors import Error
+from dxnb.core.types import Array, Nest
 from dxnb.excitable.estimators import Shares
 from dxnb.excitable.game import Deal
 from dxnb.excitable.result import Figures, checked_threshold, is_excitable

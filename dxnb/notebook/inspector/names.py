@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.types import Array
 from dxnb.excitable.run import Study
 from dxnb.generate.suite import Suite
 from dxnb.notebook import lines

@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array
-from dxnb.core.text import number, percent_of
-from dxnb.coverage.summary import plural
+from dxnb.core.text import number, percent_of, plural
+from dxnb.core.types import Array
 from dxnb.excitable import summary as excitable_report
 from dxnb.generate import summary
 from dxnb.model import tasks

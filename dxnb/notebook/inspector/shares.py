@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array
 from dxnb.core.text import number
+from dxnb.core.types import Array
 from dxnb.excitable.result import Excitation
 from dxnb.generate import summary
 from dxnb.model.layout import Layout

@@ -4,6 +4,7 @@ import weakref
 from collections.abc import Callable
 from typing import Any
 
+from dxnb.core.text import plural
 from dxnb.coverage import summary
 from dxnb.coverage.criteria import TKNP
 from dxnb.coverage.history import Point
@@ -56,4 +57,4 @@ def _gain(model_name: str, start: Point | None, end: Point) -> dict[str, Any]:
         unit = f"{label} pattern{'s' * (added != 1)}" if isinstance(criterion, TKNP) else label
         gains.append({"name": criterion.name.upper(), "text": f"+{text} {unit}"})
     n_inputs = end.n_inputs - (start.n_inputs if start else 0)
-    return {"model": model_name, "inputs": summary.plural(n_inputs, "input"), "gains": gains}
+    return {"model": model_name, "inputs": plural(n_inputs, "input"), "gains": gains}

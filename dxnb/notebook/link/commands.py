@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dxnb.core import checks
 from dxnb.core.errors import Error
-from dxnb.coverage import summary
+from dxnb.core.text import plural, printable
 from dxnb.coverage.monitor import Monitor, attached_watches, monitor
 from dxnb.coverage.watch import Watch
 from dxnb.generate.explore import Search
@@ -47,7 +47,7 @@ def carry_out(session: "Session", order: dict[str, Any], target: Named, inventor
     if command == "reset":
         for watch in watches:
             watch.reset()
-        text = f"Reset {summary.plural(len(watches), 'monitor')} on {value.name}."
+        text = f"Reset {plural(len(watches), 'monitor')} on {value.name}."
         return Done(text, f"%dnn_cover --reset {name}" if name and watches == attached else "")
     watch, kept_as = reported if reported in watches else watches[0], _free_name(session.shell.user_ns)
     code = f"{kept_as} = %dnn_cover --report {name}\n{kept_as}.save({order.get('path')!r})"
@@ -90,7 +90,7 @@ def _save(result: Any, order: dict[str, Any]) -> str:
     if path.exists() and not order.get("replace"):
         raise FileExists(f"{order['path']} exists already.")
     result.save(path)
-    return f"Saved {summary.printable(str(path.absolute()))}."
+    return f"Saved {printable(str(path.absolute()))}."
 
 
 def _free_name(namespace: dict[str, Any]) -> str:

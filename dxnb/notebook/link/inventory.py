@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from dxnb.core.text import number
+from dxnb.core.text import number, plural
 from dxnb.coverage import summary
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.result import Coverage
@@ -72,7 +72,7 @@ class Inventory(NamedTuple):
 def described(result: Any) -> dict[str, str]:
     if isinstance(result, Excitation):
         n_excitable = sum(int(flags.sum()) for flags in result.excitable.values()) / len(result)
-        counts = f"{summary.plural(len(result), 'input')}, {number(n_excitable)} excitable neurons each"
+        counts = f"{plural(len(result), 'input')}, {number(n_excitable)} excitable neurons each"
     elif isinstance(result, Coverage):
         counts = summary.scope(result._layout, result.n_inputs)
     elif isinstance(result, Search):
@@ -92,6 +92,6 @@ def _progress(search: Search) -> str:
     if search.done:
         return search._progress()
     if not search.n_steps:
-        return f"not begun, {summary.plural(n_seeds, 'seed')}"
-    found = summary.plural(sum(len(ending.index) for ending in state.findings), "finding")
-    return f"{state.n_ended:,} of {summary.plural(n_seeds, 'seed')} finished, {found} so far"
+        return f"not begun, {plural(n_seeds, 'seed')}"
+    found = plural(sum(len(ending.index) for ending in state.findings), "finding")
+    return f"{state.n_ended:,} of {plural(n_seeds, 'seed')} finished, {found} so far"

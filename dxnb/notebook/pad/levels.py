@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Model, Nest, Tensor, tf
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.coverage.signals import Signals
 from dxnb.model.activations import Frame
 from dxnb.model.forward import kept_pass

@@ -9,11 +9,12 @@ from PIL import Image
 from dxnb import zoo
 from dxnb.backends.tensorflow import signature
 from dxnb.backends.tensorflow.compile import Compiled
-from dxnb.backends.tensorflow.runtime import Array, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core import checks, shapes
 from dxnb.core.display import Displayable
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
+from dxnb.core.types import Array
 from dxnb.data.space import Space
 from dxnb.model import group, tasks
 from dxnb.model.forward import choose_layout

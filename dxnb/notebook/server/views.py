@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from dxnb.core.errors import Error
+from dxnb.core.text import plural
 from dxnb.coverage.result import Coverage
-from dxnb.coverage.summary import plural
 from dxnb.excitable import summary as excitable_report
 from dxnb.excitable.result import Excitation
 from dxnb.generate import summary

@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.gridspec import SubplotSpec
 from matplotlib.ticker import MaxNLocator
 
-from dxnb.coverage.summary import printable
+from dxnb.core.text import printable
 from dxnb.notebook.stepper import narration, scene
 from dxnb.notebook.stepper.moment import Moment
 from dxnb.plots.drawing import (

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.types import Array
 from dxnb.data.space import Space
 from dxnb.generate import summary
 from dxnb.generate.coverage_guidance import Tracker

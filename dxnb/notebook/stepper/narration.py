@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array
 from dxnb.core import shapes
-from dxnb.core.text import number
-from dxnb.coverage.summary import plural
+from dxnb.core.text import number, plural
+from dxnb.core.types import Array
 from dxnb.generate.state import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, State
 from dxnb.model import tasks
 from dxnb.notebook import verdicts

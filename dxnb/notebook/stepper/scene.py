@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array
-from dxnb.core.text import number, percent
-from dxnb.coverage import summary
+from dxnb.core.text import number, percent, plural
+from dxnb.core.types import Array
 from dxnb.excitable.goal import Arousal
 from dxnb.generate import summary as suite_report
 from dxnb.generate.state import ALREADY_FAILS, FOUND, OUTCOMES, Ending
@@ -177,7 +176,7 @@ def gallery(moment: Moment) -> dict[str, Any]:
 
 def gallery_title(moment: Moment) -> str:
     state = moment.state
-    return f"{summary.plural(len(state.findings), 'finding')} from {summary.plural(state.n_ended, 'finished seed')}"
+    return f"{plural(len(state.findings), 'finding')} from {plural(state.n_ended, 'finished seed')}"
 
 
 def card_text(moment: Moment, ending: Ending) -> dict[str, str]:

@@ -4,7 +4,7 @@ from typing import Any
 
 from dxnb import zoo
 from dxnb.notebook.pad.pad import Pad
-from dxnb.notebook.walkthroughs.steps import Step
+from dxnb.notebook.walkthroughs.step import Step
 
 
 def _deepgauge(models: dict[str, Any], x: Any) -> list[Step]:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import anywidget
 import traitlets
 
-from dxnb.backends.tensorflow.runtime import Model
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error, gist
+from dxnb.core.types import Model
 from dxnb.coverage.criteria import Criterion
 from dxnb.coverage.result import Coverage
 from dxnb.notebook import neuron_details, neuron_search, scene

@@ -9,7 +9,8 @@ import ipywidgets
 from dxnb.core.errors import blaming
 from dxnb.notebook.session import Session
 from dxnb.notebook.walkthroughs import actions, hints, views
-from dxnb.notebook.walkthroughs.steps import Step, Walkthrough
+from dxnb.notebook.walkthroughs.step import Step
+from dxnb.notebook.walkthroughs.walkthrough import Walkthrough
 from dxnb.notebook.widgets.commanded import Commanded, bundle
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.types import Array
 
 _SIDE, _FINER = 256, 2  # It is drawn larger and shrunk, for smooth lines.
 _COLOURS = ("#56b4e9", "#e69f00", "#cc79a7", "#009e73", "#f0e442")

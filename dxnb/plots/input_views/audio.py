@@ -4,7 +4,7 @@ import io
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.types import Array
 from dxnb.data.space import Space
 from dxnb.store import writers
 

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.core.text import number
-from dxnb.coverage.summary import plural
+from dxnb.core.text import number, plural
 from dxnb.generate import summary
 from dxnb.generate.suite import Suite
 from dxnb.plots.input_views.arrows import Angles

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from dxnb.backends.tensorflow.runtime import Array
 from dxnb.core import shapes
+from dxnb.core.types import Array
 
 _WHITE, _BLUE, _ORANGE, _SLATE = np.array([(255, 255, 255), (0, 114, 178), (213, 94, 0), (84, 110, 122)], float)
 LARGE, SMALL = 256, 96  # The longest sides of a picture and a thumbnail.

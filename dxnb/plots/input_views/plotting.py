@@ -5,7 +5,7 @@ import itertools
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
-from dxnb.backends.tensorflow.runtime import Array
+from dxnb.core.types import Array
 from dxnb.plots.drawing import GREY, SMALL, text_width, tidy, wrapped
 from dxnb.plots.input_views.tables import Table
 

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array
 from dxnb.core.domain import Domain
+from dxnb.core.types import Array
 from dxnb.data.space import Space
 from dxnb.plots.input_views import arrows, audio, images, tables
 from dxnb.plots.input_views.arrows import Angles

@@ -4,9 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array
-from dxnb.core.text import number
-from dxnb.coverage.summary import plural
+from dxnb.core.text import number, plural
+from dxnb.core.types import Array
 from dxnb.data.space import Space
 
 _MOST_ROWS, _MOST_NAMED = 8, 3

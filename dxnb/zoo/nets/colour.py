@@ -1,6 +1,7 @@
 """Small nets for CIFAR-10, after VGG, ResNet and MobileNet."""
 
-from dxnb.backends.tensorflow.runtime import Model, Tensor, keras
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core.types import Model, Tensor
 from dxnb.zoo.nets.parts import classifier, dense, normalised
 
 

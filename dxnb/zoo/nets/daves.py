@@ -1,6 +1,7 @@
 """NVIDIA's DAVE-2 in the three variants of DeepXplore, with a narrower first dense layer for so few frames."""
 
-from dxnb.backends.tensorflow.runtime import Model, Tensor, keras
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core.types import Model, Tensor
 from dxnb.zoo.nets.parts import dense
 
 KINDS = ("dave_orig", "dave_norminit", "dave_dropout")

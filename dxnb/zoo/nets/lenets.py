@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from dxnb.backends.tensorflow.runtime import Model, keras
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core.types import Model
 
 # The channels of the two convolutions, and the widths of the hidden dense layers.
 LENETS = {"lenet1": ((4, 12), ()), "lenet4": ((6, 16), (84,)), "lenet5": ((6, 16), (120, 84))}

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Model, keras
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core.types import Array, Model
 from dxnb.zoo.nets.parts import classifier, dense
 
 PDF = {"pdf1": (200, 200), "pdf2": (200, 200, 200), "pdf3": (200, 200, 200, 200)}

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from dxnb.backends.tensorflow.runtime import Model, Tensor, keras
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core.types import Model, Tensor
 
 # Keras's 0.99 would leave the statistics behind in a training of a few hundred batches.
 MOMENTUM = 0.9

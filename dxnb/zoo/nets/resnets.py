@@ -4,7 +4,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import Array, Model, Tensor, keras
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core.types import Array, Model, Tensor
 from dxnb.zoo.nets.parts import classifier
 
 _MEAN, _DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)

@@ -1,6 +1,7 @@
 """Speaker recognisers. They take a second of sound, and make its spectrogram inside."""
 
-from dxnb.backends.tensorflow.runtime import Model, Tensor, keras
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core.types import Model, Tensor
 from dxnb.zoo.nets.parts import classifier, dense, normalised
 
 _FLOOR = 1e-7  # Of the power, so that silence has a logarithm. About that of noise at 10 of the 32,768 levels.

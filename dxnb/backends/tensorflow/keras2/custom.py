@@ -5,7 +5,8 @@ from typing import Any
 import tf_keras
 
 from dxnb.backends.tensorflow.keras2.screening import described_objects
-from dxnb.backends.tensorflow.runtime import Layer, Nest, keras
+from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core.types import Layer, Nest
 
 
 class CustomLayer(tf_keras.layers.Layer):

@@ -5,7 +5,8 @@ import json
 from typing import Any
 
 from dxnb.backends.tensorflow.keras2.screening import screen
-from dxnb.backends.tensorflow.runtime import Nest, Tensor, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.core.types import Nest, Tensor
 
 
 @keras.saving.register_keras_serializable("dxnb")

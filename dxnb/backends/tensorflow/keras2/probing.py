@@ -8,8 +8,9 @@ import numpy as np
 import tf_keras
 
 from dxnb.backends.tensorflow.keras2.screening import Unreadable
-from dxnb.backends.tensorflow.runtime import Layer, Model, Nest, Tensor, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.errors import gist
+from dxnb.core.types import Layer, Model, Nest, Tensor
 
 Node = Any  # One call of a Keras 2 layer in its model's graph.
 _FREE_SIZES = 32, 96, 256  # For axes of any length. A deep network shrinks a small picture to nothing.

@@ -13,8 +13,9 @@ import tf_keras
 from dxnb.backends.tensorflow.keras2.custom import custom_objects
 from dxnb.backends.tensorflow.keras2.rebuilding import rebuilt
 from dxnb.backends.tensorflow.keras2.screening import Unreadable, described_objects, screen
-from dxnb.backends.tensorflow.runtime import Model, keras
+from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core.errors import gist
+from dxnb.core.types import Model
 
 
 def from_h5(path: Path) -> Model:

@@ -16,8 +16,9 @@ from dxnb.backends.tensorflow.keras2 import custom, probing
 from dxnb.backends.tensorflow.keras2.layers import Keras2Layer, hard_sigmoid_keras2
 from dxnb.backends.tensorflow.keras2.probing import Node, Probe
 from dxnb.backends.tensorflow.keras2.screening import Unreadable
-from dxnb.backends.tensorflow.runtime import Layer, Model, Nest, Tensor, keras, tf
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.errors import gist
+from dxnb.core.types import Layer, Model, Nest, Tensor
 
 _LAYER_TOLERANCE = 1e-4
 _MODEL_TOLERANCE = 1e-2  # Rounding adds up from layer to layer.

@@ -1,67 +1,18 @@
-"""matplotlib figures of retraining, robustness and polluted data."""
-
-from collections.abc import Mapping
+"""The figure of the training examples whose labels are suspect."""
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.gridspec import SubplotSpec
-from matplotlib.ticker import MaxNLocator
 
-from dxnb.core.text import number, percent_of
-from dxnb.evaluate.robustness_result import Robustness
-from dxnb.plots.drawing import (
-    BLUE,
-    GREY,
-    LINE,
-    ORANGE,
-    SMALL,
-    WIDTH,
-    ResultFigure,
-    n_lines,
-    page,
-    short,
-    spread,
-    tidy,
-    wrapped,
-)
+from dxnb.plots.drawing import GREY, LINE, ORANGE, SMALL, WIDTH, ResultFigure, n_lines, page, spread, tidy, wrapped
 from dxnb.plots.input_views import tables
 from dxnb.plots.input_views.arrows import Angles
 from dxnb.plots.input_views.plotting import TextTable, draw_picture
 from dxnb.plots.input_views.renderer import Curator
 from dxnb.repair.pollution_result import Pollution
-from dxnb.repair.retrain_result import COLUMNS, Retraining
 
 _N_COLUMNS, _MOST_POINTS = 10, 2000
 _CAPTION_WIDTH = 0.8  # In inches.
-
-
-def _draw_shares(axes: Axes, title: str, shares: Mapping[str, float], stressed: str) -> None:
-    bars = axes.barh(list(shares), list(shares.values()), color=[BLUE if it == stressed else GREY for it in shares])
-    axes.bar_label(bars, list(map(percent_of, shares.values())), padding=2, **SMALL)
-    axes.set(xticks=[], xlim=(0, 1.25), ylim=(len(shares) - 0.4, -0.6))
-    axes.set_title(title, loc="left", **SMALL)
-    tidy(axes, "left")
-
-
-def retraining_figure(report: Retraining) -> ResultFigure:
-    figure = page(short(report._title(), 90), report._remarks(), 1.8)
-    for at, (axes, title) in enumerate(zip(figure.subplots(1, 3), COLUMNS, strict=True)):
-        _draw_shares(axes, title.capitalize(), {name: scores[at] for name, scores in report._scores.items()}, "after")
-    return figure
-
-
-def robustness_figure(report: Robustness) -> ResultFigure:
-    figure = page(short(report._title(), 90), report._remarks(), 1.9)
-    left, right = figure.subplots(1, 2)
-    _draw_shares(left, "Right", {name: flags.mean() for name, flags in report._flags().items()}, "under PGD")
-    if not len(report.clever):
-        right.set_axis_off()
-        return figure
-    right.bar(range(len(report.clever)), report.clever, color=BLUE)
-    right.set_title(f"Each input's CLEVER score; the mean is {number(report.clever.mean())}", loc="left", **SMALL)
-    right.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    tidy(right, "left", "bottom")
-    return figure
 
 
 def pollution_figure(ranked: Pollution, most: int) -> ResultFigure:

@@ -1,0 +1,24 @@
+"""Keep a model's state as it was, whatever inference does to it."""
+
+import contextlib
+from collections.abc import Iterator
+
+import numpy as np
+
+from dxnb.backends.tensorflow import internals
+from dxnb.core.interrupts import Held
+from dxnb.core.types import Model
+
+
+@contextlib.contextmanager
+def states_preserved(model: Model) -> Iterator[Held]:
+    """Put back what even inference can move, such as the states of stateful RNNs. An interrupt waits for that."""
+    moving = internals.moving_state(model)
+    before = [variable.numpy() for variable in moving]
+    with Held() as held:
+        try:
+            yield held
+        finally:
+            for variable, value in zip(moving, before, strict=True):
+                if not np.array_equal(variable.numpy(), value):
+                    variable.assign(value)

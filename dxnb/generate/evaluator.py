@@ -1,0 +1,83 @@
+"""Run the models on a search's candidates, for a verdict and a gradient."""
+
+import functools
+from collections.abc import Callable, Sequence
+
+from dxnb.backends.tensorflow.compile import RowWise
+from dxnb.backends.tensorflow.errors import explained
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.types import Rows, Tensor
+from dxnb.data.space import feature_axes
+from dxnb.generate.goals.base import AIM, Goal
+from dxnb.model import group
+from dxnb.model.activations import ReadingPlan
+from dxnb.model.batch_splitter import Halver
+
+
+class Examiner:
+    def __init__(self, goal: Goal, plans: Sequence[ReadingPlan]) -> None:
+        self._goal, self._plans = goal, plans
+        self._graphs: dict[str, RowWise] = {}
+        self._halver = Halver()
+
+    def appraise(self, rows: Rows, lambda1: float, lambda2: float) -> Rows:
+        """One pass forward and back: the verdict on each input shown, and the gradient for its next step."""
+        wanted = ("shown", "fresh", *AIM, *(["neurons"] if lambda2 else []), *filter(self._goal.reads, rows))
+        weights = tf.constant([lambda1, lambda2], tf.float32)
+        return self._run("steered" if lambda2 else "plain", {name: rows[name] for name in wanted}, weights)
+
+    def judge(self, rows: Rows) -> Rows:
+        return self._run("judging", {name: rows[name] for name in ("shown", *AIM)})
+
+    def _run(self, kind: str, rows: Rows, *shared: Tensor) -> Rows:
+        goal, plans = self._goal, self._plans if kind == "steered" else ()
+        if kind not in self._graphs:
+            function = (
+                functools.partial(_judge, goal) if kind == "judging" else functools.partial(_appraise, goal, plans)
+            )
+            key = goal.key and (kind, goal.key, tuple(plan.layout for plan in plans))
+            xla = group.xla_for(goal.members)
+            self._graphs[kind] = group.kept(goal.members, key, lambda: RowWise(function, xla))
+        return in_halves(self._halver, lambda some: self._graphs[kind](some, *shared), rows)
+
+
+def in_halves(halver: Halver, graph: Callable[[Rows], Rows], rows: Rows) -> Rows:
+    """Run the models on a search's rows: all at once, unless they do not fit."""
+    length = next(iter(rows.values())).shape[0]
+
+    def run(start: int, size: int) -> Rows:
+        with explained(size):
+            return graph(rows if size == length else {name: part[start : start + size] for name, part in rows.items()})
+
+    first, *rest = halver.map(run, length)
+    return {name: tf.concat([part[name] for part in (first, *rest)], 0) for name in first} if rest else first
+
+
+def _judge(goal: Goal, rows: Rows) -> Rows:
+    outputs, _ = goal.look(rows["shown"], ())
+    return {"outputs": outputs, "met": _verdict(goal, goal.is_met(outputs, rows), outputs)}
+
+
+def _appraise(goal: Goal, plans: Sequence[ReadingPlan], rows: Rows, weights: Tensor) -> Rows:
+    seen, gradient = goal.climb(plans, rows, weights)
+    if gradient is None:
+        raise goal.no_gradient()
+    gradient, outputs = tf.convert_to_tensor(gradient), seen["outputs"]
+    has_gradient = _is_finite(gradient) & tf.reduce_any(gradient != 0, feature_axes(gradient))
+    met = tf.where(rows["fresh"], goal.is_met_at_once(outputs, seen), goal.is_met(outputs, seen))
+    return {
+        **seen,
+        "gradient": tf.where(tf.math.is_finite(gradient), gradient, tf.zeros_like(gradient)),
+        "has_gradient": has_gradient,
+        "met": _verdict(goal, met, outputs, rows["fresh"]),
+    }
+
+
+def _verdict(goal: Goal, met: Tensor, outputs: Tensor, fresh: Tensor | None = None) -> Tensor:
+    is_finite = tf.reduce_all(tf.math.is_finite(outputs), 2)
+    fresh = tf.zeros_like(met) if fresh is None else fresh
+    return tf.where(tf.reduce_all(is_finite, 1), met, goal.is_met_if_not_finite(is_finite, fresh))
+
+
+def _is_finite(rows: Tensor) -> Tensor:
+    return tf.reduce_all(tf.math.is_finite(rows), feature_axes(rows))
