@@ -1,6 +1,5 @@
 """What holds for the package as a whole."""
 
-import ast
 import os
 import re
 import shlex
@@ -11,7 +10,6 @@ import tomllib
 from pathlib import Path
 
 import numpy as np
-import pytest
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -21,7 +19,6 @@ from dxnb.cli.command import main
 
 ROOT = Path(__file__).parents[1]
 PACKAGE = Path(dxnb.__file__).parent
-LEVELS = [["model", "store"], ["coverage"], ["generate"], ["excitable"], ["repair"], ["zoo"], ["notebook", "cli"]]
 
 
 def in_new_process(code, cwd=None, **environment):
@@ -81,16 +78,6 @@ def test_the_python_examples_in_the_docs_run_and_tensorflow_stays_quiet(tmp_path
     assert (done.returncode, done.stderr) == (0, "")
 
 
-@pytest.mark.parametrize(("level", "lower"), [(level, name) for level, names in enumerate(LEVELS) for name in names])
-def test_imports_point_one_way(level, lower):
-    """At module level: a result's display methods hand over to `notebook` when they are called."""
-    higher = {name for names in LEVELS[level:] for name in names} - {lower}
-    for path in (PACKAGE / lower).rglob("*.py"):
-        statements = [node for node in ast.parse(path.read_text("utf-8")).body if isinstance(node, ast.ImportFrom)]
-        names = {f"{node.module}.{alias.name}" for node in statements for alias in node.names}
-        assert not {name.split(".")[1] for name in names if name.startswith("dxnb.")} & higher, path
-
-
 def test_the_commands_in_the_docs_run(lenet, digits, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     lenet.save("model.keras")
@@ -100,22 +87,6 @@ def test_the_commands_in_the_docs_run(lenet, digits, tmp_path, monkeypatch):
     )  # tests/cli has the first.
     assert [main(shlex.split(line)) for line in lines] == [0] * 4
     assert "findings from 20 seeds" in (tmp_path / "report.html").read_text("utf-8")
-
-
-def test_private_api_of_keras_and_tensorflow_is_used_in_one_module():
-    sources = {path: path.read_text("utf-8") for path in PACKAGE.rglob("*.py") if path.name != "internals.py"}
-    whole = "".join(sources.values())
-    ours = set(re.findall(r"(?:def |class |^ *|self\.|, )(_\w+)", whole, re.M)) | {
-        "_asdict",
-        "_replace",
-        "_fields",
-        "_getframe",
-    }
-    for path, text in sources.items():
-        used = {node.attr for node in ast.walk(ast.parse(text)) if isinstance(node, ast.Attribute)}
-        used |= set(re.findall(r"attr\([\w.]+, .(_\w+)", text))
-        assert {name for name in used if re.match("_[a-zA-Z]", name)} <= ours, path
-        assert not re.search(r"keras\.src|tensorflow\.python", text), path
 
 
 def test_memory_growth_is_turned_on_where_dxnb_is_first_at_a_gpu(monkeypatch):

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 
 import dxnb
-from dxnb.cli import course, cover, explore, fetch, report, wording
+from dxnb.cli import combine, course, cover, explore, fetch, profile, replay, report, wording
 
 _PASSED, _FAILED, _COULD_NOT_RUN, _INTERRUPTED = 0, 1, 2, 130
 _STATUS = "The status is 0 if all is well, 1 if a gate or a replay fails, and 2 if the command could not run."
@@ -21,7 +21,7 @@ def parser() -> argparse.ArgumentParser:
     )
     whole.add_argument("--version", action="version", version=f"dxnb {dxnb.__version__}")
     commands = whole.add_subparsers(required=True, metavar="COMMAND")
-    for module in (cover, explore, report, course, fetch):
+    for module in (profile, cover, combine, explore, replay, report, course, fetch):
         module.declare(commands.add_parser)
     return whole
 

@@ -1,13 +1,18 @@
-"""`dxnb profile`, `dxnb cover` and `dxnb combine`."""
+"""`dxnb cover`: measure which neurons some inputs reach."""
 
 import argparse
 
 import dxnb
 from dxnb.cli import inputs, models, outputs, parsing
-from dxnb.cli.combine import _combine
-from dxnb.cli.coverage_options import _criterion, _declare_neurons, _declare_verdict, _gates, _options, _verdict
+from dxnb.cli.coverage_options import (
+    declare_neurons,
+    declare_verdict,
+    neuron_options,
+    parsed_criterion,
+    parsed_gates,
+    report_verdict,
+)
 from dxnb.cli.parsing import Commands, command
-from dxnb.cli.profile import _profile
 from dxnb.cli.results import loaded
 from dxnb.core.errors import Error
 from dxnb.coverage import criteria
@@ -15,36 +20,26 @@ from dxnb.coverage.profile_result import Profile
 
 
 def declare(commands: Commands) -> None:
-    parser = command(commands, "profile", "Learn each neuron's range from the training set.", _profile)
-    parser.add_argument("model", metavar="MODEL", help=models.HELP)
-    parser.add_argument("inputs", metavar="INPUTS", help=inputs.HELP)
-    outputs.declare(parser, "the profile", required=True)
-    _declare_neurons(parser)
-
     about = "Measure which neurons some inputs reach. With no MODEL, it measures the embedded LeNet-5 on digits."
-    parser = command(commands, "cover", about, _cover)
+    parser = command(commands, "cover", about, _run)
     parser.add_argument("model", nargs="?", metavar="MODEL", help=models.HELP)
     parser.add_argument("inputs", nargs="?", metavar="INPUTS", help=inputs.HELP)
     ranges = parser.add_mutually_exclusive_group()
     ranges.add_argument("--profile", metavar="FILE", help="from dxnb profile; KMNC, NBC and SNAC need one")
     ranges.add_argument("--train", metavar="INPUTS", help="or make one from these")
     parser.add_argument("--criteria", action="append", metavar="C,C", help="such as nc,tknc or 'NC(0.25)'")
-    _declare_verdict(parser)
-    _declare_neurons(parser)
-
-    parser = command(commands, "combine", "Merge saved coverage results into their union.", _combine)
-    parser.add_argument("files", nargs="+", metavar="FILE", help="from dxnb cover -o; they are left as they are")
-    _declare_verdict(parser)
+    declare_verdict(parser)
+    declare_neurons(parser)
 
 
-def _cover(asked: argparse.Namespace) -> bool:
+def _run(asked: argparse.Namespace) -> bool:
     if asked.model is not None and asked.inputs is None:
         raise Error(f"MODEL {asked.model!r} has no INPUTS after it. Pass {inputs.HELP}.")
-    path, gates = outputs.checked(asked.output, "coverage"), _gates(asked)
+    path, gates = outputs.checked(asked.output, "coverage"), parsed_gates(asked)
     profile = None if asked.profile is None else loaded(asked.profile, Profile)
     has_profile = bool(profile or asked.train is not None or asked.model is None)
     chosen = criteria.chosen(
-        [_criterion(word) for word in parsing.words(asked.criteria)] or None, has_profile=has_profile
+        [parsed_criterion(word) for word in parsing.words(asked.criteria)] or None, has_profile=has_profile
     )
     for it in gates:
         criteria.chosen([it.criterion], has_profile=has_profile)
@@ -57,5 +52,7 @@ def _cover(asked: argparse.Namespace) -> bool:
         x, train = inputs.inputs(asked.inputs, asked, model).x, None
     train = train if asked.train is None else inputs.training_inputs(asked.train, asked, model).x
     if profile is None and train is not None:
-        profile = dxnb.profile(model, train, **_options(asked))
-    return _verdict(asked, dxnb.cover(model, x, profile=profile, criteria=chosen, **_options(asked)), gates, path)
+        profile = dxnb.profile(model, train, **neuron_options(asked))
+    return report_verdict(
+        asked, dxnb.cover(model, x, profile=profile, criteria=chosen, **neuron_options(asked)), gates, path
+    )

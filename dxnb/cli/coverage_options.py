@@ -10,7 +10,7 @@ from dxnb.coverage.result import Coverage
 from dxnb.model.layout import CONVENTIONS
 
 
-def _declare_neurons(parser: argparse.ArgumentParser) -> None:
+def declare_neurons(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--neurons", choices=list(CONVENTIONS), help="by default channel, or the profile's")
     parser.add_argument(
         "--layers", action="append", metavar="L,L", help="names, patterns such as 'conv*', or activations"
@@ -18,7 +18,7 @@ def _declare_neurons(parser: argparse.ArgumentParser) -> None:
     inputs.declare(parser)
 
 
-def _declare_verdict(parser: argparse.ArgumentParser) -> None:
+def declare_verdict(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--fail-under", action="append", metavar="C=PERCENT", help="such as nc=60%%; the status is then 1"
     )
@@ -26,22 +26,22 @@ def _declare_verdict(parser: argparse.ArgumentParser) -> None:
     outputs.declare_json(parser)
 
 
-def _options(asked: argparse.Namespace) -> dict[str, Any]:
+def neuron_options(asked: argparse.Namespace) -> dict[str, Any]:
     layers = parsing.words(asked.layers)
     chosen = "activations" if layers == ["activations"] else layers or None
     return {"layers": chosen, **parsing.given(asked, "neurons", "batch_size")}
 
 
-def _criterion(text: str, option: str = "--criteria") -> Any:
+def parsed_criterion(text: str, option: str = "--criteria") -> Any:
     return parsing.made(option, text, criteria.BY_NAME)
 
 
-def _gates(asked: argparse.Namespace) -> list[gate.Gate]:
+def parsed_gates(asked: argparse.Namespace) -> list[gate.Gate]:
     pairs = map(gate.split_gate, parsing.words(asked.fail_under))
-    return [gate.gate(_criterion(name, "--fail-under"), amount) for name, amount in pairs]
+    return [gate.gate(parsed_criterion(name, "--fail-under"), amount) for name, amount in pairs]
 
 
-def _verdict(asked: argparse.Namespace, coverage: Coverage, gates: list[gate.Gate], path: Any) -> bool:
+def report_verdict(asked: argparse.Namespace, coverage: Coverage, gates: list[gate.Gate], path: Any) -> bool:
     shortfalls = [text for it in gates if (text := it.shortfall(coverage))]
     if path:
         coverage.save(path)

@@ -1,12 +1,11 @@
-"""`dxnb explore` and `dxnb replay`."""
+"""`dxnb explore`: search for inputs on which models fail."""
 
 import argparse
 
 import dxnb
 from dxnb.cli import inputs, models, outputs, parsing, wording
 from dxnb.cli.parsing import Commands, command
-from dxnb.cli.replay import _replay
-from dxnb.cli.search_options import _declare_shared, _preprocess
+from dxnb.cli.search_options import declare_shared, parsed_preprocess
 from dxnb.core import checks
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
@@ -19,7 +18,7 @@ _PASSED_ON = ("steps", "step_size", "objective", "lambda2", "target", "task", "t
 
 def declare(commands: Commands) -> None:
     about = "Search for inputs on which models disagree, or on which one model is wrong."
-    parser = command(commands, "explore", about, _explore)
+    parser = command(commands, "explore", about, _run)
     add = parser.add_argument
     add("models", nargs="+", metavar="MODEL", help=models.HELP)
     add("seeds", metavar="SEEDS", help=inputs.HELP)
@@ -39,19 +38,12 @@ def declare(commands: Commands) -> None:
     add("--seed", type=int, metavar="N", help="for all that is random")
     add("--checkpoint", metavar="FILE", help="keep the suite so far here, and go on from it")
     add("--export", metavar="FOLDER", help="write the findings as PNG, WAV or CSV files")
-    _declare_shared(parser)
+    declare_shared(parser)
     outputs.declare(parser, "the suite")
     inputs.declare(parser)
 
-    parser = command(commands, "replay", "Check saved findings again. The status is 1 while any still fails.", _replay)
-    parser.add_argument("suite", metavar="SUITE", help="from dxnb explore -o, or a suite's save()")
-    parser.add_argument("models", nargs="+", metavar="MODEL", help=models.HELP)
-    parser.add_argument("--oracle", metavar="MODULE:FUNCTION", help="if the search had one of yours")
-    parser.add_argument("--batch-size", type=int, metavar="N")
-    _declare_shared(parser)
 
-
-def _explore(asked: argparse.Namespace) -> bool:
+def _run(asked: argparse.Namespace) -> bool:
     path, first = outputs.checked(asked.output, "suite"), checks.optional_count("--first", asked.first)
     folder = None if asked.export is None else checks.path("--export", asked.export)
     if folder:
@@ -61,7 +53,7 @@ def _explore(asked: argparse.Namespace) -> bool:
     constraint = (
         None if asked.constraint is None else parsing.made("--constraint", asked.constraint, constraints.BY_NAME)
     )
-    members, preprocess = models.several(asked.models), _preprocess(asked)
+    members, preprocess = models.several(asked.models), parsed_preprocess(asked)
     seeds = inputs.inputs(
         asked.seeds, asked, None if preprocess else next(iter(members.values()), None), is_labelled=True
     )

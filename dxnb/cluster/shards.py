@@ -14,8 +14,9 @@ import numpy as np
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core import checks
 from dxnb.core.errors import Error, blaming
-from dxnb.core.types import Nest
+from dxnb.core.types import Array, Nest
 from dxnb.data import batches
+from dxnb.data.seeds import Seeds
 
 _MOST_SENT = 2**23  # Values in a shard that goes through the scheduler.
 SHARDS_PER_WORKER = 4  # So that a slow or a lost one costs little.
@@ -89,6 +90,17 @@ def portion(part: Any, start: int, stop: int) -> Any:
     rows, whole = part[start:stop], _whole_map(part)
     offset = whole.offset + rows.ctypes.data - whole.ctypes.data
     return Later(functools.partial(np.memmap, whole.filename, rows.dtype, "r", offset, rows.shape))
+
+
+def of_seeds(seeds: Seeds, index: Array, y: Array | None) -> Later:
+    """Some of a search's seeds, for a worker."""
+    is_run = index[-1] - index[0] + 1 == len(index) and not is_dask(seeds.source)
+    rows = portion(seeds.source, int(index[0]), int(index[-1]) + 1) if is_run else seeds.at(index)
+    return Later(functools.partial(_filled, seeds.holding(None, index, y), rows))
+
+
+def _filled(seeds: Seeds, rows: Any) -> Seeds:
+    return seeds.holding(opened(rows), seeds.numbers, seeds.y)
 
 
 def is_dask(part: Any) -> bool:

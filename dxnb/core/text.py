@@ -1,4 +1,4 @@
-"""Numbers and percentages as text. labextension/src/shared/words.ts follows the same rules."""
+"""Numbers, counts and tables as text. labextension/src/shared/words.ts writes numbers by the same rules."""
 
 import decimal
 import math

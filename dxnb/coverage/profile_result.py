@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from dxnb.core import display
 from dxnb.core.types import Array, frozen
 from dxnb.coverage import summary
 from dxnb.coverage.by_layer import ByLayer
@@ -54,9 +55,7 @@ class Profile(Saveable):
 
     def plot(self) -> "Figure":
         """A matplotlib figure of every neuron's range."""
-        from dxnb.plots.profile import profile_figure
-
-        return profile_figure(self)
+        return display.figure(self._kind, self)
 
     def __repr__(self) -> str:
         return summary.profile_text(self)

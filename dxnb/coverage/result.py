@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from dxnb.core import display
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, frozen
 from dxnb.coverage import criteria, merge, summary
@@ -157,9 +158,9 @@ class Coverage(Saveable):
 
     def plot(self, criterion: Key | None = None) -> "Figure":
         """A matplotlib figure: the neurons under one criterion, all the figures, and their growth."""
-        from dxnb.plots.coverage import coverage_figure
-
-        return coverage_figure(self, self.criteria[0] if criterion is None else criteria.find(criterion, self.criteria))
+        return display.figure(
+            self._kind, self, self.criteria[0] if criterion is None else criteria.find(criterion, self.criteria)
+        )
 
     def __repr__(self) -> str:
         return summary.coverage_text(self)

@@ -5,8 +5,6 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core.errors import Error, renaming
 from dxnb.core.types import Array, Nest
@@ -14,8 +12,6 @@ from dxnb.data import batches, collecting, order
 from dxnb.data.batches import without_max_batches
 from dxnb.data.labels import arrays_for_each
 from dxnb.data.seeds import Seeds
-from dxnb.model import tasks
-from dxnb.model.group import Committee
 
 
 class Examples(NamedTuple):
@@ -48,7 +44,7 @@ class Examples(NamedTuple):
         join: Callable[[Nest], Array | None] | None = None,
     ) -> "Examples":
         """With `join`, several arrays are taken too. It gives the raw inputs that they stand for, if it can."""
-        with _of_examples(), renaming(x=names[0], y=names[1]):
+        with about_examples(), renaming(x=names[0], y=names[1]):
             if sample_weight is not None and batches.is_stream(x):
                 raise Error("x is a dataset, so sample_weight= does not go with it. Have it give (x, y, weights).")
             inputs, y, own_weights = collecting.collected(x, y, max_batches)
@@ -76,27 +72,15 @@ class Examples(NamedTuple):
             )
         return self.seeds
 
-    def labels(self, judges: Committee) -> Array:
-        with _of_examples():
-            return judges.labels(self.y, self.n_inputs, self.names[1])
-
     def at(self, rows: Array) -> batches.Item:
         def taken(nest: Nest | None) -> Nest | None:
             return None if nest is None else keras.tree.map_structure(lambda part: part[rows], nest)
 
         return batches.Item(taken(self.x), taken(self.y), taken(self.sample_weight))
 
-    def in_own_form(self, labels: Array, judges: Committee) -> Array:
-        """Other labels for the judged output, written as these are: one-hot, say."""
-        task, own = judges.task, judges.head.labels(self.y, self.names[1])
-        if isinstance(task, tasks.Classify) and own[0].size > 1:
-            labels = labels[:, None] == np.arange(task.width)
-        dtype = np.result_type(own, np.float32) if isinstance(task, tasks.Regress) else own.dtype
-        return labels.reshape(-1, *own.shape[1:]).astype(dtype)
-
 
 @contextlib.contextmanager
-def _of_examples() -> Iterator[None]:
+def about_examples() -> Iterator[None]:
     """The readers speak of seeds, and of a `max_batches` that `retrain` does not have."""
     try:
         with without_max_batches():

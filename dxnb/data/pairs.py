@@ -1,7 +1,7 @@
 """Read clean inputs, their perturbed twins and their labels in step, a batch at a time."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -9,9 +9,22 @@ from dxnb.backends.tensorflow import signature
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core import checks
 from dxnb.core.errors import Error, renaming
-from dxnb.core.types import Nest
+from dxnb.core.types import Model, Nest
 from dxnb.data import batches, collecting, order
-from dxnb.model.runner import Member
+
+
+class Consumer(Protocol):
+    """What inputs are read for: a model behind its preprocessing."""
+
+    @property
+    def model(self) -> Model: ...
+
+    @property
+    def preprocess(self) -> object: ...
+
+    def tensors(self, piece: Nest) -> Nest: ...
+
+    def check_filled(self, piece: Nest, first_row: int) -> None: ...
 
 
 class Pair(NamedTuple):
@@ -30,7 +43,7 @@ class Pair(NamedTuple):
 class _Source:
     """An array is one chunk, which is left where it lies. A dataset has a chunk for each batch."""
 
-    def __init__(self, member: Member, name: str, x: Any, max_batches: int | None, y: Any = None) -> None:
+    def __init__(self, member: Consumer, name: str, x: Any, max_batches: int | None, y: Any = None) -> None:
         self._member, self._name = member, name
         self.is_stream = batches.is_stream(x)
         self.shuffles = order.shuffles(x)
@@ -89,7 +102,7 @@ class _Source:
 class Pairs:
     """Read it once."""
 
-    def __init__(self, member: Member, x: Any, perturbed: Any, max_batches: int | None, y: Any = None) -> None:
+    def __init__(self, member: Consumer, x: Any, perturbed: Any, max_batches: int | None, y: Any = None) -> None:
         """`y` is only checked: can it be paired with `x` by place?"""
         max_batches = checks.optional_count("max_batches", max_batches)
         self._clean = _Source(member, "x", x, max_batches, y)
@@ -151,6 +164,6 @@ def _check_alike(x: Nest, perturbed: Nest) -> None:
         )
 
 
-def as_tensors(member: Member, piece: Nest, name: str = "x") -> Nest:
+def as_tensors(member: Consumer, piece: Nest, name: str = "x") -> Nest:
     with renaming(x=name):
         return member.tensors(piece)

@@ -1,7 +1,6 @@
 """The seeds of a search, and their labels."""
 
 import copy
-import functools
 from collections.abc import Iterator, Mapping
 from typing import Any
 
@@ -9,7 +8,6 @@ import numpy as np
 
 from dxnb.backends.tensorflow import missing
 from dxnb.backends.tensorflow.runtime import keras
-from dxnb.cluster import shards
 from dxnb.core import checks, shapes
 from dxnb.core.errors import Error
 from dxnb.core.types import Array
@@ -24,20 +22,20 @@ class Seeds:
     def __init__(self, x: Any, y: Any, max_batches: int | None) -> None:
         self.notes = order.notes_on(x)
         x, self.y, _ = collecting.collected(x, y, max_batches)
-        self._source = _single(x)
-        self.count: int = self._source.shape[0]
-        self.shape: tuple[int, ...] = tuple(self._source.shape[1:])
+        self.source = _single(x)
+        self.count: int = self.source.shape[0]
+        self.shape: tuple[int, ...] = tuple(self.source.shape[1:])
         if not self.count or 0 in self.shape:
-            raise Error(f"x={checks.brief(self._source)} holds no seeds. Pass at least one.")
+            raise Error(f"x={checks.brief(self.source)} holds no seeds. Pass at least one.")
         if self.rows(0, 1).dtype.kind in "OSU":
             raise Error("x holds text, which has no gradient. Search from numbers, and measure text with cover.")
         if not self.shape:
             raise Error(
-                f"x={checks.brief(self._source)} has no batch axis. Pass x[None] for one seed, x[:, None] for a "
+                f"x={checks.brief(self.source)} has no batch axis. Pass x[None] for one seed, x[:, None] for a "
                 "column, or .batch(n) for a dataset."
             )
         self.numbers = np.arange(self.count)  # Among all of the search's, if these are a shard.
-        self.feature_names = batches.columns_of(self._source)
+        self.feature_names = batches.columns_of(self.source)
         self._scan()
 
     def _scan(self) -> None:
@@ -66,24 +64,18 @@ class Seeds:
         return ((start, self.rows(start, size)) for start in range(0, self.count, size))
 
     def rows(self, start: int, size: int) -> Array:
-        values: Array = batches.in_memory(batches.sliced(self._source, start, size), as_column=False)
+        values: Array = batches.in_memory(batches.sliced(self.source, start, size), as_column=False)
         return values.astype(np.uint8) if values.dtype == bool else values
 
     def at(self, index: Array) -> Array:
         runs = np.split(index, np.flatnonzero(np.diff(index) != 1) + 1)
         return np.concatenate([self.rows(int(run[0]), len(run)) for run in runs])
 
-    def shard(self, index: Array, y: Array | None) -> shards.Later:
-        """Some of them, for a worker. What was learnt from scanning all of them goes along."""
-        is_run = index[-1] - index[0] + 1 == len(index) and not shards.is_dask(self._source)
-        rows = shards.portion(self._source, int(index[0]), int(index[-1]) + 1) if is_run else self.at(index)
+    def holding(self, source: Any, numbers: Array, y: Array | None) -> "Seeds":
+        """Some of them. What was learnt from scanning all of them goes along."""
         some = copy.copy(self)
-        some._source, some.y, some.count, some.numbers = None, y, len(index), index
-        return shards.Later(functools.partial(some._holding, rows))
-
-    def _holding(self, rows: Any) -> "Seeds":
-        self._source = shards.opened(rows)
-        return self
+        some.source, some.y, some.count, some.numbers = source, y, len(numbers), numbers
+        return some
 
 
 def _single(x: Any) -> Any:

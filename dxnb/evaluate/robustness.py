@@ -91,7 +91,7 @@ def robustness(
     settings = {"model": judge.model.name, "eps": ball.eps, "norm": ball.norm, "steps": suite._settings["steps"] - 1}
     settings |= {"clever_norm": clever_norm, "clever_radius": radius, "clever_samples": samples, "seed": seed}
     settings |= {"task": suite._settings["task"]}
-    is_right, scores = ~judge.is_wrong(outputs, examples.labels(judge.committee)), list[float]()
+    is_right, scores = ~judge.is_wrong(outputs, judge.committee.labels_of(examples)), list[float]()
     survives, notes = survivors(suite, is_right)
     notes += judge.notes_on(outputs, "which count as wrong")
     notes += [*inferred, *judge.committee.notes, *examples.notes]

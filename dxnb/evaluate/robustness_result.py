@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from dxnb.core import display
 from dxnb.core.text import number, percent, plural, printable, radius, table
 from dxnb.core.types import Array, frozen
 from dxnb.store import archive
@@ -42,9 +43,7 @@ class Robustness(WithSettings):
 
     def plot(self) -> "Figure":
         """A matplotlib figure of the two accuracies, and each CLEVER score."""
-        from dxnb.plots.robustness import robustness_figure
-
-        return robustness_figure(self)
+        return display.figure(self._kind, self)
 
     def __repr__(self) -> str:
         rows = [[name, percent(int(flags.sum()), len(flags))] for name, flags in self._flags().items()]

@@ -20,11 +20,11 @@ def survivors(suite: Suite, is_right: Array) -> tuple[Array, list[str]]:
     return is_right & ~np.isin(suite.outcomes, ("found", "already_fails")), notes
 
 
-def _latest(suite: Suite) -> dict[str, Any]:
+def latest_settings(suite: Suite) -> dict[str, Any]:
     settings = suite.settings
     return {**settings, **(settings["changes"] or [{}])[-1]}
 
 
 def ball_of(suite: Suite) -> constraints.Ball | None:
-    saved = _latest(suite)["constraint"] or {}
+    saved = latest_settings(suite)["constraint"] or {}
     return constraints.Ball(saved["eps"], saved["norm"]) if saved.get("name") == "Ball" else None

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from dxnb.core import checks
+from dxnb.core import checks, display
 from dxnb.core.errors import Error
 from dxnb.core.text import INCOMPLETE
 from dxnb.core.types import Array, Nest, frozen
@@ -156,9 +156,7 @@ class Excitation(WithSettings):
 
     def plot(self) -> "Figure":
         """A matplotlib figure of each neuron's mean value, and the highest of them."""
-        from dxnb.plots.excitation import excitation_figure
-
-        return excitation_figure(self)
+        return display.figure(self._kind, self)
 
     def __repr__(self) -> str:
         return summary.excitation_text(self)

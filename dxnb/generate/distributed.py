@@ -55,7 +55,7 @@ def _pieces(run: Run, task: Task, n_workers: int) -> Iterator[Any]:
     size = max(len(waiting) // (shards.SHARDS_PER_WORKER * n_workers), run.setting.batch_size)
     size = max(1, min(size, -(-len(waiting) // n_workers)))
     for index in np.split(waiting, range(size, len(waiting), size)) if len(waiting) else ():
-        yield seeds.shard(index, None if labels is None else task.shown_labels(labels[index]))
+        yield shards.of_seeds(seeds, index, None if labels is None else task.shown_labels(labels[index]))
 
 
 def _search(start: Start, names: list[str], settled: dict[str, Any], models: list[Model], seeds: Seeds) -> Share:

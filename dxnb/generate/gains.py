@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Self
 
+from dxnb.core import display
 from dxnb.core.text import printable, table
 from dxnb.core.types import Array
 from dxnb.coverage import summary
@@ -42,9 +43,7 @@ class Gains(Saveable):
 
     def plot(self) -> "Figure":
         """A matplotlib figure with a panel for each criterion."""
-        from dxnb.plots.gains import gains_figure
-
-        return gains_figure(self)
+        return display.figure(self._kind, self)
 
     def __repr__(self) -> str:
         base = self.base

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from dxnb.core import checks
+from dxnb.core import checks, display
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, frozen
@@ -115,9 +115,7 @@ class Suite(WithSettings):
 
     def plot(self, *, most: int = 10) -> "Figure":
         """A matplotlib figure of the first findings: each seed, the finding and their difference."""
-        from dxnb.plots.suite import suite_figure
-
-        return suite_figure(self, checks.count("most", most))
+        return display.figure(self._kind, self, checks.count("most", most))
 
     def __repr__(self) -> str:
         return summary.suite_text(self)

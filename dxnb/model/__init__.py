@@ -1,1 +1,1 @@
-"""The only code that knows Keras: layers, neurons, taps and input batches."""
+"""A model as the tools run it: its neurons, its task and its compiled passes."""

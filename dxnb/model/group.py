@@ -13,6 +13,7 @@ from dxnb.backends.tensorflow.xla import XlaFallback
 from dxnb.core import checks
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Nest, Tensor
+from dxnb.data.labelled import Examples, about_examples
 from dxnb.model import tasks
 from dxnb.model.activations import Frame, ReadingPlan
 from dxnb.model.cache import remembered_by_all
@@ -41,6 +42,18 @@ class Committee:
 
     def labels(self, y: Any, count: int, name: str = "y") -> Array:
         return self.task.labels(self.head.labels(y, name), count, name)
+
+    def labels_of(self, examples: Examples) -> Array:
+        with about_examples():
+            return self.labels(examples.y, examples.n_inputs, examples.names[1])
+
+    def in_form_of(self, examples: Examples, labels: Array) -> Array:
+        """Other labels for the judged output, written as those of the examples are: one-hot, say."""
+        own = self.head.labels(examples.y, examples.names[1])
+        if isinstance(self.task, tasks.Classify) and own[0].size > 1:
+            labels = labels[:, None] == np.arange(self.task.width)
+        dtype = np.result_type(own, np.float32) if isinstance(self.task, tasks.Regress) else own.dtype
+        return labels.reshape(-1, *own.shape[1:]).astype(dtype)
 
     def run(self, x: Tensor, plans: Sequence[ReadingPlan] = ()) -> tuple[Tensor, list[Frame | None]]:
         """The outputs as (inputs, models, width), and each model's neurons if there are plans to read them."""

@@ -1,1 +1,1 @@
-"""Magics, widgets and figures."""
+"""Magics, widgets, and the kernel's side of the JupyterLab extension."""

@@ -1,4 +1,4 @@
-"""matplotlib figures of coverage results and profiles."""
+"""The figure of a coverage result."""
 
 from typing import Any
 

@@ -102,7 +102,7 @@ def tidy(axes: Axes, *spines: str) -> None:
     axes.tick_params(labelsize=8.5, colors=INK, length=2 if spines else 0)
 
 
-def _draw_shares(axes: Axes, title: str, shares: Mapping[str, float], stressed: str) -> None:
+def draw_percentages(axes: Axes, title: str, shares: Mapping[str, float], stressed: str) -> None:
     bars = axes.barh(list(shares), list(shares.values()), color=[BLUE if it == stressed else GREY for it in shares])
     axes.bar_label(bars, list(map(percent_of, shares.values())), padding=2, **SMALL)
     axes.set(xticks=[], xlim=(0, 1.25), ylim=(len(shares) - 0.4, -0.6))

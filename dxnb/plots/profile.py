@@ -6,8 +6,9 @@ from dxnb.core.text import INCOMPLETE
 from dxnb.coverage import summary
 from dxnb.coverage.profile_result import Profile
 from dxnb.model.layout import CONVENTIONS
-from dxnb.plots.coverage import _MOST_CELLS
 from dxnb.plots.drawing import BLUE, SMALL, ResultFigure, page, short, spread, tidy
+
+_MOST_CELLS = 256
 
 
 def profile_figure(profile: Profile) -> ResultFigure:

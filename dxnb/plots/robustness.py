@@ -4,13 +4,13 @@ from matplotlib.ticker import MaxNLocator
 
 from dxnb.core.text import number
 from dxnb.evaluate.robustness_result import Robustness
-from dxnb.plots.drawing import BLUE, SMALL, ResultFigure, _draw_shares, page, short, tidy
+from dxnb.plots.drawing import BLUE, SMALL, ResultFigure, draw_percentages, page, short, tidy
 
 
 def robustness_figure(report: Robustness) -> ResultFigure:
     figure = page(short(report._title(), 90), report._remarks(), 1.9)
     left, right = figure.subplots(1, 2)
-    _draw_shares(left, "Right", {name: flags.mean() for name, flags in report._flags().items()}, "under PGD")
+    draw_percentages(left, "Right", {name: flags.mean() for name, flags in report._flags().items()}, "under PGD")
     if not len(report.clever):
         right.set_axis_off()
         return figure

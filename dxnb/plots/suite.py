@@ -1,4 +1,4 @@
-"""matplotlib figures of what searches found."""
+"""The figure of a suite's findings."""
 
 from typing import Any
 

@@ -1,1 +1,1 @@
-"""Retraining, polluted data, robustness and prioritising."""
+"""Retrain a model on findings, and find polluted labels."""

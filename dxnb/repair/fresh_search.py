@@ -10,7 +10,7 @@ import numpy as np
 from dxnb.core import checks
 from dxnb.core.errors import Error, blaming
 from dxnb.core.types import Array, Model
-from dxnb.evaluate.survival import _latest, ball_of
+from dxnb.evaluate.survival import ball_of, latest_settings
 from dxnb.excitable.sense import sense
 from dxnb.generate import constraints
 from dxnb.generate.attack import IN_A_BALL, attack
@@ -37,7 +37,7 @@ def own(search: Any) -> Searcher:
 
 def like(suite: Suite, **shared: Any) -> Searcher:
     """With its constraint and its budget. Nothing is shrunk, since a finding far over the line teaches more."""
-    settings = _latest(suite)
+    settings = latest_settings(suite)
     method, saved, ball = settings["method"], settings["constraint"] or {"name": "none"}, ball_of(suite)
     if "class" in saved or "own" in (settings.get("objective"), settings["oracle"]):
         raise Error(

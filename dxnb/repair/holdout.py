@@ -45,7 +45,7 @@ class Exam:
         self.notes: list[str] = []
         if count := int(is_known.sum()):
             self.notes.append(f"The scores leave out {plural(count, 'held-out input')} found in x_train or the suite.")
-        self._x, self._labels, self._kept = test.x, test.labels(judges), np.flatnonzero(~is_known)
+        self._x, self._labels, self._kept = test.x, judges.labels_of(test), np.flatnonzero(~is_known)
         inside = self._kept[space.holds(test.x)[self._kept]]
         self._seeds = np.sort(np.random.default_rng(shared["seed"]).permutation(inside)[:n_seeds])
         self.settings = {"n_inputs": len(self._kept), "n_seeds": len(self._seeds), "task": tasks.to_json(task)}

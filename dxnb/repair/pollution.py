@@ -83,7 +83,7 @@ def find_pollution(
         reading = Reading(preprocess, task, tolerance, output, batch_size)
         judge = Judge(model, examples.x, reading, "x_train")
         judge.task.check_names(names)
-        labels = examples.labels(judge.committee)
+        labels = judge.committee.labels_of(examples)
 
         def ranked(verdict: Verdict, settings: dict[str, Any], notes: list[str], complete: bool = True) -> Pollution:
             about = {"domain": domain, "class_names": names, "feature_names": examples.columns, "complete": complete}

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 
-from dxnb.core import checks
+from dxnb.core import checks, display
 from dxnb.core.domain import Domain
 from dxnb.core.text import plural, printable, table
 from dxnb.core.types import Array, frozen
@@ -80,9 +80,7 @@ class Pollution(WithSettings):
 
     def plot(self, *, most: int = 20) -> "Figure":
         """A matplotlib gallery of the most suspect examples, under all the scores."""
-        from dxnb.plots.pollution import pollution_figure
-
-        return pollution_figure(self, checks.count("most", most))
+        return display.figure(self._kind, self, checks.count("most", most))
 
     def __repr__(self) -> str:
         pairs = [[label, said, f"{count:,}"] for (label, said), count in self._commonest()]

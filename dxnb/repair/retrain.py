@@ -102,7 +102,7 @@ def retrain(
         raw = train if train.seeds else test
         original = Judge(model, raw.x, reading, raw.names[0])
         check_width(suite, task := original.task, "model=")
-        train.labels(original.committee)  # To refuse wrong ones now.
+        original.committee.labels_of(train)  # To refuse wrong ones now.
         shared = {name: value for name, value in reading._asdict().items() if name != "batch_size"}
         shared |= {"seed": seed, "domain": domain}
         searcher = fresh_search.like(suite, **shared) if search is None else fresh_search.own(search)
@@ -177,7 +177,7 @@ class _Course:
         rows = training.shuffled(np.arange(train.n_inputs), plan.batch_size, order)
         if found is None:
             return map(self.trainee.batch, rows)
-        x, y = found[0], train.in_own_form(found[1], self.exam.judges)
+        x, y = found[0], self.exam.judges.in_form_of(train, found[1])
         count = min(max(1, round(plan.share * plan.batch_size)), plan.batch_size - 1)
         chosen = training.shuffled(np.arange(len(x)), count, findings_order)
         return (self.trainee.mixed(clean, x[at], y[at]) for at, clean in zip(chosen, rows, strict=True))

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from dxnb.core import display
 from dxnb.core.text import number, percent_of, plural, printable, radius, table
 from dxnb.core.types import Array
 from dxnb.store import archive
@@ -43,9 +44,7 @@ class Retraining(WithSettings):
 
     def plot(self) -> "Figure":
         """A matplotlib figure with a panel for each score."""
-        from dxnb.plots.retraining import retraining_figure
-
-        return retraining_figure(self)
+        return display.figure(self._kind, self)
 
     def __repr__(self) -> str:
         rows = [[name, *map(percent_of, scores)] for name, scores in self._scores.items()]

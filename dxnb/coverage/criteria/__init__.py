@@ -1,6 +1,5 @@
 """The six criteria, and the ways a user names them."""
 
-import dataclasses
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 

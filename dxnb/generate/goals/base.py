@@ -1,4 +1,4 @@
-"""What a search is after, and the graphs that score inputs against it."""
+"""The base class of goals: what a search climbs, and when it has succeeded."""
 
 import dataclasses
 from collections.abc import Hashable, Sequence

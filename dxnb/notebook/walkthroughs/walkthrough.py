@@ -1,4 +1,4 @@
-"""`dxnb.Walkthrough` and `dxnb.Step`."""
+"""`dxnb.Walkthrough`: steps with Next and Back, beside a live view."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -7,7 +7,7 @@ from dxnb.core import checks
 from dxnb.core.display import Displayable
 from dxnb.core.errors import Error
 from dxnb.notebook.pad.pad import Pad
-from dxnb.notebook.walkthroughs import actions
+from dxnb.notebook.walkthroughs import actions, methods
 from dxnb.notebook.walkthroughs.step import Step
 
 
@@ -24,8 +24,6 @@ class Walkthrough(Displayable):
         self, steps: str | Sequence[Step], *, title: str | None = None, namespace: Mapping[str, Any] | None = None
     ) -> None:
         if isinstance(steps, str):
-            from dxnb.notebook.walkthroughs import methods
-
             if namespace is not None:
                 raise Error(f"namespace= is for steps of your own, and steps={steps!r} brings its own. Leave it out.")
             own_title, steps, namespace = methods.walkthrough(checks.choice("steps", steps.lower(), methods.NAMES))
