@@ -40,8 +40,8 @@ def main(name: str = "lenet") -> None:
     ops = sorted(bare | cover, key=lambda op: -cover[op])
     rows = {f"`{op}`": [op] for op in ops[:SHOWN]} | {"The rest": ops[SHOWN:], "All": ops}
     print(f"{timing.machine()}\n\n| Op | Bare pass | `cover` |\n|---|--:|--:|")
-    for label, members in rows.items():
-        print(f"| {label} | {sum(bare[op] for op in members):.2f} s | {sum(cover[op] for op in members):.2f} s |")
+    for label, runners in rows.items():
+        print(f"| {label} | {sum(bare[op] for op in runners):.2f} s | {sum(cover[op] for op in runners):.2f} s |")
 
 
 if __name__ == "__main__":

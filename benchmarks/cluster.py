@@ -13,7 +13,7 @@ from distributed import Client, LocalCluster
 
 import dxnb
 from benchmarks import authors, timing
-from dxnb.cluster.pool import Crew
+from dxnb.cluster.pool import WorkerPool
 
 ONE_THREAD = {"TF_NUM_INTRAOP_THREADS": "1", "TF_NUM_INTEROP_THREADS": "1"}
 N_COPIES, N_SEEDS = 2, 2048
@@ -28,17 +28,17 @@ def workers(count: int) -> Iterator[Any]:
 
 def _weighed(work: Callable[[], object]) -> tuple[float, list[int]]:
     """Its seconds, and the pickled size of each shard's result."""
-    sizes, result = [], Crew._result
+    sizes, result = [], WorkerPool._result
 
-    def weighing(crew: Crew, future: Any) -> Any:
-        sizes.append(len(pickle.dumps(found := result(crew, future))))
+    def weighing(pool: WorkerPool, future: Any) -> Any:
+        sizes.append(len(pickle.dumps(found := result(pool, future))))
         return found
 
-    Crew._result = weighing  # type: ignore[method-assign, assignment]
+    WorkerPool._result = weighing  # type: ignore[method-assign, assignment]
     try:
         return timing.seconds(work), sizes
     finally:
-        Crew._result = result  # type: ignore[method-assign]
+        WorkerPool._result = result  # type: ignore[method-assign]
 
 
 def main() -> None:

@@ -72,7 +72,7 @@ def test_every_op_has_a_gpu_kernel_that_keeps_the_batch_on_the_device(registry, 
 def test_every_graph_compiles_under_xla(hot):
     compiled = set()
     for graph, arguments in hot.items():
-        # The curve's rare counts are never compiled. A monitor has no backlog and no lock of its own under XLA.
+        # The curve's rare counts are never compiled. A monitor has no buffer and no lock of its own under XLA.
         if graph.graph.name not in ("_counts", "_measure", "<lambda>", *compiled):
             tf.function(graph, jit_compile=True, autograph=False)(*arguments)
             compiled |= {graph.graph.name} & {"_place"}  # Each constraint's is a part of its `_advance`.

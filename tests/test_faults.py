@@ -14,7 +14,7 @@ import pytest
 
 import dxnb
 from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.core.interrupts import Held
+from dxnb.core.interrupts import DeferInterrupt
 from dxnb.generate import checkpoints
 from dxnb.generate.loop import Loop
 from dxnb.notebook import neuron_details
@@ -66,7 +66,7 @@ def test_a_first_interrupt_waits_and_a_second_does_not():
     done = []
 
     def interrupted(times):
-        with Held():
+        with DeferInterrupt():
             for _ in range(times):
                 signal.raise_signal(signal.SIGINT)
             done.append(times)
@@ -278,7 +278,9 @@ def test_attaching_and_detaching_leaves_no_graph_or_variable_behind(x):
     for _ in range(4):
         with dxnb.monitor(model) as monitor:
             model.predict_on_batch(x)
-            left += map(weakref.ref, (monitor._watch._recorder.tally.variables[0]["lowest"], model.predict_function))
+            left += map(
+                weakref.ref, (monitor._watch._recorder.accumulator.variables[0]["lowest"], model.predict_function)
+            )
     del monitor
     for _ in range(3):
         gc.collect()

@@ -82,7 +82,7 @@ def test_a_failed_copy_to_the_device_halves_the_batch():
         return size
 
     with pytest.warns(dxnb.Warning, match="halved"):
-        assert batch_splitter.Halver().map(copy, 8) == [2, 2, 2, 2]
+        assert batch_splitter.BatchSplitter().map(copy, 8) == [2, 2, 2, 2]
     with pytest.raises(tf.errors.InternalError), noticing_full_memory():
         raise tf.errors.InternalError(None, None, "Another fault")
 

@@ -53,15 +53,15 @@ def _run(asked: argparse.Namespace) -> bool:
     constraint = (
         None if asked.constraint is None else parsing.made("--constraint", asked.constraint, constraints.BY_NAME)
     )
-    members, preprocess = models.several(asked.models), parsed_preprocess(asked)
+    runners, preprocess = models.several(asked.models), parsed_preprocess(asked)
     seeds = inputs.inputs(
-        asked.seeds, asked, None if preprocess else next(iter(members.values()), None), is_labelled=True
+        asked.seeds, asked, None if preprocess else next(iter(runners.values()), None), is_labelled=True
     )
     domain = seeds.domain
     if asked.domain:
         domain = Domain(*asked.domain, levels=asked.levels, sample_rate=domain.sample_rate if domain else None)
     suite = dxnb.explore(
-        members,
+        runners,
         seeds.x if first is None or isinstance(seeds.x, dict) else seeds.x[:first],
         None if seeds.y is None else seeds.y[:first],
         constraint=constraint,

@@ -13,7 +13,7 @@ from dxnb.backends.tensorflow import files, tree
 from dxnb.backends.tensorflow.loading import live_model
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core import checks
-from dxnb.core.errors import Error, blaming
+from dxnb.core.errors import Error, wrap_user_error
 from dxnb.core.types import Model
 
 HELP = "a .keras or .h5 file, or module:function for one with custom layers"
@@ -32,7 +32,7 @@ def several(texts: list[str]) -> dict[str, Model]:
             continue
         made = function(text, "MODEL")
         if not isinstance(made, keras.Model):
-            with blaming(f"MODEL {text!r}", "It is called with no arguments, and must return a keras.Model."):
+            with wrap_user_error(f"MODEL {text!r}", "It is called with no arguments, and must return a keras.Model."):
                 made = made()
         if made is None:
             raise Error(f"MODEL {text!r} returned None. Have it return a keras.Model.")
@@ -54,7 +54,7 @@ def function(text: str, option: str) -> Any:
     if not (match := _FUNCTION.fullmatch(text)):
         raise Error(f"{option} {text!r} names no function. Write module:function or file.py:function.")
     keras.backend.backend()  # dxnb starts TensorFlow quietly, and the user's import would not.
-    with blaming(f"{option} {text!r}", "Check the names, from the folder that you are in."):
+    with wrap_user_error(f"{option} {text!r}", "Check the names, from the folder that you are in."):
         try:
             return functools.reduce(getattr, match["name"].split("."), _imported(match["module"]))
         except SystemExit:

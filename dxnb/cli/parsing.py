@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from typing import Any, TypeAlias
 
 from dxnb.core import checks
-from dxnb.core.errors import Error, gist
+from dxnb.core.errors import Error, summarize_error
 
 Commands: TypeAlias = Callable[..., argparse.ArgumentParser]
 
@@ -39,7 +39,9 @@ def made(option: str, text: str, classes: Mapping[str, Any]) -> Any:
         arguments = [ast.literal_eval(part) for part in call.args]
         return classes[name](*arguments, **{str(part.arg): ast.literal_eval(part.value) for part in call.keywords})
     except (SyntaxError, ValueError, TypeError, RecursionError, MemoryError) as error:
-        cause = "it holds something other than plain values" if "malformed node" in str(error) else gist(error)
+        cause = (
+            "it holds something other than plain values" if "malformed node" in str(error) else summarize_error(error)
+        )
         raise Error(f"{option} {text!r} cannot be read: {cause}. Write numbers, lists and quoted names.") from None
 
 

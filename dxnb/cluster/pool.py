@@ -12,9 +12,9 @@ from typing import Any, TypeVar
 
 from dxnb.backends.tensorflow import copying, runtime
 from dxnb.cluster import shards
-from dxnb.cluster.serialize import Parcel
+from dxnb.cluster.serialize import SerializedModel
 from dxnb.core import checks
-from dxnb.core.errors import Error, Warning, blaming, gist, warn
+from dxnb.core.errors import Error, Warning, summarize_error, warn, wrap_user_error
 from dxnb.core.types import Model
 
 T = TypeVar("T")
@@ -37,7 +37,7 @@ def check(client: Any, build: Any) -> None:
         raise Error(f"client= is {client.status}. Pass a running one.")
 
 
-class Crew:
+class WorkerPool:
     def __init__(self, client: Any) -> None:
         self._client = client
         self.n_workers = max(1, len(client.nthreads()))  # An adaptive cluster may have none yet.
@@ -47,13 +47,17 @@ class Crew:
         return self._result(self._submit(_read, read, shard))  # type: ignore[no-any-return]
 
     @contextlib.contextmanager
-    def working(self, parcels: Sequence[Parcel], work: Work[T], pieces: Iterable[Any]) -> Iterator[Iterator[T]]:
+    def working(
+        self, serialized_models: Sequence[SerializedModel], work: Work[T], pieces: Iterable[Any]
+    ) -> Iterator[Iterator[T]]:
         """Gives the results, in the order of the shards. A plugin also reaches workers that start later."""
         import cloudpickle
 
         name, waiting = f"dxnb-{secrets.token_hex(8)}", collections.deque[Any]()
-        with blaming("Packing the job for client=", f"Your functions must not hold a model. {copying.PASS_BUILD}"):
-            plugin = _plugin(cloudpickle.dumps((parcels, work)))
+        with wrap_user_error(
+            "Packing the job for client=", f"Your functions must not hold a model. {copying.PASS_BUILD}"
+        ):
+            plugin = _plugin(cloudpickle.dumps((serialized_models, work)))
 
         def results() -> Iterator[T]:
             remaining, heard = iter(pieces), set[str]()
@@ -93,7 +97,7 @@ class Crew:
             raise Error(str(error)) from None
         except Exception as error:
             raise Error(
-                f"client= failed on a shard: {type(error).__name__}: {gist(error)}. Each worker needs this version of "
+                f"client= failed on a shard: {type(error).__name__}: {summarize_error(error)}. Each worker needs this version of "
                 "dxnb, and memory for the model and a batch. Its log may tell more."
             ) from error
 
@@ -121,6 +125,6 @@ def _work(name: str, shard: Any) -> tuple[Any, set[str]]:
         warnings.simplefilter("always", Warning)
         if plugin.job is None:
             runtime.start()  # Before a tensor is unpickled, which would take all of the GPU's memory.
-            parcels, work = pickle.loads(plugin.packed)  # From the user's own client, as is every Dask task.
-            plugin.job = functools.partial(work, [parcel.unpacked() for parcel in parcels])
+            serialized_models, work = pickle.loads(plugin.packed)  # From the user's own client, as is every Dask task.
+            plugin.job = functools.partial(work, [serialized.unpacked() for serialized in serialized_models])
         return plugin.job(shards.opened(shard)), {str(it.message) for it in caught if it.category is Warning}

@@ -11,7 +11,7 @@ import numpy as np
 from dxnb.backends.tensorflow import copying, hooks, internals
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.backends.tensorflow.state import states_preserved
-from dxnb.core.errors import Error, blaming, gist
+from dxnb.core.errors import Error, summarize_error, wrap_user_error
 from dxnb.core.types import Array, Model, Nest
 from dxnb.data import batches
 from dxnb.model import fingerprints
@@ -19,7 +19,7 @@ from dxnb.model import fingerprints
 _LEEWAY = 0.02  # As a share of the largest output. The other process may have another kind of device.
 
 
-class Parcel:
+class SerializedModel:
     def __init__(self, model: Model, sample: Nest, build: Callable[[], Model] | None) -> None:
         if batches.is_stateful(model):
             raise Error(
@@ -38,11 +38,13 @@ class Parcel:
             try:
                 model.save_weights(file) if build else model.save(file)
             except Exception as error:
-                raise Error(f"Keras cannot pack model {model.name!r}: {gist(error)}. {copying.PASS_BUILD}") from None
+                raise Error(
+                    f"Keras cannot pack model {model.name!r}: {summarize_error(error)}. {copying.PASS_BUILD}"
+                ) from None
             self._saved = file.read_bytes()
 
     def unpacked(self) -> Model:
-        with blaming(f"Making model {self._names[0]!r} on a worker", copying.PASS_BUILD):
+        with wrap_user_error(f"Making model {self._names[0]!r} on a worker", copying.PASS_BUILD):
             model = self._loaded()
             outputs = _outputs(model, self._sample)
         layers = internals.all_layers(model)

@@ -13,7 +13,7 @@ import numpy as np
 
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core import checks
-from dxnb.core.errors import Error, blaming
+from dxnb.core.errors import Error, wrap_user_error
 from dxnb.core.types import Array, Nest
 from dxnb.data import batches
 from dxnb.data.seeds import Seeds
@@ -22,7 +22,7 @@ _MOST_SENT = 2**23  # Values in a shard that goes through the scheduler.
 SHARDS_PER_WORKER = 4  # So that a slow or a lost one costs little.
 
 
-class Later:
+class LazyShard:
     """Inputs that the worker fetches itself. Dask does not look inside it."""
 
     def __init__(self, fetch: Callable[[], Any]) -> None:
@@ -30,8 +30,8 @@ class Later:
 
 
 def opened(shard: Any) -> Any:
-    if isinstance(shard, Later):
-        with blaming("Reading a shard of x", "Each worker must be able to read it, under the same name."):
+    if isinstance(shard, LazyShard):
+        with wrap_user_error("Reading a shard of x", "Each worker must be able to read it, under the same name."):
             return shard.fetch()
     if isinstance(shard, dict):
         return {key: opened(part) for key, part in shard.items()}
@@ -53,8 +53,8 @@ def listed(x: Any) -> list[Any] | None:
 
     def shard(it: Any) -> Any:
         if isinstance(it, os.PathLike):
-            return Later(functools.partial(_read, os.path.abspath(it)))  # noqa: PTH100
-        return it if isinstance(it, Future | Delayed) else Later(it)
+            return LazyShard(functools.partial(_read, os.path.abspath(it)))  # noqa: PTH100
+        return it if isinstance(it, Future | Delayed) else LazyShard(it)
 
     return list(map(shard, x))
 
@@ -86,17 +86,17 @@ def portion(part: Any, start: int, stop: int) -> Any:
     if not _lies_in_files(part):
         return None if part is None else batches.sliced(part, start, stop - start)
     if not isinstance(part, np.memmap):
-        return Later(functools.partial(dataclasses.replace, part, files=part.files[start:stop]))
+        return LazyShard(functools.partial(dataclasses.replace, part, files=part.files[start:stop]))
     rows, whole = part[start:stop], _whole_map(part)
     offset = whole.offset + rows.ctypes.data - whole.ctypes.data
-    return Later(functools.partial(np.memmap, whole.filename, rows.dtype, "r", offset, rows.shape))
+    return LazyShard(functools.partial(np.memmap, whole.filename, rows.dtype, "r", offset, rows.shape))
 
 
-def of_seeds(seeds: Seeds, index: Array, y: Array | None) -> Later:
+def of_seeds(seeds: Seeds, index: Array, y: Array | None) -> LazyShard:
     """Some of a search's seeds, for a worker."""
     is_run = index[-1] - index[0] + 1 == len(index) and not is_dask(seeds.source)
     rows = portion(seeds.source, int(index[0]), int(index[-1]) + 1) if is_run else seeds.at(index)
-    return Later(functools.partial(_filled, seeds.holding(None, index, y), rows))
+    return LazyShard(functools.partial(_filled, seeds.holding(None, index, y), rows))
 
 
 def _filled(seeds: Seeds, rows: Any) -> Seeds:

@@ -47,7 +47,7 @@ def warn(message: str) -> None:
     warnings.warn(message, Warning, stacklevel=level)
 
 
-def gist(error: BaseException) -> str:
+def summarize_error(error: BaseException) -> str:
     """One line of another library's error. Keras sets the cause in bold, TensorFlow above the failed node."""
     text = re.sub(r"\{\{function_node \S+\}\}|\[Op:\w+\] name: $", "", str(error))
     causes = re.findall(r"\x1b\[1m([^\x1b]*)\x1b\[0m", text) or re.findall(r"(.+)\n\s*\[\[\{\{node", text)
@@ -71,14 +71,14 @@ def renaming(**names: str) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def blaming(name: str, fix: str) -> Iterator[None]:
+def wrap_user_error(name: str, fix: str) -> Iterator[None]:
     """Around a call of the user's own function, passed as the argument `name`."""
     try:
         yield
     except Error:
         raise
     except Exception as error:
-        raise Error(f"{name} failed: {type(error).__name__}: {gist(error)}. {fix}") from error
+        raise Error(f"{name} failed: {type(error).__name__}: {summarize_error(error)}. {fix}") from error
 
 
 class OutOfMemory(Error):

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 T = TypeVar("T")
 
 
-class Held:
+class DeferInterrupt:
     """As a context manager. An interrupt that arrives inside is raised at the end."""
 
     def __init__(self) -> None:
@@ -18,7 +18,7 @@ class Held:
 
     def __enter__(self) -> Self:
         usual = signal.getsignal(signal.SIGINT)
-        is_held = isinstance(getattr(usual, "__self__", None), Held)
+        is_held = isinstance(getattr(usual, "__self__", None), DeferInterrupt)
         if callable(usual) and not is_held and threading.current_thread() is threading.main_thread():
             self._usual = usual
             signal.signal(signal.SIGINT, self._hear)

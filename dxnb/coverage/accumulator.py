@@ -18,7 +18,7 @@ _CURVE_GROWTH = 0.35
 _LARGE_STATE, _LARGE_STATE_GROWTH = 2**24, 1.5
 
 
-class Tally:
+class Accumulator:
     def __init__(
         self, collector: Collector, profile: Profile | None, catch_up: Callable[[], None] = lambda: None
     ) -> None:

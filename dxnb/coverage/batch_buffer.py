@@ -15,7 +15,7 @@ _MOST_BATCHES = 32
 _MOST_COLUMNS = 2048  # A wider row costs more to copy than waiting saves.
 
 
-class Backlog:
+class BatchBuffer:
     def __init__(self, consume: Callable[[Nest], None]) -> None:
         self._consume = consume
         with tf.init_scope():

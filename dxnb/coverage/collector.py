@@ -16,11 +16,11 @@ from dxnb.coverage.criteria import TKNP, Criterion
 from dxnb.coverage.criteria.base import Blank, State
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.signals import Signals
-from dxnb.model.activations import Frame
-from dxnb.model.cache import remembered
+from dxnb.model.activations import Activations
+from dxnb.model.cache import cached
 from dxnb.model.forward import FusedPass, kept_pass
 from dxnb.model.layout import Layout
-from dxnb.model.trace import Survey
+from dxnb.model.trace import Structure
 
 # The shared variables, then each criterion's own.
 Variables: TypeAlias = list[dict[str, Variable]]
@@ -63,8 +63,8 @@ class Collector:
     def states(self, variables: Variables) -> list[tuple[Criterion, State]]:
         return [(c, {**variables[0], **own}) for c, own in zip(self.criteria, variables[1:], strict=True)]
 
-    def update(self, frame: Frame, variables: Variables) -> None:
-        signals = Signals(frame, self.layout, max(criterion._rank for criterion in self.criteria))
+    def update(self, activations: Activations, variables: Variables) -> None:
+        signals = Signals(activations, self.layout, max(criterion._rank for criterion in self.criteria))
         shared = variables[0]
 
         def take_hits() -> None:
@@ -85,11 +85,11 @@ class Collector:
 
 
 def collecting_pass(
-    model: Model, survey: Survey, layout: Layout, criteria: tuple[Criterion, ...]
+    model: Model, structure: Structure, layout: Layout, criteria: tuple[Criterion, ...]
 ) -> tuple[Collector, FusedPass]:
-    collector = remembered(model, ("collector", layout, criteria), lambda: Collector(layout, criteria))
+    collector = cached(model, ("collector", layout, criteria), lambda: Collector(layout, criteria))
     key = "cover", criteria
-    return collector, kept_pass(model, survey, layout, key, collector.update, with_extremes=collector.needs_extremes)
+    return collector, kept_pass(model, structure, layout, key, collector.update, with_extremes=collector.needs_extremes)
 
 
 def _n_bytes(item: Blank | Array) -> int:

@@ -7,7 +7,7 @@ from dxnb.cluster import pool
 from dxnb.core.errors import Interrupted, warn
 from dxnb.core.types import Model, Nest
 from dxnb.coverage import merge
-from dxnb.coverage.accumulator import Tally
+from dxnb.coverage.accumulator import Accumulator
 from dxnb.coverage.collector import collecting_pass
 from dxnb.coverage.criteria import Choice
 from dxnb.coverage.distributed import Spread
@@ -95,13 +95,13 @@ def measure(
 
 class _Run:
     def __init__(self, feed: Feed) -> None:
-        collector, self._pass = collecting_pass(feed.model, feed.survey, feed.layout, feed.request.criteria)
-        self._feed, self._tally = feed, Tally(collector, feed.profile)
+        collector, self._pass = collecting_pass(feed.model, feed.structure, feed.layout, feed.request.criteria)
+        self._feed, self._accumulator = feed, Accumulator(collector, feed.profile)
 
     def finish(self, observer: Observer | None, label: str | None) -> Coverage:
         def step(batch: Nest) -> None:
-            self._pass(batch, self._tally.variables)
-            self._tally.after_batch()
+            self._pass(batch, self._accumulator.variables)
+            self._accumulator.after_batch()
             if observer:
                 observer(self.result)
 
@@ -109,7 +109,7 @@ class _Run:
         return self.result()
 
     def result(self, *, complete: bool = True) -> Coverage:
-        return self._tally.result(self._feed.weights, complete=complete)
+        return self._accumulator.result(self._feed.weights, complete=complete)
 
 
 def _of_shard(feed: Feed) -> Any:

@@ -9,8 +9,8 @@ from typing import Any, TypeVar
 from dxnb.backends.tensorflow import copying, signature
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.cluster import shards
-from dxnb.cluster.pool import Crew
-from dxnb.cluster.serialize import Parcel
+from dxnb.cluster.pool import WorkerPool
+from dxnb.cluster.serialize import SerializedModel
 from dxnb.core import checks, progress
 from dxnb.core.errors import Error
 from dxnb.core.types import Model, Nest
@@ -36,11 +36,11 @@ class Spread:
         max_batches: int | None,
     ) -> None:
         copying.check_build(build)
-        self._crew, self._build, self._x, self._batching = Crew(client), build, x, (batch_size, max_batches)
+        self._pool, self._build, self._x, self._batching = WorkerPool(client), build, x, (batch_size, max_batches)
         self._listed = shards.listed(x)
         if self._listed:
             count = checks.optional_count("batch_size", batch_size) or batches.SAMPLE_SIZE
-            x = self._crew.first(functools.partial(_start, count), self._listed[0])
+            x = self._pool.first(functools.partial(_start, count), self._listed[0])
         elif any(math.isnan(part.shape[0]) for part in _dask_parts(x)):
             raise Error("x is a Dask array whose blocks have unknown lengths. Call x.compute_chunk_sizes() first.")
         self.feed = Feed(model, x, request, *self._batching)
@@ -48,15 +48,15 @@ class Spread:
     @contextlib.contextmanager
     def results(self, work: Callable[[Feed], T], label: str) -> Iterator[Iterator[T]]:
         feed = self.feed
-        parcel = Parcel(feed.model, feed.batches.sample(), self._build)
+        serialized = SerializedModel(feed.model, feed.batches.sample(), self._build)
         on_worker = functools.partial(_on_worker, work, feed.request.settled(feed.layout), *self._batching)
-        with self._crew.working([parcel], on_worker, self._listed or self._cut()) as results:
+        with self._pool.working([serialized], on_worker, self._listed or self._cut()) as results:
             yield progress.counted(results, label, len(self._listed) if self._listed else None, "shards")
 
     def _cut(self) -> Iterator[Any]:
-        feed, size = self.feed, default_batch_size(self.feed.survey)
+        feed, size = self.feed, default_batch_size(self.feed.structure)
         whole = signature.arranged(feed.model, batches.sliceable(self._x))
-        return shards.cut(whole, feed.batches.total(size) or 0, feed.batches.batch_size or size, self._crew.n_workers)
+        return shards.cut(whole, feed.batches.total(size) or 0, feed.batches.batch_size or size, self._pool.n_workers)
 
 
 def _on_worker(

@@ -12,8 +12,8 @@ from dxnb.core.types import Model, Nest
 from dxnb.coverage.request import Request
 from dxnb.data.batches import Batches, sliced
 from dxnb.model import fingerprints
-from dxnb.model.batch_splitter import Halver
-from dxnb.model.forward import default_batch_size, survey_of
+from dxnb.model.batch_splitter import BatchSplitter
+from dxnb.model.forward import default_batch_size, structure_of
 
 
 class Feed:
@@ -24,8 +24,8 @@ class Feed:
         self.request = request
         request.check_architecture(self.model)
         self.batches = Batches(self.model, x, batch_size=batch_size, max_batches=max_batches)
-        self.survey = survey_of(self.model, self.batches.sample())
-        self.layout, self.profile = request.resolve(self.model, self.survey)
+        self.structure = structure_of(self.model, self.batches.sample())
+        self.layout, self.profile = request.resolve(self.model, self.structure)
 
     @functools.cached_property
     def weights(self) -> str:
@@ -38,13 +38,13 @@ class Feed:
 
     def run(self, step: Callable[[Nest], object], label: str | None) -> None:
         """`label=None` shows no bar."""
-        batches, size, halver = self.batches, default_batch_size(self.survey), Halver()
+        batches, size, splitter = self.batches, default_batch_size(self.structure), BatchSplitter()
 
         def feed_one(batch: Nest, length: int) -> None:
             if batches.is_stateful:  # Each row has a state of its own.
                 step(batch)
             else:
-                halver.map(lambda start, count: step(sliced(batch, start, count)), length)
+                splitter.map(lambda start, count: step(sliced(batch, start, count)), length)
 
         label = label and f"{label} on the {devices.name()}"
         with progress.bar(label, batches.total(size), "inputs") as bar, states_preserved(self.model) as held:

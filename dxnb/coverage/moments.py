@@ -8,10 +8,10 @@ from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Model, Tensor
 from dxnb.coverage.collector import Variables, allocate
 from dxnb.coverage.signals import Signals
-from dxnb.model.activations import Frame
+from dxnb.model.activations import Activations
 from dxnb.model.forward import FusedPass, kept_pass
 from dxnb.model.layout import Layout
-from dxnb.model.trace import Survey
+from dxnb.model.trace import Structure
 
 Moments = dict[str, Array]
 
@@ -25,9 +25,9 @@ def blank(layout: Layout) -> Variables:
     return allocate([{**sums, **ends, "n_inputs": np.zeros((), np.int64), "n_unsound": np.zeros((), np.int64)}])
 
 
-def summing_pass(model: Model, survey: Survey, layout: Layout) -> FusedPass:
+def summing_pass(model: Model, structure: Structure, layout: Layout) -> FusedPass:
     """It takes in a batch, and returns the values of its first few inputs."""
-    return kept_pass(model, survey, layout, "profile", functools.partial(_update, layout))
+    return kept_pass(model, structure, layout, "profile", functools.partial(_update, layout))
 
 
 def read(variables: Variables) -> Moments:
@@ -38,10 +38,10 @@ def joined(ours: Moments, theirs: Moments) -> Moments:
     return {name: _ENDS.get(name, np.add)(part, theirs[name]) for name, part in ours.items()}
 
 
-def _update(layout: Layout, frame: Frame, variables: Variables) -> Tensor:
-    state, signals = variables[0], Signals(frame, layout)
+def _update(layout: Layout, activations: Activations, variables: Variables) -> Tensor:
+    state, signals = variables[0], Signals(activations, layout)
     # In float64, the plain sums give the variance to better than float32 can hold it.
-    values = tf.cast(tf.where(signals.valid, frame.values, 0.0), tf.float64)
+    values = tf.cast(tf.where(signals.valid, activations.values, 0.0), tf.float64)
     added = {
         "count": tf.reduce_sum(tf.cast(signals.valid, tf.float64), 0),
         "sum": tf.reduce_sum(values, 0),

@@ -8,7 +8,7 @@ from typing import Self
 from dxnb.backends.tensorflow.loading import live_model
 from dxnb.core import checks
 from dxnb.core.display import Displayable
-from dxnb.core.interrupts import Held
+from dxnb.core.interrupts import DeferInterrupt
 from dxnb.core.types import Model
 from dxnb.coverage import summary
 from dxnb.coverage.criteria import Choice
@@ -88,7 +88,7 @@ def monitor(
     request = Request(profile, criteria, neurons, layers)
     watch = None
     try:
-        with Held():
+        with DeferInterrupt():
             watch = Watch(live_model(model), request, training=checks.flag("training", training))
             _watches[watch] = None
             for hear in on_attach:

@@ -11,7 +11,7 @@ from dxnb.coverage.criteria.base import Blank
 from dxnb.coverage.feed import Feed
 from dxnb.coverage.request import Request
 from dxnb.coverage.signals import NO_ITEM, Signals
-from dxnb.model.activations import Frame
+from dxnb.model.activations import Activations
 from dxnb.model.forward import kept_pass
 
 
@@ -35,14 +35,14 @@ def itemise(model: Model, x: Any, request: Request, batch_size: int | None, max_
         for it in criteria
     ]
 
-    def read(frame: Frame, states: list[dict[str, Tensor]]) -> list[Tensor]:
+    def read(activations: Activations, states: list[dict[str, Tensor]]) -> list[Tensor]:
         """Which inputs kept every neuron finite, and then each criterion's items."""
-        signals = Signals(frame, layout, max(criterion._rank for criterion in criteria))
+        signals = Signals(activations, layout, max(criterion._rank for criterion in criteria))
         items = [criterion._items(state, signals) for criterion, state in zip(criteria, states, strict=True)]
         return [signals.sound_inputs, *items]
 
     with_extremes = any(criterion._needs_extremes for criterion in criteria)
-    run = kept_pass(feed.model, feed.survey, layout, ("items", criteria), read, with_extremes=with_extremes)
+    run = kept_pass(feed.model, feed.structure, layout, ("items", criteria), read, with_extremes=with_extremes)
     found: list[list[Array]] = [[] for _ in criteria]
     n_unsound = 0
 

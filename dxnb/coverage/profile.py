@@ -18,7 +18,7 @@ from dxnb.coverage.guards import guards
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.request import Request
 from dxnb.data.batches import ValueRange, joined_ranges, length_of, sliced
-from dxnb.model.batch_splitter import Halver
+from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.selection import Selection
 
 
@@ -71,21 +71,21 @@ def profile(
 
 
 def _summed(feed: Feed, variables: Variables | None = None, label: str | None = None) -> _Part:
-    run, sums = moments.summing_pass(feed.model, feed.survey, feed.layout), variables or moments.blank(feed.layout)
+    run, sums = moments.summing_pass(feed.model, feed.structure, feed.layout), variables or moments.blank(feed.layout)
     feed.run(lambda batch: run(batch, sums), label)
     return _Part(moments.read(sums), feed.batches.ranges)
 
 
 def _rounding_noise(feed: Feed) -> Array:
     """How far each neuron moves when an input runs alone and not in a batch."""
-    run, sample = moments.summing_pass(feed.model, feed.survey, feed.layout), feed.batches.sample()
+    run, sample = moments.summing_pass(feed.model, feed.structure, feed.layout), feed.batches.sample()
     scratch, noise = moments.blank(feed.layout), np.zeros(feed.layout.size)
 
     def values(start: int, size: int) -> Array:
         return np.asarray(run(sliced(sample, start, size), scratch))
 
     with states_preserved(feed.model):
-        together = Halver(is_quiet=True).map(values, length_of(sample))[0]
+        together = BatchSplitter(is_quiet=True).map(values, length_of(sample))[0]
         with contextlib.suppress(Error):  # The model takes only one batch size.
             for row, in_batch in enumerate(together):
                 noise = np.maximum(noise, np.abs(values(row, 1)[0] - in_batch))

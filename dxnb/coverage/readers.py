@@ -10,31 +10,31 @@ from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.coverage.criteria import NC
 from dxnb.coverage.signals import Signals
 from dxnb.data.batches import is_stateful, length_of, sliced
-from dxnb.model.activations import Frame
-from dxnb.model.batch_splitter import Halver
+from dxnb.model.activations import Activations
+from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.forward import kept_pass
 from dxnb.model.layout import Layout
-from dxnb.model.trace import Survey
+from dxnb.model.trace import Structure
 
 
-def value_reader(model: Model, survey: Survey, layout: Layout) -> Callable[[Nest], Array]:
+def value_reader(model: Model, structure: Structure, layout: Layout) -> Callable[[Nest], Array]:
     """From a batch to (inputs, neurons)."""
-    run = kept_pass(model, survey, layout, "values", lambda frame, _: Signals(frame, layout).per_input)
-    halver = Halver(is_quiet=True)
-    return lambda batch: np.concatenate(_in_parts(model, run, batch, halver))
+    run = kept_pass(model, structure, layout, "values", lambda activations, _: Signals(activations, layout).per_input)
+    splitter = BatchSplitter(is_quiet=True)
+    return lambda batch: np.concatenate(_in_parts(model, run, batch, splitter))
 
 
-def flag_reader(model: Model, survey: Survey, layout: Layout, criterion: NC) -> Callable[[Nest], Array]:
+def flag_reader(model: Model, structure: Structure, layout: Layout, criterion: NC) -> Callable[[Nest], Array]:
     """From a batch to the neurons that it covers."""
 
-    def read(frame: Frame, _: Any) -> Tensor:
-        return tf.reduce_any(criterion._above(Signals(frame, layout)), 0)
+    def read(activations: Activations, _: Any) -> Tensor:
+        return tf.reduce_any(criterion._above(Signals(activations, layout)), 0)
 
-    run = kept_pass(model, survey, layout, ("flags", criterion), read, with_extremes=criterion._needs_extremes)
-    return lambda batch: np.asarray(np.any(_in_parts(model, run, batch, Halver(is_quiet=True)), 0))
+    run = kept_pass(model, structure, layout, ("flags", criterion), read, with_extremes=criterion._needs_extremes)
+    return lambda batch: np.asarray(np.any(_in_parts(model, run, batch, BatchSplitter(is_quiet=True)), 0))
 
 
-def _in_parts(model: Model, run: Callable[[Nest, None], Tensor], batch: Nest, halver: Halver) -> list[Array]:
+def _in_parts(model: Model, run: Callable[[Nest, None], Tensor], batch: Nest, splitter: BatchSplitter) -> list[Array]:
     if is_stateful(model):  # Each row has a state of its own.
         return [np.asarray(run(batch, None))]
-    return halver.map(lambda start, size: np.asarray(run(sliced(batch, start, size), None)), length_of(batch))
+    return splitter.map(lambda start, size: np.asarray(run(sliced(batch, start, size), None)), length_of(batch))

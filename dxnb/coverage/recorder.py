@@ -15,14 +15,14 @@ from dxnb.backends.tensorflow.layer_call import LayerCall
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Model, Nest, Tensor
-from dxnb.coverage.accumulator import Tally
-from dxnb.coverage.batch_buffer import Backlog
+from dxnb.coverage.accumulator import Accumulator
+from dxnb.coverage.batch_buffer import BatchBuffer
 from dxnb.coverage.collector import Collector, Variables, allocate
 from dxnb.coverage.request import Request
 from dxnb.coverage.weights import WeightsMet
-from dxnb.model.activations import Frame, FrameReader, ReadingPlan
+from dxnb.model.activations import ActivationHook, Activations, HookPlan
 from dxnb.model.layer_values import row_extremes
-from dxnb.model.trace import Survey
+from dxnb.model.trace import Structure
 
 # A graph traced while attached must go on working afterwards, so it keeps its variables alive.
 _captured: weakref.WeakKeyDictionary[Any, list["Recorder"]] = weakref.WeakKeyDictionary()
@@ -34,13 +34,13 @@ Training: TypeAlias = bool | Tensor
 class Recorder:
     """A monitor's state on the device, once the model's neurons are known."""
 
-    def __init__(self, model: Model, survey: Survey, request: Request, *, with_training: bool) -> None:
-        layout, profile = request.resolve(model, survey)
+    def __init__(self, model: Model, structure: Structure, request: Request, *, with_training: bool) -> None:
+        layout, profile = request.resolve(model, structure)
         collector = Collector(layout, request.criteria)
-        self._backlog = Backlog(self._update_later)
-        self.tally = Tally(collector, profile, self._backlog.clear)
+        self._buffer = BatchBuffer(self._update_later)
+        self.accumulator = Accumulator(collector, profile, self._buffer.clear)
         self.weights = WeightsMet(model)
-        self._plan = ReadingPlan(model, survey, layout, with_extremes=collector.needs_extremes)
+        self._plan = HookPlan(model, structure, layout, with_extremes=collector.needs_extremes)
         # For each array of an input, minus its least value and its greatest: one maximum keeps both.
         n_arrays = len(profile._input_ranges) if profile else 0
         self._blueprint: dict[str, Any] = {
@@ -49,7 +49,7 @@ class Recorder:
         }
         self._own = allocate([self._blueprint])[0]
         self._lock: threading.RLock = calls.update_lock(model)
-        update = functools.partial(_update, collector, self.tally.variables, self._own)
+        update = functools.partial(_update, collector, self.accumulator.variables, self._own)
         self._update = update
         self._with_training = with_training
         # Without a name, it would be the very lock of the user's own unnamed sections.
@@ -65,15 +65,15 @@ class Recorder:
         return [(0.0 - float(low), float(high)) if math.isfinite(high) else None for low, high in reach]
 
     def after_batch(self) -> None:
-        self._backlog.after_batch()
-        self.tally.after_batch()
+        self._buffer.after_batch()
+        self.accumulator.after_batch()
 
     def _update_later(self, parts: Nest) -> None:
         values, extremes, inputs = parts
-        self._update(Frame(1, values, None, extremes), inputs, False)
+        self._update(Activations(1, values, None, extremes), inputs, False)
 
     def reset(self) -> None:
-        self.tally.reset()
+        self.accumulator.reset()
         for name, value in self._blueprint.items():
             self._own[name].assign(value)
 
@@ -85,37 +85,39 @@ class Recorder:
         after_eager_call: Callable[[], None],
         warn: Callable[[str], None],
     ) -> hooks.Pass:
-        def record(frame: Frame, kernel_inputs: list[Tensor]) -> None:
-            ends = _input_ends(model, inputs, frame)
+        def record(activations: Activations, kernel_inputs: list[Tensor]) -> None:
+            ends = _input_ends(model, inputs, activations)
             # A missing value shows at the first kernel, or with several inputs also where another branch begins.
             watched = [it for at, it in enumerate(kernel_inputs) if not at or (len(ends) > 1 and it.shape.rank == 2)]
-            sums = missing.row_sums(watched, tf.shape(frame.values)[0] // frame.n_calls)
+            sums = missing.row_sums(watched, tf.shape(activations.values)[0] // activations.n_calls)
             # A ReLU can turn NaN into 0, so an input whose NaN reached a kernel must be struck out here.
-            is_filled = tf.concat([tf.math.is_finite(sums)] * frame.n_calls, 0)
-            frame = frame._replace(values=tf.where(is_filled, frame.values, math.nan))
+            is_filled = tf.concat([tf.math.is_finite(sums)] * activations.n_calls, 0)
+            activations = activations._replace(values=tf.where(is_filled, activations.values, math.nan))
             if tf.executing_eagerly():
                 with self._lock:
-                    self._update_eagerly(frame, ends, training)
+                    self._update_eagerly(activations, ends, training)
                 after_eager_call()
                 return
             _captured.setdefault(tf.compat.v1.get_default_graph(), []).append(self)
-            is_plain = frame.present is None and frame.n_calls == 1 and training is False
+            is_plain = activations.present is None and activations.n_calls == 1 and training is False
             waits = (
-                is_plain and calls.in_plain_predict(model) and self._backlog.add((frame.values, frame.extremes, ends))
+                is_plain
+                and calls.in_plain_predict(model)
+                and self._buffer.add((activations.values, activations.extremes, ends))
             )
             if not waits:
-                self._update_in_graph(frame, ends, training)
+                self._update_in_graph(activations, ends, training)
 
-        return _Recording(FrameReader(self._plan, inputs), record, warn)
+        return _Recording(ActivationHook(self._plan, inputs), record, warn)
 
-    def _update_in_graph(self, frame: Frame, ends: list[Ends], training: Training) -> None:
+    def _update_in_graph(self, activations: Activations, ends: list[Ends], training: Training) -> None:
         graph = tf.compat.v1.get_default_graph()
 
         def update() -> None:
             if self._with_training or training is False:
-                self._update(frame, ends, training)
+                self._update(activations, ends, training)
             else:
-                tf.cond(training, lambda: None, lambda: self._update(frame, ends, False))
+                tf.cond(training, lambda: None, lambda: self._update(activations, ends, False))
 
         def update_and_wait() -> Tensor:
             with afterwards(update):
@@ -148,9 +150,9 @@ class _Recording:
     """One call. If it cannot be measured, the user's work still goes on."""
 
     def __init__(
-        self, reader: FrameReader, record: Callable[[Frame, list[Tensor]], None], warn: Callable[[str], None]
+        self, reader: ActivationHook, record: Callable[[Activations, list[Tensor]], None], warn: Callable[[str], None]
     ) -> None:
-        self._reader: FrameReader | Skipped = reader
+        self._reader: ActivationHook | Skipped = reader
         self._record, self._warn = record, warn
         self._kernel_inputs = missing.KernelInputs()
 
@@ -164,18 +166,18 @@ class _Recording:
     def finish(self) -> None:
         if isinstance(self._reader, Skipped):
             self._reader.finish()
-        elif (frame := self._reader.frame()) is not None:
-            self._record(frame, self._kernel_inputs.seen)
+        elif (activations := self._reader.activations()) is not None:
+            self._record(activations, self._kernel_inputs.seen)
 
 
-def _input_ends(model: Model, inputs: Nest, frame: Frame) -> list[Ends]:
+def _input_ends(model: Model, inputs: Nest, activations: Activations) -> list[Ends]:
     """For each array of the inputs, in the profile's order."""
     try:
         parts = keras.tree.flatten(signature.arranged(model, inputs))
     except Error:
         parts = keras.tree.flatten(inputs)
-    n_rows = frame.values.shape[0]
-    batch = [None if n_rows is None else n_rows // frame.n_calls]
+    n_rows = activations.values.shape[0]
+    batch = [None if n_rows is None else n_rows // activations.n_calls]
 
     def ends(part: Any) -> Ends:
         is_numeric = isinstance(part, tf.Tensor) and (part.dtype.is_floating or part.dtype.is_integer)
@@ -190,7 +192,7 @@ def _update(
     collector: Collector,
     variables: Variables,
     own: dict[str, Any],
-    frame: Frame,
+    activations: Activations,
     inputs: list[Ends],
     training: Training,
 ) -> None:
@@ -202,9 +204,9 @@ def _update(
         reach = tf.concat([-ends[0], ends[1]], 1)
         sound = tf.reduce_all(reach < math.inf, 1, keepdims=True)
         reaches.append(tf.reduce_max(tf.where(sound, reach, -math.inf), 0))
-    collector.update(frame, variables)
+    collector.update(activations, variables)
     if reaches and len(reaches) == own["reach"].shape[0]:
         own["reach"].assign(tf.maximum(own["reach"], tf.stack(reaches)), read_value=False)
     if training is not False:
-        n_inputs = tf.shape(frame.values, tf.int64)[0] // frame.n_calls
+        n_inputs = tf.shape(activations.values, tf.int64)[0] // activations.n_calls
         own["n_training"].assign_add(n_inputs * tf.cast(training, tf.int64), read_value=False)

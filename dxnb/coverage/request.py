@@ -10,7 +10,7 @@ from dxnb.coverage.profile_result import Profile
 from dxnb.model import fingerprints, selection
 from dxnb.model.forward import choose_layout
 from dxnb.model.layout import CONVENTIONS, Layout
-from dxnb.model.trace import Survey
+from dxnb.model.trace import Structure
 
 
 class Request:
@@ -47,10 +47,12 @@ class Request:
                 f"from that of model {model.name!r}. Make one with dxnb.profile(model, x_train)."
             )
 
-    def resolve(self, model: Model, survey: Survey) -> tuple[Layout, Profile | None]:
+    def resolve(self, model: Model, structure: Structure) -> tuple[Layout, Profile | None]:
         """The neurons to count, and the profile cut down to them."""
-        self.check_architecture(model, survey.architecture)
-        layout = choose_layout(model, survey, self.neurons, self.layers, self.profile._layout if self.profile else None)
+        self.check_architecture(model, structure.architecture)
+        layout = choose_layout(
+            model, structure, self.neurons, self.layers, self.profile._layout if self.profile else None
+        )
         return layout, self.profile and self.profile._for(layout)
 
     def settled(self, layout: Layout) -> "Request":

@@ -7,30 +7,30 @@ import numpy as np
 
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Tensor, Variable
-from dxnb.model.activations import Frame
+from dxnb.model.activations import Activations
 from dxnb.model.layout import Layout
 
 NO_ITEM = -1
 
 
 class Signals:
-    def __init__(self, frame: Frame, layout: Layout, deepest_rank: int = 0) -> None:
-        self.frame = frame
+    def __init__(self, activations: Activations, layout: Layout, deepest_rank: int = 0) -> None:
+        self.activations = activations
         self.layout = layout
         self._deepest_rank = deepest_rank
 
     @functools.cached_property
     def _finite(self) -> Tensor:
-        return tf.math.is_finite(self.frame.values)
+        return tf.math.is_finite(self.activations.values)
 
     @functools.cached_property
     def valid(self) -> Tensor:
-        return self._finite if self.frame.present is None else self._finite & self.frame.present
+        return self._finite if self.activations.present is None else self._finite & self.activations.present
 
     @functools.cached_property
     def values(self) -> Tensor:
         """With minus infinity for padding, NaN and infinity, so that they exceed nothing."""
-        return tf.where(self.valid, self.frame.values, -math.inf)
+        return tf.where(self.valid, self.activations.values, -math.inf)
 
     @functools.cached_property
     def by_layer(self) -> list[Tensor]:
@@ -43,30 +43,30 @@ class Signals:
 
     @functools.cached_property
     def lowest(self) -> Tensor:
-        return tf.reduce_min(tf.where(self.valid, self.frame.values, math.inf), 0)
+        return tf.reduce_min(tf.where(self.valid, self.activations.values, math.inf), 0)
 
     @functools.cached_property
     def sound_inputs(self) -> Tensor:
         """For each input: did it keep every neuron finite?"""
-        sound = self._finite if self.frame.present is None else self._finite | ~self.frame.present
+        sound = self._finite if self.activations.present is None else self._finite | ~self.activations.present
         by_row = tf.reduce_all(sound, 1)
-        return by_row if self.frame.n_calls == 1 else tf.reduce_all(self.by_call(by_row), 0)
+        return by_row if self.activations.n_calls == 1 else tf.reduce_all(self.by_call(by_row), 0)
 
     def by_call(self, rows: Tensor) -> Tensor:
-        return tf.reshape(rows, [self.frame.n_calls, -1])
+        return tf.reshape(rows, [self.activations.n_calls, -1])
 
     def items(self, is_hit: Tensor, numbers: Tensor | Array | None = None) -> Tensor:
         """(inputs, any): the numbers of what each input hits, by default the columns', and NO_ITEM elsewhere."""
         numbers = np.arange(is_hit.shape[1]) if numbers is None else numbers
         rows = tf.where(is_hit, tf.cast(numbers, tf.int64), np.int64(NO_ITEM))
-        return tf.concat(tf.split(rows, self.frame.n_calls), 1)
+        return tf.concat(tf.split(rows, self.activations.n_calls), 1)
 
     @functools.cached_property
     def per_input(self) -> Tensor:
         """(inputs, neurons): the highest over a shared layer's calls, or minus infinity for none."""
-        if self.frame.n_calls == 1:
+        if self.activations.n_calls == 1:
             return self.values
-        return tf.reduce_max(tf.reshape(self.values, [self.frame.n_calls, -1, self.layout.size]), 0)
+        return tf.reduce_max(tf.reshape(self.values, [self.activations.n_calls, -1, self.layout.size]), 0)
 
     def ranks(self, k: int) -> Array:
         """The rank within its layer of each column of `top(k)`."""

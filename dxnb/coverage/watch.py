@@ -11,7 +11,7 @@ from dxnb.backends.tensorflow.layer_call import first_argument
 from dxnb.backends.tensorflow.patching import Patches
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.errors import Error, warn
-from dxnb.core.interrupts import Held
+from dxnb.core.interrupts import DeferInterrupt
 from dxnb.core.types import Model, Tensor
 from dxnb.coverage import history, summary
 from dxnb.coverage.history import Point
@@ -20,9 +20,9 @@ from dxnb.coverage.request import Request
 from dxnb.coverage.result import Coverage
 from dxnb.data import batches
 from dxnb.model import selection
-from dxnb.model.cache import remembered
+from dxnb.model.cache import cached
 from dxnb.model.layout import Layout
-from dxnb.model.trace import Survey, take_survey
+from dxnb.model.trace import Structure, trace_structure
 
 _MOST_WARNINGS = 20
 
@@ -49,7 +49,7 @@ class Watch:
         self._calls: dict[int, tuple[Any, int]] = {}  # By thread: the call's `x`, and the inputs seen before it.
 
         request.check_architecture(model)
-        self._lock = calls.update_lock(model)  # Reading may clear the backlog, which writes.
+        self._lock = calls.update_lock(model)  # Reading may clear the buffer, which writes.
         calls.follow(model, self, self._patches)
         self.attached = True
         try:
@@ -62,27 +62,27 @@ class Watch:
         """Where the model declares its inputs, its neurons are known before the first call."""
         specs = signature.declared_specs(model)
         try:
-            survey = specs and remembered(model, ("survey", "declared"), lambda: take_survey(model, [specs]))
-            if survey:
-                survey.groups(model, self._request.neurons)
+            structure = specs and cached(model, ("survey", "declared"), lambda: trace_structure(model, [specs]))
+            if structure:
+                structure.groups(model, self._request.neurons)
         except Error:
-            survey = None  # It needs real inputs, or their real size.
-        if survey:
-            self._bind(model, survey)
+            structure = None  # It needs real inputs, or their real size.
+        if structure:
+            self._bind(model, structure)
         elif model.built:
             selection.select(self._request.layers, tree.leaves(model))
 
-    def _bind(self, model: Model, survey: Survey) -> Recorder:
+    def _bind(self, model: Model, structure: Structure) -> Recorder:
         with tf.init_scope():
-            recorder = Recorder(model, survey, self._request, with_training=self._with_training)
+            recorder = Recorder(model, structure, self._request, with_training=self._with_training)
         self._request.warn_of_other_weights(recorder.weights.fingerprint)
         hooks.tap(model, self._patches)  # Building may have made more layers.
         self._recorder = recorder
         return recorder
 
-    def _bind_late(self, model: Model, survey: Survey) -> Recorder:
+    def _bind_late(self, model: Model, structure: Structure) -> Recorder:
         try:
-            return self._bind(model, survey)
+            return self._bind(model, structure)
         except Error as error:
             self.detach(quietly=True)  # Or every later call of the model would fail too.
             raise Error(f"{error} The monitor has detached itself.") from None
@@ -94,13 +94,13 @@ class Watch:
         inputs, training = first_argument(args, kwargs), _training_mode(model)
         if training is True and not self._with_training:
             return None
-        with Held(), self._lock:
+        with DeferInterrupt(), self._lock:
             if not (recorder := self._recorder):
                 try:
-                    survey = take_survey(model, args, kwargs)
+                    structure = trace_structure(model, args, kwargs)
                 except Error as error:  # Most likely the call itself is about to fail, and the next may be right.
                     return Skipped(error, self._warn)
-                recorder = self._bind_late(model, survey)
+                recorder = self._bind_late(model, structure)
         if tf.executing_eagerly() and not calls.current_step():
             self._follow_weights_until_first_input()
         return recorder.watch(model, inputs, training, functools.partial(self._eager_call_ended, inputs), self._warn)
@@ -114,7 +114,7 @@ class Watch:
         self._follow_weights_until_first_input()
         with self._lock:
             if self._recorder:
-                self._recorder.tally.expect_new_batch_size()
+                self._recorder.accumulator.expect_new_batch_size()
             self._calls[threading.get_ident()] = x, self._n_at_last_point
         if batches.n_inputs_of(self.model()) == 1:
             self._keep(self._request.warn_of_other_columns(batches.columns_of(x)))
@@ -162,8 +162,8 @@ class Watch:
         with self._lock:
             if not (recorder := self._recorder):
                 return
-            counts = recorder.tally.sample()
-            n_inputs, previous = recorder.tally.n_inputs, self._latest.get(kind)
+            counts = recorder.accumulator.sample()
+            n_inputs, previous = recorder.accumulator.n_inputs, self._latest.get(kind)
             if n_inputs == (previous.n_inputs if previous else 0):
                 return
             n_training, profile, weights = recorder.n_training, self._request.profile, recorder.weights
@@ -175,7 +175,7 @@ class Watch:
                 training=n_training > (previous._n_training if previous else 0),
                 weights_changed=weights.fingerprint != profile._weights if profile else weights.are_mixed,
                 _counts=counts,
-                _n_neurons=recorder.tally.collector.layout.size,
+                _n_neurons=recorder.accumulator.collector.layout.size,
                 _n_training=n_training,
             )
             self.points.append(point)
@@ -201,10 +201,10 @@ class Watch:
             if self._final:
                 return self._final
             if recorder := self._recorder:
-                recorder.tally.sample()
-                recorder.weights.notice(recorder.tally.n_inputs)
+                recorder.accumulator.sample()
+                recorder.weights.notice(recorder.accumulator.n_inputs)
                 weights = recorder.weights.fingerprint
-                return recorder.tally.result(weights, complete=self.is_complete, n_training=recorder.n_training)
+                return recorder.accumulator.result(weights, complete=self.is_complete, n_training=recorder.n_training)
         request = self._request
         if request.profile and request.layers is None:
             return Coverage._empty(request.profile._layout, request.criteria, request.profile)
@@ -261,9 +261,9 @@ class Watch:
 
     def _follow_weights_until_first_input(self) -> None:
         with self._lock:
-            if (recorder := self._recorder) and not recorder.tally.n_inputs:
-                recorder.tally.sample()
-                if (model := self.model()) is not None and not recorder.tally.n_inputs:
+            if (recorder := self._recorder) and not recorder.accumulator.n_inputs:
+                recorder.accumulator.sample()
+                if (model := self.model()) is not None and not recorder.accumulator.n_inputs:
                     recorder.weights.start_from(model)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from dxnb.backends.tensorflow import hooks, internals, missing, signature
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core import checks
-from dxnb.core.errors import Error, gist
+from dxnb.core.errors import Error, summarize_error
 from dxnb.core.types import Array, Model, Nest
 
 _ENDLESS = ", and max_batches=None. Pass max_batches=100, say."
@@ -134,7 +134,7 @@ def streamed(x: Any, max_batches: int | None, n_inputs: int = 1) -> Iterator[Ite
         for item in itertools.islice(items, max_batches):
             yield Item(*item[:3]) if _is_packed(item, n_inputs) else Item(item)
     except tf.errors.OpError as error:
-        raise Error(f"x fails as it is read: {gist(error)}. Mend the dataset.") from None
+        raise Error(f"x fails as it is read: {summarize_error(error)}. Mend the dataset.") from None
 
 
 def _is_packed(item: Any, n_inputs: int) -> bool:
@@ -224,7 +224,9 @@ def in_memory(part: Any, *, as_column: bool) -> Any:
                 raise TypeError("it holds objects that are neither all numbers nor all text")
             values = values.astype(np.float64)
     except (TypeError, ValueError, RuntimeError) as error:
-        raise Error(f"x cannot be read as an array: {gist(error)}. Convert it with x.astype('float32').") from None
+        raise Error(
+            f"x cannot be read as an array: {summarize_error(error)}. Convert it with x.astype('float32')."
+        ) from None
     if values.dtype.kind in "cmM" or values.dtype.names:
         raise Error(f"x has dtype {values.dtype}, which is not real numbers. Convert it to float32 first.")
     if hasattr(part, "iloc") and values.ndim == 1 and as_column:

@@ -43,11 +43,11 @@ class Pair(NamedTuple):
 class _Source:
     """An array is one chunk, which is left where it lies. A dataset has a chunk for each batch."""
 
-    def __init__(self, member: Consumer, name: str, x: Any, max_batches: int | None, y: Any = None) -> None:
-        self._member, self._name = member, name
+    def __init__(self, runner: Consumer, name: str, x: Any, max_batches: int | None, y: Any = None) -> None:
+        self._runner, self._name = runner, name
         self.is_stream = batches.is_stream(x)
         self.shuffles = order.shuffles(x)
-        n_inputs = 1 if member.preprocess else batches.n_inputs_of(member.model)
+        n_inputs = 1 if runner.preprocess else batches.n_inputs_of(runner.model)
         self._chunks = batches.streamed(x, max_batches, n_inputs) if self.is_stream else iter([batches.Item(x)])
         self.pairing = order.Pairing(x, y) if self.is_stream and y is not None else None
         self.chunk: Nest = None
@@ -67,14 +67,14 @@ class _Source:
 
     def _arranged(self, chunk: Any) -> Nest:
         chunk = batches.sliceable(chunk)
-        return chunk if self._member.preprocess else signature.arranged(self._member.model, chunk)
+        return chunk if self._runner.preprocess else signature.arranged(self._runner.model, chunk)
 
     def peek(self, count: int, first: int) -> tuple[Nest, Any]:
-        as_column = signature.declared(self._member.model) is None
+        as_column = signature.declared(self._runner.model) is None
         with renaming(x=self._name):
             piece = batches.sliced(self.chunk, self._at, count)
             piece = keras.tree.map_structure(lambda part: batches.in_memory(part, as_column=as_column), piece)
-            self._member.check_filled(piece, first)
+            self._runner.check_filled(piece, first)
         return piece, batches.sliced(self.labels, self._at, count) if self.has_labels else None
 
     @property
@@ -102,13 +102,13 @@ class _Source:
 class Pairs:
     """Read it once."""
 
-    def __init__(self, member: Consumer, x: Any, perturbed: Any, max_batches: int | None, y: Any = None) -> None:
+    def __init__(self, runner: Consumer, x: Any, perturbed: Any, max_batches: int | None, y: Any = None) -> None:
         """`y` is only checked: can it be paired with `x` by place?"""
         max_batches = checks.optional_count("max_batches", max_batches)
-        self._clean = _Source(member, "x", x, max_batches, y)
+        self._clean = _Source(runner, "x", x, max_batches, y)
         if max_batches and not self._clean.is_stream:
             raise Error(f"max_batches={max_batches} is for a dataset. Slice an array instead: x[:100].")
-        self._twins = None if perturbed is None else _Source(member, "perturbed", perturbed, max_batches)
+        self._twins = None if perturbed is None else _Source(runner, "perturbed", perturbed, max_batches)
         self.count = None if self._clean.is_stream else self._clean.n_left
         self.has_labels = self._clean.has_labels
         if self._clean.labels is not None and getattr(self._clean.labels, "shape", None) == ():
@@ -164,6 +164,6 @@ def _check_alike(x: Nest, perturbed: Nest) -> None:
         )
 
 
-def as_tensors(member: Consumer, piece: Nest, name: str = "x") -> Nest:
+def as_tensors(runner: Consumer, piece: Nest, name: str = "x") -> Nest:
     with renaming(x=name):
-        return member.tensors(piece)
+        return runner.tensors(piece)

@@ -12,14 +12,14 @@ from dxnb.core.types import Array, Tensor
 from dxnb.data.space import Space, feature_axes
 from dxnb.evaluate import weibull
 from dxnb.model import group
-from dxnb.model.batch_splitter import Halver
+from dxnb.model.batch_splitter import BatchSplitter
 
 MOST_RIVALS = 9
 
 
 @dataclasses.dataclass
 class Clever:
-    judges: group.Committee
+    model_group: group.ModelGroup
     space: Space
     norm: int | str
     radius: float
@@ -28,9 +28,11 @@ class Clever:
     n_rows: int  # That go through the model at once.
 
     def __post_init__(self) -> None:
-        slopes = functools.partial(_slopes, self.judges, self.norm)
-        self._slopes = group.kept(self.judges.members, ("slopes", self.judges, self.norm), lambda: Compiled(slopes))
-        self._halver = Halver()
+        slopes = functools.partial(_slopes, self.model_group, self.norm)
+        self._slopes = group.kept(
+            self.model_group.runners, ("slopes", self.model_group, self.norm), lambda: Compiled(slopes)
+        )
+        self._splitter = BatchSplitter()
 
     def score(self, x: Array, logits: Array, generator: np.random.Generator) -> float:
         """Against the nearest other classes."""
@@ -40,7 +42,7 @@ class Clever:
         count, slopes = self.n_batches * self.batch_size, []
         for start in range(0, count, self.n_rows):
             points = self._around(x, min(self.n_rows, count - start), generator)
-            slopes += self._halver.map(functools.partial(self._slopes_at, points, contrasts), len(points))
+            slopes += self._splitter.map(functools.partial(self._slopes_at, points, contrasts), len(points))
         maxima = np.concatenate(slopes, 1).reshape(len(rivals), self.n_batches, -1).max(2)
         if not np.isfinite(maxima).all():
             return np.nan
@@ -63,11 +65,11 @@ class Clever:
         return np.asarray(points.clip(self.space.low, self.space.high), self.space.dtype)
 
 
-def _slopes(judges: group.Committee, norm: int | str, x: Tensor, contrasts: Tensor) -> Tensor:
+def _slopes(model_group: group.ModelGroup, norm: int | str, x: Tensor, contrasts: Tensor) -> Tensor:
     """(contrasts, points): each gradient's length in the dual norm. One pass forward serves all."""
     with tf.GradientTape(persistent=True, watch_accessed_variables=False) as tape:
         tape.watch(x)
-        logits = judges.run(x)[0][:, 0]
+        logits = model_group.run(x)[0][:, 0]
 
     def slope(contrast: Tensor) -> Tensor:
         gradient = tape.gradient(logits, x, tf.broadcast_to(contrast, tf.shape(logits)))
@@ -75,4 +77,6 @@ def _slopes(judges: group.Committee, norm: int | str, x: Tensor, contrasts: Tens
         length = tf.sqrt(tf.reduce_sum(gradient**2, axes)) if norm == 2 else tf.reduce_sum(tf.abs(gradient), axes)
         return tf.cast(length, tf.float32)
 
-    return tf.stack([slope(contrast) for contrast in tf.unstack(contrasts, min(MOST_RIVALS, judges.task.width - 1))])
+    return tf.stack(
+        [slope(contrast) for contrast in tf.unstack(contrasts, min(MOST_RIVALS, model_group.task.width - 1))]
+    )

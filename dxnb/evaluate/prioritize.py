@@ -14,7 +14,7 @@ from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.request import Request
 from dxnb.data.order import check_in_order
 from dxnb.model import tasks
-from dxnb.model.predictor import Judge, Reading
+from dxnb.model.predictor import PredictOptions, Predictor
 from dxnb.model.selection import Selection
 from dxnb.model.tasks import log_probabilities
 
@@ -54,14 +54,14 @@ def prioritize(
             items = itemise(model, x, request, batch_size, max_batches)
             first, by_own = _greedy(items), np.argsort([-len(own) for own in items.by_input], kind="stable")
             return np.concatenate([first, by_own[~np.isin(by_own, first)]])
-        reading = Reading(preprocess, task, None, output, batch_size)
-        judge = Judge(model, x, reading, max_batches=max_batches, needs_tolerance=False)
-        if isinstance(judge.task, tasks.Regress):
+        options = PredictOptions(preprocess, task, None, output, batch_size)
+        predictor = Predictor(model, x, options, max_batches=max_batches, needs_tolerance=False)
+        if isinstance(predictor.task, tasks.Regress):
             raise Error("by='uncertainty' needs probabilities, and the task is 'regress'. Pass by='coverage'.")
-        for guess in judge.committee.guesses if task is None else ():
+        for guess in predictor.model_group.guesses if task is None else ():
             warn(f"{guess} If that is wrong, pass task=.")
-        impurity = np.concatenate([_impurity(judge.task, outputs) for outputs in judge.first_outputs()])
-        for note in judge.notes_on(impurity[:, None], "which come first"):
+        impurity = np.concatenate([_impurity(predictor.task, outputs) for outputs in predictor.first_outputs()])
+        for note in predictor.notes_on(impurity[:, None], "which come first"):
             warn(note)
     except KeyboardInterrupt:
         raise Interrupted(None) from None

@@ -17,7 +17,7 @@ from dxnb.evaluate.survival import ball_of, survivors
 from dxnb.generate.attack import attack
 from dxnb.model import tasks
 from dxnb.model.forward import default_row_count
-from dxnb.model.predictor import Judge, Reading
+from dxnb.model.predictor import PredictOptions, Predictor
 
 
 def robustness(
@@ -68,15 +68,22 @@ def robustness(
         checks.count("clever_samples[0]", clever_samples[0], least=3),
         checks.count("clever_samples[1]", clever_samples[1]),
     )
-    reading = Reading(preprocess, task, tolerance, output, batch_size)
+    options = PredictOptions(preprocess, task, tolerance, output, batch_size)
     try:
         examples = Examples.of(x, y, ("x", "y"), max_batches)
-        judge = Judge(model, examples.x, reading)
+        predictor = Predictor(model, examples.x, options)
         domain, _, inferred = infer_domain.settle(domain, examples.scanned())
         suite = attack(
-            judge.model, *examples[:2], eps=eps, norm=norm, steps=steps, domain=domain, seed=seed, **reading._asdict()
+            predictor.model,
+            *examples[:2],
+            eps=eps,
+            norm=norm,
+            steps=steps,
+            domain=domain,
+            seed=seed,
+            **options._asdict(),
         )
-        outputs = judge.outputs(admitted := suite._space.admitted(examples.x))
+        outputs = predictor.outputs(admitted := suite._space.admitted(examples.x))
     except KeyboardInterrupt:
         raise Interrupted(None) from None
     ball = ball_of(suite)
@@ -84,17 +91,27 @@ def robustness(
     radii = np.broadcast_to(ball.eps, suite._space.shape)
     is_widened = (ball.norm, clever_norm) == ("inf", 2)
     radius = radius or float(np.linalg.norm(radii) if is_widened else radii.max())
-    count = min(clever, len(examples.x)) * isinstance(judge.task, tasks.Classify)
+    count = min(clever, len(examples.x)) * isinstance(predictor.task, tasks.Classify)
     scorer = Clever(
-        judge.committee, suite._space, clever_norm, radius, *samples, batch_size or default_row_count(judge.survey)
+        predictor.model_group,
+        suite._space,
+        clever_norm,
+        radius,
+        *samples,
+        batch_size or default_row_count(predictor.structure),
     )
-    settings = {"model": judge.model.name, "eps": ball.eps, "norm": ball.norm, "steps": suite._settings["steps"] - 1}
+    settings = {
+        "model": predictor.model.name,
+        "eps": ball.eps,
+        "norm": ball.norm,
+        "steps": suite._settings["steps"] - 1,
+    }
     settings |= {"clever_norm": clever_norm, "clever_radius": radius, "clever_samples": samples, "seed": seed}
     settings |= {"task": suite._settings["task"]}
-    is_right, scores = ~judge.is_wrong(outputs, judge.committee.labels_of(examples)), list[float]()
+    is_right, scores = ~predictor.is_wrong(outputs, predictor.model_group.labels_of(examples)), list[float]()
     survives, notes = survivors(suite, is_right)
-    notes += judge.notes_on(outputs, "which count as wrong")
-    notes += [*inferred, *judge.committee.notes, *examples.notes]
+    notes += predictor.notes_on(outputs, "which count as wrong")
+    notes += [*inferred, *predictor.model_group.notes, *examples.notes]
 
     def result() -> Robustness:
         return Robustness(is_right, survives, np.array(scores), settings, notes, complete=len(scores) == count)

@@ -7,7 +7,7 @@ from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.types import Rows, Tensor
 from dxnb.excitable.game_layers import Players
 from dxnb.model import group, swapping
-from dxnb.model.swapping import Activations
+from dxnb.model.swapping import LayerOutputs
 from dxnb.model.tasks import Classify
 
 # The rows that hold what is known of each seed: its activations, their slopes, its bars and so on.
@@ -16,7 +16,7 @@ N_RIVALS = 3
 _SOFTNESS = 0.5  # Of the smooth count's step, in bars.
 
 
-class Reading(NamedTuple):
+class Attribution(NamedTuple):
     outputs: Tensor
     harm: Tensor  # The loss of the search: less the label's log-odds, or less the task's margin.
     values: list[Tensor]  # For each layer, (inputs, neurons).
@@ -26,16 +26,16 @@ class Sensor:
     """A neuron's value is the change in its activation times the mean of the slopes at the seed and the candidate."""
 
     def __init__(self, players: Players) -> None:
-        self.players, self.task = players, players.judges.task
-        xla = group.xla_for(players.judges.members)
+        self.players, self.task = players, players.model_group.task
+        xla = group.xla_for(players.model_group.runners)
         self.at_seeds = RowWise(self._at_seeds, xla)
         self.bars = RowWise(self._bars, xla)
 
     @classmethod
     def of(cls, players: Players) -> "Sensor":
-        return group.kept(players.judges.members, ("sensor", players), lambda: cls(players))
+        return group.kept(players.model_group.runners, ("sensor", players), lambda: cls(players))
 
-    def read(self, rows: Rows, tape: "tf.GradientTape") -> Reading:
+    def read(self, rows: Rows, tape: "tf.GradientTape") -> Attribution:
         """Of the row "shown". `tape` is persistent, and can differentiate the result with the slopes held fixed."""
         outputs, harm, activations, slopes = self._pass(rows["shown"], rows["labels"], tape)
         values = []
@@ -47,7 +47,7 @@ class Sensor:
                     part = (swapping.widened(activation) - start) * ((first_slope + slope) / 2)
                     parts.append(swapping.by_neuron(tf.reduce_sum, part, self.players.layout, layer))
                 values.append(tf.cast(tf.add_n(parts), tf.float32))
-        return Reading(outputs, harm, values)
+        return Attribution(outputs, harm, values)
 
     def counts(self, values: list[Tensor], rows: Rows) -> tuple[Tensor, Tensor]:
         """Which neurons are over their bar; and the smooth count of them, as a share."""
@@ -61,7 +61,7 @@ class Sensor:
 
     def _pass(
         self, x: Tensor, labels: Tensor, tape: "tf.GradientTape"
-    ) -> tuple[Tensor, Tensor, Activations, Activations]:
+    ) -> tuple[Tensor, Tensor, LayerOutputs, LayerOutputs]:
         with tape:
             tape.watch(x)
             head, activations = self.players.run(x)

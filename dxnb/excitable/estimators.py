@@ -13,7 +13,7 @@ from dxnb.core.errors import Error
 from dxnb.core.text import plural
 from dxnb.core.types import Array, Tensor
 from dxnb.excitable.game import Deal, Game
-from dxnb.model.batch_splitter import Halver
+from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.layout import Layout
 
 METHODS = ("path", "sampled", "exact")
@@ -21,7 +21,7 @@ MOST_EXACT = 16
 TOLERANCE = 0.01  # Of `path`'s residual, as a share of the sum of the values' sizes.
 _FIRST_POINTS = 4
 _ROUNDING = 1e-5  # What float32 leaves uncertain in a loss, as a share of it. Never a thousandth of its change.
-_ROUNDING_PER_WOBBLE = 0.05
+_ROUNDING_PER_ROUNDING_ERROR = 0.05
 
 
 class Shares(NamedTuple):
@@ -52,7 +52,7 @@ class Estimator:
     permutations: int
     max_points: int
     seed: int
-    _halver: Halver = dataclasses.field(default_factory=Halver, compare=False)
+    _splitter: BatchSplitter = dataclasses.field(default_factory=BatchSplitter, compare=False)
 
     def shares(self, deal: Deal, layer: int, first_input: int, tick: Callable[[int], object]) -> Shares:
         """`tick` hears how many more inputs are done."""
@@ -82,7 +82,7 @@ class Estimator:
         def play(start: int, size: int) -> Array:
             return self.game.worth(deal, layer, np.full(size, row), coalitions(np.arange(start, start + size)))
 
-        return np.concatenate(self._halver.map(play, count, self.n_rows))
+        return np.concatenate(self._splitter.map(play, count, self.n_rows))
 
     def _exact(self, deal: Deal, layer: int, row: int, players: Array) -> tuple[Array, Array, float]:
         count = len(players)
@@ -123,7 +123,7 @@ class Estimator:
         """Twice the points for those inputs whose values do not add up yet."""
         shares, points = _blank(moves), min(_FIRST_POINTS, self.max_points)
         waiting, is_first = np.flatnonzero(moves.any(1)), True
-        noise = _ROUNDING_PER_WOBBLE * self.game.players.member.wobble * deal.scale
+        noise = _ROUNDING_PER_ROUNDING_ERROR * self.game.players.runner.rounding_error * deal.scale
         while len(waiting):
             nodes, weights = _quadrature(points)
             if is_first:  # The far end tells the total.
@@ -154,7 +154,7 @@ class Estimator:
             owners, starts = np.unique(places[rows], return_index=True)
             sums[owners] += np.add.reduceat(parts, starts)
 
-        self._halver.map(play, len(places), self.n_rows)
+        self._splitter.map(play, len(places), self.n_rows)
         return losses[len(nodes) - 1 :: len(nodes)], sums
 
 

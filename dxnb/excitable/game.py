@@ -10,14 +10,14 @@ import numpy as np
 from dxnb.backends.tensorflow.compile import Compiled, RowWise
 from dxnb.backends.tensorflow.errors import noticing_full_memory
 from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.core.errors import Error, blaming, gist
+from dxnb.core.errors import Error, summarize_error, wrap_user_error
 from dxnb.core.types import Array, Nest, Rows, Tensor
 from dxnb.excitable.game_layers import Players
 from dxnb.excitable.losses import ADVICE, Loss, OwnLoss
 from dxnb.model import swapping
 from dxnb.model.group import kept, xla_for
 from dxnb.model.runner import is_smooth
-from dxnb.model.swapping import Activations
+from dxnb.model.swapping import LayerOutputs
 
 # A graph for one layer leaves out all that comes before it, but each takes as long to trace as the whole model.
 _MOST_GRAPHS = 12
@@ -25,7 +25,7 @@ _LEAST_SCALE = 1e-300
 
 
 class Recording(NamedTuple):
-    activations: Activations
+    activations: LayerOutputs
     outputs: Tensor  # (inputs, width): logits, or a regressor's values.
     loss: Tensor
     means: Tensor  # (inputs, neurons): each one's activation.
@@ -39,7 +39,7 @@ class Deal(NamedTuple):
     targets: Tensor
     clean: Recording
     perturbed: Recording
-    changes: Activations
+    changes: LayerOutputs
     moves: Array  # (inputs, neurons): does the perturbation change the neuron at all?
     scale: Array  # For each input, the larger of its two losses.
 
@@ -52,7 +52,7 @@ class Game:
 
     def __init__(self, players: Players, own_loss: OwnLoss | None) -> None:
         self.players, self.layout, self.loss = players, players.layout, Loss(players, own_loss)
-        self._xla = xla_for(players.judges.members)
+        self._xla = xla_for(players.model_group.runners)
         self._band = -(-len(self.layout.groups) // _MOST_GRAPHS)  # The layers that share a graph.
         self._record = Compiled(self._recording, self._xla)
         self._compare = Compiled(self._comparing)
@@ -63,7 +63,7 @@ class Game:
     @classmethod
     def of(cls, players: Players, own_loss: OwnLoss | None) -> "Game":
         key = None if own_loss else ("game", players)
-        return kept(players.judges.members, key, lambda: cls(players, own_loss))
+        return kept(players.model_group.runners, key, lambda: cls(players, own_loss))
 
     def record(self, x: Nest, targets: Tensor, name: str = "x") -> Recording:
         with self._blamed(name):
@@ -107,13 +107,13 @@ class Game:
     @contextlib.contextmanager
     def _blamed(self, name: str) -> Iterator[None]:
         """The model has been tried on x, and a loss of the user's has not."""
-        blame = blaming("loss=", ADVICE) if self.loss.own and name == "x" else _explained(name)
+        blame = wrap_user_error("loss=", ADVICE) if self.loss.own and name == "x" else _explained(name)
         with blame, noticing_full_memory():
             yield
 
     def _unit(self, deal: Deal) -> Array:
         """The slopes of a confident model's loss would vanish in float32, so they are taken in units of that loss."""
-        return np.ones(len(deal)) if self.loss.own or self.players.judges.task.name == "regress" else deal.scale
+        return np.ones(len(deal)) if self.loss.own or self.players.model_group.task.name == "regress" else deal.scale
 
     def _play(self, deal: Deal, layer: int, inputs: Array, weights: Tensor, with_slopes: bool) -> Rows:
         first = layer - layer % self._band
@@ -134,11 +134,11 @@ class Game:
         means = self._flat(seen, tf.reduce_mean)
         return Recording(seen, self.players.outputs(head)[:, 0], self.loss(head, targets), means)
 
-    def _comparing(self, clean: Activations, perturbed: Activations) -> tuple[Activations, Tensor]:
+    def _comparing(self, clean: LayerOutputs, perturbed: LayerOutputs) -> tuple[LayerOutputs, Tensor]:
         changes = keras.tree.map_structure(tf.subtract, perturbed, clean)
         return changes, self._flat(keras.tree.map_structure(tf.abs, changes), tf.reduce_max) > 0
 
-    def _flat(self, outputs: Activations, over_space: Any) -> Tensor:
+    def _flat(self, outputs: LayerOutputs, over_space: Any) -> Tensor:
         """(inputs, neurons). For a shared layer, the highest over its calls."""
         by_layer = [
             tf.reduce_max([swapping.by_neuron(over_space, call, self.layout, layer) for call in calls], 0)
@@ -153,8 +153,8 @@ class Game:
         rows: Rows,
         x: Nest,
         targets: Tensor,
-        clean: Activations,
-        changes: Activations,
+        clean: LayerOutputs,
+        changes: LayerOutputs,
         playing: Tensor,
     ) -> Rows:
         inputs, weights = rows["input"], rows["weights"]
@@ -176,7 +176,7 @@ class Game:
             return {"loss": loss}
         return {"loss": loss, "slopes": tape.gradient(loss, weights, 1 / rows["unit"], tf.UnconnectedGradients.ZERO)}
 
-    def _resetting(self, perturbed_x: Nest, clean: Activations, chosen: Tensor) -> tuple[Tensor, Tensor]:
+    def _resetting(self, perturbed_x: Nest, clean: LayerOutputs, chosen: Tensor) -> tuple[Tensor, Tensor]:
         by_layer = tf.split(chosen, self.layout.widths, 1)
 
         def reset(layer: int, call: int, own: Tensor) -> Tensor:
@@ -218,6 +218,10 @@ def _explained(name: str) -> Iterator[None]:
         with noticing_full_memory():
             yield
     except (tf.errors.OpError, ValueError, TypeError) as error:
-        raise Error(f"{name} does not run through the model: {gist(error)}. Pass what model.predict takes.") from None
+        raise Error(
+            f"{name} does not run through the model: {summarize_error(error)}. Pass what model.predict takes."
+        ) from None
     except LookupError as error:
-        raise Error(f"The model has no gradient: {gist(error)}. Pass method='sampled' and perturbed=.") from None
+        raise Error(
+            f"The model has no gradient: {summarize_error(error)}. Pass method='sampled' and perturbed=."
+        ) from None

@@ -9,65 +9,67 @@ from dxnb.backends.tensorflow.logits import logits_behind
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.errors import Error
 from dxnb.core.types import Nest, Tensor
-from dxnb.model.activations import ReadingPlan
+from dxnb.model.activations import HookPlan
 from dxnb.model.forward import choose_layout
-from dxnb.model.group import Committee, kept
+from dxnb.model.group import ModelGroup, kept
 from dxnb.model.layout import Layout
-from dxnb.model.runner import Member
+from dxnb.model.runner import ModelRunner
 from dxnb.model.selection import Selection
-from dxnb.model.swapping import Activations, Change, Swapper
-from dxnb.model.trace import Survey
+from dxnb.model.swapping import Change, LayerOutputs, Swapper
+from dxnb.model.trace import Structure
 
 _SITS_OUT = "only turns the logits into probabilities"
 
 
 @dataclasses.dataclass(frozen=True)
 class Players:
-    judges: Committee  # Of one model.
+    model_group: ModelGroup  # Of one model.
     layout: Layout
     squashed: tuple[tuple[int, str], ...]  # The output layer and its ending, if it plays on its logits.
-    plan: ReadingPlan = dataclasses.field(compare=False)
+    plan: HookPlan = dataclasses.field(compare=False)
 
     @property
-    def member(self) -> Member:
-        return self.judges.members[0]
+    def runner(self) -> ModelRunner:
+        return self.model_group.runners[0]
 
-    def run(self, x: Nest, change: Change | None = None) -> tuple[Tensor, Activations]:
+    def run(self, x: Nest, change: Change | None = None) -> tuple[Tensor, LayerOutputs]:
         """The model's output as it gives it, and what each layer put out before any change."""
         swapper = Swapper(self.plan, dict(self.squashed), change)
-        return self.member.head(self.member.watched(x, swapper)), swapper.seen
+        return self.runner.head(self.runner.watched(x, swapper)), swapper.seen
 
     def outputs(self, head: Tensor, dtype: str = "float32") -> Tensor:
         """(inputs, 1, width), as a task takes them."""
-        return self.judges.comparable(0, head, dtype)[:, None]
+        return self.model_group.comparable(0, head, dtype)[:, None]
 
 
-def lineup(judges: Committee, survey: Survey, sample: Nest, neurons: str, layers: Selection) -> Players:
+def lineup(model_group: ModelGroup, structure: Structure, sample: Nest, neurons: str, layers: Selection) -> Players:
     """The output layer plays on its logits, and a separate final softmax or sigmoid does not play."""
-    (member,), (ending,) = judges.members, judges.endings
-    layout = choose_layout(member.model, survey, neurons, layers)
-    key: Hashable = "last", judges, layout
-    last = kept(judges.members, key, lambda: _last(_players(judges, survey, layout, ()), sample))
+    (runner,), (ending,) = model_group.runners, model_group.endings
+    layout = choose_layout(runner.model, structure, neurons, layers)
+    key: Hashable = "last", model_group, layout
+    last = kept(model_group.runners, key, lambda: _last(_players(model_group, structure, layout, ()), sample))
     if last < 0:
-        return _players(judges, survey, layout, ())
+        return _players(model_group, structure, layout, ())
     group = layout.groups[last]
-    if tree.leaves(member.model)[group.position].layer.weights:
-        return _players(judges, survey, layout, ((last, ending),))
+    if tree.leaves(runner.model)[group.position].layer.weights:
+        return _players(model_group, structure, layout, ((last, ending),))
     if len(layout.groups) == 1:
         raise Error(f"layers= selects only {group.key!r}, which {_SITS_OUT}. Choose the layer before it.")
     rest = tuple(other for other in layout.groups if other is not group)
     layout = dataclasses.replace(layout, groups=rest, left_out=(*layout.left_out, (group.key, _SITS_OUT)))
-    return _players(judges, survey, layout, ())
+    return _players(model_group, structure, layout, ())
 
 
-def _players(judges: Committee, survey: Survey, layout: Layout, squashed: tuple[tuple[int, str], ...]) -> Players:
-    plan = ReadingPlan(judges.members[0].model, survey, layout, with_extremes=False)
-    return Players(judges, layout, squashed, plan)
+def _players(
+    model_group: ModelGroup, structure: Structure, layout: Layout, squashed: tuple[tuple[int, str], ...]
+) -> Players:
+    plan = HookPlan(model_group.runners[0].model, structure, layout, with_extremes=False)
+    return Players(model_group, layout, squashed, plan)
 
 
 def _last(players: Players, sample: Nest) -> int:
     """The layer that applies the output's softmax or sigmoid, or -1."""
-    (ending,) = players.judges.endings
+    (ending,) = players.model_group.endings
 
     def find(x: Nest) -> Tensor:
         head, seen = players.run(x)

@@ -10,7 +10,7 @@ from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Rows, Tensor
 from dxnb.excitable.attribution import N_RIVALS, REFERENCE, Sensor, new_tape
 from dxnb.generate.goals.failure import Failure
-from dxnb.model.activations import ReadingPlan
+from dxnb.model.activations import HookPlan
 from dxnb.model.tasks import Classify
 
 _ROUND_SHARE = 0.2  # Of the steps, for each rival's round.
@@ -44,7 +44,7 @@ class Arousal(Failure):
 
     @property
     def rounds(self) -> Rounds:
-        task = self.committee.task
+        task = self.model_group.task
         return Rounds.of(self.steps, min(N_RIVALS, task.width - 1) * (self.takes_turns and isinstance(task, Classify)))
 
     def memory(self, count: int) -> dict[str, Array]:
@@ -56,13 +56,13 @@ class Arousal(Failure):
     def aim(self, outputs: Tensor, rows: Rows) -> Rows:
         return {"labels": rows["labels"], "target": tf.zeros_like(rows["target"])}
 
-    def climb(self, plans: Sequence[ReadingPlan], rows: Rows, weights: Tensor) -> tuple[Rows, Tensor | None]:
+    def climb(self, plans: Sequence[HookPlan], rows: Rows, weights: Tensor) -> tuple[Rows, Tensor | None]:
         tape = new_tape()
         outputs, harm, values = self.sensor.read(rows, tape)
         rival = self._rival(rows)
         with tape:
             excited, smooth_count = self.sensor.counts(values, rows)
-            if isinstance(task := self.committee.task, Classify):
+            if isinstance(task := self.model_group.task, Classify):
                 lead = task.scores(outputs, tf.maximum(rival, 0)) - task.scores(outputs, rows["labels"])
                 harm = tf.where(rival < 0, harm, lead[:, 0])
             terms = [smooth_count, weights[0] * self.sensor.relative(harm, rows), tf.zeros_like(harm)]
@@ -76,6 +76,6 @@ class Arousal(Failure):
     def _rival(self, rows: Rows) -> Tensor:
         """The class that this round aims at, or -1 for all."""
         rank = tf.gather(self.rounds.rank, rows["age"])
-        if not isinstance(self.committee.task, Classify):
+        if not isinstance(self.model_group.task, Classify):
             return rank
         return tf.where(rank < 0, rank, tf.gather(rows[f"{REFERENCE}rivals"], tf.maximum(rank, 0), batch_dims=1))

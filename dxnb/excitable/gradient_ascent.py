@@ -8,9 +8,9 @@ from dxnb.data.space import Space, per_row, unit_rms
 from dxnb.excitable.attribution import REFERENCE
 from dxnb.excitable.goal import Arousal
 from dxnb.generate.constraints import Ball
-from dxnb.generate.evaluator import in_halves
+from dxnb.generate.evaluator import in_parts
 from dxnb.generate.step_rules import Generators, Mover
-from dxnb.model.batch_splitter import Halver
+from dxnb.model.batch_splitter import BatchSplitter
 
 _MOMENTUM = 0.5
 
@@ -23,15 +23,15 @@ class Calibrated(Mover):
 
     def __init__(self, space: Space, ball: Ball, step: Array, goal: Arousal, threshold: float) -> None:
         super().__init__(space, ball, step)
-        self._goal, self._threshold, self._halver = goal, threshold, Halver()
+        self._goal, self._threshold, self._splitter = goal, threshold, BatchSplitter()
 
     def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:
         rows = {"seeds": tf.constant(seeds), "labels": tf.constant(labels)}
-        known = in_halves(self._halver, self._goal.sensor.at_seeds, rows)
+        known = in_parts(self._splitter, self._goal.sensor.at_seeds, rows)
         corner = rows["seeds"] + self.space.tensor(self.constraint._radii) * known[f"{REFERENCE}way"]
         fgsm = self.place({"seeds": rows["seeds"], "x": corner, "share": tf.ones(len(seeds))})["shown"]
         bars, threshold = self._goal.sensor.bars, tf.constant(self._threshold)
-        return known | in_halves(self._halver, lambda some: bars(some, threshold), {**rows, **known, "shown": fgsm})
+        return known | in_parts(self._splitter, lambda some: bars(some, threshold), {**rows, **known, "shown": fgsm})
 
 
 class Climber(Calibrated):

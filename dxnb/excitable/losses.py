@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core import checks
-from dxnb.core.errors import Error, blaming
+from dxnb.core.errors import Error, wrap_user_error
 from dxnb.core.types import Array, Tensor
 from dxnb.data.labels import numbers_for_each
 from dxnb.excitable.game_layers import Players
@@ -41,11 +41,11 @@ class Loss:
 
     @property
     def name(self) -> str:
-        return "own" if self.own else _NAMES[self.players.judges.task.name]
+        return "own" if self.own else _NAMES[self.players.model_group.task.name]
 
     def targets(self, y: object, count: int) -> tuple[Array, Array]:
         """The labels as the loss takes them, and as a result shows them."""
-        task = self.players.judges.task
+        task = self.players.model_group.task
         if self.own is None:
             labels = task.labels(y, count)
             return labels, task.shown_labels(labels)
@@ -55,10 +55,10 @@ class Loss:
     def __call__(self, head: Tensor, targets: Tensor) -> Tensor:
         """float64, for each input."""
         if self.own is None:
-            return self.players.judges.task.loss(self.players.outputs(head, "float64"), targets)[:, 0]
+            return self.players.model_group.task.loss(self.players.outputs(head, "float64"), targets)[:, 0]
         if len(targets.shape) == len(head.shape) - 1 and head.shape[-1] == 1:
             targets = targets[..., None]  # As in `fit`. Otherwise each label would meet each output.
-        with blaming("loss=", ADVICE):
+        with wrap_user_error("loss=", ADVICE):
             loss = tf.cast(self.own(targets, head), tf.float64)
         if not len(loss.shape) or not loss.shape[:1].is_compatible_with(head.shape[:1]):
             raise Error(f"loss= returned shape {loss.shape}. Return a loss for each input, not their mean.")

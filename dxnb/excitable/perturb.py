@@ -17,7 +17,7 @@ from dxnb.data.seeds import Seeds
 from dxnb.data.space import Space, spread
 from dxnb.excitable.game import Game
 from dxnb.generate.constraints import BALL_SHARE, Ball
-from dxnb.model.runner import Member
+from dxnb.model.runner import ModelRunner
 
 DIRECTIONS = ("gradient", "random")
 
@@ -25,20 +25,22 @@ DIRECTIONS = ("gradient", "random")
 class Perturber:
     """Of several arrays, those move that hold fractions and have a gradient. Tokens and masks stay."""
 
-    def __init__(self, member: Member, x: Nest, sample: Nest, eps: Any, domain: Any, direction: str, seed: int) -> None:
+    def __init__(
+        self, runner: ModelRunner, x: Nest, sample: Nest, eps: Any, domain: Any, direction: str, seed: int
+    ) -> None:
         """`eps` and `domain` hold one for all of the arrays, or one for each. None is inferred from `x`."""
-        self._member, self.direction, self._seed = member, direction, seed
+        self._runner, self.direction, self._seed = runner, direction, seed
         parts = keras.tree.flatten(x)
-        slots = None if member.preprocess else signature.declared(member.model)
+        slots = None if runner.preprocess else signature.declared(runner.model)
         slots = [None] * len(parts) if slots is None else keras.tree.flatten(slots)
-        sizes, given = (_for_each(member, *about, len(parts)) for about in (("eps", eps), ("domain", domain)))
+        sizes, given = (_for_each(runner, *about, len(parts)) for about in (("eps", eps), ("domain", domain)))
         # By the array's place.
         self.domains: dict[int, Domain] = {}
         self.eps: dict[int, Array] = {}
         self.least_scale = 0.0  # Of `eps`, at which something can still change on every array's grid.
         self.notes: list[str] = []
         for place, (part, slot) in enumerate(zip(parts, slots, strict=True)):
-            if _can_move(part, None if slot is None else member.can_move(slot, sample), is_alone=len(parts) == 1):
+            if _can_move(part, None if slot is None else runner.can_move(slot, sample), is_alone=len(parts) == 1):
                 self.domains[place], space, notes = infer_domain.settle(
                     given[place], Seeds(_with_features(part), None, None)
                 )
@@ -47,7 +49,7 @@ class Perturber:
                 self.least_scale = max(self.least_scale, float((gap[size > 0] / size[size > 0]).min()))
                 self.notes += notes
         if not self.domains:
-            raise _nothing_moves(member)
+            raise _nothing_moves(runner)
 
     def admitted(self, x: Nest, first: int) -> Nest:
         """The clean inputs as floats, on the grid."""
@@ -59,12 +61,12 @@ class Perturber:
     def perturbed(self, game: Game, pair: Pair, targets: Tensor, scale: float) -> Nest:
         """By `scale` times `eps`. `pair.x` has been admitted."""
         parts = keras.tree.flatten(pair.x)
-        signs = game.ascent(as_tensors(self._member, pair.x), targets)
+        signs = game.ascent(as_tensors(self._runner, pair.x), targets)
         spaces = {
             place: space for place, space in self._spaces_of(parts, pair.first).items() if signs[place] is not None
         }
         if not spaces:
-            raise _nothing_moves(self._member)
+            raise _nothing_moves(self._runner)
         for place, space in spaces.items():
             seeds = tf.constant(_with_features(parts[place]), space.dtype)
             way = np.asarray(signs[place]).reshape(seeds.shape)
@@ -76,7 +78,7 @@ class Perturber:
 
     @property
     def _has_masking(self) -> np.bool_:
-        return np.bool_(any(isinstance(it, keras.layers.Masking) for it in internals.all_layers(self._member.model)))
+        return np.bool_(any(isinstance(it, keras.layers.Masking) for it in internals.all_layers(self._runner.model)))
 
     def _spaces_of(self, parts: list[Any], first: int) -> dict[int, Space]:
         """For each batch anew: a dataset's may differ in shape, or leave the domain."""
@@ -118,11 +120,11 @@ def _can_move(part: Any, has_gradient: bool | None, *, is_alone: bool) -> bool:
     return kind in ("fiub" if is_alone else "f")
 
 
-def _for_each(member: Member, name: str, value: Any, count: int) -> list[Any]:
+def _for_each(runner: ModelRunner, name: str, value: Any, count: int) -> list[Any]:
     if not isinstance(value, Mapping | list | tuple) or count == 1:
         return [value] * count
     try:
-        given: list[Any] = keras.tree.flatten(value if member.preprocess else signature.arranged(member.model, value))
+        given: list[Any] = keras.tree.flatten(value if runner.preprocess else signature.arranged(runner.model, value))
     except Error:
         given = []
     if len(given) != count:
@@ -130,8 +132,8 @@ def _for_each(member: Member, name: str, value: Any, count: int) -> list[Any]:
     return given
 
 
-def _nothing_moves(member: Member) -> Error:
+def _nothing_moves(runner: ModelRunner) -> Error:
     return Error(
-        f"eps= cannot perturb x, which has no gradient through model {member.name!r}: tokens, text and rounding all "
+        f"eps= cannot perturb x, which has no gradient through model {runner.name!r}: tokens, text and rounding all "
         "cut it. Change the inputs yourself, and pass them as perturbed=."
     )

@@ -16,11 +16,11 @@ from dxnb.data import batches, order
 from dxnb.data.pairs import Pair, Pairs, as_tensors
 from dxnb.excitable.game import Game
 from dxnb.excitable.game_layers import lineup
-from dxnb.model.batch_splitter import Halver
+from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.forward import default_batch_size
-from dxnb.model.group import convene
+from dxnb.model.group import make_group
 from dxnb.model.layout import CONVENTIONS, NeuronGroup
-from dxnb.model.runner import N_PROBED, check_alone, enlist
+from dxnb.model.runner import N_PROBED, check_alone, make_runners
 
 
 def reset_neurons(
@@ -52,12 +52,12 @@ def reset_neurons(
         checks.choice("neurons", neurons, list(CONVENTIONS)),
         checks.optional_count("batch_size", batch_size),
     )
-    members, _alive = enlist(model, preprocess, output)
-    check_alone(members)
-    pairs = Pairs(member := members[0], x, perturbed, max_batches)
-    survey = member.survey_batch(sample := as_tensors(member, pairs.sample(N_PROBED)))
-    judges = convene(members, sample, task, None, needs_gradient=False, judges=False)
-    game = Game.of(lineup(judges, survey, sample, neurons, None), None)
+    runners, _alive = make_runners(model, preprocess, output)
+    check_alone(runners)
+    pairs = Pairs(runner := runners[0], x, perturbed, max_batches)
+    structure = runner.structure_batch(sample := as_tensors(runner, pairs.sample(N_PROBED)))
+    model_group = make_group(runners, sample, task, None, needs_gradient=False, needs_tolerance=False)
+    game = Game.of(lineup(model_group, structure, sample, neurons, None), None)
     keys = [group.key for group in game.layout.groups]
     if unknown := [key for key in chosen if key not in keys]:
         raise Error(f"chosen= names {unknown[0]!r}, which is no layer that plays. {checks.suggest(unknown[0], keys)}")
@@ -70,16 +70,16 @@ def reset_neurons(
 
     def reset(pair: Pair, start: int, count: int) -> Array:
         clean, twins = (batches.sliced(nest, start, count) for nest in (pair.x, pair.perturbed))
-        recording = game.record(as_tensors(member, clean), tf.constant(judges.task.blank_labels(count)))
+        recording = game.record(as_tensors(runner, clean), tf.constant(model_group.task.blank_labels(count)))
         rows = np.hstack([_rows(part, pair.first + start, count) for part in flags])
-        return np.asarray(game.reset(as_tensors(member, twins, "perturbed"), recording, rows)[0])
+        return np.asarray(game.reset(as_tensors(runner, twins, "perturbed"), recording, rows)[0])
 
-    outputs, halver = [], Halver()
-    for pair in pairs.read(size or default_batch_size(survey)):
-        outputs += halver.map(functools.partial(reset, pair), pair.length)
+    outputs, splitter = [], BatchSplitter()
+    for pair in pairs.read(size or default_batch_size(structure)):
+        outputs += splitter.map(functools.partial(reset, pair), pair.length)
     joined = np.concatenate(outputs)
     if count := int((~np.isfinite(joined.astype(np.float64)).reshape(len(joined), -1).all(1)).sum()):
-        warn(non_finite.note(member.name, member.model, plural(count, "input"), "with those neurons reset"))
+        warn(non_finite.note(runner.name, runner.model, plural(count, "input"), "with those neurons reset"))
     return joined
 
 

@@ -23,11 +23,11 @@ from dxnb.excitable.game_layers import lineup
 from dxnb.excitable.perturb import DIRECTIONS, Perturber
 from dxnb.excitable.result import Excitation, Figures, checked_threshold
 from dxnb.model import fingerprints, selection, tasks
-from dxnb.model.batch_splitter import Halver
+from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.forward import BACKWARD_COST, default_batch_size, default_row_count
-from dxnb.model.group import convene
+from dxnb.model.group import make_group
 from dxnb.model.layout import CONVENTIONS
-from dxnb.model.runner import N_PROBED, check_alone, enlist
+from dxnb.model.runner import N_PROBED, check_alone, make_runners
 
 
 class Batch(NamedTuple):
@@ -78,10 +78,10 @@ class Study:
         _check_perturbation(perturbed, eps=eps, direction=direction)
         self.class_names = tasks.class_names(class_names)
 
-        members, self._alive = enlist(model, preprocess, output)
-        check_alone(members)
-        self.member = member = members[0]
-        self._pairs = Pairs(member, x, perturbed, max_batches, y)
+        runners, self._alive = make_runners(model, preprocess, output)
+        check_alone(runners)
+        self.runner = runner = runners[0]
+        self._pairs = Pairs(runner, x, perturbed, max_batches, y)
         if y is None and not self._pairs.has_labels:
             raise Error("y=None, and a loss needs to know what is right. Pass the labels after the inputs.")
         sample = self._pairs.sample(N_PROBED)
@@ -91,37 +91,37 @@ class Study:
             for part in keras.tree.flatten(sample):
                 Space.of(domain, tuple(part.shape[1:]), np.dtype(float), self.columns)
         if perturbed is None:
-            member.check_takes_floats(sample)
+            runner.check_takes_floats(sample)
             ahead = self._pairs.seen_ahead(whole=domain is None)
-            self.perturber = Perturber(member, ahead, sample, eps, domain, direction or DIRECTIONS[0], seed)
+            self.perturber = Perturber(runner, ahead, sample, eps, domain, direction or DIRECTIONS[0], seed)
             sample = self.perturber.admitted(sample, 0)
-        survey = member.survey_batch(sample := as_tensors(member, sample))
-        judges = convene(members, sample, task, None, needs_gradient=False, judges=False)
-        judges.task.check_names(self.class_names)
-        self.notes = [*(self.perturber.notes if self.perturber else ()), *judges.notes, *order.notes_on(x)]
+        structure = runner.structure_batch(sample := as_tensors(runner, sample))
+        model_group = make_group(runners, sample, task, None, needs_gradient=False, needs_tolerance=False)
+        model_group.task.check_names(self.class_names)
+        self.notes = [*(self.perturber.notes if self.perturber else ()), *model_group.notes, *order.notes_on(x)]
 
-        self.game = Game.of(lineup(judges, survey, sample, neurons, layers), own_loss)
+        self.game = Game.of(lineup(model_group, structure, sample, neurons, layers), own_loss)
         if method == "exact":
             estimators.check_exact(self.game.layout)
-        y = None if y is None else judges.head.labels(y)
+        y = None if y is None else model_group.head.labels(y)
         self._labels = None if y is None else self.game.loss.targets(y, self._pairs.count or _length(y))
-        self._batch_size = batch_size or default_batch_size(survey, cost=BACKWARD_COST)
-        n_rows = batch_size or default_row_count(survey)
+        self._batch_size = batch_size or default_batch_size(structure, cost=BACKWARD_COST)
+        n_rows = batch_size or default_row_count(structure)
         if method != "path":  # One input can be seconds of work, and an interrupt keeps only whole batches.
             self._batch_size = min(8, self._batch_size)
         self.estimator = Estimator(self.game, method, n_rows, int(permutations), max_points, seed)
-        self.weights = fingerprints.weights(member.model)
+        self.weights = fingerprints.weights(runner.model)
 
     @property
     def task(self) -> tasks.Task:
-        return self.game.players.judges.task
+        return self.game.players.model_group.task
 
     def run(self, keep: Callable[[Batch], object] | None = None) -> Excitation:
         """`keep` is shown each batch that is done."""
         done: list[Figures] = []
         made: list[Nest] = []
         total = self._pairs.count and self._pairs.count * len(self.game.layout.groups)
-        halver = Halver()
+        splitter = BatchSplitter()
 
         def play(whole: Batch, start: int, size: int) -> None:
             perturbed = self.perturbed(batch := whole.only(start, size))
@@ -131,7 +131,7 @@ class Study:
         try:
             with progress.bar(f"Sharing out the loss on the {devices.name()}", total, "games") as bar:
                 for batch in self.batches(self._batch_size):
-                    halver.map(functools.partial(play, batch), batch.pair.length)
+                    splitter.map(functools.partial(play, batch), batch.pair.length)
                     if keep:
                         keep(batch)
         except KeyboardInterrupt:
@@ -148,7 +148,7 @@ class Study:
         return self.perturber.perturbed(self.game, batch.pair, tf.constant(batch.targets), scale)
 
     def deal(self, batch: Batch, perturbed: Nest) -> Deal:
-        x, perturbed = as_tensors(self.member, batch.pair.x), as_tensors(self.member, perturbed, "perturbed")
+        x, perturbed = as_tensors(self.runner, batch.pair.x), as_tensors(self.runner, perturbed, "perturbed")
         deal = self.game.deal(x, perturbed, tf.constant(batch.targets))
         for name, seen in (("x", deal.clean), ("perturbed", deal.perturbed)):
             if len(unsound := np.flatnonzero(~np.isfinite(seen.loss) | np.isnan(seen.means).any(1))):
@@ -187,8 +187,8 @@ class Study:
             "domains": perturber and [domain._to_json() for domain in perturber.domains.values()],
             "loss": self.game.loss.name,
             "task": self.task.name,
-            "output": self.member.output,
-            "preprocessed": self.member.preprocess is not None,
+            "output": self.runner.output,
+            "preprocessed": self.runner.preprocess is not None,
             "seed": estimator.seed,
             "weights": self.weights,
         }
@@ -208,7 +208,7 @@ class Study:
         for pair in self._pairs.read(size):
             end = pair.first + pair.length
             if self._labels is None:
-                targets, labels = self.game.loss.targets(self.game.players.judges.head.labels(pair.y), pair.length)
+                targets, labels = self.game.loss.targets(self.game.players.model_group.head.labels(pair.y), pair.length)
             else:
                 targets, labels = (part[pair.first : end] for part in self._labels)
                 if len(targets) < pair.length:
@@ -247,7 +247,10 @@ def _joined(made: list[Nest]) -> Nest | None:
 
 
 def _bypassed(figures: Figures, estimator: Estimator) -> str | None:
-    change, noise = np.diff(figures.losses), estimator.game.players.member.wobble * np.abs(figures.losses).max(1)
+    change, noise = (
+        np.diff(figures.losses),
+        estimator.game.players.runner.rounding_error * np.abs(figures.losses).max(1),
+    )
     is_bypassed = (np.abs(figures.total - change) > 0.01 * np.abs(change) + noise[:, None]).any(0)
     keys = [group.key for group, flag in zip(estimator.game.layout.groups, is_bypassed, strict=True) if flag]
     ways = "by a skip connection, another branch or a padding mask"

@@ -84,13 +84,13 @@ class SenseSearch(Search):
         if setting.seeds.y is None:
             raise Error("y=None, and a loss needs to know what is right. Pass the labels after the seeds.")
         if self._n_particles and batch_size is None:
-            setting.batch_size = max(1, default_row_count(setting.surveys[0]) // self._n_particles)
-        judges = setting.convene(task, tolerance)
-        labels = judges.labels(setting.seeds.y, setting.seeds.count)
-        players = lineup(judges, setting.surveys[0], tf.constant(setting.sample), "channel", layers)
-        margin = chosen_margin(margin, setting.members)
+            setting.batch_size = max(1, default_row_count(setting.structures[0]) // self._n_particles)
+        model_group = setting.make_group(task, tolerance)
+        labels = model_group.labels(setting.seeds.y, setting.seeds.count)
+        players = lineup(model_group, setting.structures[0], tf.constant(setting.sample), "channel", layers)
+        margin = chosen_margin(margin, setting.runners)
         self._goal = Arousal(
-            judges, margin, True, True, sensor=Sensor.of(players), steps=steps, takes_turns=method == "gradient"
+            model_group, margin, True, True, sensor=Sensor.of(players), steps=steps, takes_turns=method == "gradient"
         )
         settings = {"method": "sense", "search": method, "steps": steps, "shrink": shrink}
         settings |= {"particles": self._n_particles or None, "threshold": self._threshold}
@@ -127,7 +127,7 @@ class SenseSearch(Search):
             self._goal,
             self._threshold,
         )
-        n_rows = default_row_count(self._setting.surveys[0])
+        n_rows = default_row_count(self._setting.structures[0])
         mover = (
             Swarm(*shared, n_particles=self._n_particles, n_rows=n_rows, lambda1=lambda1)
             if self._n_particles

@@ -16,7 +16,7 @@ from dxnb.excitable.goal import Arousal
 from dxnb.excitable.gradient_ascent import Calibrated
 from dxnb.generate.step_rules import Generators
 from dxnb.model import group
-from dxnb.model.batch_splitter import Halver
+from dxnb.model.batch_splitter import BatchSplitter
 
 _PULL = 2.0  # c1 and c2.
 _FIRST_INERTIA, _LAST_INERTIA = 0.9, 0.4
@@ -33,11 +33,11 @@ class Swarm(Calibrated):
         """`n_rows` particles go through the model at once, of whichever seeds."""
         super().__init__(*args)
         self._n_particles, self._n_rows, self._lambda1 = n_particles, n_rows, lambda1
-        self._particle_halver = Halver(names_the_size=False)
+        self._particle_splitter = BatchSplitter(names_the_size=False)
         self.n_draws = 2 * n_particles * math.prod(self.space.shape)
         self._fly, self._choose = RowWise(self._flying), RowWise(self._choosing)
-        goal, xla = self._goal, group.xla_for(self._goal.members)
-        self._score = group.kept(goal.members, ("swarm", goal), lambda: RowWise(functools.partial(_scored, goal), xla))
+        goal, xla = self._goal, group.xla_for(self._goal.runners)
+        self._score = group.kept(goal.runners, ("swarm", goal), lambda: RowWise(functools.partial(_scored, goal), xla))
         self.advance = self._round
 
     def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:
@@ -67,7 +67,7 @@ class Swarm(Calibrated):
             with explained(size):
                 return self._score(gathered(candidates, np.arange(start, start + size)), known, weight)["fitness"]
 
-        scores = self._particle_halver.map(score, len(owners), self._n_rows)
+        scores = self._particle_splitter.map(score, len(owners), self._n_rows)
         scored = {"scores": tf.reshape(tf.concat(scores, 0), [-1, self._n_particles])}
         return flown | self._choose({**rows, **flown, **scored})
 

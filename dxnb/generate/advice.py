@@ -34,10 +34,10 @@ def on(state: State, outcomes: Array, trackers: Sequence[Tracker], settings: dic
     elif not counts[FOUND]:
         notes += ["Nothing was found."]
     n_not_finite = 0
-    for model, member in enumerate(tracker.member for tracker in trackers):
+    for model, runner in enumerate(tracker.runner for tracker in trackers):
         for outcome, (noun, consequence) in _IF_NOT_FINITE.items():
             if count := sum(ending.n_not_finite(model) for ending in state.endings if ending.outcome == outcome):
-                notes.append(non_finite.note(member.name, member.model, plural(count, noun), consequence))
+                notes.append(non_finite.note(runner.name, runner.model, plural(count, noun), consequence))
                 n_not_finite += count
     if n_not_finite >= len(outcomes):
         return notes
@@ -65,7 +65,7 @@ def on(state: State, outcomes: Array, trackers: Sequence[Tracker], settings: dic
             tracker.layout.name_of(int(at)) for at in np.flatnonzero(state.silence.dead(model) & ~tracker.covered())
         ]:
             notes.append(
-                f"Given up as dead in {tracker.member.name}: {some(dead)}, at 0 through {PATIENCE} steps aimed at each."
+                f"Given up as dead in {tracker.runner.name}: {some(dead)}, at 0 through {PATIENCE} steps aimed at each."
             )
     return notes
 

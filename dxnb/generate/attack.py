@@ -88,16 +88,18 @@ def attack(
         if setting.seeds.y is None:
             raise Error("y=None, and an attack needs to know what is right. Pass the seeds' labels as y=.")
         mover, steps = _mover(method, setting.space, eps, norm, checks.optional_count("steps", steps), step_size)
-        judges = setting.convene(task, tolerance)
-        if not isinstance(judges.task, Classify) and (method == "jsma" or target is not None):
+        model_group = setting.make_group(task, tolerance)
+        if not isinstance(model_group.task, Classify) and (method == "jsma" or target is not None):
             asked = "method='jsma'" if target is None else "target="
-            raise Error(f"{asked} is for classifiers, and the task is {judges.task.name!r}. Use 'pgd' with no target.")
-        labels = judges.labels(setting.seeds.y, setting.seeds.count)
+            raise Error(
+                f"{asked} is for classifiers, and the task is {model_group.task.name!r}. Use 'pgd' with no target."
+            )
+        labels = model_group.labels(setting.seeds.y, setting.seeds.count)
         if target is not None and not isinstance(target, numbers.Real) and order.shuffles(x):
             raise Error(f"target= is paired with x by place, and x is a dataset that shuffles. {order.UNSHUFFLED}")
-        targets = None if target is None else _targets(target, labels, judges.task)
-        margin = group.chosen_margin(margin, setting.members)
-        goal = Misleading(judges, margin, True, True, _OBJECTIVES[method], is_targeted=target is not None)
+        targets = None if target is None else _targets(target, labels, model_group.task)
+        margin = group.chosen_margin(margin, setting.runners)
+        goal = Misleading(model_group, margin, True, True, _OBJECTIVES[method], is_targeted=target is not None)
         settings = {"method": method, "steps": steps, "shrink": shrink, "target": None}
         if targets is not None:
             settings["target"] = checks.plain(targets if np.ndim(target) else targets[0])

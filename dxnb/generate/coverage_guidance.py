@@ -9,17 +9,17 @@ import numpy as np
 from dxnb.backends.tensorflow import signature
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Nest
-from dxnb.coverage.accumulator import Tally
+from dxnb.coverage.accumulator import Accumulator
 from dxnb.coverage.collector import collecting_pass
 from dxnb.coverage.criteria import NC
 from dxnb.coverage.readers import flag_reader
 from dxnb.coverage.result import Coverage
 from dxnb.model import fingerprints
-from dxnb.model.activations import ReadingPlan
-from dxnb.model.batch_splitter import Halver
+from dxnb.model.activations import HookPlan
+from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.forward import choose_layout
-from dxnb.model.runner import Member
-from dxnb.model.trace import Survey
+from dxnb.model.runner import ModelRunner
+from dxnb.model.trace import Structure
 
 PATIENCE = 100  # Steps aimed at a neuron that stays at exactly 0, before it is given up as dead.
 
@@ -27,45 +27,45 @@ PATIENCE = 100  # Steps aimed at a neuron that stays at exactly 0, before it is 
 class Tracker:
     """One model's coverage."""
 
-    def __init__(self, member: Member, survey: Survey, criterion: NC) -> None:
-        self.member, self.criterion, self._survey = member, criterion, survey
-        self.layout = choose_layout(member.model, survey, "channel", None)
-        self.plan = ReadingPlan(member.model, survey, self.layout, with_extremes=False, with_gradient=True)
-        self.weights = fingerprints.weights(member.model)
+    def __init__(self, runner: ModelRunner, structure: Structure, criterion: NC) -> None:
+        self.runner, self.criterion, self._structure = runner, criterion, structure
+        self.layout = choose_layout(runner.model, structure, "channel", None)
+        self.plan = HookPlan(runner.model, structure, self.layout, with_extremes=False, with_gradient=True)
+        self.weights = fingerprints.weights(runner.model)
         self.reachable = np.repeat([criterion._can_reach(group) for group in self.layout.groups], self.layout.widths)
-        collector, self._run = collecting_pass(member.model, survey, self.layout, (criterion,))
-        self._tally, self._halver = Tally(collector, None), Halver()
+        collector, self._run = collecting_pass(runner.model, structure, self.layout, (criterion,))
+        self._accumulator, self._splitter = Accumulator(collector, None), BatchSplitter()
         self.covered_before_last = self.covered()
-        self._fed: list[Array] | None = []  # None while the tally may hold half of something.
+        self._fed: list[Array] | None = []  # None while the accumulator may hold half of something.
 
     def follow(self, findings: Sequence[Array]) -> None:
         """Count these batches and no others. After a rewind, that means starting again."""
         fed, self._fed = self._fed, None
         if fed is None or len(fed) > len(findings) or (fed and fed[-1] is not findings[len(fed) - 1]):
             fed = []
-            self._tally.reset()
+            self._accumulator.reset()
         for batch in findings[len(fed) :]:
             if batch is findings[-1]:
                 self.covered_before_last = self.covered()
-            self._halver.map(functools.partial(self._count, batch), len(batch))
+            self._splitter.map(functools.partial(self._count, batch), len(batch))
         self._fed = list(findings)
 
     def _count(self, batch: Array, start: int, size: int) -> None:
-        self._run(self._inputs(batch[start : start + size]), self._tally.variables)
-        self._tally.after_batch()
+        self._run(self._inputs(batch[start : start + size]), self._accumulator.variables)
+        self._accumulator.after_batch()
 
     def covered(self) -> Array:
-        ((criterion, state),) = self._tally.collector.states(self._tally.variables)
+        ((criterion, state),) = self._accumulator.collector.states(self._accumulator.variables)
         return np.asarray(criterion._reached(state, self.layout))
 
     def covered_by(self, x: Array) -> Array:
-        return flag_reader(self.member.model, self._survey, self.layout, self.criterion)(self._inputs(x))
+        return flag_reader(self.runner.model, self._structure, self.layout, self.criterion)(self._inputs(x))
 
     def result(self, *, complete: bool) -> Coverage:
-        return self._tally.result(self.weights, complete=complete)
+        return self._accumulator.result(self.weights, complete=complete)
 
     def _inputs(self, x: Array) -> Nest:
-        return signature.arranged(self.member.model, self.member.prepared(tf.constant(x)))
+        return signature.arranged(self.runner.model, self.runner.prepared(tf.constant(x)))
 
 
 @dataclasses.dataclass(frozen=True)

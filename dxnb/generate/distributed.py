@@ -10,8 +10,8 @@ import numpy as np
 from dxnb.backends.tensorflow import signature
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.cluster import shards
-from dxnb.cluster.pool import Crew
-from dxnb.cluster.serialize import Parcel
+from dxnb.cluster.pool import WorkerPool
+from dxnb.cluster.serialize import SerializedModel
 from dxnb.core.types import Model
 from dxnb.data.seeds import Seeds
 from dxnb.generate.coverage_guidance import Silence
@@ -29,23 +29,25 @@ def shares(
     run: Run, task: Task, start: Start, arguments: dict[str, Any], client: Any, build: Any
 ) -> Iterator[Iterator[Share]]:
     """Of the seeds that `run` has yet to begin. It has checked the arguments, and inferred what they leave open."""
-    setting, crew = run.setting, Crew(client)
-    names = [member.name for member in setting.members]
-    parcels = [
-        Parcel(member.model, signature.arranged(member.model, member.prepared(tf.constant(setting.sample))), function)
-        for member, function in zip(setting.members, for_each("build", build, names), strict=True)
+    setting, pool = run.setting, WorkerPool(client)
+    names = [runner.name for runner in setting.runners]
+    serialized_models = [
+        SerializedModel(
+            runner.model, signature.arranged(runner.model, runner.prepared(tf.constant(setting.sample))), function
+        )
+        for runner, function in zip(setting.runners, for_each("build", build, names), strict=True)
     ]
     settled = {
         **{name: value for name, value in arguments.items() if name not in ("models", "x", "y", "max_batches")},
         **{name: run.settings[name] for name in ("batch_size", "margin", "target")},
         "domain": setting.domain,
         "task": task.name,
-        "preprocess": [member.preprocess for member in setting.members],
+        "preprocess": [runner.preprocess for runner in setting.runners],
     }
     if run.timeline.first_tactics.lambda2:
         setting.notes.append("On a cluster, each shard of seeds aims at the neurons that its own findings leave out.")
     work = functools.partial(_search, start, names, settled)
-    with crew.working(parcels, work, _pieces(run, task, crew.n_workers)) as results:
+    with pool.working(serialized_models, work, _pieces(run, task, pool.n_workers)) as results:
         yield results
 
 

@@ -10,15 +10,15 @@ from dxnb.core.types import Rows, Tensor
 from dxnb.data.space import feature_axes
 from dxnb.generate.goals.base import AIM, Goal
 from dxnb.model import group
-from dxnb.model.activations import ReadingPlan
-from dxnb.model.batch_splitter import Halver
+from dxnb.model.activations import HookPlan
+from dxnb.model.batch_splitter import BatchSplitter
 
 
 class Examiner:
-    def __init__(self, goal: Goal, plans: Sequence[ReadingPlan]) -> None:
+    def __init__(self, goal: Goal, plans: Sequence[HookPlan]) -> None:
         self._goal, self._plans = goal, plans
         self._graphs: dict[str, RowWise] = {}
-        self._halver = Halver()
+        self._splitter = BatchSplitter()
 
     def appraise(self, rows: Rows, lambda1: float, lambda2: float) -> Rows:
         """One pass forward and back: the verdict on each input shown, and the gradient for its next step."""
@@ -36,12 +36,12 @@ class Examiner:
                 functools.partial(_judge, goal) if kind == "judging" else functools.partial(_appraise, goal, plans)
             )
             key = goal.key and (kind, goal.key, tuple(plan.layout for plan in plans))
-            xla = group.xla_for(goal.members)
-            self._graphs[kind] = group.kept(goal.members, key, lambda: RowWise(function, xla))
-        return in_halves(self._halver, lambda some: self._graphs[kind](some, *shared), rows)
+            xla = group.xla_for(goal.runners)
+            self._graphs[kind] = group.kept(goal.runners, key, lambda: RowWise(function, xla))
+        return in_parts(self._splitter, lambda some: self._graphs[kind](some, *shared), rows)
 
 
-def in_halves(halver: Halver, graph: Callable[[Rows], Rows], rows: Rows) -> Rows:
+def in_parts(splitter: BatchSplitter, graph: Callable[[Rows], Rows], rows: Rows) -> Rows:
     """Run the models on a search's rows: all at once, unless they do not fit."""
     length = next(iter(rows.values())).shape[0]
 
@@ -49,7 +49,7 @@ def in_halves(halver: Halver, graph: Callable[[Rows], Rows], rows: Rows) -> Rows
         with explained(size):
             return graph(rows if size == length else {name: part[start : start + size] for name, part in rows.items()})
 
-    first, *rest = halver.map(run, length)
+    first, *rest = splitter.map(run, length)
     return {name: tf.concat([part[name] for part in (first, *rest)], 0) for name in first} if rest else first
 
 
@@ -58,7 +58,7 @@ def _judge(goal: Goal, rows: Rows) -> Rows:
     return {"outputs": outputs, "met": _verdict(goal, goal.is_met(outputs, rows), outputs)}
 
 
-def _appraise(goal: Goal, plans: Sequence[ReadingPlan], rows: Rows, weights: Tensor) -> Rows:
+def _appraise(goal: Goal, plans: Sequence[HookPlan], rows: Rows, weights: Tensor) -> Rows:
     seen, gradient = goal.climb(plans, rows, weights)
     if gradient is None:
         raise goal.no_gradient()

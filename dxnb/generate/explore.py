@@ -79,27 +79,29 @@ class Search(Displayable):
             seed=seed,
             class_names=class_names,
         )
-        members, y = setting.members, setting.seeds.y
-        if len(members) == 1 and y is None and oracle is None:
+        runners, y = setting.runners, setting.seeds.y
+        if len(runners) == 1 and y is None and oracle is None:
             raise Error(
-                f"y=None, and model {members[0].name!r} has no other to disagree with. "
+                f"y=None, and model {runners[0].name!r} has no other to disagree with. "
                 "Pass their labels after the seeds, or two or more models."
             )
         self._is_paper = objective == "paper"
         lambda2 = _PAPER_LAMBDA2 * self._is_paper if lambda2 is None else lambda2
         first = self._tactics(constraint, step_size, lambda1, lambda2)
-        judges = setting.convene(task, tolerance)
-        margin = group.chosen_margin(margin, members)
-        position = _position(target, judges.names, setting.models)
-        self._goal: Failure = Failure(judges, margin, y is not None, len(members) == 1, objective, oracle, position)
+        model_group = setting.make_group(task, tolerance)
+        margin = group.chosen_margin(margin, runners)
+        position = _position(target, model_group.names, setting.models)
+        self._goal: Failure = Failure(
+            model_group, margin, y is not None, len(runners) == 1, objective, oracle, position
+        )
         settings = {
             "method": "explore",
             "objective": "own" if callable(objective) else objective,
-            "target": None if position is None else judges.names[position],
+            "target": None if position is None else model_group.names[position],
             "steps": steps,
             "shrink": shrink,
         }
-        labels = None if y is None else judges.labels(y, setting.seeds.count)
+        labels = None if y is None else model_group.labels(y, setting.seeds.count)
         self._run = Run(setting, self._goal, first, settings, labels=labels, criterion=criterion, memory=self._memory)
 
     def step(self, n: int = 1) -> None:
@@ -268,7 +270,7 @@ def explore(
     pool.check(client, build)
     with interruptible():
         search = _OneWay(**arguments)
-    run, judged, steps_elsewhere = search._run, search._goal.committee.task, None
+    run, judged, steps_elsewhere = search._run, search._goal.model_group.task, None
     with interruptible(run), contextlib.ExitStack() as stack:
         saver = None if checkpoint is None else Checkpoint(checkpoint, run, judged)
         if saver:

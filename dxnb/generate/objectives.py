@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
-from dxnb.core.errors import Error, blaming
+from dxnb.core.errors import Error, wrap_user_error
 from dxnb.core.types import Tensor
 from dxnb.model.runner import ON_TENSORS
 from dxnb.model.tasks import Regress, Task
@@ -37,7 +37,7 @@ def terms(
 
 def ask(name: str, function: OwnFunction, task: Task, outputs: Tensor, labels: Tensor) -> Tensor:
     """Call the user's objective or oracle."""
-    with blaming(f"{name}=", ON_TENSORS):
+    with wrap_user_error(f"{name}=", ON_TENSORS):
         answer = tf.convert_to_tensor(function(tf.unstack(outputs, axis=1), labels))
     if answer.shape[1:].as_list() not in ([], [1]) or not answer.shape[:1].is_compatible_with(outputs.shape[:1]):
         raise Error(f"{name}= returned shape {answer.shape}. Return one value for each input.")

@@ -20,8 +20,8 @@ from dxnb.generate.goals.neuron import Covering
 from dxnb.generate.run import Run, Setting, interruptible
 from dxnb.generate.suite import Suite
 from dxnb.model import fingerprints
-from dxnb.model.runner import Member
-from dxnb.model.trace import Survey
+from dxnb.model.runner import ModelRunner
+from dxnb.model.trace import Structure
 
 
 def reach(
@@ -69,7 +69,7 @@ def reach(
             seed=seed,
         )
         setting.check_one_model()
-        goal = _covering(request, chosen, neuron, setting.members[0], setting.surveys[0])
+        goal = _covering(request, chosen, neuron, setting.runners[0], setting.structures[0])
         setting.notes += _warnings_of_profile(request, setting)
         mover = step_settings.climbing(constraint, step_size, setting.space, setting.seeds)
         run = Run(setting, goal, step_settings.Tactics(mover), {"method": "reach", "steps": steps, "shrink": shrink})
@@ -79,18 +79,20 @@ def reach(
 
 
 def _warnings_of_profile(request: Request, setting: Setting) -> list[str]:
-    (member,), seeds = setting.members, setting.seeds
-    warnings = request.warn_of_other_weights(fingerprints.weights(member.model))
-    if member.preprocess is None:  # A profile knows the model's own inputs.
+    (runner,), seeds = setting.runners, setting.seeds
+    warnings = request.warn_of_other_weights(fingerprints.weights(runner.model))
+    if runner.preprocess is None:  # A profile knows the model's own inputs.
         warnings += request.warn_of_other_columns(seeds.feature_names)
         warnings += request.warn_of_far_inputs([(float(seeds.lowest.min()), float(seeds.highest.max()))])
     return warnings
 
 
-def _covering(request: Request, criterion: Criterion, neuron: Any, member: Member, survey: Survey) -> Covering:
+def _covering(
+    request: Request, criterion: Criterion, neuron: Any, runner: ModelRunner, structure: Structure
+) -> Covering:
     if not isinstance(neuron, tuple | list) or len(neuron) != 2:
         raise Error(f"neuron={checks.brief(neuron)} is no neuron. Pass a layer's key and an index: ('fc1', 3).")
-    layout, profile = request.resolve(member.model, survey)
+    layout, profile = request.resolve(runner.model, structure)
     group, span = ByLayer({group.key: (group, span) for group, span in layout.spans()})[neuron[0]]
     if (index := checks.count("neuron[1]", neuron[1], least=0)) >= group.width:
         raise Error(f"neuron={neuron} is past the end of its layer. Pass an index from 0 to {group.width - 1}.")
@@ -102,7 +104,7 @@ def _covering(request: Request, criterion: Criterion, neuron: Any, member: Membe
     least = most = 0.0
     if profile and isinstance(criterion, KMNC | NBC | SNAC):
         least, most = (float(end[span][index]) for end in profile._corners(getattr(criterion, "sigma", 0)))
-    return Covering(member, survey, dataclasses.replace(layout, groups=(group,)), index, criterion, (least, most))
+    return Covering(runner, structure, dataclasses.replace(layout, groups=(group,)), index, criterion, (least, most))
 
 
 def _verdict(goal: Covering, suite: Suite, last_outputs: Array) -> str:

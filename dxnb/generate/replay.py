@@ -19,26 +19,26 @@ from dxnb.generate.goals.neuron import restored
 from dxnb.generate.suite import Suite
 from dxnb.model import group
 from dxnb.model.forward import default_batch_size
-from dxnb.model.runner import N_PROBED, Member, enlist
+from dxnb.model.runner import N_PROBED, ModelRunner, make_runners
 
 
 def replay(suite: Suite, models: Any, preprocess: Any, oracle: Any, batch_size: int | None) -> Array:
     settings, batch_size = suite._settings, checks.optional_count("batch_size", batch_size)
-    members, _alive = enlist(models, preprocess, settings.get("output"))
-    check_preprocess(suite, [member.name for member in members], preprocess)
+    runners, _alive = make_runners(models, preprocess, settings.get("output"))
+    check_preprocess(suite, [runner.name for runner in runners], preprocess)
     if oracles.chosen(oracle) is None and settings.get("oracle") == "own":
         raise Error("oracle=None, but the search had one of yours, and functions are never saved. Pass it again.")
     if not len(suite):
         return np.empty(0, bool)
     sample = suite.inputs[:N_PROBED]
-    surveys = [member.survey(sample) for member in members]
+    structures = [runner.structure(sample) for runner in runners]
     goal: Goal
     if settings["method"] == "reach":
-        goal, labels = restored(settings, members, surveys), suite.labels
+        goal, labels = restored(settings, runners, structures), suite.labels
     else:
-        goal = _failure(suite, members, sample, oracle)
-        labels = goal.committee.task.labels(suite.labels, len(suite))
-    examiner, size = Examiner(goal, ()), batch_size or default_batch_size(*surveys)
+        goal = _failure(suite, runners, sample, oracle)
+        labels = goal.model_group.task.labels(suite.labels, len(suite))
+    examiner, size = Examiner(goal, ()), batch_size or default_batch_size(*structures)
     rows = {"shown": suite.inputs, "labels": labels, "target": suite.steps * 0}
     batches = (
         {name: tf.constant(part[at : at + size]) for name, part in rows.items()} for at in range(0, len(suite), size)
@@ -46,15 +46,15 @@ def replay(suite: Suite, models: Any, preprocess: Any, oracle: Any, batch_size: 
     verdicts = [examiner.judge(batch) for batch in batches]
     met, outputs = (np.concatenate([verdict[name] for verdict in verdicts]) for name in ("met", "outputs"))
     consequence = "which covers nothing" if settings["method"] == "reach" else "which counts as a failure"
-    for member, count in zip(members, (~np.isfinite(outputs).all(2)).sum(0), strict=True):
+    for runner, count in zip(runners, (~np.isfinite(outputs).all(2)).sum(0), strict=True):
         if count:
-            warn(non_finite.note(member.name, member.model, plural(count, "finding"), consequence))
+            warn(non_finite.note(runner.name, runner.model, plural(count, "finding"), consequence))
     return met
 
 
-def _failure(suite: Suite, members: tuple[Member, ...], sample: Array, oracle: Any) -> Failure:
+def _failure(suite: Suite, runners: tuple[ModelRunner, ...], sample: Array, oracle: Any) -> Failure:
     task = suite._settings["task"]
-    judges = group.convene(members, sample, task["name"], task.get("tolerance"), needs_gradient=False)
-    check_width(suite, judges.task, "models=")
-    by_label = suite._settings["oracle"] == "departs" or len(members) == 1
-    return Failure(judges, margin=0, has_labels=True, by_label=by_label, oracle=oracle)
+    model_group = group.make_group(runners, sample, task["name"], task.get("tolerance"), needs_gradient=False)
+    check_width(suite, model_group.task, "models=")
+    by_label = suite._settings["oracle"] == "departs" or len(runners) == 1
+    return Failure(model_group, margin=0, has_labels=True, by_label=by_label, oracle=oracle)

@@ -24,7 +24,7 @@ from dxnb.generate.suite import Findings, Suite
 from dxnb.generate.timeline import Timeline
 from dxnb.model import fingerprints, group, tasks
 from dxnb.model.forward import BACKWARD_COST, default_batch_size
-from dxnb.model.runner import N_PROBED, check_alone, enlist
+from dxnb.model.runner import N_PROBED, check_alone, make_runners
 
 
 class Setting:
@@ -46,32 +46,32 @@ class Setting:
     ) -> None:
         batch_size = checks.optional_count("batch_size", batch_size)
         self.seed = checks.count("seed", seed, least=0)
-        self.members, self.models = enlist(models, preprocess, output)
+        self.runners, self.models = make_runners(models, preprocess, output)
         self.seeds = x if isinstance(x, Seeds) else Seeds(x, y, max_batches)
         self.domain, self.space, self.notes = infer_domain.settle(domain, self.seeds)
         self.sample = self.space.admitted(self.seeds.rows(0, N_PROBED))
-        self.surveys = [member.survey(self.sample) for member in self.members]
-        self.batch_size = batch_size or default_batch_size(*self.surveys, cost=BACKWARD_COST)
+        self.structures = [runner.structure(self.sample) for runner in self.runners]
+        self.batch_size = batch_size or default_batch_size(*self.structures, cost=BACKWARD_COST)
         self.class_names = tasks.class_names(class_names)
         self.notes += self.seeds.notes
-        for member in self.members:
-            member.check_takes_floats(self.seeds.rows(0, N_PROBED))
+        for runner in self.runners:
+            runner.check_takes_floats(self.seeds.rows(0, N_PROBED))
             for start in range(0, self.seeds.count, self.batch_size) if self.seeds.has_missing else ():
-                member.check_filled(self.space.admitted(self.seeds.rows(start, self.batch_size)), start)
+                runner.check_filled(self.space.admitted(self.seeds.rows(start, self.batch_size)), start)
 
     def check_one_model(self) -> None:
-        check_alone(self.members)
+        check_alone(self.runners)
 
-    def convene(self, task: str | None, tolerance: float | None) -> group.Committee:
-        judges = group.convene(self.members, self.sample, task, tolerance, needs_gradient=True)
-        self.notes += judges.notes
-        judges.task.check_names(self.class_names)
-        if self.space.steering and not isinstance(judges.task, tasks.Regress):
+    def make_group(self, task: str | None, tolerance: float | None) -> group.ModelGroup:
+        model_group = group.make_group(self.runners, self.sample, task, tolerance, needs_gradient=True)
+        self.notes += model_group.notes
+        model_group.task.check_names(self.class_names)
+        if self.space.steering and not isinstance(model_group.task, tasks.Regress):
             raise Error(
-                f"domain= has steering=True, and the task is {judges.task.name!r}. "
+                f"domain= has steering=True, and the task is {model_group.task.name!r}. "
                 f"Pass a regressor's tolerance=, or leave it out."
             )
-        return judges
+        return model_group
 
 
 @contextlib.contextmanager
@@ -103,9 +103,9 @@ class Run:
         self.setting, self.goal = setting, goal
         self.lock = threading.RLock()  # With ipykernel 7 a click is handled beside the running cell.
         self.settings = {**settings, "seed": setting.seed, "batch_size": setting.batch_size, **goal.to_json()}
-        self.settings["preprocessed"] = [member.preprocess is not None for member in setting.members]
+        self.settings["preprocessed"] = [runner.preprocess is not None for runner in setting.runners]
         self.trackers = [
-            Tracker(*about, criterion or NC()) for about in zip(setting.members, setting.surveys, strict=True)
+            Tracker(*about, criterion or NC()) for about in zip(setting.runners, setting.structures, strict=True)
         ]
         steps, shrinks = checks.count("steps", settings["steps"]), checks.flag("shrink", settings["shrink"])
         self.settings["steps"] = steps
@@ -124,9 +124,9 @@ class Run:
         """Around whatever runs the models."""
         with self.lock, interruptible(self):
             for tracker in self.trackers:
-                if fingerprints.weights(tracker.member.model) != tracker.weights:
+                if fingerprints.weights(tracker.runner.model) != tracker.weights:
                     raise Error(
-                        f"The weights of model {tracker.member.name!r} have changed since this search began. "
+                        f"The weights of model {tracker.runner.name!r} have changed since this search began. "
                         "Its findings so far are in .suite. Start a new search for the new weights."
                     )
             yield
@@ -172,7 +172,7 @@ class Run:
                 self._findings(state),
                 outcomes,
                 domain=setting.domain,
-                coverage={tracker.member.name: tracker.result(complete=is_done) for tracker in self.trackers},
+                coverage={tracker.runner.name: tracker.result(complete=is_done) for tracker in self.trackers},
                 settings=settings,
                 notes=[*setting.notes, *advice.on(state, outcomes, self.trackers, settings)],
                 class_names=setting.class_names,

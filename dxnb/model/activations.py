@@ -8,12 +8,12 @@ from dxnb.backends.tensorflow.layer_call import LayerCall
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.errors import Error
 from dxnb.core.types import Layer, Model, Nest, Tensor
-from dxnb.model.layer_values import OutputReader, Reading
+from dxnb.model.layer_values import LayerValues, OutputReader
 from dxnb.model.layout import Layout, NeuronGroup
-from dxnb.model.trace import Survey, width_of
+from dxnb.model.trace import Structure, width_of
 
 
-class Frame(NamedTuple):
+class Activations(NamedTuple):
     """A row for each input. Where layers are shared, a further block of rows for each further call."""
 
     n_calls: int
@@ -22,16 +22,16 @@ class Frame(NamedTuple):
     extremes: Any  # The least and the greatest of each layer's whole output, (rows, layers) each, if asked for.
 
 
-class FrameReader:
+class ActivationHook:
     """Watches one call. Each output is reduced as it appears, so that no feature map is kept."""
 
-    def __init__(self, plan: "ReadingPlan", inputs: Nest) -> None:
+    def __init__(self, plan: "HookPlan", inputs: Nest) -> None:
         self._plan = plan
         self._inputs = inputs
         self._outputs = OutputReader(
             plan.layout.neurons, with_extremes=plan.with_extremes, with_gradient=plan.with_gradient
         )
-        self._readings: list[list[Reading]] = [[] for _ in plan.layout.groups]
+        self._readings: list[list[LayerValues]] = [[] for _ in plan.layout.groups]
 
     def note(self, call: LayerCall) -> None:
         if (index := self._plan.group_index(call.layer, call.output)) is not None:
@@ -40,7 +40,7 @@ class FrameReader:
     def finish(self) -> None:
         pass
 
-    def frame(self) -> Frame | None:
+    def activations(self) -> Activations | None:
         """None if no counted layer ran."""
         readings = [
             self._with_a_row_each(calls, n) for calls, n in zip(self._readings, self._plan.n_calls, strict=True)
@@ -67,31 +67,31 @@ class FrameReader:
             floor = joined([[reading.floor for reading in block] for block in blocks])
             extremes = floor, joined([[reading.ceiling for reading in block] for block in blocks])
         values = joined([[reading.values for reading in block] for block in blocks])
-        return Frame(len(blocks), values, present, extremes)
+        return Activations(len(blocks), values, present, extremes)
 
-    def _with_a_row_each(self, calls: list[Reading], n_surveyed: int) -> list[Reading]:
-        """A call that the survey did not see, one made only in training say, may be on other rows than the inputs."""
-        if self._plan.rows_are_known and len(calls) <= n_surveyed:
+    def _with_a_row_each(self, calls: list[LayerValues], n_traced: int) -> list[LayerValues]:
+        """A call that the trace did not see, one made only in training say, may be on other rows than the inputs."""
+        if self._plan.rows_are_known and len(calls) <= n_traced:
             return calls
         return [_fitted(reading, self._inputs) for reading in calls]
 
 
-class ReadingPlan:
+class HookPlan:
     """Which outputs to read. It knows layers by id, so that it keeps no model alive."""
 
     def __init__(
-        self, model: Model, survey: Survey, layout: Layout, *, with_extremes: bool, with_gradient: bool = False
+        self, model: Model, structure: Structure, layout: Layout, *, with_extremes: bool, with_gradient: bool = False
     ) -> None:
         self.with_gradient = with_gradient
         self.layout = layout
         self.with_extremes = with_extremes
-        self.rows_are_known = survey.rows_are_known
-        self.n_calls = [survey.n_calls(group, layout.neurons) for group in layout.groups]
+        self.rows_are_known = structure.rows_are_known
+        self.n_calls = [structure.n_calls(group, layout.neurons) for group in layout.groups]
         leaves = tree.leaves(model)
         indices = {group.identity: index for index, group in enumerate(layout.groups)}
         positions = {group.position for group in layout.groups}
         self._choices: dict[int, list[tuple[NeuronGroup, int | None]]] = {}
-        for group in survey.groups(model, layout.neurons):
+        for group in structure.groups(model, layout.neurons):
             if group.position in positions:
                 choice = group, indices.get(group.identity)
                 self._choices.setdefault(id(leaves[group.position].layer), []).append(choice)
@@ -111,12 +111,12 @@ class ReadingPlan:
         )
 
 
-def _presence(reading: Reading) -> Tensor:
+def _presence(reading: LayerValues) -> Tensor:
     present = True if reading.present is None else reading.present
     return tf.broadcast_to(present, tf.shape(reading.values))
 
 
-def _fitted(reading: Reading, inputs: Nest) -> Reading:
+def _fitted(reading: LayerValues, inputs: Nest) -> LayerValues:
     """With a row for each input. If it turns out to have other rows, it hits nothing, and the call goes on."""
     wanted = tf.shape(next(filter(tf.is_tensor, keras.tree.flatten(inputs))))[0]
     length = tf.shape(reading.values)[0]
@@ -125,9 +125,9 @@ def _fitted(reading: Reading, inputs: Nest) -> Reading:
         return None if rows is None else tf.pad(rows[:wanted], [[0, tf.maximum(0, wanted - length)], [0, 0]])
 
     present = fit(_presence(reading) & (length == wanted))
-    return Reading(fit(reading.values), present, fit(reading.floor), fit(reading.ceiling))
+    return LayerValues(fit(reading.values), present, fit(reading.floor), fit(reading.ceiling))
 
 
-def _absent(n_inputs: Tensor, width: int) -> Reading:
+def _absent(n_inputs: Tensor, width: int) -> LayerValues:
     column = tf.zeros([n_inputs, 1])
-    return Reading(tf.zeros([n_inputs, width]), tf.constant(False), column, column)
+    return LayerValues(tf.zeros([n_inputs, width]), tf.constant(False), column, column)

@@ -9,7 +9,7 @@ from dxnb.core.errors import Error, OutOfMemory, warn
 T = TypeVar("T")
 
 
-class Halver:
+class BatchSplitter:
     """It keeps the size that fitted, for the rest of one run."""
 
     def __init__(self, *, is_quiet: bool = False, names_the_size: bool = True) -> None:

@@ -37,7 +37,7 @@ _traces: weakref.WeakKeyDictionary[Model, _Traces] = weakref.WeakKeyDictionary()
 _lock = threading.Lock()
 
 
-def remembered(model: Model, key: Hashable, make: Callable[[], T]) -> T:
+def cached(model: Model, key: Hashable, make: Callable[[], T]) -> T:
     parts, settings = _parts(model), _settings(model)
     with _lock:
         traces = _traces.get(model)
@@ -91,9 +91,9 @@ def _differences(old: Settings, new: Settings) -> set[tuple[int, str]]:
     return {key for key, _ in old.items() ^ new.items()}
 
 
-def remembered_by_all(models: Sequence[Model], key: Hashable, make: Callable[[], T]) -> T:
+def cached_by_all(models: Sequence[Model], key: Hashable, make: Callable[[], T]) -> T:
     """What was traced through several models. It holds their weights, so it goes when any of them does."""
-    stamps = tuple(remembered(model, "stamp", object) for model in models[1:])
+    stamps = tuple(cached(model, "stamp", object) for model in models[1:])
 
     def new_slot() -> _Slot:
         slot = _Slot()
@@ -101,7 +101,7 @@ def remembered_by_all(models: Sequence[Model], key: Hashable, make: Callable[[],
             weakref.finalize(other, _empty, weakref.ref(slot))
         return slot
 
-    slot = remembered(models[0], (key, stamps), new_slot)
+    slot = cached(models[0], (key, stamps), new_slot)
     if slot.value is None:
         slot.value = make()
     kept: T = slot.value

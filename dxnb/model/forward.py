@@ -1,4 +1,4 @@
-"""A model as dxnb runs it: surveyed, and fused with whatever reads its neurons."""
+"""A model as dxnb runs it: traced, and fused with whatever reads its neurons."""
 
 import contextlib
 import weakref
@@ -10,40 +10,44 @@ from dxnb.backends.tensorflow.compile import batch_spec, trace
 from dxnb.backends.tensorflow.errors import noticing_full_memory
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.backends.tensorflow.xla import XlaFallback
-from dxnb.core.errors import Error, gist
+from dxnb.core.errors import Error, summarize_error
 from dxnb.core.types import Model, Nest
 from dxnb.model import selection
-from dxnb.model.activations import Frame, FrameReader, ReadingPlan
-from dxnb.model.cache import remembered
+from dxnb.model.activations import ActivationHook, Activations, HookPlan
+from dxnb.model.cache import cached
 from dxnb.model.layout import Layout
-from dxnb.model.trace import Survey, take_survey
+from dxnb.model.trace import Structure, trace_structure
 
 _VALUES_PER_BATCH, _VALUES_PER_CALL = 2**29, 2**24
 BACKWARD_COST = 4  # A backward pass keeps each activation and its gradient, where a forward pass lets them go.
 
 
-def survey_of(model: Model, sample: Nest) -> Survey:
+def structure_of(model: Model, sample: Nest) -> Structure:
     if not model.built:
-        take_survey(model, [sample])
+        trace_structure(model, [sample])
     key = "survey", repr(keras.tree.map_structure(batch_spec, sample))
-    return remembered(model, key, lambda: take_survey(model, [sample]))
+    return cached(model, key, lambda: trace_structure(model, [sample]))
 
 
-def default_batch_size(*surveys: Survey, cost: int = 1) -> int:
+def default_batch_size(*structures: Structure, cost: int = 1) -> int:
     """256, or less where `cost` times the activations of so many inputs would take gigabytes."""
-    return max(1, min(256, _VALUES_PER_BATCH // max(1, cost * sum(survey.values_per_input for survey in surveys))))
+    return max(
+        1, min(256, _VALUES_PER_BATCH // max(1, cost * sum(structure.values_per_input for structure in structures)))
+    )
 
 
-def default_row_count(survey: Survey) -> int:
+def default_row_count(structure: Structure) -> int:
     """For many variants of each input. A small model takes thousands at once, which spares it the cost of calls."""
-    return max(default_batch_size(survey, cost=BACKWARD_COST), min(4096, _VALUES_PER_CALL // survey.values_per_input))
+    return max(
+        default_batch_size(structure, cost=BACKWARD_COST), min(4096, _VALUES_PER_CALL // structure.values_per_input)
+    )
 
 
 def choose_layout(
-    model: Model, survey: Survey, neurons: str, layers: selection.Selection, like: Layout | None = None
+    model: Model, structure: Structure, neurons: str, layers: selection.Selection, like: Layout | None = None
 ) -> Layout:
     """The layers that `layers` selects; without it, those of `like`, or else all."""
-    groups, leaves = survey.groups(model, neurons), tree.leaves(model)
+    groups, leaves = structure.groups(model, neurons), tree.leaves(model)
     if not groups:
         raise Error(
             f"model {model.name!r} has no neurons: no layer with a floating-point output runs in its call. "
@@ -58,16 +62,16 @@ def choose_layout(
             )
     else:
         candidates = [tree.Leaf(group.key, leaves[group.position].layer) for group in groups]
-        chosen = selection.select(layers, candidates, survey.left_out)
+        chosen = selection.select(layers, candidates, structure.left_out)
     unchosen = [(group.key, "is not among the chosen layers") for group in groups if group.key not in chosen]
     counted = tuple(group for group in groups if group.key in chosen)
-    return Layout(model.name, neurons, survey.architecture, counted, (*survey.left_out, *unchosen))
+    return Layout(model.name, neurons, structure.architecture, counted, (*structure.left_out, *unchosen))
 
 
 class FusedPass:
     """The forward pass and `consume(frame, state)` as one graph. `state` is passed in, so it can be reused."""
 
-    def __init__(self, model: Model, plan: ReadingPlan, consume: Callable[[Frame, Any], Any]) -> None:
+    def __init__(self, model: Model, plan: HookPlan, consume: Callable[[Activations, Any], Any]) -> None:
         self._model = weakref.ref(model)
         self._plan = plan
         self._consume = consume
@@ -92,7 +96,9 @@ class FusedPass:
             with noticing_full_memory(parts[0].shape[0]):
                 return self._xla.run(call)
         except (tf.errors.OpError, ValueError, TypeError) as error:
-            raise Error(f"x does not run through the model: {gist(error)}. Pass what model.predict takes.") from None
+            raise Error(
+                f"x does not run through the model: {summarize_error(error)}. Pass what model.predict takes."
+            ) from None
 
     def _graph_for(self, batch: Nest, state: Any, jit_compile: bool) -> Callable[[Nest, Any], Any]:
         """The most general graph that the model allows: for any size, for this one alone, or none."""
@@ -111,28 +117,28 @@ class FusedPass:
 
     def _run(self, batch: Nest, state: Any) -> Any:
         model: Model = self._model()
-        reader = FrameReader(self._plan, batch)
+        reader = ActivationHook(self._plan, batch)
         with hooks.private_pass(model, reader):
             model(batch, training=False)
-        frame = reader.frame()
-        return None if frame is None else self._consume(frame, state)
+        activations = reader.activations()
+        return None if activations is None else self._consume(activations, state)
 
 
 def kept_pass(
     model: Model,
-    survey: Survey,
+    structure: Structure,
     layout: Layout,
     key: Hashable,
-    consume: Callable[[Frame, Any], Any],
+    consume: Callable[[Activations, Any], Any],
     *,
     with_extremes: bool = False,
 ) -> FusedPass:
     """Kept with the model, so that a second run does not trace. `key` stands for `consume`."""
 
     def made() -> FusedPass:
-        return FusedPass(model, ReadingPlan(model, survey, layout, with_extremes=with_extremes), consume)
+        return FusedPass(model, HookPlan(model, structure, layout, with_extremes=with_extremes), consume)
 
-    return remembered(model, (key, layout, bool(model.jit_compile)), made)
+    return cached(model, (key, layout, bool(model.jit_compile)), made)
 
 
 def _widen(spec: Any, other: Any) -> Any:

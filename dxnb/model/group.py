@@ -15,9 +15,9 @@ from dxnb.core.errors import Error
 from dxnb.core.types import Array, Nest, Tensor
 from dxnb.data.labelled import Examples, about_examples
 from dxnb.model import tasks
-from dxnb.model.activations import Frame, ReadingPlan
-from dxnb.model.cache import remembered_by_all
-from dxnb.model.runner import Member, Probe
+from dxnb.model.activations import Activations, HookPlan
+from dxnb.model.cache import cached_by_all
+from dxnb.model.runner import ModelRunner, Probe
 
 T = TypeVar("T")
 # In logits. Batch size and device move a logit by far less at each precision.
@@ -27,8 +27,8 @@ _REASONS = {"softmax": "a softmax", "sigmoid": "a sigmoid", "linear": "no softma
 
 
 @dataclasses.dataclass(frozen=True)
-class Committee:
-    members: tuple[Member, ...]
+class ModelGroup:
+    runners: tuple[ModelRunner, ...]
     task: tasks.Task
     endings: tuple[str, ...]  # What to undo in each model's output.
     head: Head = dataclasses.field(compare=False)
@@ -38,7 +38,7 @@ class Committee:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(member.name for member in self.members)
+        return tuple(runner.name for runner in self.runners)
 
     def labels(self, y: Any, count: int, name: str = "y") -> Array:
         return self.task.labels(self.head.labels(y, name), count, name)
@@ -55,14 +55,14 @@ class Committee:
         dtype = np.result_type(own, np.float32) if isinstance(self.task, tasks.Regress) else own.dtype
         return labels.reshape(-1, *own.shape[1:]).astype(dtype)
 
-    def run(self, x: Tensor, plans: Sequence[ReadingPlan] = ()) -> tuple[Tensor, list[Frame | None]]:
+    def run(self, x: Tensor, plans: Sequence[HookPlan] = ()) -> tuple[Tensor, list[Activations | None]]:
         """The outputs as (inputs, models, width), and each model's neurons if there are plans to read them."""
-        columns, frames = [], []
-        for index, member in enumerate(self.members):
-            outputs, frame = member.run(x, plans[index] if plans else None)
-            columns.append(self.comparable(index, member.head(outputs)))
-            frames.append(frame)
-        return tf.stack(columns, 1), frames
+        columns, activations_by_model = [], []
+        for index, runner in enumerate(self.runners):
+            outputs, activations = runner.run(x, plans[index] if plans else None)
+            columns.append(self.comparable(index, runner.head(outputs)))
+            activations_by_model.append(activations)
+        return tf.stack(columns, 1), activations_by_model
 
     def comparable(self, index: int, head: Tensor, dtype: str = "float32") -> Tensor:
         """One model's output as (inputs, width)."""
@@ -77,61 +77,61 @@ class Committee:
         return logits if width == self.task.width else tf.pad(logits, [[0, 0], [1, 0]])
 
 
-def kept(members: Sequence[Member], key: Hashable | None, make: Callable[[], T]) -> T:
+def kept(runners: Sequence[ModelRunner], key: Hashable | None, make: Callable[[], T]) -> T:
     """Keep a graph for the next search, unless the user's functions are in it: what they refer to may have changed."""
-    if key is None or any(member.preprocess is not None for member in members):
+    if key is None or any(runner.preprocess is not None for runner in runners):
         return make()
-    return remembered_by_all([member.model for member in members], (key, xla_for(members).is_on), make)
+    return cached_by_all([runner.model for runner in runners], (key, xla_for(runners).is_on), make)
 
 
-def xla_for(members: Sequence[Member]) -> XlaFallback:
-    return XlaFallback([member.model for member in members])
+def xla_for(runners: Sequence[ModelRunner]) -> XlaFallback:
+    return XlaFallback([runner.model for runner in runners])
 
 
-def chosen_margin(margin: float | None, members: Sequence[Member]) -> float:
+def chosen_margin(margin: float | None, runners: Sequence[ModelRunner]) -> float:
     if margin is not None:
         return checks.number("margin", margin, least=0)
-    return max(_MARGINS.get(precision, _MARGIN) for member in members for precision in member.precisions)
+    return max(_MARGINS.get(precision, _MARGIN) for runner in runners for precision in runner.precisions)
 
 
-def convene(
-    members: tuple[Member, ...],
+def make_group(
+    runners: tuple[ModelRunner, ...],
     sample: Nest,
     task: str | None,
     tolerance: float | None,
     *,
     needs_gradient: bool,
-    judges: bool = True,
-) -> Committee:
-    """One that `judges` nothing needs no tolerance."""
+    needs_tolerance: bool = True,
+) -> ModelGroup:
+    """Check that the models share a task, and infer it. A group that gives no verdicts `needs_tolerance=False`."""
     task = None if task is None else checks.choice("task", task, list(tasks.BY_NAME))
     tolerance = None if tolerance is None else checks.positive("tolerance", tolerance)
-    probes = [member.probe(sample) for member in members]
-    for member, probe in zip(members, probes, strict=True):
+    probes = [runner.probe(sample) for runner in runners]
+    for runner, probe in zip(runners, probes, strict=True):
         if needs_gradient and not probe.has_gradient:
-            raise member.no_gradient("its output does not depend smoothly on its input")
+            raise runner.no_gradient("its output does not depend smoothly on its input")
     ends = [_ending(probe) for probe in probes]
     if (
-        (needs_gradient or not judges)
-        and members[0].output is not None
+        (needs_gradient or not needs_tolerance)
+        and runners[0].output is not None
         and not any(probe.has_output for probe in probes)
     ):
-        raise Error(f"output={members[0].output!r} is no output of these models, which have one each. Leave it out.")
+        raise Error(f"output={runners[0].output!r} is no output of these models, which have one each. Leave it out.")
     notes = [
-        f"The outputs of {member.name} lay between 0 and 1, so they were read as probabilities."
-        for member, probe, ending in zip(members, probes, ends, strict=True)
+        f"The outputs of {runner.name} lay between 0 and 1, so they were read as probabilities."
+        for runner, probe, ending in zip(runners, probes, ends, strict=True)
         if (probe.ending, ending) == ("unknown", "sigmoid") and tolerance is None
     ]
     guesses = list(notes)
-    if task is None and not judges and probes[0].rank > 1:
+    if task is None and not needs_tolerance and probes[0].rank > 1:
         task = "regress"
-        notes.append(f"The task was taken to be 'regress': {members[0].name} has an output for each pixel or step.")
+        notes.append(f"The task was taken to be 'regress': {runners[0].name} has an output for each pixel or step.")
     if task is None:
         given = "regress", "tolerance= was given", True
-        task, reason, is_plain = given if tolerance else _inferred(members, probes, ends)
+        task, reason, is_plain = given if tolerance else _inferred(runners, probes, ends)
         notes.append(f"The task was taken to be {task!r}: {reason}.")
         guesses += notes[-1:] * (not is_plain and task == "classify")
-    if task == "regress" and not judges:
+    if task == "regress" and not needs_tolerance:
         tolerance = math.inf
     if (task == "regress") != (tolerance is not None):
         if tolerance is not None:
@@ -140,17 +140,17 @@ def convene(
             f"tolerance=None, and regressors need one. {' '.join(notes)} Pass the gap that counts as a failure, "
             "such as tolerance=0.2, or task='classify' if the outputs are logits.".replace("  ", " ")
         )
-    widths = [_width(task, member, probe) for member, probe in zip(members, probes, strict=True)]
+    widths = [_width(task, runner, probe) for runner, probe in zip(runners, probes, strict=True)]
     if len(set(widths)) > 1:
-        sizes = ", ".join(f"{member.name!r} {width}" for member, width in zip(members, widths, strict=True))
+        sizes = ", ".join(f"{runner.name!r} {width}" for runner, width in zip(runners, widths, strict=True))
         raise Error(
             f"models= have outputs of different sizes: {sizes}. Pass models of one task, with the same classes "
             "in the same order."
         )
     chosen = tasks.BY_NAME[task](widths[0]) if tolerance is None else tasks.Regress(widths[0], tolerance)
-    undone = ends if tolerance is None else ["linear"] * len(members)
+    undone = ends if tolerance is None else ["linear"] * len(runners)
     head = next((probe for probe in probes if probe.has_output), probes[0]).head
-    return Committee(members, chosen, tuple(undone), head, tuple(notes), tuple(guesses))
+    return ModelGroup(runners, chosen, tuple(undone), head, tuple(notes), tuple(guesses))
 
 
 def _ending(probe: Probe) -> str:
@@ -166,8 +166,8 @@ def _ending(probe: Probe) -> str:
     return "linear"
 
 
-def _inferred(members: Sequence[Member], probes: Sequence[Probe], ends: Sequence[str]) -> tuple[str, str, bool]:
-    guesses = [_guess(*about) for about in zip(members, probes, ends, strict=True)]
+def _inferred(runners: Sequence[ModelRunner], probes: Sequence[Probe], ends: Sequence[str]) -> tuple[str, str, bool]:
+    guesses = [_guess(*about) for about in zip(runners, probes, ends, strict=True)]
     plain = [(task, reason, True) for task, reason, is_plain in guesses if is_plain] or guesses
     if len({task for task, *_ in plain}) > 1:
         reasons = "; ".join(f"{reason} ({task})" for task, reason, _ in plain)
@@ -175,26 +175,26 @@ def _inferred(members: Sequence[Member], probes: Sequence[Probe], ends: Sequence
     return plain[0]
 
 
-def _guess(member: Member, probe: Probe, ending: str) -> tuple[str, str, bool]:
+def _guess(runner: ModelRunner, probe: Probe, ending: str) -> tuple[str, str, bool]:
     """A task, the reason, and whether the model makes it plain."""
     is_single = probe.values.shape[1] == 1
     if ending != "softmax" and (task := probe.loss.task):
         task = "classify" if task == "multilabel" and is_single else task
-        return task, f"that is what the loss of {member.name} is for", True
+        return task, f"that is what the loss of {runner.name} is for", True
     if ending == "softmax" or (ending == "sigmoid" and probe.ending != "unknown"):
         task = "classify" if ending == "softmax" or is_single else "multilabel"
-        return task, f"{member.name} ends in {_REASONS[ending]}", True
+        return task, f"{runner.name} ends in {_REASONS[ending]}", True
     if is_single:
-        return "regress", f"{member.name} has one output and {_REASONS['linear']}", False
+        return "regress", f"{runner.name} has one output and {_REASONS['linear']}", False
     if ending == "sigmoid":
-        return "multilabel", f"{member.name} has several outputs between 0 and 1", False
-    return "classify", f"{member.name} has {_REASONS['linear']}, so its outputs were read as logits", False
+        return "multilabel", f"{runner.name} has several outputs between 0 and 1", False
+    return "classify", f"{runner.name} has {_REASONS['linear']}, so its outputs were read as logits", False
 
 
-def _width(task: str, member: Member, probe: Probe) -> int:
+def _width(task: str, runner: ModelRunner, probe: Probe) -> int:
     if task == "classify" and probe.rank > 1:
         raise Error(
-            f"model {member.name!r} has a prediction for each pixel or time step, and task='classify' takes one "
+            f"model {runner.name!r} has a prediction for each pixel or time step, and task='classify' takes one "
             "for each input. Pool its output, or pass task='regress' with a tolerance."
         )
     width: int = probe.values.shape[1]

@@ -24,7 +24,7 @@ _Ends = tuple[Tensor, Tensor]  # Each channel's least and greatest value.
 
 
 @dataclasses.dataclass
-class Reading:
+class LayerValues:
     values: Tensor  # (inputs, neurons)
     present: Tensor | None = None  # False for padding. None: all are there.
     floor: Tensor | None = None  # (inputs, 1): the least value in the whole output.
@@ -48,7 +48,7 @@ class OutputReader:
         self._with_extremes = with_extremes
         self._maps: dict[int, _Map] = {}  # By the tensor's id.
 
-    def read(self, call: LayerCall, group: NeuronGroup) -> Reading:
+    def read(self, call: LayerCall, group: NeuronGroup) -> LayerValues:
         output = tf.cast((_leaking if self._with_gradient else tf.stop_gradient)(call.output), tf.float32)
         if output.shape.rank == 1:
             output = output[:, None]
@@ -57,7 +57,7 @@ class OutputReader:
         if is_map and mask is None and _is_large(output) and not self._with_gradient:
             return self._read_large(call, output, group)
         if self._neurons == "element" or output.shape.rank == 2:
-            reading = Reading(_rows(output, group.width), None if mask is None else _rows(mask, group.width))
+            reading = LayerValues(_rows(output, group.width), None if mask is None else _rows(mask, group.width))
         else:
             reading = _channel_means(output, mask, group)
         if self._with_extremes:
@@ -67,7 +67,7 @@ class OutputReader:
             reading.floor, reading.ceiling = row_extremes(low, high)
         return reading
 
-    def _read_large(self, call: LayerCall, output: Tensor, group: NeuronGroup) -> Reading:
+    def _read_large(self, call: LayerCall, output: Tensor, group: NeuronGroup) -> LayerValues:
         means, ends = self._implied(call, output.shape.rank, group.width)
         read = []
         if means is None:
@@ -79,7 +79,7 @@ class OutputReader:
             with tf.control_dependencies(read):
                 call.output = tf.identity(call.output)
         self._maps[id(call.output)] = _Map(weakref.ref(call.output), means, ends)
-        return Reading(means, None, *(row_extremes(*ends) if ends else ()))
+        return LayerValues(means, None, *(row_extremes(*ends) if ends else ()))
 
     def _implied(self, call: LayerCall, rank: int, width: int) -> tuple[Tensor | None, _Ends | None]:
         """The channels' means and ends, where those of the layer's inputs tell them, and the map need not be read."""
@@ -139,11 +139,11 @@ def _rows(tensor: Tensor, width: int) -> Tensor:
     return tensor if tensor.shape.rank == 2 else tf.reshape(tensor, [-1, width])
 
 
-def _channel_means(output: Tensor, mask: Tensor | None, group: NeuronGroup) -> Reading:
+def _channel_means(output: Tensor, mask: Tensor | None, group: NeuronGroup) -> LayerValues:
     rank = output.shape.rank
     axes = list(range(2, rank) if group.channel_axis == 0 else range(1, rank - 1))
     if mask is not None:
         counts = tf.reduce_sum(tf.cast(mask, tf.float32), axes)
-        return Reading(tf.math.divide_no_nan(tf.reduce_sum(tf.where(mask, output, 0.0), axes), counts), counts > 0)
+        return LayerValues(tf.math.divide_no_nan(tf.reduce_sum(tf.where(mask, output, 0.0), axes), counts), counts > 0)
     at_once = group.channel_axis == 0 or (group.width % _VECTOR_WIDTH == 0 and not _is_large(output))
-    return Reading(tf.reduce_mean(output, axes) if at_once else _over_space(tf.reduce_mean, output))
+    return LayerValues(tf.reduce_mean(output, axes) if at_once else _over_space(tf.reduce_mean, output))

@@ -17,12 +17,12 @@ from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.data.batches import sliced
 from dxnb.data.pairs import Pairs, as_tensors
 from dxnb.model import group, tasks
-from dxnb.model.batch_splitter import Halver
+from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.forward import default_batch_size
-from dxnb.model.runner import N_PROBED, check_alone, enlist
+from dxnb.model.runner import N_PROBED, check_alone, make_runners
 
 
-class Reading(NamedTuple):
+class PredictOptions(NamedTuple):
     """The arguments that say how a model's inputs and outputs are read."""
 
     preprocess: Any
@@ -32,45 +32,45 @@ class Reading(NamedTuple):
     batch_size: int | None
 
 
-class Judge:
+class Predictor:
     def __init__(
         self,
         model: Any,
         x: Any,
-        reading: Reading,
+        options: PredictOptions,
         name: str = "x",
         *,
         max_batches: int | None = None,
         needs_tolerance: bool = True,
     ) -> None:
         """`x` shows what the inputs are like. An iterator is not used up, but left to `first_outputs`."""
-        batch_size = checks.optional_count("batch_size", reading.batch_size)
-        members, (model, *_) = enlist(model, reading.preprocess, reading.output)
-        check_alone(members)
+        batch_size = checks.optional_count("batch_size", options.batch_size)
+        runners, (model, *_) = make_runners(model, options.preprocess, options.output)
+        check_alone(runners)
         self.model: Model = model
-        self.member = members[0]
+        self.runner = runners[0]
         with renaming(x=name):
-            self._first = Pairs(self.member, x, None, max_batches)
-            sample = as_tensors(self.member, self._first.sample(N_PROBED))
-            self.survey = self.member.survey_batch(sample)
-            self.committee = group.convene(
-                members, sample, reading.task, reading.tolerance, needs_gradient=False, judges=needs_tolerance
+            self._first = Pairs(self.runner, x, None, max_batches)
+            sample = as_tensors(self.runner, self._first.sample(N_PROBED))
+            self.structure = self.runner.structure_batch(sample)
+            self.model_group = group.make_group(
+                runners, sample, options.task, options.tolerance, needs_gradient=False, needs_tolerance=needs_tolerance
             )
-        self.batch_size, self._halver = batch_size or default_batch_size(self.survey), Halver()
+        self.batch_size, self._splitter = batch_size or default_batch_size(self.structure), BatchSplitter()
         self._graph = group.kept(
-            members, ("outputs", self.committee), lambda: Compiled(functools.partial(_outputs, self.committee))
+            runners, ("outputs", self.model_group), lambda: Compiled(functools.partial(_outputs, self.model_group))
         )
 
     @property
     def task(self) -> tasks.Task:
-        return self.committee.task
+        return self.model_group.task
 
     def first_outputs(self) -> Iterator[Array]:
         return self._read(self._first)
 
     def outputs(self, x: Nest) -> Array:
         """(inputs, width)"""
-        return np.concatenate(list(self._read(Pairs(self.member, x, None, None))))
+        return np.concatenate(list(self._read(Pairs(self.runner, x, None, None))))
 
     def is_wrong(self, outputs: Array, labels: Array) -> Array:
         """An output that is not finite is wrong."""
@@ -81,18 +81,18 @@ class Judge:
         """A note if some of these outputs are NaN or infinite."""
         if not (count := int((~np.isfinite(outputs).all(1)).sum())):
             return []
-        return [non_finite.note(self.member.name, self.model, plural(count, "input"), consequence)]
+        return [non_finite.note(self.runner.name, self.model, plural(count, "input"), consequence)]
 
     def _read(self, pairs: Pairs) -> Iterator[Array]:
         with progress.bar(f"Predicting on the {devices.name()}", pairs.count, "inputs") as bar:
             for pair in pairs.read(self.batch_size):
-                yield from self._halver.map(functools.partial(self._predicted, pair.x), pair.length)
+                yield from self._splitter.map(functools.partial(self._predicted, pair.x), pair.length)
                 bar.update(pair.length)
 
     def _predicted(self, x: Nest, start: int, size: int) -> Array:
         with explained(size):
-            return np.asarray(self._graph(as_tensors(self.member, sliced(x, start, size))))
+            return np.asarray(self._graph(as_tensors(self.runner, sliced(x, start, size))))
 
 
-def _outputs(judges: group.Committee, x: Nest) -> Tensor:
-    return judges.run(x)[0][:, 0]
+def _outputs(model_group: group.ModelGroup, x: Nest) -> Tensor:
+    return model_group.run(x)[0][:, 0]

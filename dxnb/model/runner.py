@@ -14,19 +14,19 @@ from dxnb.backends.tensorflow.loading import as_model
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.backends.tensorflow.state import states_preserved
 from dxnb.core import checks
-from dxnb.core.errors import Error, blaming, gist
+from dxnb.core.errors import Error, summarize_error, wrap_user_error
 from dxnb.core.types import Array, Model, Nest, Rows, Tensor
 from dxnb.data import batches
-from dxnb.model.activations import Frame, FrameReader, ReadingPlan
-from dxnb.model.cache import remembered
-from dxnb.model.forward import survey_of
-from dxnb.model.trace import Survey
+from dxnb.model.activations import ActivationHook, Activations, HookPlan
+from dxnb.model.cache import cached
+from dxnb.model.forward import structure_of
+from dxnb.model.trace import Structure
 
 Preprocess: TypeAlias = Callable[[Tensor], Nest]
 ON_TENSORS = "It is given batched tensors: write it with TensorFlow or keras.ops, not NumPy."
 # How far another batch size may move an output, as a share of the largest.
-_WOBBLE = {"bfloat16": 0.1, "float16": 0.02}
-_SINGLE_WOBBLE = 2e-3
+_ROUNDING_ERROR = {"bfloat16": 0.1, "float16": 0.02}
+_SINGLE_ROUNDING_ERROR = 2e-3
 _FLOATS = "works on floats"
 N_PROBED = 8  # The inputs that a model is tried on first.
 
@@ -42,7 +42,7 @@ class Probe(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True)
-class Member:
+class ModelRunner:
     """It does not keep its model alive, since the graphs that use it are kept with the model."""
 
     name: str
@@ -61,8 +61,8 @@ class Member:
         return {layer.compute_dtype for layer in internals.all_layers(self.model)}
 
     @property
-    def wobble(self) -> float:
-        return max(_WOBBLE.get(precision, _SINGLE_WOBBLE) for precision in self.precisions)
+    def rounding_error(self) -> float:
+        return max(_ROUNDING_ERROR.get(precision, _SINGLE_ROUNDING_ERROR) for precision in self.precisions)
 
     def tensors(self, piece: Nest) -> Nest:
         """Raw inputs in memory, as `prepared` takes them."""
@@ -113,7 +113,7 @@ class Member:
         if self.preprocess is None:
             return narrowed(x)
         name = f"preprocess= for model {self.name!r}"
-        with blaming(name, ON_TENSORS), hooks.private_pass(self.model, None):
+        with wrap_user_error(name, ON_TENSORS), hooks.private_pass(self.model, None):
             try:
                 inputs = self.preprocess(x)  # In float64 if the seeds need it: a timestamp less its mean, say.
             except (TypeError, ValueError, tf.errors.InvalidArgumentError):
@@ -124,10 +124,10 @@ class Member:
                 raise Error(f"{name} returned {checks.brief(part)}. Return a tensor with a row for each input.")
         return keras.tree.map_structure(narrowed, inputs)
 
-    def run(self, x: Tensor, plan: ReadingPlan | None = None) -> tuple[Any, Frame | None]:
+    def run(self, x: Tensor, plan: HookPlan | None = None) -> tuple[Any, Activations | None]:
         """All of the model's outputs for raw inputs, and its neurons if there is a plan to read them."""
-        reader = FrameReader(plan, x) if plan else None
-        return self.watched(x, reader), reader.frame() if reader else None
+        reader = ActivationHook(plan, x) if plan else None
+        return self.watched(x, reader), reader.activations() if reader else None
 
     def watched(self, x: Nest, watcher: hooks.Pass | None) -> Any:
         inputs = self.prepared(x)
@@ -138,7 +138,7 @@ class Member:
     def head(self, outputs: Nest) -> Tensor:
         return logits.head(self.model, outputs, self.output)
 
-    def survey(self, sample: Array) -> Survey:
+    def structure(self, sample: Array) -> Structure:
         """For a search. Also refuses inputs that the model does not take."""
         for slot in keras.tree.flatten(signature.declared(self.model)):
             if slot is not None and not self.can_move(slot, sample) and self.preprocess is None:
@@ -148,9 +148,9 @@ class Member:
                 f"model {self.name!r} takes {n_inputs} inputs, and a search changes one array. "
                 "Pass a preprocess= that makes them all from it."
             )
-        return self.survey_batch(tf.constant(sample))
+        return self.structure_batch(tf.constant(sample))
 
-    def survey_batch(self, batch: Nest) -> Survey:
+    def structure_batch(self, batch: Nest) -> Structure:
         inputs = signature.arranged(self.model, self.prepared(batch))
         if batches.is_stateful(self.model):
             raise Error(
@@ -160,7 +160,7 @@ class Member:
         for slot in keras.tree.flatten(signature.declared(self.model)):
             if slot is not None:  # Tried now, so that every graph that is kept with the model has the gradient.
                 self.can_move(slot, batch)
-        return survey_of(self.model, signature.conformed(self.model, inputs))
+        return structure_of(self.model, signature.conformed(self.model, inputs))
 
     def no_gradient(self, cause: str) -> Error:
         return Error(
@@ -172,7 +172,7 @@ class Member:
         graph = Compiled(self._probe)
         sample = keras.tree.map_structure(lambda it: tf.constant(it) if isinstance(it, np.ndarray) else it, sample)
         if self.preprocess is None:
-            graph = remembered(self.model, ("probe", self.output, self.name), lambda: graph)
+            graph = cached(self.model, ("probe", self.output, self.name), lambda: graph)
         try:
             with states_preserved(self.model):
                 first, again, alone = map(graph, (sample, sample, batches.sliced(sample, 0, 1)))
@@ -180,7 +180,7 @@ class Member:
             raise
         except Exception as error:
             raise Error(
-                f"x does not run through model {self.name!r}: {gist(error)}. Pass what model.predict takes."
+                f"x does not run through model {self.name!r}: {summarize_error(error)}. Pass what model.predict takes."
             ) from None
         values = first["values"].numpy()
         self._check_steady(values, again["values"].numpy(), alone["values"].numpy())
@@ -196,7 +196,7 @@ class Member:
         )
 
     def _check_steady(self, values: Array, again: Array, alone: Array) -> None:
-        leeway = self.wobble * np.abs(values[np.isfinite(values)]).max(initial=1e-3)
+        leeway = self.rounding_error * np.abs(values[np.isfinite(values)]).max(initial=1e-3)
         if not np.allclose(values, again, rtol=0, atol=leeway, equal_nan=True):
             raise Error(
                 f"model {self.name!r} answers differently each time, so no result would hold. "
@@ -235,7 +235,7 @@ def is_smooth(part: Any) -> bool:
     return isinstance(part, tf.Tensor) and bool(part.dtype.is_floating)
 
 
-def enlist(models: Any, preprocess: Any, output: Any) -> tuple[tuple[Member, ...], list[Model]]:
+def make_runners(models: Any, preprocess: Any, output: Any) -> tuple[tuple[ModelRunner, ...], list[Model]]:
     """The `models=` and `preprocess=` arguments. The caller keeps the models alive."""
     if output is not None and (isinstance(output, bool) or not isinstance(output, str | int)):
         raise Error(f"output={checks.brief(output)} names no output. Pass its name or its position.")
@@ -247,13 +247,13 @@ def enlist(models: Any, preprocess: Any, output: Any) -> tuple[tuple[Member, ...
     keys = tree.UniqueKeys()
     names = [keys.claim(str(name)) for name in (models if is_named else (model.name for model in live))]
     functions = for_each("preprocess", preprocess, names)
-    members = zip(names, live, functions, strict=True)
-    return tuple(Member(name, weakref.ref(model), function, output) for name, model, function in members), live
+    runners = zip(names, live, functions, strict=True)
+    return tuple(ModelRunner(name, weakref.ref(model), function, output) for name, model, function in runners), live
 
 
-def check_alone(members: tuple[Member, ...]) -> None:
-    if len(members) > 1:
-        raise Error(f"model= holds {len(members)} models. Pass one, or compare several with dxnb.explore.")
+def check_alone(runners: tuple[ModelRunner, ...]) -> None:
+    if len(runners) > 1:
+        raise Error(f"model= holds {len(runners)} models. Pass one, or compare several with dxnb.explore.")
 
 
 def for_each(option: str, given: Any, names: list[str]) -> list[Any]:

@@ -7,7 +7,7 @@ from typing import TypeAlias
 from dxnb.backends.tensorflow import layer_kinds
 from dxnb.backends.tensorflow.tree import Leaf
 from dxnb.core import checks
-from dxnb.core.errors import Error, gist
+from dxnb.core.errors import Error, summarize_error
 from dxnb.core.types import Layer
 
 Selection: TypeAlias = str | Iterable[str] | Callable[[Layer], bool] | None
@@ -46,7 +46,7 @@ def _ask(predicate: Callable[[Layer], bool], leaf: Leaf) -> bool:
         return bool(predicate(leaf.layer))
     except Exception as error:
         raise Error(
-            f"layers= failed on layer {leaf.key!r}: {gist(error)}. "
+            f"layers= failed on layer {leaf.key!r}: {summarize_error(error)}. "
             "It is given each Keras layer in turn, and must answer for all of them."
         ) from error
 

@@ -7,19 +7,19 @@ from dxnb.backends.tensorflow.layer_call import LayerCall
 from dxnb.backends.tensorflow.logits import logits_behind
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.types import Tensor
-from dxnb.model.activations import ReadingPlan
+from dxnb.model.activations import HookPlan
 from dxnb.model.layout import Layout
 
-Activations: TypeAlias = list[list[Tensor]]  # For each counted layer, its output at each of its calls.
+LayerOutputs: TypeAlias = list[list[Tensor]]  # For each counted layer, its output at each of its calls.
 Change: TypeAlias = Callable[[int, int, Tensor], Tensor]  # Of the layer's number, the call's number and the output.
 
 
 class Swapper:
     """Watches one call. For a layer in `squashed`, the output is what its softmax or sigmoid is applied to."""
 
-    def __init__(self, plan: ReadingPlan, squashed: Mapping[int, str], change: Change | None = None) -> None:
+    def __init__(self, plan: HookPlan, squashed: Mapping[int, str], change: Change | None = None) -> None:
         self._plan, self._squashed, self._change = plan, squashed, change
-        self.seen: Activations = [[] for _ in plan.layout.groups]
+        self.seen: LayerOutputs = [[] for _ in plan.layout.groups]
 
     def note(self, call: LayerCall) -> None:
         if (layer := self._plan.group_index(call.layer, call.output)) is None:

@@ -9,8 +9,8 @@ from typing import Any
 from dxnb.backends.tensorflow import hooks, layer_kinds, tree
 from dxnb.backends.tensorflow.layer_call import LayerCall
 from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.core.errors import Error, gist
-from dxnb.core.interrupts import Held
+from dxnb.core.errors import Error, summarize_error
+from dxnb.core.interrupts import DeferInterrupt
 from dxnb.core.types import Layer, Model, Nest
 from dxnb.model import fingerprints
 from dxnb.model.layout import NeuronGroup
@@ -29,7 +29,7 @@ class Output:
 
 
 @dataclasses.dataclass(frozen=True)
-class Survey:
+class Structure:
     architecture: str
     outputs: tuple[Output, ...]  # One for each call of a leaf that has neurons.
     left_out: tuple[tuple[str, str], ...]
@@ -88,7 +88,7 @@ class _Outputs:
         pass
 
 
-def take_survey(model: Model, args: Nest, kwargs: dict[str, Any] | None = None) -> Survey:
+def trace_structure(model: Model, args: Nest, kwargs: dict[str, Any] | None = None) -> Structure:
     """`args` and `kwargs` are a call's, holding tensors or their specs. An unbuilt model is built."""
     _check_callable(model)
     call = (tuple(args), {**(kwargs or {}), "training": False})
@@ -105,7 +105,7 @@ def take_survey(model: Model, args: Nest, kwargs: dict[str, Any] | None = None) 
         try:
             return _summarise(model, attempt())
         except Exception as error:
-            cause = gist(error)
+            cause = summarize_error(error)
     shapes = ", ".join(f"{tuple(part.shape)} {part.dtype.name}" for part in _tensors(call))
     raise Error(
         f"x of shape {shapes} does not run through model {model.name!r}: {cause}. Pass what model.predict takes."
@@ -132,7 +132,7 @@ def _tensors(call: Nest) -> list[Any]:
 def _watch(model: Model, call: Nest) -> _Outputs:
     outputs = _Outputs(_tensors(call)[0].shape[0])
     # In a stateless scope, the pass leaves no losses or updated states behind.
-    with Held(), keras.StatelessScope(), hooks.private_pass(model, outputs):
+    with DeferInterrupt(), keras.StatelessScope(), hooks.private_pass(model, outputs):
         model(*call[0], **call[1])
     return outputs
 
@@ -153,12 +153,12 @@ def _trace(model: Model, call: Nest, batch: int | None) -> _Outputs:
         found.append(_watch(model, filled))
 
     # Weights made during the trace get their values when this outer scope closes, outside any graph.
-    with Held(), tf.init_scope(), keras.StatelessScope():
+    with DeferInterrupt(), tf.init_scope(), keras.StatelessScope():
         tf.function(run, autograph=False).get_concrete_function([spec(part) for part in _tensors(call)])
     return found[-1]
 
 
-def _summarise(model: Model, outputs: _Outputs) -> Survey:
+def _summarise(model: Model, outputs: _Outputs) -> Structure:
     leaves = tree.leaves(model)
     positions = {id(leaf.layer): position for position, leaf in enumerate(leaves)}
     seen = [(layer, spec, *_declared_order(layer, spec)) for layer, spec in outputs.seen if id(layer) in positions]
@@ -185,7 +185,7 @@ def _summarise(model: Model, outputs: _Outputs) -> Survey:
     left_out = [(leaves[position].key, reason) for position, reason in sorted(reasons.items())]
     left_out += [(name, "is a raw operation, not a layer") for name in tree.raw_operations(model)]
     counted = tuple(output for output in found if output.position not in reasons)
-    return Survey(fingerprints.architecture(model), counted, tuple(left_out), rows_are_known)
+    return Structure(fingerprints.architecture(model), counted, tuple(left_out), rows_are_known)
 
 
 def _declared_order(layer: Layer, spec: Any) -> tuple[int, bool | None]:

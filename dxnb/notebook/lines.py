@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from dxnb.core import checks
-from dxnb.core.errors import Error, gist
+from dxnb.core.errors import Error, summarize_error
 
 _CLOSING = {"(": ")", "[": "]", "{": "}"}
 _STRING = re.compile(r"""(\"{3}|'{3}|"|')(?:\\.|(?!\1)[^\\])*\1""", re.DOTALL)
@@ -89,4 +89,4 @@ def evaluate(expression: str, namespace: Mapping[str, Any]) -> Any:
         # As globals, so that a lambda or comprehension in the expression sees the names too.
         return eval(expression, dict(namespace))
     except Exception as error:
-        raise Error(f"Cannot evaluate {expression}: {type(error).__name__}: {gist(error)}.") from None
+        raise Error(f"Cannot evaluate {expression}: {type(error).__name__}: {summarize_error(error)}.") from None

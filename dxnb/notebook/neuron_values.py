@@ -15,7 +15,7 @@ from dxnb.core.types import Array, Model
 from dxnb.coverage.readers import value_reader
 from dxnb.coverage.result import Coverage
 from dxnb.data import batches, order
-from dxnb.model.forward import default_batch_size, survey_of
+from dxnb.model.forward import default_batch_size, structure_of
 from dxnb.notebook.input_sample import MOST_ROWS, InputSample, Part
 
 _MOST_BATCHES = 40  # Of the default size, so that a large model answers in seconds too.
@@ -79,7 +79,7 @@ def distinct(inputs: list[Input], most: int) -> list[Input]:
 def _sample_of_array(model: Model, x: Any) -> InputSample | None:
     """None for what can only be read from its start."""
     read = batches.Batches(model, x, batch_size=None, max_batches=MOST_ROWS)
-    size = default_batch_size(survey_of(model, read.sample()))
+    size = default_batch_size(structure_of(model, read.sample()))
     most = min(MOST_ROWS, _MOST_BATCHES * size)
     if read.is_stateful or (read.total(size) or 0) <= most:
         return None
@@ -106,10 +106,10 @@ def _readable(model: Model, part: Part) -> Part | None:
 def _values(coverage: Coverage, layer: int, index: int, model: Model, x: Any) -> Iterator[tuple[float, list[Any], int]]:
     layout = dataclasses.replace(coverage._layout, groups=coverage._layout.groups[layer : layer + 1])
     source = batches.Batches(model, x, batch_size=None, max_batches=MOST_ROWS)
-    survey = survey_of(model, source.sample())
-    read_values = value_reader(model, survey, layout)
+    structure = structure_of(model, source.sample())
+    read_values = value_reader(model, structure, layout)
     n_rows = n_bytes = 0
-    for batch, length in itertools.islice(source.read(default_batch_size(survey)), _MOST_BATCHES):
+    for batch, length in itertools.islice(source.read(default_batch_size(structure)), _MOST_BATCHES):
         arrays = keras.tree.flatten(batch)
         values: Array = read_values(batch)[:, index]
         yield from ((value, arrays, row) for row, value in enumerate(values.tolist()))

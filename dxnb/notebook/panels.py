@@ -6,7 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from dxnb.core.domain import Domain
-from dxnb.core.errors import gist, warn
+from dxnb.core.errors import summarize_error, warn
 from dxnb.core.text import printable
 from dxnb.core.types import Model
 from dxnb.coverage.result import Coverage
@@ -108,7 +108,7 @@ class LivePanel(Panel):
             self.tick(watch.coverage, _status(watch), pausing=pausing)
         except Exception as error:  # A broken picture must not end the user's training run.
             self._let_go()
-            warn(f"The coverage view stopped updating: {gist(error)}. The monitor itself goes on.")
+            warn(f"The coverage view stopped updating: {summarize_error(error)}. The monitor itself goes on.")
 
     def catch_up(self) -> None:
         if (watch := self._watch) is None:

@@ -11,7 +11,7 @@ from dxnb.core.types import Array, Model
 from dxnb.generate import summary
 from dxnb.generate.explore import explore
 from dxnb.model import tasks
-from dxnb.model.predictor import Judge, Reading
+from dxnb.model.predictor import PredictOptions, Predictor
 from dxnb.model.tasks import log_probabilities
 from dxnb.repair import similarity
 from dxnb.repair.pollution_result import Verdict
@@ -20,32 +20,32 @@ _N_COMPARED, _N_SEEDS, _N_NEAREST = 10_000, 200, 5
 
 
 def verdict(
-    judge: Judge,
+    predictor: Predictor,
     reference: Model,
     x: Array,
     labels: Array,
-    reading: Reading,
+    options: PredictOptions,
     domain: Domain,
     names: list[str] | None,
     seed: int,
 ) -> tuple[Verdict, str]:
     """Also a note that says which classes were looked at."""
-    if not isinstance(judge.task, tasks.Classify):
-        raise Error(f"reference= is for classifiers, and the task is {judge.task.name!r}. Leave it out.")
+    if not isinstance(predictor.task, tasks.Classify):
+        raise Error(f"reference= is for classifiers, and the task is {predictor.task.name!r}. Leave it out.")
     with renaming(model="reference"):
-        other = Judge(reference, x, reading)
-    if other.task != judge.task:
+        other = Predictor(reference, x, options)
+    if other.task != predictor.task:
         raise Error(
-            f"reference= has {other.task.width} outputs, and the model {judge.task.width}. Pass one of the same task."
+            f"reference= has {other.task.width} outputs, and the model {predictor.task.width}. Pass one of the same task."
         )
     sample = x[np.random.default_rng(seed).permutation(len(x))[:_N_COMPARED]]
-    ours, theirs = judge.outputs(sample), other.outputs(sample)
+    ours, theirs = predictor.outputs(sample), other.outputs(sample)
     consequence = "so the two models cannot be compared"
-    if notes := judge.notes_on(ours, consequence) + other.notes_on(theirs, consequence):
+    if notes := predictor.notes_on(ours, consequence) + other.notes_on(theirs, consequence):
         raise Error(f"{notes[0]} Leave reference= out, or pass models that work.")
     clean, polluted, is_clean = _leaning(ours, theirs)
-    models = {"reference": other.model, "model": judge.model}
-    suite = explore(models, sample[is_clean][:_N_SEEDS], domain=domain, target="model", seed=seed, **reading._asdict())
+    models = {"reference": other.model, "model": predictor.model}
+    suite = explore(models, sample[is_clean][:_N_SEEDS], domain=domain, target="model", seed=seed, **options._asdict())
     told = [summary.prediction(np.array(it), names) for it in (clean, polluted)]
     if not len(differences := suite.inputs[(suite.predictions == (clean, polluted)).all(1)]):
         raise Error(

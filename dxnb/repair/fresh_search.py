@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from dxnb.core import checks
-from dxnb.core.errors import Error, blaming
+from dxnb.core.errors import Error, wrap_user_error
 from dxnb.core.types import Array, Model
 from dxnb.evaluate.survival import ball_of, latest_settings
 from dxnb.excitable.sense import sense
@@ -26,7 +26,7 @@ def own(search: Any) -> Searcher:
         raise Error(f"search={checks.brief(search)} is no function. {_PASS_SEARCH}")
 
     def checked(model: Model, x: Array, y: Array) -> Suite:
-        with blaming("search=", _PASS_SEARCH):
+        with wrap_user_error("search=", _PASS_SEARCH):
             suite = search(model, x, y)
         if not isinstance(suite, Suite) or len(suite.outcomes) != len(x):
             raise Error(f"search= returned {checks.brief(suite)}. Return the Suite of a search from all of x.")

@@ -15,8 +15,8 @@ from dxnb.generate.attack import attack
 from dxnb.generate.constraints import Ball
 from dxnb.generate.suite import Suite
 from dxnb.model import fingerprints, tasks
-from dxnb.model.group import Committee
-from dxnb.model.predictor import Judge
+from dxnb.model.group import ModelGroup
+from dxnb.model.predictor import Predictor
 from dxnb.repair.fresh_search import Searcher
 from dxnb.repair.retrain_result import Scores
 
@@ -27,14 +27,14 @@ class Exam:
         train: Examples,
         test: Examples,
         suite: Suite,
-        judges: Committee,
+        model_group: ModelGroup,
         search: Searcher,
         ball: Ball | None,
         shared: dict[str, Any],
         n_seeds: int,
     ) -> None:
         """`shared` holds the arguments of any search, with its domain."""
-        self.judges, self.search, task = judges, search, judges.task
+        self.model_group, self.search, task = model_group, search, model_group.task
         self._ball = ball
         self._shared = shared
         self.space = space = Space.of(shared["domain"], suite._space.shape, suite._space.dtype)
@@ -45,19 +45,19 @@ class Exam:
         self.notes: list[str] = []
         if count := int(is_known.sum()):
             self.notes.append(f"The scores leave out {plural(count, 'held-out input')} found in x_train or the suite.")
-        self._x, self._labels, self._kept = test.x, judges.labels_of(test), np.flatnonzero(~is_known)
+        self._x, self._labels, self._kept = test.x, model_group.labels_of(test), np.flatnonzero(~is_known)
         inside = self._kept[space.holds(test.x)[self._kept]]
         self._seeds = np.sort(np.random.default_rng(shared["seed"]).permutation(inside)[:n_seeds])
         self.settings = {"n_inputs": len(self._kept), "n_seeds": len(self._seeds), "task": tasks.to_json(task)}
         self.settings |= {"ball": ball and ball._to_json()}
 
-    def scores(self, judge: Judge, name: str) -> Scores:
-        is_right = ~judge.is_wrong(outputs := judge.outputs(self._x), self._labels)
+    def scores(self, predictor: Predictor, name: str) -> Scores:
+        is_right = ~predictor.is_wrong(outputs := predictor.outputs(self._x), self._labels)
         x, y = self._x[self._seeds], self._labels[self._seeds]
-        searched = self.search(judge.model, x, y)
-        attacked = attack(judge.model, x, y, **self._ball._settings(), **self._shared) if self._ball else searched
+        searched = self.search(predictor.model, x, y)
+        attacked = attack(predictor.model, x, y, **self._ball._settings(), **self._shared) if self._ball else searched
         flags, notes = survivors(attacked, is_right[self._seeds])
-        notes += judge.notes_on(outputs, "which count as wrong")
+        notes += predictor.notes_on(outputs, "which count as wrong")
         self.notes += [f"{name.capitalize()}: {note}" for note in notes]
         return Scores(float(is_right[self._kept].mean()), float(flags.mean()), len(searched) / len(self._seeds))
 

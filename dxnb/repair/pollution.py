@@ -17,7 +17,7 @@ from dxnb.data import infer_domain
 from dxnb.data.labelled import Examples
 from dxnb.data.order import check_in_order
 from dxnb.model import tasks
-from dxnb.model.predictor import Judge, Reading
+from dxnb.model.predictor import PredictOptions, Predictor
 from dxnb.repair import differences, mislabelling
 from dxnb.repair.pollution_result import Pollution, Verdict
 from dxnb.repair.trainable_copy import Trainee
@@ -80,31 +80,31 @@ def find_pollution(
         examples = Examples.of(x_train, y_train, ("x_train", "y_train"), max_batches)
         with renaming(x="x_train"):
             domain = infer_domain.settle(domain, examples.scanned())[0]
-        reading = Reading(preprocess, task, tolerance, output, batch_size)
-        judge = Judge(model, examples.x, reading, "x_train")
-        judge.task.check_names(names)
-        labels = judge.committee.labels_of(examples)
+        options = PredictOptions(preprocess, task, tolerance, output, batch_size)
+        predictor = Predictor(model, examples.x, options, "x_train")
+        predictor.task.check_names(names)
+        labels = predictor.model_group.labels_of(examples)
 
         def ranked(verdict: Verdict, settings: dict[str, Any], notes: list[str], complete: bool = True) -> Pollution:
             about = {"domain": domain, "class_names": names, "feature_names": examples.columns, "complete": complete}
-            settings = {"model": judge.model.name, "seed": seed, **settings}
-            return Pollution._of(verdict, judge.task.shown_labels(labels), examples.x, settings, notes, **about)
+            settings = {"model": predictor.model.name, "seed": seed, **settings}
+            return Pollution._of(verdict, predictor.task.shown_labels(labels), examples.x, settings, notes, **about)
 
         if reference is not None:
-            verdict, note = differences.verdict(judge, reference, examples.x, labels, reading, domain, names, seed)
+            verdict, note = differences.verdict(predictor, reference, examples.x, labels, options, domain, names, seed)
             return ranked(verdict, {"method": "differences"}, [note])
-        outputs = _usable_outputs(judge, examples.x)
-        verdict, doubted = _asked(judge, outputs, labels)
+        outputs = _usable_outputs(predictor, examples.x)
+        verdict, doubted = _asked(predictor, outputs, labels)
         notes = [_BY_HEART] * bool(doubted.mean() < _LEARNT_BY_HEART and not from_scratch)
-        notes += judge.notes_on(outputs, "whose labels it cannot judge")
+        notes += predictor.notes_on(outputs, "whose labels it cannot judge")
         result = ranked(verdict, {"method": "retraining", "rounds": 0}, notes, complete=not rounds)
         if not rounds:
             return result
         trainee = Trainee(
-            judge,
+            predictor,
             examples,
             examples.x,
-            reading,
+            options,
             optimizer=optimizer,
             loss=loss,
             build=build,
@@ -116,7 +116,7 @@ def find_pollution(
             trusted = np.flatnonzero(~doubted if not doubted.all() else doubted)
             rows = training.shuffled(trusted, _TRAINING_BATCH, np.random.default_rng([seed, number]))
             trainee.train((trainee.batch(at) for at in rows), n_batches, f"Round {number}")
-            verdict, doubted = _asked(trainee.judge, _usable_outputs(trainee.judge, examples.x), labels)
+            verdict, doubted = _asked(trainee.predictor, _usable_outputs(trainee.predictor, examples.x), labels)
             settings = {"method": "retraining", "rounds": number, "epochs": epochs, "from_scratch": from_scratch}
             result = ranked(verdict, settings, notes, complete=number == rounds)
         return result
@@ -130,17 +130,17 @@ _BY_HEART = (
 )
 
 
-def _usable_outputs(judge: Judge, x: Array) -> Array:
-    outputs = judge.outputs(x)
+def _usable_outputs(predictor: Predictor, x: Array) -> Array:
+    outputs = predictor.outputs(x)
     if not np.isfinite(outputs).all(1).any():
-        raise Error(f"{judge.notes_on(outputs, 'so no label can be judged')[0]} Pass a model that works.")
+        raise Error(f"{predictor.notes_on(outputs, 'so no label can be judged')[0]} Pass a model that works.")
     return outputs
 
 
-def _asked(judge: Judge, outputs: Array, labels: Array) -> tuple[Verdict, Array]:
+def _asked(predictor: Predictor, outputs: Array, labels: Array) -> tuple[Verdict, Array]:
     """Also those that the next round leaves out: more than the suspects, since a clean one costs little."""
-    task = judge.task
-    is_wrong, said = judge.is_wrong(outputs, labels), task.predictions(outputs[:, None])[:, 0]
+    task = predictor.task
+    is_wrong, said = predictor.is_wrong(outputs, labels), task.predictions(outputs[:, None])[:, 0]
     if isinstance(task, tasks.Classify):
         score = mislabelling.log_odds(outputs, labels)
         return Verdict(score, score > 0, said), is_wrong | (score > _DOUBTED)

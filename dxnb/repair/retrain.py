@@ -20,8 +20,8 @@ from dxnb.generate.compatibility import check_preprocess, check_width
 from dxnb.generate.constraints import Ball
 from dxnb.generate.suite import Suite
 from dxnb.model import tasks
-from dxnb.model.predictor import Judge, Reading
-from dxnb.model.runner import enlist
+from dxnb.model.predictor import PredictOptions, Predictor
+from dxnb.model.runner import make_runners
 from dxnb.repair import fresh_search, training_set
 from dxnb.repair.fresh_search import Searcher
 from dxnb.repair.holdout import Exam
@@ -92,25 +92,25 @@ def retrain(
     if plan.share >= 1:
         raise Error(f"share={share} leaves no room for the training set. Pass less than 1, such as 0.5.")
     try:
-        reading = _reading(suite, model, preprocess)
-        members, _alive = enlist(model, preprocess, reading.output)
-        join = functools.partial(training_set.joined, members[0], suite._space.shape) if preprocess else None
+        options = _predict_options(suite, model, preprocess)
+        runners, _alive = make_runners(model, preprocess, options.output)
+        join = functools.partial(training_set.joined, runners[0], suite._space.shape) if preprocess else None
         train = Examples.of(x_train, y_train, ("x_train", "y_train"), sample_weight=sample_weight, join=join)
         test = _held_out(holdout, join)
         test.scanned()
         domain, notes = training_set.domain_for(suite, train, test)
         raw = train if train.seeds else test
-        original = Judge(model, raw.x, reading, raw.names[0])
+        original = Predictor(model, raw.x, options, raw.names[0])
         check_width(suite, task := original.task, "model=")
-        original.committee.labels_of(train)  # To refuse wrong ones now.
-        shared = {name: value for name, value in reading._asdict().items() if name != "batch_size"}
+        original.model_group.labels_of(train)  # To refuse wrong ones now.
+        shared = {name: value for name, value in options._asdict().items() if name != "batch_size"}
         shared |= {"seed": seed, "domain": domain}
         searcher = fresh_search.like(suite, **shared) if search is None else fresh_search.own(search)
         ball = ball_of(suite) if eps is None else Ball(eps)._fitted(suite._space)
-        exam = Exam(train, test, suite, original.committee, searcher, ball, shared, n_seeds)
+        exam = Exam(train, test, suite, original.model_group, searcher, ball, shared, n_seeds)
         exam.notes += notes
         found = suite.inputs, suite.labels if labels == "seed" else _votes(suite, task)
-        trainee = Trainee(original, train, raw.x, reading, optimizer=optimizer, loss=loss, build=build, seed=seed)
+        trainee = Trainee(original, train, raw.x, options, optimizer=optimizer, loss=loss, build=build, seed=seed)
     except KeyboardInterrupt:
         raise Interrupted(None, "0 rounds") from None
     return _Course(plan, trainee, train, exam, suite, labels).run(found)
@@ -160,7 +160,7 @@ class _Course:
         return self._result(mended)
 
     def _score(self, name: str) -> None:
-        self._scores[name] = self.exam.scores(self.trainee.judge, name)
+        self._scores[name] = self.exam.scores(self.trainee.predictor, name)
 
     def _result(self, mended: list[Array]) -> tuple[Model, Retraining]:
         self.trainee.go_back(mended)
@@ -177,7 +177,7 @@ class _Course:
         rows = training.shuffled(np.arange(train.n_inputs), plan.batch_size, order)
         if found is None:
             return map(self.trainee.batch, rows)
-        x, y = found[0], self.exam.judges.in_form_of(train, found[1])
+        x, y = found[0], self.exam.model_group.in_form_of(train, found[1])
         count = min(max(1, round(plan.share * plan.batch_size)), plan.batch_size - 1)
         chosen = training.shuffled(np.arange(len(x)), count, findings_order)
         return (self.trainee.mixed(clean, x[at], y[at]) for at, clean in zip(chosen, rows, strict=True))
@@ -185,14 +185,14 @@ class _Course:
     def _with_more(self, found: tuple[Array, Array], number: int) -> tuple[Array, Array]:
         """Where the training set is not in raw units, the suite's own seeds are searched again."""
         train, suite = self.train, self.suite
-        x, y = (train.x, self.exam.judges.head.labels(train.y)) if train.seeds else (suite.seeds, suite.labels)
+        x, y = (train.x, self.exam.model_group.head.labels(train.y)) if train.seeds else (suite.seeds, suite.labels)
         inside = np.flatnonzero(self.exam.space.holds(x))
         at = np.sort(np.random.default_rng([self.plan.seed, number, 2]).permutation(inside)[: len(suite.outcomes)])
         more = self.exam.search(self.trainee.model, x[at], y[at])
         return np.concatenate([found[0], more.inputs]), np.concatenate([found[1], more.labels])
 
 
-def _reading(suite: Suite, model: Any, preprocess: Any) -> Reading:
+def _predict_options(suite: Suite, model: Any, preprocess: Any) -> PredictOptions:
     if not isinstance(suite, Suite):
         raise Error(f"suite={checks.brief(suite)} is not a Suite. Pass what dxnb.explore returned, or search.suite.")
     settings = suite._settings
@@ -203,7 +203,9 @@ def _reading(suite: Suite, model: Any, preprocess: Any) -> Reading:
     if not len(suite):
         raise Error("suite= holds no findings, so there is nothing to learn from. Search again: its notes say how.")
     check_preprocess(suite, [getattr(model, "name", "")], preprocess)
-    return Reading(preprocess, settings["task"]["name"], settings["task"].get("tolerance"), settings["output"], None)
+    return PredictOptions(
+        preprocess, settings["task"]["name"], settings["task"].get("tolerance"), settings["output"], None
+    )
 
 
 def _held_out(holdout: Any, join: Callable[[Nest], Array | None] | None) -> Examples:

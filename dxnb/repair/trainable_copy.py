@@ -10,22 +10,22 @@ import numpy as np
 from dxnb.backends.tensorflow import copying, logits, non_finite, signature, training
 from dxnb.backends.tensorflow.logits import Head
 from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.core.errors import Error, blaming, renaming
+from dxnb.core.errors import Error, renaming, wrap_user_error
 from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.data.batches import Item
 from dxnb.data.labelled import Examples
 from dxnb.data.pairs import as_tensors
-from dxnb.model.predictor import Judge, Reading
+from dxnb.model.predictor import PredictOptions, Predictor
 from dxnb.model.runner import N_PROBED
 
 
 class Trainee:
     def __init__(
         self,
-        original: Judge,
+        original: Predictor,
         examples: Examples,
         raw: Array,
-        reading: Reading,
+        options: PredictOptions,
         *,
         optimizer: Any,
         loss: Any,
@@ -34,12 +34,12 @@ class Trainee:
         from_scratch: bool = False,
     ) -> None:
         """`raw` shows what inputs in raw units are like."""
-        self._member, self._examples, self._head = original.member, examples, original.committee.head
+        self._runner, self._examples, self._head = original.runner, examples, original.model_group.head
         if weight := non_finite.broken_weight(original.model):
             raise Error(f"model {original.model.name!r} has NaN or infinity in {weight!r}. Pass one that works.")
         with training.seeded(seed):
             self.model = model = copying.blank(original.model, build)
-            with blaming("The copy of the model", copying.PASS_BUILD):
+            with wrap_user_error("The copy of the model", copying.PASS_BUILD):
                 outputs = model(self._prepared(sample := raw[:N_PROBED]), training=False)
         if self._head.n_heads > 1 and not self._head.is_for_each(examples.y):
             raise Error(
@@ -52,9 +52,11 @@ class Trainee:
         if not model.trainable_weights:
             raise Error(f"model {model.name!r} has no trainable weights. Set trainable = True on some of its layers.")
         copying.compile_like(model, original.model, optimizer, loss)
-        self.judge = Judge(model, raw, reading._replace(task=original.task.name))
-        ours, theirs = self.judge.outputs(sample), original.outputs(sample)
-        if not np.allclose(ours, theirs, 0, self._member.wobble * np.abs(np.nan_to_num(theirs)).max(), equal_nan=True):
+        self.predictor = Predictor(model, raw, options._replace(task=original.task.name))
+        ours, theirs = self.predictor.outputs(sample), original.outputs(sample)
+        if not np.allclose(
+            ours, theirs, 0, self._runner.rounding_error * np.abs(np.nan_to_num(theirs)).max(), equal_nan=True
+        ):
             raise Error(
                 f"The copy of model {original.model.name!r} gives other outputs with the same weights, so some layer "
                 f"or setting differs: a get_config may leave one out. {copying.PASS_BUILD}"
@@ -87,7 +89,9 @@ class Trainee:
         return Item(x, y, keras.tree.map_structure(weighed, weights))
 
     def train(self, batches: Iterable[Item], n_batches: int, label: str) -> None:
-        with blaming("Training the copy", "Check that the labels are as model.fit takes them, and loss= suits them."):
+        with wrap_user_error(
+            "Training the copy", "Check that the labels are as model.fit takes them, and loss= suits them."
+        ):
             mean_loss = training.train(self.model, batches, n_batches, label)
         if not math.isfinite(mean_loss):
             raise Error(
@@ -123,7 +127,7 @@ class Trainee:
         return [variable for variable in every if id(variable) not in counters]
 
     def _prepared(self, x: Array) -> Nest:
-        return self._arranged(self._member.prepared(as_tensors(self._member, x)))
+        return self._arranged(self._runner.prepared(as_tensors(self._runner, x)))
 
     def _arranged(self, x: Nest) -> Nest:
         with renaming(x=self._examples.names[0]):

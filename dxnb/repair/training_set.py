@@ -14,20 +14,20 @@ from dxnb.data import infer_domain
 from dxnb.data.labelled import Examples
 from dxnb.data.seeds import Seeds
 from dxnb.generate.suite import Suite
-from dxnb.model.runner import N_PROBED, Member
+from dxnb.model.runner import N_PROBED, ModelRunner
 
 _MOST_REORDERED = 4  # Arrays, of which every order is tried.
 _LEAST_INSIDE = 0.2
 
 
-def joined(member: Member, shape: tuple[int, ...], inputs: Nest) -> Array | None:
+def joined(runner: ModelRunner, shape: tuple[int, ...], inputs: Nest) -> Array | None:
     """The raw inputs behind a model's several, if its `preprocess` only cuts one array into those."""
-    parts = keras.tree.flatten(signature.arranged(member.model, inputs))
+    parts = keras.tree.flatten(signature.arranged(runner.model, inputs))
     if any(part.dtype.kind in "OSU" for part in parts) or sum(part[0].size for part in parts) != np.prod(shape):
         return None
     for ordered in itertools.permutations(parts) if len(parts) <= _MOST_REORDERED else [tuple(parts)]:
         for raw in _concatenations(ordered, shape):
-            made = keras.tree.flatten(signature.arranged(member.model, member.prepared(member.tensors(raw[:N_PROBED]))))
+            made = keras.tree.flatten(signature.arranged(runner.model, runner.prepared(runner.tensors(raw[:N_PROBED]))))
             if all(_same(one, part[:N_PROBED]) for one, part in zip(made, parts, strict=True)):
                 return raw
     return None

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dxnb.core import checks, file_signatures
-from dxnb.core.errors import Error, gist
+from dxnb.core.errors import Error, summarize_error
 from dxnb.store import limits
 from dxnb.store.atomic import replacing
 from dxnb.store.limits import Refusal
@@ -144,6 +144,6 @@ def reading_from(file: BinaryIO, named: str) -> Iterator[Archive]:
             raise Error(f"{named} needs more memory than is free. Use a larger machine, if it is sound.") from None
         except _DAMAGE as error:
             raise Error(
-                f"{named} is damaged or cut short ({gist(error)}). Copy it again, as a binary file, "
+                f"{named} is damaged or cut short ({summarize_error(error)}). Copy it again, as a binary file, "
                 "or save the result again."
             ) from None

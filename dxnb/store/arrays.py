@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dxnb.core import file_signatures
-from dxnb.core.errors import Error, gist
+from dxnb.core.errors import Error, summarize_error
 
 
 def read_npz(path: Path, keys: Sequence[str] | None = None, *, fix: str) -> dict[str, NDArray[Any]]:
@@ -25,7 +25,7 @@ def read_npz(path: Path, keys: Sequence[str] | None = None, *, fix: str) -> dict
                     raise Error(f"{str(path)!r} holds no array {missing[0]!r}. {fix}")
                 return {key: np.asarray(saved[key]) for key in keys or saved.files}
     except (OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
-        raise Error(f"{str(path)!r} cannot be read: {gist(error)}. {fix}") from None
+        raise Error(f"{str(path)!r} cannot be read: {summarize_error(error)}. {fix}") from None
 
 
 def write_npz(file: BinaryIO, arrays: Mapping[str, NDArray[Any]]) -> None:

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
 from dxnb.core import file_signatures, progress
-from dxnb.core.errors import Error, gist
+from dxnb.core.errors import Error, summarize_error
 from dxnb.zoo import cache
 
 _PATIENCE = 60  # Seconds without a byte.
@@ -87,4 +87,4 @@ def _cause(error: Exception) -> str:
     if "Read timed out" in str(error):
         return "the transfer stalled"
     is_offline = isinstance(error, requests.ConnectionError) and not isinstance(error, requests.exceptions.SSLError)
-    return "the server cannot be reached" if is_offline else gist(error)
+    return "the server cannot be reached" if is_offline else summarize_error(error)

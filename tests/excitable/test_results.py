@@ -69,10 +69,10 @@ def test_format_1_opens_whole():
 )
 def test_a_damaged_header_is_named(tmp_path, damage):
     with zipfile.ZipFile(Path(__file__).parents[1] / "data/format1-excitation.dxnb") as sound:
-        members = {name: sound.read(name) for name in sound.namelist()}
-    damage(header := json.loads(members["header.json"]))
+        runners = {name: sound.read(name) for name in sound.namelist()}
+    damage(header := json.loads(runners["header.json"]))
     with zipfile.ZipFile(tmp_path / "ex.dxnb", "w") as damaged:
-        for name, content in (members | {"header.json": json.dumps(header)}).items():
+        for name, content in (runners | {"header.json": json.dumps(header)}).items():
             damaged.writestr(name, content)
     with pytest.raises(dxnb.Error, match="is damaged"):
         dxnb.load(tmp_path / "ex.dxnb")

@@ -15,7 +15,7 @@ from dxnb.backends.tensorflow import tree
 from dxnb.backends.tensorflow.keras2 import rebuilding
 from dxnb.backends.tensorflow.loading import as_model
 from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.cluster.serialize import Parcel
+from dxnb.cluster.serialize import SerializedModel
 from dxnb.model import fingerprints
 from tests.test_package import in_new_process
 
@@ -199,7 +199,7 @@ def test_the_tools_run_on_a_model_with_layers_that_only_keras_2_has(transfer, tm
     assert len(suite)
     assert (reference(suite.inputs).numpy().argmax(1) != y[suite.seed_index]).all()
     assert dxnb.excite(model, x[:2], y[:2], layers=["local"]).values["local"].any()
-    packed = Parcel(model, x, None).unpacked()
+    packed = SerializedModel(model, x, None).unpacked()
     assert_same(packed, reference, x)
 
     loss = "sparse_categorical_crossentropy"

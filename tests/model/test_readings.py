@@ -6,8 +6,8 @@ import pytest
 import dxnb
 from dxnb.backends.tensorflow import hooks
 from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.model.activations import FrameReader, ReadingPlan
-from dxnb.model.forward import choose_layout, survey_of
+from dxnb.model.activations import ActivationHook, HookPlan
+from dxnb.model.forward import choose_layout, structure_of
 from tests import reference
 from tests.networks import layers
 
@@ -37,17 +37,17 @@ def test_means_and_extremes_agree_with_numpy(shape, training):
         norm.beta.assign(random.normal(size=norm.beta.shape))
         norm.momentum = 1.0
     x = tf.constant(random.normal(size=(3, *shape)), tf.float32)
-    survey = survey_of(model, x)
-    layout = choose_layout(model, survey, "channel", None)
-    reader = FrameReader(ReadingPlan(model, survey, layout, with_extremes=True), x)
+    structure = structure_of(model, x)
+    layout = choose_layout(model, structure, "channel", None)
+    reader = ActivationHook(HookPlan(model, structure, layout, with_extremes=True), x)
     with hooks.private_pass(model, reader):
         model(x, training=training)
-    frame = reader.frame()
+    activations = reader.activations()
 
     outputs = keras.Model(model.inputs[0], [step.output for step in steps])(x, training=training)
     outputs = [output.numpy() for output in outputs]
-    np.testing.assert_allclose(frame.values, np.hstack(list(map(reference.channel_means, outputs))), atol=1e-4)
-    for found, reduce in zip(frame.extremes, (np.min, np.max), strict=True):
+    np.testing.assert_allclose(activations.values, np.hstack(list(map(reference.channel_means, outputs))), atol=1e-4)
+    for found, reduce in zip(activations.extremes, (np.min, np.max), strict=True):
         np.testing.assert_array_equal(found, np.stack([reduce(o.reshape(3, -1), 1) for o in outputs], 1))
 
 

@@ -4,15 +4,15 @@ import pytest
 import dxnb
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.data.labelled import Examples
-from dxnb.model.predictor import Judge, Reading
+from dxnb.model.predictor import PredictOptions, Predictor
 from dxnb.repair.trainable_copy import Trainee
 from tests.networks import layers
 
 
 def copy_of(model, x, y, n_batches=1, **options):
-    reading, examples = Reading(None, None, None, None, None), Examples.of(x, y, ("x", "y"))
+    reading, examples = PredictOptions(None, None, None, None, None), Examples.of(x, y, ("x", "y"))
     trainee = Trainee(
-        Judge(model, x, reading), examples, x, reading, optimizer=None, loss=None, build=None, seed=0, **options
+        Predictor(model, x, reading), examples, x, reading, optimizer=None, loss=None, build=None, seed=0, **options
     )
     trainee.train([(x, y)] * n_batches, n_batches, "Training")
     return trainee.model

@@ -11,7 +11,7 @@ from dxnb.backends.tensorflow import epochs, hooks, internals
 from dxnb.backends.tensorflow.patching import Method, Patches
 from dxnb.backends.tensorflow.quiet import quiet_retracing
 from dxnb.backends.tensorflow.runtime import keras
-from dxnb.core.interrupts import Held
+from dxnb.core.interrupts import DeferInterrupt
 from dxnb.core.types import Model
 
 _METHODS = ("predict", "evaluate", "fit", "predict_on_batch", "test_on_batch", "train_on_batch")
@@ -100,7 +100,7 @@ def _traffic(model: Model) -> _Traffic:
 def when_idle(model: Model, action: Callable[[], None]) -> None:
     """Do it now, or else when the calls under way have ended."""
     traffic = _traffic(model)
-    with Held(), traffic.lock:
+    with DeferInterrupt(), traffic.lock:
         if traffic.running:
             traffic.waiting.append(action)
         else:
@@ -158,7 +158,7 @@ def _around_method(name: str, model: Model, method: Method, args: tuple[Any, ...
             return method(*args, **kwargs)
         return epochs.fit(model, method, args, kwargs, functools.partial(_epoch_ended, listeners))
 
-    with Held() as held, _under_way(model, name, args[0] if args else kwargs.get("x")) as listeners:
+    with DeferInterrupt() as held, _under_way(model, name, args[0] if args else kwargs.get("x")) as listeners:
         return held.lifted(call)
 
 

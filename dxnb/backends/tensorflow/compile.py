@@ -9,13 +9,13 @@ import numpy as np
 
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.backends.tensorflow.xla import XlaFallback
-from dxnb.core.interrupts import Held
+from dxnb.core.interrupts import DeferInterrupt
 from dxnb.core.types import Array, Rows
 
 
 def trace(function: Any, *specs: Any) -> Callable[..., Any]:
     """The graph of a `tf.function`. Interrupted halfway, Keras and TensorFlow could be left inside their scopes."""
-    with Held():
+    with DeferInterrupt():
         graph: Callable[..., Any] = function.get_concrete_function(*specs)
     return graph
 

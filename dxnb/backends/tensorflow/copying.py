@@ -7,8 +7,8 @@ from typing import Any
 from dxnb.backends.tensorflow import internals, optimizers
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core import checks
-from dxnb.core.errors import Error, blaming, gist
-from dxnb.core.interrupts import Held
+from dxnb.core.errors import Error, summarize_error, wrap_user_error
+from dxnb.core.interrupts import DeferInterrupt
 from dxnb.core.types import Model
 
 PASS_BUILD = "Pass build=, a function that makes a new model of the same layers."
@@ -28,9 +28,9 @@ def blank(model: Model, build: Callable[[], Model] | None) -> Model:
                     return keras.models.clone_model(model, recursive=True)
                 return type(model).from_config(model.get_config())  # `clone_model` would drop its train_step.
         except Exception as error:
-            raise Error(f"Keras cannot copy model {model.name!r}: {gist(error)}. {PASS_BUILD}") from None
+            raise Error(f"Keras cannot copy model {model.name!r}: {summarize_error(error)}. {PASS_BUILD}") from None
     check_build(build)
-    with blaming("build=", "It is called with no arguments."):
+    with wrap_user_error("build=", "It is called with no arguments."):
         made = build()
     if not isinstance(made, keras.Model):
         raise Error(f"build= returned {checks.brief(made)}. Return a new keras.Model.")
@@ -51,7 +51,7 @@ def _named(parts: list[Any]) -> dict[str, Any]:
 def as_if_uncompiled(model: Model) -> Iterator[None]:
     """Or Keras would compile the copy from a config, and fail on a loss of the user's."""
     compiled = [layer for layer in internals.all_layers(model) if getattr(layer, "compiled", False)]
-    with Held():
+    with DeferInterrupt():
         try:
             for inner in compiled:
                 inner.compiled = False
@@ -90,7 +90,7 @@ def compile_like(model: Model, original: Model, optimizer: Any, loss: Any) -> No
             f"model {original.name!r} was never compiled, or comes from a file, which is read without that. Pass "
             "optimizer= and loss=, such as optimizer='adam', loss='sparse_categorical_crossentropy'."
         )
-    with blaming("optimizer= or loss=", "Pass what model.compile takes."):
+    with wrap_user_error("optimizer= or loss=", "Pass what model.compile takes."):
         known_by = model if model.compiled and optimizer is model.optimizer else original
         fresh = optimizers.fresh(keras.optimizers.get(optimizer), _trainable_pairs(model, known_by), _named)
         if any(layer.dtype_policy.name == "mixed_float16" for layer in internals.all_layers(model)):

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterator
 
 from dxnb.backends.tensorflow.runtime import tf
-from dxnb.core.errors import Error, OutOfMemory, gist
+from dxnb.core.errors import Error, OutOfMemory, summarize_error
 
 _FAILED_COPY = "Dst tensor is not initialized"  # The device had no room for an input.
 
@@ -29,4 +29,4 @@ def explained(batch_size: int) -> Iterator[None]:
         with noticing_full_memory(batch_size):
             yield
     except tf.errors.OpError as error:
-        raise Error(f"x fails on its way through the models: {gist(error)}. Narrow the domain.") from None
+        raise Error(f"x fails on its way through the models: {summarize_error(error)}. Narrow the domain.") from None

@@ -13,7 +13,7 @@ from typing import Any
 from dxnb.backends.tensorflow.keras2.screening import Unreadable
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core import file_signatures
-from dxnb.core.errors import Error, gist
+from dxnb.core.errors import Error, summarize_error
 from dxnb.core.types import Model
 
 _PASS_A_MODEL = "Pass a keras.Model, or a .keras or .h5 file"
@@ -33,10 +33,12 @@ def read(path: Path) -> Model:
     except (FileNotFoundError, PermissionError) as error:
         raise _refusal(path, f"cannot be opened: {error.strerror}. {_PASS_A_MODEL}") from None
     except (OSError, zipfile.BadZipFile) as error:
-        raise _refusal(path, f"is damaged or cut short ({gist(error)}). Copy it again, as a binary file") from None
+        raise _refusal(
+            path, f"is damaged or cut short ({summarize_error(error)}). Copy it again, as a binary file"
+        ) from None
     except Exception as error:
         advice = "If it has custom or Lambda layers, load it yourself with keras.saving.load_model and pass the model"
-        raise _refusal(path, f"cannot be loaded: {gist(error)}. {advice}") from None
+        raise _refusal(path, f"cannot be loaded: {summarize_error(error)}. {advice}") from None
 
 
 def _refusal(path: Path, reason: str) -> Error:

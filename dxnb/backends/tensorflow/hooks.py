@@ -9,7 +9,7 @@ from dxnb.backends.tensorflow import internals, tree
 from dxnb.backends.tensorflow.layer_call import LayerCall
 from dxnb.backends.tensorflow.patching import Method, Patches
 from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.core.interrupts import Held
+from dxnb.core.interrupts import DeferInterrupt
 from dxnb.core.types import Layer, Model
 
 
@@ -72,7 +72,7 @@ def stop_listening(model: Model, listener: Listener) -> None:
 @contextlib.contextmanager
 def private_pass(model: Model, watcher: Pass | None) -> Iterator[None]:
     """One of dxnb's own calls, watched or not. No monitor hears of it: these are not the user's inputs."""
-    with Held():
+    with DeferInterrupt():
         outer = dict(vars(_thread))
         _thread.passes, _thread.entered, _thread.private = [(watcher, _graph())] if watcher else [], [], True
         _thread.patches = patches = Patches()

@@ -6,16 +6,16 @@ from collections.abc import Iterator
 import numpy as np
 
 from dxnb.backends.tensorflow import internals
-from dxnb.core.interrupts import Held
+from dxnb.core.interrupts import DeferInterrupt
 from dxnb.core.types import Model
 
 
 @contextlib.contextmanager
-def states_preserved(model: Model) -> Iterator[Held]:
+def states_preserved(model: Model) -> Iterator[DeferInterrupt]:
     """Put back what even inference can move, such as the states of stateful RNNs. An interrupt waits for that."""
     moving = internals.moving_state(model)
     before = [variable.numpy() for variable in moving]
-    with Held() as held:
+    with DeferInterrupt() as held:
         try:
             yield held
         finally:

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from dxnb.backends.tensorflow.errors import noticing_full_memory
 from dxnb.backends.tensorflow.runtime import tf
-from dxnb.core.errors import gist, warn
+from dxnb.core.errors import summarize_error, warn
 from dxnb.core.types import Model
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ class XlaFallback:
             with noticing_full_memory():
                 return call(True)
         except tf.errors.OpError as error:
-            cause = gist(error).partition("{{")[0].strip()
+            cause = summarize_error(error).partition("{{")[0].strip()
         result = call(False)  # If this fails too, XLA was not the cause.
         self.is_on = False
         if self._model and (model := self._model()) is not None and model not in _warned_of:

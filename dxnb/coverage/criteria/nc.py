@@ -68,7 +68,7 @@ class NC(Criterion):
         """(rows, neurons): which neurons each input drives above the threshold."""
         if self.scaling == "none":
             return signals.values > self.threshold
-        floor, ceiling = signals.frame.extremes
+        floor, ceiling = signals.activations.extremes
         # The threshold is scaled, once per layer, and not every value.
         rise = tf.maximum(self.threshold * (ceiling - floor), _MEAN_ROUNDING * tf.abs(floor))
         bars = tf.where(ceiling > floor, floor + rise, math.inf)

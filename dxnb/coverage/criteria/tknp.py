@@ -57,7 +57,7 @@ class TKNP(RankCriterion):
 
     def _hashes(self, signals: Signals) -> Tensor:
         """The wrapping sum, over a pattern's neurons, of neuron's key × rank's key × call's key."""
-        size, n_calls = signals.layout.size, signals.frame.n_calls
+        size, n_calls = signals.layout.size, signals.activations.n_calls
         neuron_keys = np.append(_keys(0, size), 0)
         terms = tf.gather(neuron_keys, signals.top(self.k))
         ranks = signals.ranks(self.k)

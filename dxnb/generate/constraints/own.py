@@ -4,7 +4,7 @@ import dataclasses
 from typing import Any
 
 from dxnb.backends.tensorflow.runtime import tf
-from dxnb.core.errors import Error, blaming
+from dxnb.core.errors import Error, wrap_user_error
 from dxnb.core.types import Rows, Tensor
 from dxnb.data.space import Space, feature_axes, unit_rms
 from dxnb.generate.constraints.base import Constraint
@@ -36,7 +36,7 @@ class Own(Constraint):
 
     def _asked(self, method: str, *tensors: Tensor) -> Tensor:
         like = tensors[0]
-        with blaming(f"constraint.{method}", ON_TENSORS):
+        with wrap_user_error(f"constraint.{method}", ON_TENSORS):
             answer = tf.cast(getattr(self.theirs, method)(*tensors), like.dtype)
             whole = answer + tf.zeros_like(like) if method == "direction" else answer
         if not whole.shape.is_compatible_with(like.shape):

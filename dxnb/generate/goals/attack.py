@@ -15,7 +15,7 @@ class Misleading(Failure):
     is_targeted: bool = False
 
     def aim(self, outputs: Tensor, rows: Rows) -> Rows:
-        task, target = self.committee.task, rows["target"]
+        task, target = self.model_group.task, rows["target"]
         if self.objective == "rival" and isinstance(task, Classify):
             target = tf.where(target < 0, tf.argmax(task.rivals(outputs, rows["labels"])[:, 0], 1), target)
         return {"labels": rows["labels"], "target": target}
@@ -26,7 +26,7 @@ class Misleading(Failure):
         return [-self._confidence(outputs, aim["labels"])]
 
     def _confidence(self, outputs: Tensor, labels: Tensor) -> Tensor:
-        task = self.committee.task
+        task = self.model_group.task
         if self.objective != "margin" and isinstance(task, Classify):
             # Its gradient points as the cross-entropy's does, but never rounds to zero.
             return task.log_odds(outputs, labels)[:, 0]
@@ -36,7 +36,7 @@ class Misleading(Failure):
 
     def is_met(self, outputs: Tensor, aim: Rows) -> Tensor:
         if self.is_targeted:
-            return self.committee.task.margins(outputs, aim["target"])[:, 0] > self.margin
+            return self.model_group.task.margins(outputs, aim["target"])[:, 0] > self.margin
         return super().is_met(outputs, aim)
 
     def is_met_if_not_finite(self, is_finite: Tensor, fresh: Tensor) -> Tensor:

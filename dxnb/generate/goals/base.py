@@ -8,8 +8,8 @@ from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Rows, Tensor
 from dxnb.coverage.signals import Signals
-from dxnb.model.activations import Frame, ReadingPlan
-from dxnb.model.runner import Member
+from dxnb.model.activations import Activations, HookPlan
+from dxnb.model.runner import ModelRunner
 
 AIM = ("labels", "target")  # The rows that say what each seed is after. A target of -1 is still to be chosen.
 
@@ -21,7 +21,7 @@ class Goal:
     seeds_can_be_findings: ClassVar[bool] = False
 
     @property
-    def members(self) -> tuple[Member, ...]:
+    def runners(self) -> tuple[ModelRunner, ...]:
         raise NotImplementedError
 
     @property
@@ -51,7 +51,7 @@ class Goal:
     def no_gradient(self) -> Error:
         return Error("objective= has no gradient. Compute it from the outputs with TensorFlow, and with no argmax.")
 
-    def look(self, x: Tensor, plans: Sequence[ReadingPlan]) -> tuple[Tensor, list[Frame | None]]:
+    def look(self, x: Tensor, plans: Sequence[HookPlan]) -> tuple[Tensor, list[Activations | None]]:
         """The outputs as (inputs, models, width), and the neurons if there are plans to read them."""
         raise NotImplementedError
 
@@ -75,27 +75,29 @@ class Goal:
         """The verdict where some model's output is NaN or infinite. `is_finite` is (inputs, models)."""
         return tf.zeros_like(fresh)
 
-    def climb(self, plans: Sequence[ReadingPlan], rows: Rows, weights: Tensor) -> tuple[Rows, Tensor | None]:
+    def climb(self, plans: Sequence[HookPlan], rows: Rows, weights: Tensor) -> tuple[Rows, Tensor | None]:
         """For the inputs shown: their "outputs", aim and "terms"; and the gradient of the terms' sum."""
         x, extras = rows["shown"], {}
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(x)
-            outputs, frames = self.look(x, plans)
+            outputs, activations_by_model = self.look(x, plans)
             aim = self.aim(tf.stop_gradient(outputs), rows)
             terms = self.terms(outputs, aim, weights[0])
             if plans:
-                extras["neuron_values"] = _chosen_values(frames, plans, rows["neurons"])
+                extras["neuron_values"] = _chosen_values(activations_by_model, plans, rows["neurons"])
             terms.append(weights[1] * tf.reduce_sum(extras["neuron_values"], 1) if plans else tf.zeros_like(terms[0]))
             total = tf.add_n(terms)
         return {**aim, **extras, "outputs": outputs, "terms": tf.stack(terms, 1)}, tape.gradient(total, x)
 
 
-def _chosen_values(frames: Sequence[Frame | None], plans: Sequence[ReadingPlan], neurons: Tensor) -> Tensor:
+def _chosen_values(
+    activations_by_model: Sequence[Activations | None], plans: Sequence[HookPlan], neurons: Tensor
+) -> Tensor:
     """(inputs, models): the value of the neuron that each seed aims at in each model. 0 for none."""
     columns = []
-    for index, (frame, plan) in enumerate(zip(frames, plans, strict=True)):
-        assert frame is not None
-        values = Signals(frame, plan.layout).per_input
+    for index, (activations, plan) in enumerate(zip(activations_by_model, plans, strict=True)):
+        assert activations is not None
+        values = Signals(activations, plan.layout).per_input
         is_chosen = tf.range(plan.layout.size, dtype=tf.int64) == neurons[:, index, None]
         columns.append(tf.reduce_sum(tf.where(is_chosen & tf.math.is_finite(values), values, 0.0), 1))
     return tf.stack(columns, 1)

@@ -11,14 +11,14 @@ from dxnb.generate import objectives, oracles
 from dxnb.generate.goals.base import Goal
 from dxnb.generate.objectives import OwnFunction
 from dxnb.model import tasks
-from dxnb.model.activations import Frame, ReadingPlan
-from dxnb.model.group import Committee
-from dxnb.model.runner import Member
+from dxnb.model.activations import Activations, HookPlan
+from dxnb.model.group import ModelGroup
+from dxnb.model.runner import ModelRunner
 
 
 @dataclasses.dataclass(frozen=True)
 class Failure(Goal):
-    committee: Committee
+    model_group: ModelGroup
     margin: float
     has_labels: bool
     by_label: bool  # A departure from the label is the failure, rather than a disagreement.
@@ -27,33 +27,33 @@ class Failure(Goal):
     target: int | None = None  # The model that must be the odd one out.
 
     @property
-    def members(self) -> tuple[Member, ...]:
-        return self.committee.members
+    def runners(self) -> tuple[ModelRunner, ...]:
+        return self.model_group.runners
 
     @property
     def key(self) -> Hashable | None:
         return None if callable(self.objective) or self.oracle is not None else self
 
     def blank_labels(self, count: int) -> Array:
-        return self.committee.task.blank_labels(count)
+        return self.model_group.task.blank_labels(count)
 
     def summary(self, outputs: Array, labels: Array) -> tuple[Array, Array, Array]:
-        task = self.committee.task
+        task = self.model_group.task
         return task.predictions(outputs), task.shown_labels(labels), tasks.odd_ones_out(task, outputs, labels)
 
     def to_json(self) -> dict[str, Any]:
         return {
-            "task": tasks.to_json(self.committee.task),
+            "task": tasks.to_json(self.model_group.task),
             "oracle": "own" if self.oracle is not None else "departs" if self.by_label else "disagree",
             "margin": self.margin,
-            "output": self.members[0].output,
+            "output": self.runners[0].output,
         }
 
-    def look(self, x: Tensor, plans: Sequence[ReadingPlan]) -> tuple[Tensor, list[Frame | None]]:
-        return self.committee.run(x, plans)
+    def look(self, x: Tensor, plans: Sequence[HookPlan]) -> tuple[Tensor, list[Activations | None]]:
+        return self.model_group.run(x, plans)
 
     def aim(self, outputs: Tensor, rows: Rows) -> Rows:
-        task, labels = self.committee.task, rows["labels"]
+        task, labels = self.model_group.task, rows["labels"]
         if not self.has_labels:
             labels = tf.where(per_row(rows["fresh"], labels), task.vote(outputs), labels)
         weakest = tf.argmin(task.margins(outputs, labels), 1)
@@ -64,17 +64,17 @@ class Failure(Goal):
         return {"labels": labels, "target": tf.where(keeps, rows["target"], weakest)}
 
     def terms(self, outputs: Tensor, aim: Rows, lambda1: Tensor) -> list[Tensor]:
-        return objectives.terms(self.objective, self.committee.task, outputs, aim["labels"], aim["target"], lambda1)
+        return objectives.terms(self.objective, self.model_group.task, outputs, aim["labels"], aim["target"], lambda1)
 
     def is_met(self, outputs: Tensor, aim: Rows) -> Tensor:
         if self.target is not None and self.oracle is None and not self.by_label:
-            return oracles.stands_alone(self.committee.task, outputs, aim["labels"], self.target, self.margin)
+            return oracles.stands_alone(self.model_group.task, outputs, aim["labels"], self.target, self.margin)
         return self._fails(outputs, aim["labels"], self.margin)
 
     def is_met_at_once(self, outputs: Tensor, aim: Rows) -> Tensor:
         fails = self._fails(outputs, aim["labels"], 0)
         if self.has_labels and self.oracle is None:  # They may agree, and all be wrong.
-            fails |= tf.reduce_all(self.committee.task.departs(outputs, aim["labels"], 0), 1)
+            fails |= tf.reduce_all(self.model_group.task.departs(outputs, aim["labels"], 0), 1)
         return fails
 
     def is_met_if_not_finite(self, is_finite: Tensor, fresh: Tensor) -> Tensor:
@@ -82,7 +82,7 @@ class Failure(Goal):
         return tf.ones_like(fresh) if self.target is None else fresh | ~is_finite[:, self.target]
 
     def _fails(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
-        task = self.committee.task
+        task = self.model_group.task
         if self.oracle is not None:
             return oracles.own(self.oracle, task, outputs, labels, margin)
         return (

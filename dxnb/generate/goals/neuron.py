@@ -14,11 +14,11 @@ from dxnb.coverage import criteria
 from dxnb.coverage.criteria import KMNC, NC, SNAC, TKNC, Criterion
 from dxnb.coverage.signals import Signals
 from dxnb.generate.goals.base import Goal
-from dxnb.model.activations import Frame, ReadingPlan
+from dxnb.model.activations import Activations, HookPlan
 from dxnb.model.forward import choose_layout
 from dxnb.model.layout import Layout
-from dxnb.model.runner import Member
-from dxnb.model.trace import Survey
+from dxnb.model.runner import ModelRunner
+from dxnb.model.trace import Structure
 
 _MARGIN = 1e-4  # As a share of the bar that the value must pass, so that another batch size does not undo it.
 
@@ -28,8 +28,8 @@ class Covering(Goal):
     """Its outputs are the neuron's value, and its room: how far that lies on the covered side."""
 
     seeds_can_be_findings: ClassVar[bool] = True
-    member: Member
-    survey: Survey
+    runner: ModelRunner
+    structure: Structure
     layout: Layout  # Of the neuron's layer alone.
     index: int
     criterion: Criterion
@@ -37,8 +37,8 @@ class Covering(Goal):
     margin: float = _MARGIN
 
     @property
-    def members(self) -> tuple[Member, ...]:
-        return (self.member,)
+    def runners(self) -> tuple[ModelRunner, ...]:
+        return (self.runner,)
 
     def blank_labels(self, count: int) -> Array:
         return np.zeros(count, np.float32)
@@ -56,14 +56,14 @@ class Covering(Goal):
             "margin": self.margin,
         }
 
-    def look(self, x: Tensor, plans: Sequence[ReadingPlan]) -> tuple[Tensor, list[Frame | None]]:
+    def look(self, x: Tensor, plans: Sequence[HookPlan]) -> tuple[Tensor, list[Activations | None]]:
         needs_extremes = self.criterion._needs_extremes
-        plan = ReadingPlan(
-            self.member.model, self.survey, self.layout, with_extremes=needs_extremes, with_gradient=True
+        plan = HookPlan(
+            self.runner.model, self.structure, self.layout, with_extremes=needs_extremes, with_gradient=True
         )
-        frame = self.member.run(x, plan)[1]
-        assert frame is not None
-        signals = Signals(frame, self.layout)
+        activations = self.runner.run(x, plan)[1]
+        assert activations is not None
+        signals = Signals(activations, self.layout)
         value = signals.values[:, self.index]
         by_call = [signals.by_call(part) for part in (value, self._room(value, signals))]
         return tf.stack([tf.reduce_max(part, 0) for part in by_call], 1)[:, None], []
@@ -73,7 +73,7 @@ class Covering(Goal):
         if isinstance(criterion, NC):
             if criterion.scaling == "none":
                 return (value - criterion.threshold) / max(1, abs(criterion.threshold))
-            floor, ceiling = (end[:, 0] for end in signals.frame.extremes)
+            floor, ceiling = (end[:, 0] for end in signals.activations.extremes)
             # Where the whole layer is off there is no scale yet, and the value itself shows the way.
             span = tf.where(ceiling > floor, ceiling - floor, 1.0)
             return (value - tf.where(ceiling > floor, floor, tf.stop_gradient(floor))) / span - criterion.threshold
@@ -101,13 +101,13 @@ class Covering(Goal):
         return room >= self.margin if isinstance(self.criterion, KMNC) else room > self.margin
 
     def no_gradient(self) -> Error:
-        return self.member.no_gradient(f"layer {self.layout.groups[0].key!r} does not depend smoothly on it")
+        return self.runner.no_gradient(f"layer {self.layout.groups[0].key!r} does not depend smoothly on it")
 
 
-def restored(settings: dict[str, Any], members: Sequence[Member], surveys: Sequence[Survey]) -> Covering:
-    neuron, layout = settings["neuron"], choose_layout(members[0].model, surveys[0], settings["neurons"], None)
+def restored(settings: dict[str, Any], runners: Sequence[ModelRunner], structures: Sequence[Structure]) -> Covering:
+    neuron, layout = settings["neuron"], choose_layout(runners[0].model, structures[0], settings["neurons"], None)
     groups = tuple(group for group in layout.groups if group.identity == tuple(neuron["identity"]))
-    if len(members) > 1 or not groups:
+    if len(runners) > 1 or not groups:
         raise Error(f"models= is not one model with a layer like {neuron['layer']!r}. Pass the one that was searched.")
     criterion, layout = criteria.from_json(settings["criterion"]), dataclasses.replace(layout, groups=groups)
-    return Covering(members[0], surveys[0], layout, neuron["index"], criterion, tuple(settings["corners"]), 0)
+    return Covering(runners[0], structures[0], layout, neuron["index"], criterion, tuple(settings["corners"]), 0)

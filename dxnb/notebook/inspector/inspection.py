@@ -90,7 +90,7 @@ class Inspection:
         self._kept: list[tuple[Batch, int]] = []  # For each input that can be chosen: its batch, and its row there.
         self._n_bytes = 0
         self.excitation = excitation = study.run(self._keep)
-        self._weights = WeightWatch(study.member.model)
+        self._weights = WeightWatch(study.runner.model)
         self._checksum = self._weights.checksum
         layout, count = study.game.layout, len(self._kept)
         broken = np.flatnonzero(excitation._is_changed[:count])

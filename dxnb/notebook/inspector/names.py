@@ -45,6 +45,6 @@ def take_names(study: Study, suite: Suite) -> None:
         study.domain = suite.domain
     if not (study.domain and study.domain.names):
         study.columns = suite._space.feature_names
-    is_same_output = study.member.output == suite._settings.get("output")
+    is_same_output = study.runner.output == suite._settings.get("output")
     if study.class_names is None and is_same_output and len(suite._class_names or ()) == study.task.width:
         study.class_names = suite._class_names

@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import dxnb
-from dxnb.core.errors import Error, gist, warn
+from dxnb.core.errors import Error, summarize_error, warn
 from dxnb.coverage import monitor
 from dxnb.coverage.watch import Watch
 from dxnb.notebook import codec, compat
@@ -85,7 +85,7 @@ class Link:
                 work()
             except Exception as error:
                 self._set_heard(False)
-                warn(f"The sidebar stopped updating: {gist(error)}. Reload the page. The monitors go on.")
+                warn(f"The sidebar stopped updating: {summarize_error(error)}. Reload the page. The monitors go on.")
 
     def _targets(self) -> tuple[Inventory, dict[str, Named]]:
         """By id. A monitored model may have no name in the notebook."""
@@ -153,7 +153,7 @@ class Link:
         except commands.FileExists as error:
             return {"outcome": "exists", "text": str(error), "code": ""}
         except Exception as error:
-            text = str(error) if isinstance(error, Error) else f"{type(error).__name__}: {gist(error)}."
+            text = str(error) if isinstance(error, Error) else f"{type(error).__name__}: {summarize_error(error)}."
             return {"outcome": "failed", "text": text, "code": ""}
         warned = [str(it.message) for it in caught if issubclass(it.category, dxnb.Warning)]
         return {"outcome": "done", "text": " ".join([text, *warned]), "code": code}

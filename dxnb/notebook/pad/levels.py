@@ -8,20 +8,20 @@ import numpy as np
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.coverage.signals import Signals
-from dxnb.model.activations import Frame
+from dxnb.model.activations import Activations
 from dxnb.model.forward import kept_pass
 from dxnb.model.layout import Layout
-from dxnb.model.trace import Survey
+from dxnb.model.trace import Structure
 
 
-def level_reader(model: Model, survey: Survey, layout: Layout) -> Callable[[Nest], Array]:
+def level_reader(model: Model, structure: Structure, layout: Layout) -> Callable[[Nest], Array]:
     """From a batch of one to a level for each neuron: 0 at the lowest of its layer's output, and 1 at the highest."""
 
-    def read(frame: Frame, _: Any) -> Tensor:
+    def read(frame: Activations, _: Any) -> Tensor:
         floor, ceiling = (tf.repeat(extreme, layout.widths, axis=1) for extreme in frame.extremes)
         levels = tf.math.divide_no_nan(Signals(frame, layout).values - floor, ceiling - floor)
         # A shared layer has a row for each call.
         return tf.reduce_max(tf.where(tf.math.is_finite(levels), levels, 0.0), 0)
 
-    run = kept_pass(model, survey, layout, "levels", read, with_extremes=True)
+    run = kept_pass(model, structure, layout, "levels", read, with_extremes=True)
     return lambda batch: np.asarray(run(batch, None)).clip(0, 1)

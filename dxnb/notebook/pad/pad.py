@@ -18,7 +18,7 @@ from dxnb.core.types import Array
 from dxnb.data.space import Space
 from dxnb.model import group, tasks
 from dxnb.model.forward import choose_layout
-from dxnb.model.runner import enlist
+from dxnb.model.runner import make_runners
 from dxnb.notebook.pad.levels import level_reader
 from dxnb.plots.input_views import images
 from dxnb.zoo.sets import PIXELS
@@ -51,20 +51,20 @@ class Pad(Displayable):
         if models is None:
             models, x = zoo.models("digits"), zoo.data("digits").x_test if x is None else x
         self._centre, self._class_names = checks.flag("center", center), tasks.class_names(class_names)
-        self._members, self._alive = enlist(models, None, None)
+        self._runners, self._alive = make_runners(models, None, None)
         self._examples, self._lock = x, threading.RLock()
         self._space = Space.of(domain or PIXELS, self._shape(), np.dtype(np.float32))
         blank = self._as_input(np.zeros((SIDE, SIDE), np.uint8))[None]
-        surveys = [member.survey(blank) for member in self._members]
-        judges = group.convene(self._members, blank, None, None, needs_gradient=False, judges=False)
-        judges.task.check_names(self._class_names)
-        self._task, self._say = judges.task, Compiled(lambda batch: judges.run(batch)[0])
+        structures = [runner.structure(blank) for runner in self._runners]
+        model_group = group.make_group(self._runners, blank, None, None, needs_gradient=False, needs_tolerance=False)
+        model_group.task.check_names(self._class_names)
+        self._task, self._say = model_group.task, Compiled(lambda batch: model_group.run(batch)[0])
         self._layouts = [
-            choose_layout(model, it, "channel", None) for model, it in zip(self._alive, surveys, strict=True)
+            choose_layout(model, it, "channel", None) for model, it in zip(self._alive, structures, strict=True)
         ]
-        self._readers = [level_reader(*about) for about in zip(self._alive, surveys, self._layouts, strict=True)]
+        self._readers = [level_reader(*about) for about in zip(self._alive, structures, self._layouts, strict=True)]
         self._input: Array | None = None
-        self._outputs = np.zeros((len(surveys), judges.task.width))
+        self._outputs = np.zeros((len(structures), model_group.task.width))
 
     @property
     def input(self) -> Array | None:
@@ -75,7 +75,7 @@ class Pad(Displayable):
     def predictions(self) -> dict[str, Any]:
         """What each model says of it, by name. Empty while the pad is blank."""
         said = [] if self._input is None else self._task.predictions(self._outputs[None])[0].tolist()
-        return dict(zip((member.name for member in self._members), said, strict=False))
+        return dict(zip((runner.name for runner in self._runners), said, strict=False))
 
     def __repr__(self) -> str:
         return f"<Pad: {self.predictions or 'blank'}. It needs a notebook.>"
@@ -85,7 +85,7 @@ class Pad(Displayable):
         shape = getattr(self._examples, "shape", ()) if self._examples is not None else getattr(slot, "shape", ())
         if not shape or shape[0] == 0 or None in shape[1:] or shapes.row_axis(tuple(shape[1:])) is None:
             raise Error(
-                f"A pad draws pictures of one size, and model {self._members[0].name!r} or x has the shape "
+                f"A pad draws pictures of one size, and model {self._runners[0].name!r} or x has the shape "
                 f"{tuple(shape)}. Pass models of pictures, and some pictures as x."
             )
         return tuple(shape[1:])

@@ -78,7 +78,7 @@ class Moment:
 
     @property
     def task(self) -> tasks.Task:
-        return self.search._goal.committee.task
+        return self.search._goal.model_group.task
 
     @property
     def has_labels(self) -> bool:
@@ -86,7 +86,7 @@ class Moment:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return self.search._goal.committee.names
+        return self.search._goal.model_group.names
 
     @property
     def target(self) -> int:

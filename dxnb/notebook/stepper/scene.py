@@ -154,7 +154,7 @@ def _neurons(neurons: Neurons) -> dict[str, Any]:
     parts = [f"{percent(int(before.sum()), len(before))} before", strip.pop("news")]
     if aimed_at >= 0:
         parts.append(f"aiming at {tracker.layout.name_of(aimed_at)}")
-    return {"name": tracker.member.name, "text": "; ".join(parts), **strip}
+    return {"name": tracker.runner.name, "text": "; ".join(parts), **strip}
 
 
 def gallery(moment: Moment) -> dict[str, Any]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import anywidget
 import traitlets
 
-from dxnb.core.errors import Error, gist
+from dxnb.core.errors import Error, summarize_error
 
 if TYPE_CHECKING:
     from dxnb.plots.drawing import ResultFigure
@@ -63,7 +63,7 @@ class Commanded(anywidget.AnyWidget):
         except KeyboardInterrupt:
             self.error = self._interrupted
         except Exception as error:
-            self.error = f"{type(error).__name__}: {gist(error)}."
+            self.error = f"{type(error).__name__}: {summarize_error(error)}."
 
     def _carry_out(self, message: dict[str, Any]) -> None:
         raise NotImplementedError

@@ -8,7 +8,7 @@ import anywidget
 import traitlets
 
 from dxnb.core.domain import Domain
-from dxnb.core.errors import Error, gist
+from dxnb.core.errors import Error, summarize_error
 from dxnb.core.types import Model
 from dxnb.coverage.criteria import Criterion
 from dxnb.coverage.result import Coverage
@@ -110,7 +110,7 @@ class CoverageView(anywidget.AnyWidget):
                     self._coverage, selected["layer"], selected["index"], self.shown_criterion
                 )
             except Exception as error:  # An exception in a widget's callback would vanish.
-                details = {"facts": [["Error", gist(error)]], "sections": None, "canReach": False}
+                details = {"facts": [["Error", summarize_error(error)]], "sections": None, "canReach": False}
             self.neuron = {**selected, **details, "strongest": self._strongest, "reached": self._reached}
 
     def _search(self, layer: int, index: int) -> dict[str, Any]:
@@ -128,7 +128,7 @@ class CoverageView(anywidget.AnyWidget):
                     at_hand.train,
                 )
             except Exception as error:
-                caption = f"Could not find the inputs that excite it most: {gist(error)}."
+                caption = f"Could not find the inputs that excite it most: {summarize_error(error)}."
         return {"caption": caption, "inputs": []}
 
     def _on_message(self, _: object, message: dict[str, Any], buffers: object) -> None:
@@ -156,7 +156,7 @@ class CoverageView(anywidget.AnyWidget):
                 self.n_searches += 1
                 found = neuron_search.shown(suite)
             except Exception as error:
-                caption = f"Could not search: {error if isinstance(error, Error) else gist(error)}"
+                caption = f"Could not search: {error if isinstance(error, Error) else summarize_error(error)}"
         if (selected, criterion) == (self.selected, self.criterion):
             self._reached = found or {"caption": caption, "inputs": []}
             self._describe()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import ipywidgets
 
-from dxnb.core.errors import blaming
+from dxnb.core.errors import wrap_user_error
 from dxnb.notebook.session import Session
 from dxnb.notebook.walkthroughs import actions, hints, views
 from dxnb.notebook.walkthroughs.step import Step
@@ -115,7 +115,7 @@ class Guide(Commanded):
             return not self._to_do
         if not self.view or getattr(self.view.widget, "is_mid_stroke", False):  # Half a 7 is a 1.
             return False
-        with blaming("until=", "It is given what the step's line returns, or its Pad."):
+        with wrap_user_error("until=", "It is given what the step's line returns, or its Pad."):
             return bool(step.until(self.view.result))
 
     def _hint(self) -> str:

@@ -24,7 +24,7 @@ class PadView(Commanded):
 
     def __init__(self, pad: Pad, on_rest: Callable[[], None]) -> None:
         super().__init__(pad._lock, on_rest)
-        self.pad, self._model, self._n_examples = pad, len(pad._members) - 1, 0
+        self.pad, self._model, self._n_examples = pad, len(pad._runners) - 1, 0
         self.is_mid_stroke = False
         self._drawn: tuple[Any, int] = None, -1
         self.refresh()
@@ -44,7 +44,7 @@ class PadView(Commanded):
             pad._draw(np.frombuffer(message["buffers"][0], np.uint8).reshape(SIDE, SIDE))
             self.is_mid_stroke = not message["isWhole"]
         elif message["command"] == "model":
-            self._model = message["value"] % len(pad._members)
+            self._model = message["value"] % len(pad._runners)
         else:
             picture = pad._picture(np.asarray(pad._examples[self._n_examples % len(pad._examples)]))
             self._n_examples += 1
@@ -68,7 +68,7 @@ class PadView(Commanded):
         pad = self.pad
         if self._drawn[0] is pad.input and self._drawn[1] == self._model:
             return
-        names, said = [member.name for member in pad._members], list(map(str, pad.predictions.values()))
+        names, said = [runner.name for runner in pad._runners], list(map(str, pad.predictions.values()))
         roles = ["odd one out" * (self.disagrees and 2 * said.count(it) <= len(said)) for it in said] or [""] * len(
             names
         )

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.store.readers.damage import naming
-from dxnb.store.readers.inputs import TEXT_OPTIONS, Inputs, Unusable, Wishes, listed, numbered, scaled
+from dxnb.store.readers.inputs import TEXT_OPTIONS, Inputs, ReadOptions, Unusable, listed, numbered, scaled
 from dxnb.store.readers.lazy import FileArray
 
 _NO_OBJECTS = (
@@ -32,39 +32,39 @@ def mapped(file: str | Path) -> NDArray[Any]:
     return array
 
 
-def read_array(file: Path, wishes: Wishes) -> Inputs:
-    wishes.refuse_unused("one array", "select", "labels", "sample_rate", *TEXT_OPTIONS)
-    return _fitted(mapped(file), wishes)
+def read_array(file: Path, options: ReadOptions) -> Inputs:
+    options.refuse_unused("one array", "select", "labels", "sample_rate", *TEXT_OPTIONS)
+    return _fitted(mapped(file), options)
 
 
-def read_arrays(file: Path, wishes: Wishes) -> Inputs:
-    wishes.refuse_unused("an .npz file", "sample_rate", *TEXT_OPTIONS)
+def read_arrays(file: Path, options: ReadOptions) -> Inputs:
+    options.refuse_unused("an .npz file", "sample_rate", *TEXT_OPTIONS)
     with naming(file, "an .npz file"), zipfile.ZipFile(file) as zipped:
         keys = [name.removesuffix(".npy") for name in zipped.namelist() if name.endswith(".npy")]
         if not keys:
-            raise wishes.refusal(
+            raise options.refusal(
                 "is a zip file with no arrays in it. Unpack it, or if it is a workbook, name it .xlsx."
             )
-        wishes.check_present(keys, "array")
-        chosen, labels = _chosen(keys, wishes)
-        arrays = {key: _member(zipped, key, wishes) for key in (*chosen, *filter(None, [labels]))}
-    parts = {key: _fitted(arrays[key], wishes) for key in chosen}
+        options.check_present(keys, "array")
+        chosen, labels = _chosen(keys, options)
+        arrays = {key: _member(zipped, key, options) for key in (*chosen, *filter(None, [labels]))}
+    parts = {key: _fitted(arrays[key], options) for key in chosen}
     lengths = {key: len(np.atleast_1d(part)) for key, part in arrays.items()}
     if len(set(lengths.values())) > 1:
-        raise wishes.refusal(f"holds arrays of different lengths, {lengths}. Choose ones with a row for each input.")
-    y, names, notes = numbered(arrays[labels], wishes) if labels else (None, None, [])
+        raise options.refusal(f"holds arrays of different lengths, {lengths}. Choose ones with a row for each input.")
+    y, names, notes = numbered(arrays[labels], options) if labels else (None, None, [])
     if len(chosen) == 1:
         return dataclasses.replace(only := parts[chosen[0]], y=y, class_names=names, notes=only.notes + notes)
     notes += [f"{key!r}: {note}" for key, part in parts.items() for note in part.notes]
     return Inputs(x={key: part.x for key, part in parts.items()}, y=y, class_names=names, notes=notes)
 
 
-def read_array_files(files: list[str], wishes: Wishes) -> Inputs:
+def read_array_files(files: list[str], options: ReadOptions) -> Inputs:
     """One input in each, as a suite exports them."""
-    wishes.refuse_unused("a folder of arrays", "select", "scale", "sample_rate", *TEXT_OPTIONS)
+    options.refuse_unused("a folder of arrays", "select", "scale", "sample_rate", *TEXT_OPTIONS)
     forms = [((array := mapped(file)).shape, array.dtype) for file in files]
     if odd := [(file, form[0]) for file, form in zip(files, forms, strict=True) if form[0] != forms[0][0]]:
-        raise wishes.refusal(
+        raise options.refusal(
             f"holds arrays of several shapes: {files[0]!r} has {forms[0][0]} and {odd[0][0]!r} {odd[0][1]}. "
             "Keep one input in each file, or name the one file that holds them all."
         )
@@ -72,44 +72,44 @@ def read_array_files(files: list[str], wishes: Wishes) -> Inputs:
     return Inputs(x=x, notes=["Each file is one input. Its values are as stored."])
 
 
-def _chosen(keys: list[str], wishes: Wishes) -> tuple[list[str], str | None]:
+def _chosen(keys: list[str], options: ReadOptions) -> tuple[list[str], str | None]:
     """The inputs and the labels. Beside `x` or `x_test`, those are `y` or `y_test`."""
-    others = [key for key in keys if key != wishes.labels]
-    if wishes.select is None and len(others) > 1 and {key.lower() for key in others} != {"x", "y"}:
-        raise wishes.refusal(f"holds the arrays {listed(keys, 8)}. Choose the inputs, as in select={others[0]!r}.")
-    chosen = list(wishes.select or sorted(others or keys, key=str.lower)[:1])
+    others = [key for key in keys if key != options.labels]
+    if options.select is None and len(others) > 1 and {key.lower() for key in others} != {"x", "y"}:
+        raise options.refusal(f"holds the arrays {listed(keys, 8)}. Choose the inputs, as in select={others[0]!r}.")
+    chosen = list(options.select or sorted(others or keys, key=str.lower)[:1])
     twins = [key for key in keys if chosen[0][0] in "xX" and key.lower() == "y" + chosen[0][1:].lower()]
-    return chosen, wishes.labels or next((key for key in twins if key not in chosen), None)
+    return chosen, options.labels or next((key for key in twins if key not in chosen), None)
 
 
-def _member(zipped: zipfile.ZipFile, key: str, wishes: Wishes) -> NDArray[Any]:
+def _member(zipped: zipfile.ZipFile, key: str, options: ReadOptions) -> NDArray[Any]:
     with zipped.open(f"{key}.npy") as member:
         try:
             return np.asarray(np.lib.format.read_array(member, allow_pickle=False))
         except ValueError as error:
             if "allow_pickle" in str(error):
-                raise wishes.refusal(f"has the array {key!r}, which {_NO_OBJECTS}") from None
+                raise options.refusal(f"has the array {key!r}, which {_NO_OBJECTS}") from None
             raise
 
 
-def _fitted(x: NDArray[Any], wishes: Wishes) -> Inputs:
+def _fitted(x: NDArray[Any], options: ReadOptions) -> Inputs:
     if not x.ndim or not len(x):
-        raise wishes.refusal(f"holds an array of shape {x.shape}. Save one with a row for each input.")
-    wanted = wishes.shape
+        raise options.refusal(f"holds an array of shape {x.shape}. Save one with a row for each input.")
+    wanted = options.shape
     if wanted and None not in wanted and [n for n in wanted if n != 1] == [n for n in x.shape[1:] if n != 1]:
         x = x.reshape(len(x), *map(int, filter(None, wanted)))
     is_coded = x.dtype.kind == "u" and x.dtype.itemsize <= 2
-    if wishes.scale is None:
+    if options.scale is None:
         advice = ", and so perhaps pixels. If the model takes 0 to 1, pass scale=(0, 1)" if is_coded else ""
         return Inputs(x=x, notes=[f"The values are as stored: {x.dtype.name}{advice}."])
     if not is_coded:
         raise Unusable(
-            f"{wishes.named} holds {x.dtype.name} values, whose black and white are not known, so "
-            f"scale={wishes.scale} cannot be applied. It is for uint8 and uint16. "
+            f"{options.named} holds {x.dtype.name} values, whose black and white are not known, so "
+            f"scale={options.scale} cannot be applied. It is for uint8 and uint16. "
             "Leave it out, and save the values as the model takes them.",
             "scale",
         )
     top = int(np.iinfo(x.dtype).max)
-    table = scaled(np.arange(top + 1), top, wishes.scale)
-    note = f"0 is read as {wishes.scale[0]:g} and {top:,} as {wishes.scale[1]:g}."
-    return Inputs(x=table[x], domain=Domain(*wishes.scale, levels=top + 1), notes=[note])
+    table = scaled(np.arange(top + 1), top, options.scale)
+    note = f"0 is read as {options.scale[0]:g} and {top:,} as {options.scale[1]:g}."
+    return Inputs(x=table[x], domain=Domain(*options.scale, levels=top + 1), notes=[note])

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dxnb.store.readers.delimited import Row, Text, split
-from dxnb.store.readers.inputs import Wishes, lines_named
+from dxnb.store.readers.inputs import ReadOptions, lines_named
 
 Columns = dict[int, NDArray[Any]]  # By their places.
 _CHUNK = 20_000  # Rows.
@@ -106,9 +106,9 @@ class Body(NamedTuple):
         return bool(is_first) or any(pattern.search(self.data, self.start) for pattern in patterns)
 
 
-def read_body(text: Text, first: int, width: Width, wishes: Wishes) -> Body:
+def read_body(text: Text, first: int, width: Width, options: ReadOptions) -> Body:
     """From the line `first` on."""
-    return _as_it_is(text, first, width) or _tidied(text, first, width, wishes)
+    return _as_it_is(text, first, width) or _tidied(text, first, width, options)
 
 
 def _as_it_is(text: Text, first: int, width: Width) -> Body | None:
@@ -150,14 +150,14 @@ def _last_lines(data: bytes, start: int, end: int) -> list[str]:
     return data[at + 1 : end].decode().split("\n")
 
 
-def _tidied(text: Text, first: int, width: Width, wishes: Wishes) -> Body:
+def _tidied(text: Text, first: int, width: Width, options: ReadOptions) -> Body:
     """Written out again, without the empty rows."""
     out = io.TextIOWrapper(written := io.BytesIO(), "utf-8", newline="")
     writer = csv.writer(out, delimiter=";")
     lines, last_rows, empty = array.array("q"), collections.deque[Row](maxlen=_N_LAST), list[Row]()
     for row in text.rows(first):
         if any(row.cells):
-            writer.writerow(row.cells if len(row.cells) == width.n_columns else _squared(row, width, wishes))
+            writer.writerow(row.cells if len(row.cells) == width.n_columns else _squared(row, width, options))
             lines.append(row.line)
             last_rows.append(row)
         else:
@@ -167,10 +167,10 @@ def _tidied(text: Text, first: int, width: Width, wishes: Wishes) -> Body:
     return Body(written.getvalue(), 0, ";", width.n_columns, lines, _starts(last_rows), notes)
 
 
-def _squared(row: Row, width: Width, wishes: Wishes) -> list[str]:
+def _squared(row: Row, width: Width, options: ReadOptions) -> list[str]:
     count = len(row.cells)
     if any(row.cells[width.n_columns :]) or count < width.least:
-        raise wishes.refusal(
+        raise options.refusal(
             f"has {count} cell{'s' * (count > 1)} in line {row.line}, and {width.n_columns} in {width.source}. "
             "Remove that line or mend it, with quotes around any cell that holds the separator."
         )

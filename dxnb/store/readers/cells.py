@@ -8,7 +8,7 @@ from typing import NamedTuple
 from dxnb.store.readers import headers
 from dxnb.store.readers.body import Body, Width, read_body
 from dxnb.store.readers.delimited import Row, Text
-from dxnb.store.readers.inputs import Wishes
+from dxnb.store.readers.inputs import ReadOptions
 
 # The header is sought among the first rows: this many, or in a wide table fewer.
 _MOST_ROWS, _LEAST_ROWS, _MOST_CELLS = 1000, 20, 50_000
@@ -24,14 +24,14 @@ class Sheet(NamedTuple):
     notes: list[str]
 
 
-def sheet(text: Text, wishes: Wishes) -> Sheet:
+def sheet(text: Text, options: ReadOptions) -> Sheet:
     rows = _first_rows(text)
     if not rows:
         raise ValueError("its cells are all empty")
-    quote_notes = _checked_quotes(text, wishes)
-    top = headers.find(rows, text.delimiter, wishes)
-    body = read_body(text, _first_line(text, top), _width(top), wishes)
-    notes = [*text.notes, *headers.notes(top, wishes), *quote_notes, *body.notes]
+    quote_notes = _checked_quotes(text, options)
+    top = headers.find(rows, text.delimiter, options)
+    body = read_body(text, _first_line(text, top), _width(top), options)
+    notes = [*text.notes, *headers.notes(top, options), *quote_notes, *body.notes]
     first_rows = top.body[: 1 + _MOST_CELLS // (1 + body.n_columns)]  # The others would only take up memory.
     return Sheet(_names(top, body), first_rows, body, text.delimiter, notes)
 
@@ -46,7 +46,7 @@ def _first_rows(text: Text) -> list[Row]:
     return rows
 
 
-def _checked_quotes(text: Text, wishes: Wishes) -> list[str]:
+def _checked_quotes(text: Text, options: ReadOptions) -> list[str]:
     """A note if a cell runs over several lines, since a stray quote makes one of whole rows."""
     if b'"' not in text.data or not any(line.count(b'"') % 2 for line in io.BytesIO(text.data)):
         return []
@@ -54,7 +54,7 @@ def _checked_quotes(text: Text, wishes: Wishes) -> list[str]:
     if spanning is None:
         return []
     if text.data.count(b'"') % 2:
-        raise wishes.refusal(f"has a quote in line {spanning.line} that is never closed. Close it, or remove it.")
+        raise options.refusal(f"has a quote in line {spanning.line} that is never closed. Close it, or remove it.")
     return [f"A cell in quotes runs over several lines, from line {spanning.line}."]
 
 

@@ -6,27 +6,27 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dxnb.store.readers.inputs import Inputs, Wishes, listed, numbered
+from dxnb.store.readers.inputs import Inputs, ReadOptions, listed, numbered
 
 FILL_IT_IN = "Fill it in or remove it, or leave the column out with select=."
 
 
-def wanted_names(names: list[str], wishes: Wishes) -> list[str]:
+def wanted_names(names: list[str], options: ReadOptions) -> list[str]:
     """Those of the inputs, and then that of the labels."""
-    wishes.check_present(names, "column")
-    wanted = [*(wishes.select or (name for name in names if name != wishes.labels)), *filter(None, [wishes.labels])]
+    options.check_present(names, "column")
+    wanted = [*(options.select or (name for name in names if name != options.labels)), *filter(None, [options.labels])]
     counts = collections.Counter(names)
     if twice := [name for name in wanted if counts[name] > 1]:
-        raise wishes.refusal(f"has {counts[twice[0]]} columns named {twice[0]!r}. Give each its own name.")
+        raise options.refusal(f"has {counts[twice[0]]} columns named {twice[0]!r}. Give each its own name.")
     return wanted
 
 
-def as_inputs(values: dict[str, NDArray[Any]], notes: list[str], wishes: Wishes) -> Inputs:
+def as_inputs(values: dict[str, NDArray[Any]], notes: list[str], options: ReadOptions) -> Inputs:
     # A copy, since a column may be a view of all the others.
-    y, names, order = numbered(values[wishes.labels].copy(), wishes) if wishes.labels else (None, None, [])
-    columns = {name: column for name, column in values.items() if name != wishes.labels}
+    y, names, order = numbered(values[options.labels].copy(), options) if options.labels else (None, None, [])
+    columns = {name: column for name, column in values.items() if name != options.labels}
     if not columns:
-        raise wishes.refusal(f"has no column beside the labels in {wishes.labels!r}. Pass the one with the inputs.")
+        raise options.refusal(f"has no column beside the labels in {options.labels!r}. Pass the one with the inputs.")
     texts = [name for name, column in columns.items() if column.dtype.kind == "O"]
     notes = [*notes, *[f"Columns of text: {listed(texts)}."] * bool(texts), *order]
     return Inputs(x=_frame(columns), y=y, class_names=names, notes=notes)

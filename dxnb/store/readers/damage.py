@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from dxnb.core import file_signatures
-from dxnb.core.errors import Error, gist
+from dxnb.core.errors import Error, summarize_error
 
 NO_MEMORY = "does not fit in the memory that is free. Close other notebooks, or read a part of it"
 
@@ -19,7 +19,7 @@ def naming(file: str | Path, kind: str) -> Iterator[None]:
         raise
     except Exception as error:  # Decoders raise all sorts.
         cause = NO_MEMORY if _is_out_of_memory(error) else _diagnosis(Path(file))
-        cause = cause or f"cannot be read as {kind} ({gist(error)}). Save it again, or move it away"
+        cause = cause or f"cannot be read as {kind} ({summarize_error(error)}). Save it again, or move it away"
         raise Error(f"{str(file)!r} {cause}.") from None
 
 

@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 import charset_normalizer
 
-from dxnb.store.readers.inputs import Wishes
+from dxnb.store.readers.inputs import ReadOptions
 from dxnb.store.readers.numerals import is_numeral
 
 _NAME_IT = "Name its encoding, as in encoding='cp1250' for Central European Windows."
@@ -48,17 +48,17 @@ class Text(NamedTuple):
         return split(self.lines(first), self.delimiter, first)
 
 
-def read_text(file: Path, wishes: Wishes) -> Text:
-    text, encoding = _decoded(file.read_bytes(), wishes)
+def read_text(file: Path, options: ReadOptions) -> Text:
+    text, encoding = _decoded(file.read_bytes(), options)
     if "\0" in text:
-        raise wishes.refusal(
+        raise options.refusal(
             f"holds zero bytes, which are no text in {encoding}. Remove them, or name its encoding, as in "
             "encoding='utf-16-le'."
         )
     text = text.removeprefix("\ufeff").rstrip("\x1a")
     declared = _DECLARED.match(text)
     text = "\n" + text[declared.end() :] if declared else text.removeprefix("# ")  # NumPy marks its header so.
-    found = Text(text.encode(), ",", _encoding_notes(encoding, wishes))
+    found = Text(text.encode(), ",", _encoding_notes(encoding, options))
     return found._replace(delimiter=declared[1] if declared else _delimiter(found))
 
 
@@ -70,27 +70,27 @@ def split(lines: Iterable[str], delimiter: str, first: int = 1) -> Iterator[Row]
         line = first + reader.line_num
 
 
-def _decoded(data: bytes, wishes: Wishes) -> tuple[str, str]:
+def _decoded(data: bytes, options: ReadOptions) -> tuple[str, str]:
     """The text, and the name of its encoding."""
-    if wishes.encoding:
+    if options.encoding:
         try:
-            return data.decode(wishes.encoding), wishes.encoding
+            return data.decode(options.encoding), options.encoding
         except UnicodeError:
-            raise wishes.refusal(f"is no text in encoding={wishes.encoding!r}. {_NAME_IT}") from None
+            raise options.refusal(f"is no text in encoding={options.encoding!r}. {_NAME_IT}") from None
     # With so small a probe, the first that decodes it all wins. By its looks, a short table in UTF-8 can be cp1252.
     candidates = [json.detect_encoding(data).removesuffix("-sig"), "cp1252"]
     match = charset_normalizer.from_bytes(
         data, cp_isolation=candidates, threshold=math.inf, steps=1, chunk_size=1, preemptive_behaviour=False
     ).best()
     if match is None:
-        raise wishes.refusal(f"is no text in Unicode or in cp1252. {_NAME_IT}")
+        raise options.refusal(f"is no text in Unicode or in cp1252. {_NAME_IT}")
     return str(match), match.encoding.replace("_", "-")
 
 
-def _encoding_notes(encoding: str, wishes: Wishes) -> list[str]:
+def _encoding_notes(encoding: str, options: ReadOptions) -> list[str]:
     if encoding.startswith("utf"):
         return []
-    if wishes.encoding:
+    if options.encoding:
         return [f"The text was read as {encoding}."]
     return [f"The text is not Unicode, and was read as {encoding}, which may have changed its letters. {_NAME_IT}"]
 

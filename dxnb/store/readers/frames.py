@@ -8,54 +8,54 @@ from numpy.typing import NDArray
 
 from dxnb.store.readers.columns import FILL_IT_IN, as_inputs, wanted_names
 from dxnb.store.readers.damage import naming
-from dxnb.store.readers.inputs import TEXT_OPTIONS, Inputs, Wishes, listed
+from dxnb.store.readers.inputs import TEXT_OPTIONS, Inputs, ReadOptions, listed
 
 EXTENSIONS = (".parquet", ".pq")
 _UNUSED = ("scale", "sample_rate", *TEXT_OPTIONS)
 
 
-def read_frame(frame: Any, wishes: Wishes) -> Inputs:
-    wishes.refuse_unused("a DataFrame", *_UNUSED)
-    return as_inputs(_columns(frame, wishes), [], wishes)
+def read_frame(frame: Any, options: ReadOptions) -> Inputs:
+    options.refuse_unused("a DataFrame", *_UNUSED)
+    return as_inputs(_columns(frame, options), [], options)
 
 
-def read_parquet(path: Path, wishes: Wishes) -> Inputs:
+def read_parquet(path: Path, options: ReadOptions) -> Inputs:
     """`path` may be a folder of parts, as Spark and Dask write them."""
     import pandas as pd
 
-    wishes.refuse_unused("a Parquet file", *_UNUSED)
+    options.refuse_unused("a Parquet file", *_UNUSED)
     with naming(path, "a Parquet file"):
         frame = pd.read_parquet(path.absolute(), engine="pyarrow")
     index = [name for name in frame.index.names if name is not None and name not in frame.columns]
-    if asked := [name for name in index if str(name) in {*(wishes.select or ()), wishes.labels}]:
+    if asked := [name for name in index if str(name) in {*(options.select or ()), options.labels}]:
         frame = frame.reset_index(asked)
-    columns = _columns(frame, wishes)
+    columns = _columns(frame, options)
     for name, column in columns.items():
         if isinstance(column[0], np.ndarray | list | dict | bytes):
-            raise wishes.refusal(
+            raise options.refusal(
                 f"has lists, records or bytes in column {name!r}. Leave the column out with select=, or read it with "
                 "pandas and make an array of it."
             )
     left_out = [str(name) for name in index if name not in asked]
-    return as_inputs(columns, [f"Left out as the rows' index: {listed(left_out)}."] * bool(left_out), wishes)
+    return as_inputs(columns, [f"Left out as the rows' index: {listed(left_out)}."] * bool(left_out), options)
 
 
-def _columns(frame: Any, wishes: Wishes) -> dict[str, NDArray[Any]]:
+def _columns(frame: Any, options: ReadOptions) -> dict[str, NDArray[Any]]:
     names = [str(name) for name in frame.columns]
     if not len(frame) or not names:
-        raise wishes.refusal("is empty. Pass one with a row for each input.")
-    wanted = wanted_names(names, wishes)
+        raise options.refusal("is empty. Pass one with a row for each input.")
+    wanted = wanted_names(names, options)
     by_name = dict(zip(names, (column for _, column in frame.items()), strict=True))
-    return {name: _values(name, by_name[name], wishes) for name in wanted}
+    return {name: _values(name, by_name[name], options) for name in wanted}
 
 
-def _values(name: str, column: Any, wishes: Wishes) -> NDArray[Any]:
+def _values(name: str, column: Any, options: ReadOptions) -> NDArray[Any]:
     import pandas as pd
 
     kind = column.dtype.kind if isinstance(column.dtype, np.dtype) else "O"
     is_missing = np.isnan(column.to_numpy()) if kind in "bif" else column.isna().to_numpy()
     if is_missing.any():
-        raise wishes.refusal(f"has no value in row {column.index[is_missing][0]}, column {name!r}. {FILL_IT_IN}")
+        raise options.refusal(f"has no value in row {column.index[is_missing][0]}, column {name!r}. {FILL_IT_IN}")
     if kind in "bif":
         return np.asarray(column.to_numpy(), {"b": np.bool_, "i": np.int64, "f": np.float64}[kind])
     values = column.astype(object).infer_objects().to_numpy()

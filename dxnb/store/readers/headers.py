@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dxnb.store.readers.delimited import Row
-from dxnb.store.readers.inputs import Wishes
+from dxnb.store.readers.inputs import ReadOptions
 from dxnb.store.readers.numerals import is_missing, is_numeral, plain
 
 _SAMPLE = 200  # Rows.
@@ -22,25 +22,25 @@ class Top(NamedTuple):
     body: list[Row]
 
 
-def find(rows: list[Row], delimiter: str, wishes: Wishes) -> Top:
+def find(rows: list[Row], delimiter: str, options: ReadOptions) -> Top:
     """`rows` are the first that hold anything."""
-    n_titles = _n_plain_titles(rows, wishes)
-    first = n_titles + _first_of_data(rows[n_titles:], wishes)
+    n_titles = _n_plain_titles(rows, options)
+    first = n_titles + _first_of_data(rows[n_titles:], options)
     if first == len(rows):
-        raise wishes.refusal("has a header and no rows. Export it again, with its data.")
-    header = _header(rows[n_titles:first], rows[first:], wishes)
+        raise options.refusal("has a header and no rows. Export it again, with its data.")
+    header = _header(rows[n_titles:first], rows[first:], options)
     top = Top([row for row in rows[:first] if row is not header], header, rows[first:])
     if header is None:
-        _check_headerless(top, delimiter, wishes)
+        _check_headerless(top, delimiter, options)
     return top
 
 
-def notes(top: Top, wishes: Wishes) -> list[str]:
+def notes(top: Top, options: ReadOptions) -> list[str]:
     titles = [f"Line {row.line} was left out as a title." for row in top.titles]
     first = top.body[0]
     if top.header is None:
         titles.append("There is no header, so the columns are numbered from 0.")
-    if wishes.header is not None:
+    if options.header is not None:
         return titles
     if top.header is None:
         sign = ", though its numbers run in order, like wavelengths or years" * _stands_out(top.body)
@@ -59,7 +59,7 @@ def _is_full(row: Row, width: int) -> bool:
     return row.n_filled >= max(min(2, width), width - 1)
 
 
-def _n_plain_titles(rows: list[Row], wishes: Wishes) -> int:
+def _n_plain_titles(rows: list[Row], options: ReadOptions) -> int:
     """The first lines that can only be titles, though they may have nearly as many cells as the header."""
     width = _usual_width(rows[::-1])
     has_numbers = sum(any(map(is_numeral, row.cells)) for row in rows[-3:]) >= (2 if len(rows) > 3 else 1)
@@ -73,7 +73,7 @@ def _n_plain_titles(rows: list[Row], wishes: Wishes) -> int:
         return _is_full(row, width) and not any(is_numeral(cell) or is_missing(cell) for cell in row.cells if cell)
 
     count = len(list(itertools.takewhile(is_title, rows[:-1])))
-    if count and wishes.header is not False and is_header(rows[count]):
+    if count and options.header is not False and is_header(rows[count]):
         return count
     return len(list(itertools.takewhile(lambda row: _is_captioned(row) and row.n_filled < width, rows[:-1])))
 
@@ -90,18 +90,18 @@ def _is_dated(row: Row) -> bool:
     return len(others) == 1 and first[0].isalpha() and bool(_DATE.match(others[0]))
 
 
-def _first_of_data(rows: list[Row], wishes: Wishes) -> int:
+def _first_of_data(rows: list[Row], options: ReadOptions) -> int:
     width = _usual_width(rows[::-1])
     first_full = next(place for place, row in enumerate(rows) if _is_full(row, width))
-    if wishes.header is not None:
-        return first_full + wishes.header
-    wanted = {name for name in (*(wishes.select or ()), wishes.labels) if name and not is_numeral(name)}
+    if options.header is not None:
+        return first_full + options.header
+    wanted = {name for name in (*(options.select or ()), options.labels) if name and not is_numeral(name)}
     for place, row in enumerate(rows[:_SAMPLE] if wanted else ()):
         if not wanted.isdisjoint(row.cells) and row.n_filled >= rows[-1].n_filled - 1:
             return place + 1
     if _is_pandas_header(rows[0]):
         return 1
-    first = _first_with_numbers(rows, width, wishes)
+    first = _first_with_numbers(rows, width, options)
     return first_full + 1 if first is None else first  # All text, under a header.
 
 
@@ -110,11 +110,11 @@ def _is_pandas_header(row: Row) -> bool:
     return row.n_filled > 2 and all(name == str(at) for at, name in enumerate(filter(None, row.cells)))
 
 
-def _first_with_numbers(rows: list[Row], width: int, wishes: Wishes) -> int | None:
+def _first_with_numbers(rows: list[Row], width: int, options: ReadOptions) -> int | None:
     """The first row that has numbers wherever most rows do."""
     columns = itertools.zip_longest(*(row.cells for row in rows[len(rows) // 2 :][-_SAMPLE:]), fillvalue="")
     numeric = [at for at, cells in enumerate(columns) if 2 * sum(map(is_numeral, cells)) > len(cells) - cells.count("")]
-    numeric = [at for at in numeric if str(at) != wishes.labels] or numeric  # Labels may be 0, 1 and A.
+    numeric = [at for at in numeric if str(at) != options.labels] or numeric  # Labels may be 0, 1 and A.
     for place, row in enumerate(rows):
         if row.n_filled == 1 < width - 1:  # A title may be a year.
             continue
@@ -126,27 +126,27 @@ def _first_with_numbers(rows: list[Row], width: int, wishes: Wishes) -> int | No
     return None
 
 
-def _header(above: list[Row], body: list[Row], wishes: Wishes) -> Row | None:
+def _header(above: list[Row], body: list[Row], options: ReadOptions) -> Row | None:
     width = _usual_width(body)
     headers = [row for row in above if _is_full(row, width)]
     if width > 1 and len(headers) > 1:
-        raise wishes.refusal(
+        raise options.refusal(
             f"has text in lines {headers[-2].line} and {headers[-1].line}, where one header is expected above the "
             "numbers. Remove one of them, or mend its cells."
         )
     if headers and headers[-1] is not above[-1]:
-        raise wishes.refusal(f"has no numbers in line {above[-1].line}, below its header. Fill them in, or remove it.")
+        raise options.refusal(f"has no numbers in line {above[-1].line}, below its header. Fill them in, or remove it.")
     return headers[-1] if headers else None
 
 
-def _check_headerless(top: Top, delimiter: str, wishes: Wishes) -> None:
-    if wishes.header is None and _rises_alone(top.body):
-        raise wishes.refusal(
+def _check_headerless(top: Top, delimiter: str, options: ReadOptions) -> None:
+    if options.header is None and _rises_alone(top.body):
+        raise options.refusal(
             f"has rising whole numbers in line {top.body[0].line}, which may be the columns' names. "
             "Pass header=True or header=False."
         )
     if top.titles and (delimiter, _usual_width(top.body)) == (",", 2):
-        raise wishes.refusal(
+        raise options.refusal(
             f"has one cell in line {top.titles[-1].line} and two below: a title, or one column with decimal commas. "
             "Give each column a name, or write decimal points."
         )

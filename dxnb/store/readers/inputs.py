@@ -54,7 +54,7 @@ class Unusable(Error):
 
 
 @dataclasses.dataclass(frozen=True)
-class Wishes:
+class ReadOptions:
     """The arguments of `dxnb.read`, checked."""
 
     named: str  # The source, as a message names it.
@@ -87,9 +87,9 @@ class Wishes:
                     raise Unusable(f"{self.named} has no {noun} {name!r}, which {option}= names. {advice}", option)
 
 
-def numbered(labels: NDArray[Any], wishes: Wishes) -> tuple[NDArray[Any], list[str] | None, list[str]]:
+def numbered(labels: NDArray[Any], options: ReadOptions) -> tuple[NDArray[Any], list[str] | None, list[str]]:
     """Labels as a model knows them, the classes' names, and notes if those were chosen here."""
-    given = list(wishes.class_names or ())
+    given = list(options.class_names or ())
     if labels.dtype.kind not in "OSU":
         if not given or labels.size != len(labels):
             return labels, None, []
@@ -102,7 +102,7 @@ def numbered(labels: NDArray[Any], wishes: Wishes) -> tuple[NDArray[Any], list[s
     names = given or sorted(set(forms.values()))
     places = {composed(name): place for place, name in enumerate(names)}
     if unknown := [word for word, form in forms.items() if form not in places]:
-        raise wishes.refusal(f"has the class {unknown[0]!r}, and class_names= does not. Add it, in the model's order.")
+        raise options.refusal(f"has the class {unknown[0]!r}, and class_names= does not. Add it, in the model's order.")
     notes = [] if given else [order_note(names), *_near_twins(names)]
     return np.array([places[forms[word]] for word in words], np.int64), names, notes
 

@@ -15,7 +15,7 @@ from dxnb.core import shapes
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.store.readers.damage import naming
-from dxnb.store.readers.inputs import TEXT_OPTIONS, Inputs, Wishes, scaled
+from dxnb.store.readers.inputs import TEXT_OPTIONS, Inputs, ReadOptions, scaled
 from dxnb.store.readers.lazy import FileArray
 
 EXTENSIONS = (".png", ".jpg", ".jpeg", ".jfif", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avif", ".pgm", ".ppm")
@@ -118,12 +118,12 @@ class _Decoder:
         return np.moveaxis(pixels, 2, 0) if is_channels_first else pixels.reshape(self.shape)
 
 
-def read_pictures(files: list[str], wishes: Wishes) -> Inputs:
-    wishes.refuse_unused("pictures", "select", "sample_rate", *TEXT_OPTIONS)
+def read_pictures(files: list[str], options: ReadOptions) -> Inputs:
+    options.refuse_unused("pictures", "select", "sample_rate", *TEXT_OPTIONS)
     abouts = [_about(file) for file in files]
-    size, n_channels, shape = _form(files, abouts, wishes)
-    if wishes.scale is None:
-        raise wishes.refusal(
+    size, n_channels, shape = _form(files, abouts, options)
+    if options.scale is None:
+        raise options.refusal(
             "holds pictures, and scale=None. Say what black and white are to the model: pass scale=(0, 1), "
             "scale=(0, 255) or scale=(-1, 1), as in its training."
         )
@@ -135,13 +135,13 @@ def read_pictures(files: list[str], wishes: Wishes) -> Inputs:
         "read without their transparency": [n_channels in (1, 3) and it.has_alpha for it in abouts],
         "read by their first frame only": [it.has_frames for it in abouts],
     }
-    notes = [f"Black is {wishes.scale[0]:g} and white {wishes.scale[1]:g}."]
+    notes = [f"Black is {options.scale[0]:g} and white {options.scale[1]:g}."]
     notes += [f"Pictures {change}: {sum(flags):,}." for change, flags in changes.items() if any(flags)]
     if n_channels in (1, 3):
         notes += _lost_drawings([file for file, it in zip(files, abouts, strict=True) if it.has_alpha])
-    domain = Domain(*wishes.scale, levels=2**16 if any(it.is_deep for it in abouts) else 256)
+    domain = Domain(*options.scale, levels=2**16 if any(it.is_deep for it in abouts) else 256)
     return Inputs(
-        x=FileArray(files, _Decoder(size, n_channels, shape, wishes.scale), shape), domain=domain, notes=notes
+        x=FileArray(files, _Decoder(size, n_channels, shape, options.scale), shape), domain=domain, notes=notes
     )
 
 
@@ -154,26 +154,26 @@ def _lost_drawings(files: list[str]) -> list[str]:
     ]
 
 
-def _form(files: list[str], abouts: list[_About], wishes: Wishes) -> tuple[tuple[int, int], int, tuple[int, ...]]:
+def _form(files: list[str], abouts: list[_About], options: ReadOptions) -> tuple[tuple[int, int], int, tuple[int, ...]]:
     """The size and channels to convert to, and one input's shape."""
-    wanted = wishes.shape or (None, None, None)
+    wanted = options.shape or (None, None, None)
     is_first = len(wanted) == 3 and shapes.row_axis(tuple(size or 2**16 for size in wanted)) == 1
     rows, columns, n_channels = (*wanted[1:], wanted[0]) if is_first else (*wanted, 1, 1)[:3]
     n_channels = n_channels or (1 if all(it.is_grey for it in abouts) else 3)
     if len(wanted) == 1:  # A row of pixels, for a model of Dense layers.
         rows = columns = None
     elif len(wanted) > 3 or n_channels not in _MODES:
-        raise wishes.refusal(f"holds pictures, and shape={wanted} is not one. Pass (rows, columns, channels).")
+        raise options.refusal(f"holds pictures, and shape={wanted} is not one. Pass (rows, columns, channels).")
     sizes = [(rows or it.size[0], columns or it.size[1]) for it in abouts]
     size = collections.Counter(sizes).most_common(1)[0][0]
     if odd := [(file, own) for file, own in zip(files, sizes, strict=True) if own != size]:
-        raise wishes.refusal(
+        raise options.refusal(
             f"holds pictures of several sizes: most are {size}, and {odd[0][0]!r} is {odd[0][1]}. "
             f"Pass shape={(*size, n_channels)} to resize them."
         )
     if len(wanted) == 1:
         n_channels, n_over = divmod(wanted[0] or 0, size[0] * size[1])
         if n_over or n_channels not in _MODES:
-            raise wishes.refusal(f"holds pictures of {size} pixels, which do not make shape={wanted}. Resize them.")
+            raise options.refusal(f"holds pictures of {size} pixels, which do not make shape={wanted}. Resize them.")
         return size, n_channels, (size[0] * size[1] * n_channels,)
     return size, n_channels, (n_channels, *size) if is_first else (*size, n_channels)[: len(wanted)]

@@ -13,12 +13,12 @@ from dxnb.core import checks, file_signatures
 from dxnb.core.errors import Error
 from dxnb.store.readers import arrays, folders, frames, pictures, sounds, tables, workbooks
 from dxnb.store.readers.damage import NO_MEMORY
-from dxnb.store.readers.inputs import Inputs, Shape, Wishes, listed, numbered
+from dxnb.store.readers.inputs import Inputs, ReadOptions, Shape, listed, numbered
 
 _KINDS = (
     dict.fromkeys(pictures.EXTENSIONS, "pictures") | dict.fromkeys(sounds.EXTENSIONS, "sounds") | {".npy": "arrays"}
 )
-_READERS: dict[str, Callable[[list[str], Wishes], Inputs]] = {
+_READERS: dict[str, Callable[[list[str], ReadOptions], Inputs]] = {
     "pictures": pictures.read_pictures,
     "sounds": sounds.read_sounds,
     "arrays": arrays.read_array_files,
@@ -68,7 +68,7 @@ def read(
     is_frame = hasattr(source, "columns") and hasattr(source, "iloc")
     if not is_frame and not isinstance(source, str | os.PathLike):
         raise Error(f"source={checks.brief(source)} is not a file, a folder or a DataFrame. An array needs no reading.")
-    wishes = Wishes(
+    options = ReadOptions(
         named="The DataFrame" if is_frame else repr(str(source)),
         select=None if select is None else _names("select", [select] if isinstance(select, str) else select),
         labels=None if labels is None else _name(labels),
@@ -80,56 +80,58 @@ def read(
         header=None if header is None else checks.flag("header", header),
         encoding=None if encoding is None else _encoding(encoding),
     )
-    inputs = frames.read_frame(source, wishes) if is_frame else _path(checks.path("source", source), wishes)
-    return dataclasses.replace(inputs, class_names=list(wishes.class_names)) if wishes.class_names else inputs
+    inputs = frames.read_frame(source, options) if is_frame else _path(checks.path("source", source), options)
+    return dataclasses.replace(inputs, class_names=list(options.class_names)) if options.class_names else inputs
 
 
-def _path(path: Path, wishes: Wishes) -> Inputs:
+def _path(path: Path, options: ReadOptions) -> Inputs:
     try:
         if not path.is_dir():
-            return _file(path, wishes)
-        return frames.read_parquet(path, wishes) if path.suffix.lower() in frames.EXTENSIONS else _folder(path, wishes)
+            return _file(path, options)
+        return (
+            frames.read_parquet(path, options) if path.suffix.lower() in frames.EXTENSIONS else _folder(path, options)
+        )
     except MemoryError:
-        raise wishes.refusal(f"{NO_MEMORY}.") from None
+        raise options.refusal(f"{NO_MEMORY}.") from None
     except OSError as error:
-        named = wishes.named if error.filename in (None, str(path)) else repr(str(error.filename))
+        named = options.named if error.filename in (None, str(path)) else repr(str(error.filename))
         raise Error(f"{named} cannot be opened: {error.strerror}. Check its name and permissions.") from None
 
 
-def _file(path: Path, wishes: Wishes) -> Inputs:
+def _file(path: Path, options: ReadOptions) -> Inputs:
     with path.open("rb") as file:
         start, extension = file.read(file_signatures.START_LENGTH), path.suffix.lower()
     if cause := file_signatures.diagnosis(start):
-        raise wishes.refusal(f"{cause}.")
+        raise options.refusal(f"{cause}.")
     if extension in _WAYS_OVER:
-        raise wishes.refusal(f"is a kind of file that dxnb takes no inputs from. {_WAYS_OVER[extension]}")
+        raise options.refusal(f"is a kind of file that dxnb takes no inputs from. {_WAYS_OVER[extension]}")
     if start.startswith(b"\x93NUMPY"):
-        return arrays.read_array(path, wishes)
+        return arrays.read_array(path, options)
     if extension in workbooks.EXTENSIONS:
-        return tables.read_workbook(path, wishes)
+        return tables.read_workbook(path, options)
     if extension in frames.EXTENSIONS:
-        return frames.read_parquet(path, wishes)
+        return frames.read_parquet(path, options)
     if start.startswith(b"PK\3\4"):
-        return arrays.read_arrays(path, wishes)
+        return arrays.read_arrays(path, options)
     if extension in tables.EXTENSIONS:
-        return tables.read_table(path, wishes)
+        return tables.read_table(path, options)
     if extension in (".npy", ".npz"):
-        raise wishes.refusal("was not written by numpy.save or numpy.savez, or is damaged. Save it again with those.")
+        raise options.refusal("was not written by numpy.save or numpy.savez, or is damaged. Save it again with those.")
     if extension not in _KINDS:
-        raise wishes.refusal(f"is a kind of file that dxnb does not know. {_READS}")
-    wishes.refuse_unused("one input", "labels")
+        raise options.refusal(f"is a kind of file that dxnb does not know. {_READS}")
+    options.refuse_unused("one input", "labels")
     files = [str(path.absolute())]
-    return dataclasses.replace(_READERS[_KINDS[extension]](files, wishes), files=files)
+    return dataclasses.replace(_READERS[_KINDS[extension]](files, options), files=files)
 
 
-def _folder(path: Path, wishes: Wishes) -> Inputs:
-    wishes.refuse_unused("a folder, whose subfolders are its classes", "labels")
-    found = folders.listing(path, _KINDS, wishes)
-    inputs = _READERS[found.kind](found.files, wishes)
+def _folder(path: Path, options: ReadOptions) -> Inputs:
+    options.refuse_unused("a folder, whose subfolders are its classes", "labels")
+    found = folders.listing(path, _KINDS, options)
+    inputs = _READERS[found.kind](found.files, options)
     y, names, order = None, None, list[str]()
     if found.classes:
-        empty = [] if wishes.class_names else found.class_folders  # One without files is a class too, as in Keras.
-        numbers, names, order = numbered(np.array([*found.classes, *empty], object), wishes)
+        empty = [] if options.class_names else found.class_folders  # One without files is a class too, as in Keras.
+        numbers, names, order = numbered(np.array([*found.classes, *empty], object), options)
         y = numbers[: len(found.classes)]
     notes = [*inputs.notes, *order, *found.notes]
     return dataclasses.replace(inputs, y=y, class_names=names, files=found.files, notes=notes)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from dxnb.core.domain import Domain
 from dxnb.store.readers.damage import naming
-from dxnb.store.readers.inputs import TEXT_OPTIONS, Inputs, Wishes, listed
+from dxnb.store.readers.inputs import TEXT_OPTIONS, Inputs, ReadOptions, listed
 from dxnb.store.readers.lazy import FileArray
 
 EXTENSIONS = (".wav", ".wave", ".flac", ".ogg", ".aif", ".aiff", ".mp3")
@@ -57,24 +57,24 @@ class _Decoder:
         return np.asarray(self.middle + self.half_range * whole.clip(-1, _LOUDEST), np.float32).reshape(self.shape)
 
 
-def read_sounds(files: list[str], wishes: Wishes) -> Inputs:
-    wishes.refuse_unused("sounds", "select", *TEXT_OPTIONS)
+def read_sounds(files: list[str], options: ReadOptions) -> Inputs:
+    options.refuse_unused("sounds", "select", *TEXT_OPTIONS)
     abouts = [_about(file) for file in files]
-    if (rate := wishes.sample_rate) is None:
+    if (rate := options.sample_rate) is None:
         rates = listed([str(rate) for rate in sorted({it.rate for it in abouts})]).replace("'", "")
-        raise wishes.refusal(
+        raise options.refusal(
             f"holds sounds at {rates} Hz, and sample_rate=None. "
             f"Pass the rate that the model was trained on, such as sample_rate={abouts[0].rate}."
         )
-    wanted = wishes.shape or (None,)
+    wanted = options.shape or (None,)
     if len(wanted) > 2 or (wanted[1:] and wanted[1] not in (None, 1, 2)):
-        raise wishes.refusal(
+        raise options.refusal(
             f"holds sounds, and shape={wanted} is not one. Pass (samples,) or (samples, channels). A model that takes "
             "spectrograms needs them made first, or a preprocess= that makes them."
         )
     lengths = [round(it.length * rate / it.rate) for it in abouts]
     shape = wanted[0] or max(lengths), *(n_channels or 1 for n_channels in wanted[1:])
-    low, high = wishes.scale or (-1, 1)
+    low, high = options.scale or (-1, 1)
     changes = {
         f"resampled to {rate:,} Hz": [it.rate != rate for it in abouts],
         "mixed to the mean of their channels": [it.n_channels not in (1, (*shape, 1)[1]) for it in abouts],

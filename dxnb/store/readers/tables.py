@@ -14,84 +14,84 @@ from dxnb.store.readers import cells, delimited, numerals, totals, workbooks
 from dxnb.store.readers.cells import Sheet
 from dxnb.store.readers.columns import FILL_IT_IN, as_inputs, wanted_names
 from dxnb.store.readers.damage import naming
-from dxnb.store.readers.inputs import Inputs, Wishes, lines_named, listed
+from dxnb.store.readers.inputs import Inputs, ReadOptions, lines_named, listed
 
 EXTENSIONS = (".csv", ".tsv", ".tab", ".txt")
 _PADDED = re.compile("0[0-9]+")  # A postcode, say.
 _WHOLE = re.compile("-?[0-9]+")
 
 
-def read_table(file: Path, wishes: Wishes) -> Inputs:
-    wishes.refuse_unused("a table", "scale", "sample_rate")
+def read_table(file: Path, options: ReadOptions) -> Inputs:
+    options.refuse_unused("a table", "scale", "sample_rate")
     with naming(file, "a table"):
-        return as_inputs(*_values(cells.sheet(delimited.read_text(file, wishes), wishes), wishes), wishes)
+        return as_inputs(*_values(cells.sheet(delimited.read_text(file, options), options), options), options)
 
 
-def read_workbook(file: Path, wishes: Wishes) -> Inputs:
-    wishes.refuse_unused("a workbook", "scale", "sample_rate", "encoding")
+def read_workbook(file: Path, options: ReadOptions) -> Inputs:
+    options.refuse_unused("a workbook", "scale", "sample_rate", "encoding")
     with naming(file, "a workbook"):
-        text, wishes = workbooks.as_text(file, wishes)
-        return as_inputs(*_values(cells.sheet(text, wishes), wishes), wishes)
+        text, options = workbooks.as_text(file, options)
+        return as_inputs(*_values(cells.sheet(text, options), options), options)
 
 
-def _values(sheet: Sheet, wishes: Wishes) -> tuple[dict[str, NDArray[Any]], list[str]]:
+def _values(sheet: Sheet, options: ReadOptions) -> tuple[dict[str, NDArray[Any]], list[str]]:
     """The wanted columns, and the notes. pandas reads the plain numbers; whatever else there is comes as text."""
-    places, notes = _places(sheet, wishes)
-    likely, decimal = _by_first_rows(sheet, places, wishes)
+    places, notes = _places(sheet, options)
+    likely, decimal = _by_first_rows(sheet, places, options)
     plain = sheet.body.numbers(likely, decimal)
     rest = sheet.body.texts([at for at in sheet.names if at not in plain])
     texts = {name: rest[at] for name, at in places.items() if at in rest}
-    numeric = _numeric(texts, wishes)
-    decimal = decimal or _decimal(numeric.values(), sheet.delimiter, wishes)
+    numeric = _numeric(texts, options)
+    decimal = decimal or _decimal(numeric.values(), sheet.delimiter, options)
     lines = sheet.body.lines
     converted = {
-        name: _numbers(name, column, decimal, lines, wishes) if name in numeric else _words(column)
+        name: _numbers(name, column, decimal, lines, options) if name in numeric else _words(column)
         for name, column in texts.items()
     }
     values = {name: converted[name] if name in converted else plain[at] for name, at in places.items()}
-    if wishes.labels in texts:
-        _check_labels(texts[wishes.labels], lines, wishes)
-    notes += _text_notes(texts, numeric, lines, wishes) + totals.notes(sheet, rest, values.values())
+    if options.labels in texts:
+        _check_labels(texts[options.labels], lines, options)
+    notes += _text_notes(texts, numeric, lines, options) + totals.notes(sheet, rest, values.values())
     return values, [*sheet.notes, *notes, *["Numbers have decimal commas."] * (decimal == ",")]
 
 
-def _places(sheet: Sheet, wishes: Wishes) -> tuple[dict[str, int], list[str]]:
+def _places(sheet: Sheet, options: ReadOptions) -> tuple[dict[str, int], list[str]]:
     """Of the wanted columns."""
     named = [(writers.unguarded(name), at) for at, name in sheet.names.items()]
     has_index = not named[0][0] and len(named) > 1
     places = dict(named[has_index:])
-    wanted = wanted_names([name for name, _ in named[has_index:]], wishes)
+    wanted = wanted_names([name for name, _ in named[has_index:]], options)
     notes = ["The first column has no name, and was left out as the rows' index."] * has_index
     return {name: places[name] for name in wanted}, notes
 
 
-def _by_first_rows(sheet: Sheet, places: dict[str, int], wishes: Wishes) -> tuple[list[int], str | None]:
+def _by_first_rows(sheet: Sheet, places: dict[str, int], options: ReadOptions) -> tuple[list[int], str | None]:
     """The places of the columns that start with a number, and the decimal mark if those rows settle it."""
     by_place = list(itertools.zip_longest(*(row.cells for row in sheet.first_rows), fillvalue=""))
     by_place += [("",)] * (sheet.body.n_columns - len(by_place))
-    classes = places[wishes.labels] if wishes.labels and wishes.class_names else None  # They may be 01 and 02.
+    classes = places[options.labels] if options.labels and options.class_names else None  # They may be 01 and 02.
     likely = [at for at in sheet.names if at != classes and numerals.is_numeral(by_place[at][0])]
-    numeric = (by_place[at] for name, at in places.items() if _is_numeric(name, by_place[at], wishes))
-    decimal = wishes.decimal or numerals.evidence(itertools.chain.from_iterable(numeric))[0]
+    numeric = (by_place[at] for name, at in places.items() if _is_numeric(name, by_place[at], options))
+    decimal = options.decimal or numerals.evidence(itertools.chain.from_iterable(numeric))[0]
     has_no_commas = sheet.body.delimiter == "," and b'"' not in sheet.body.data
     return likely, decimal or ("." if has_no_commas else None)
 
 
-def _numeric(texts: Mapping[str, NDArray[Any]], wishes: Wishes) -> dict[str, NDArray[Any]]:
-    return {name: column for name, column in texts.items() if _is_numeric(name, column, wishes)}
+def _numeric(texts: Mapping[str, NDArray[Any]], options: ReadOptions) -> dict[str, NDArray[Any]]:
+    return {name: column for name, column in texts.items() if _is_numeric(name, column, options)}
 
 
-def _is_numeric(name: str, column: Sequence[str] | NDArray[Any], wishes: Wishes) -> bool:
-    if name == wishes.labels and _are_class_names(column, wishes):
+def _is_numeric(name: str, column: Sequence[str] | NDArray[Any], options: ReadOptions) -> bool:
+    if name == options.labels and _are_class_names(column, options):
         return False
     sample = [cell for cell in column[:: 1 + len(column) // 1000] if not numerals.is_missing(cell)]
     return 2 * sum(map(numerals.is_numeral, sample)) >= len(sample)
 
 
-def _are_class_names(labels: Sequence[str] | NDArray[Any], wishes: Wishes) -> bool:
+def _are_class_names(labels: Sequence[str] | NDArray[Any], options: ReadOptions) -> bool:
     """Such as 01 in `class_names`, or 0, 1 and A. A word among prices is a mistake."""
     distinct = set(labels)
-    if distinct <= set(wishes.class_names or ()):
+    if distinct <= set(options.class_names or ()):
         return True
     numbers = set(filter(numerals.is_numeral, distinct))
     has_words = not all(map(numerals.is_missing, distinct - numbers))
@@ -99,17 +99,17 @@ def _are_class_names(labels: Sequence[str] | NDArray[Any], wishes: Wishes) -> bo
     return has_words and are_codes and all(map(_WHOLE.fullmatch, numbers))
 
 
-def _decimal(columns: Iterable[NDArray[Any]], delimiter: str, wishes: Wishes) -> str:
+def _decimal(columns: Iterable[NDArray[Any]], delimiter: str, options: ReadOptions) -> str:
     mark, doubtful = numerals.evidence(itertools.chain.from_iterable(columns))
     if doubtful and ("," in doubtful or delimiter not in ", "):
-        raise wishes.refusal(
+        raise options.refusal(
             f"has {doubtful}, in which the mark may stand for decimals or for thousands, and no cell that tells. "
             "Pass decimal=',' or decimal='.'."
         )
     return mark or "."
 
 
-def _numbers(name: str, column: NDArray[Any], decimal: str, lines: Sequence[int], wishes: Wishes) -> NDArray[Any]:
+def _numbers(name: str, column: NDArray[Any], decimal: str, lines: Sequence[int], options: ReadOptions) -> NDArray[Any]:
     plain = {cell: numerals.plain(cell, decimal) for cell in set(column)}
     if None in plain.values():
         line, cell = next((line, cell) for line, cell in zip(lines, column, strict=True) if plain[cell] is None)
@@ -117,8 +117,8 @@ def _numbers(name: str, column: NDArray[Any], decimal: str, lines: Sequence[int]
             f"number with a decimal {'comma' if decimal == ',' else 'point'}" if numerals.is_numeral(cell) else "number"
         )
         held = f"{cell[:40]!r}, which is no {kind}," if cell else "no value"
-        way = " If that is a class, pass class_names=." * bool(cell and name == wishes.labels)
-        raise wishes.refusal(f"has {held} in line {line}, column {name!r}. {FILL_IT_IN}{way}")
+        way = " If that is a class, pass class_names=." * bool(cell and name == options.labels)
+        raise options.refusal(f"has {held} in line {line}, column {name!r}. {FILL_IT_IN}{way}")
     written = np.array([plain[cell] for cell in column], object)
     try:
         return written.astype(np.int64)
@@ -131,26 +131,26 @@ def _words(column: NDArray[Any]) -> NDArray[Any]:
     return np.array(list(map(writers.unguarded, column)), object) if is_guarded else column
 
 
-def _check_labels(labels: NDArray[Any], lines: Sequence[int], wishes: Wishes) -> None:
-    absent = {label for label in set(labels) if label.lower() in numerals.NOTHING} - set(wishes.class_names or ())
+def _check_labels(labels: NDArray[Any], lines: Sequence[int], options: ReadOptions) -> None:
+    absent = {label for label in set(labels) if label.lower() in numerals.NOTHING} - set(options.class_names or ())
     if absent:
         line, label = next((line, label) for line, label in zip(lines, labels, strict=True) if label in absent)
-        raise wishes.refusal(
-            f"has no label in line {line}, column {wishes.labels!r}, but {label!r}. Fill it in or remove the line. "
+        raise options.refusal(
+            f"has no label in line {line}, column {options.labels!r}, but {label!r}. Fill it in or remove the line. "
             "If that is a class, pass class_names=."
         )
 
 
 def _text_notes(
-    texts: dict[str, NDArray[Any]], numeric: dict[str, NDArray[Any]], lines: Sequence[int], wishes: Wishes
+    texts: dict[str, NDArray[Any]], numeric: dict[str, NDArray[Any]], lines: Sequence[int], options: ReadOptions
 ) -> list[str]:
     notes = []
     if padded := [name for name, column in numeric.items() if any(map(_PADDED.fullmatch, column))]:
         notes.append(f"Read as numbers, without their leading zeros: {listed(padded)}. For text, pass a DataFrame.")
     for name, column in texts.items():
-        if name == wishes.labels and name not in numeric and not wishes.class_names:
+        if name == options.labels and name not in numeric and not options.class_names:
             notes += _word_among_numbers(column, lines)
-        elif name != wishes.labels and name not in numeric and (empty := np.flatnonzero(column == "")).size:
+        elif name != options.labels and name not in numeric and (empty := np.flatnonzero(column == "")).size:
             where = lines_named([lines[at] for at in empty.tolist()])
             notes.append(f"Column {name!r} has no value in {where}, and holds '' there. {FILL_IT_IN}")
     return notes

@@ -11,23 +11,23 @@ from typing import Any
 
 from dxnb.store.readers import numerals
 from dxnb.store.readers.delimited import Text
-from dxnb.store.readers.inputs import Wishes, listed
+from dxnb.store.readers.inputs import ReadOptions, listed
 
 EXTENSIONS = (".xlsx", ".xlsm")
 
 
-def as_text(file: Path, wishes: Wishes) -> tuple[Text, Wishes]:
+def as_text(file: Path, options: ReadOptions) -> tuple[Text, ReadOptions]:
     """Its lines are the sheet's rows. The wishes gain the decimal mark of the numbers that it keeps as text."""
-    rows, notes = _chosen_sheet(file, wishes)
+    rows, notes = _chosen_sheet(file, options)
     texts = [cell.strip() for row in rows for cell in row if isinstance(cell, str)]
-    decimal = wishes.decimal or numerals.evidence(texts)[0]
+    decimal = options.decimal or numerals.evidence(texts)[0]
     notes += ["Line breaks inside cells were read as spaces."] * any("\n" in cell for cell in texts)
     out = io.StringIO()
     csv.writer(out).writerows([_written(cell, decimal or ".") for cell in row] for row in rows)
-    return Text(out.getvalue().encode(), ",", notes), dataclasses.replace(wishes, decimal=decimal)
+    return Text(out.getvalue().encode(), ",", notes), dataclasses.replace(options, decimal=decimal)
 
 
-def _chosen_sheet(file: Path, wishes: Wishes) -> tuple[list[list[Any]], list[str]]:
+def _chosen_sheet(file: Path, options: ReadOptions) -> tuple[list[list[Any]], list[str]]:
     """The first that is shown and holds the table, and so not a cover sheet; or else the longest."""
     import pandas as pd
 
@@ -37,7 +37,7 @@ def _chosen_sheet(file: Path, wishes: Wishes) -> tuple[list[list[Any]], list[str
         shown = [sheet.title for sheet in book.book.worksheets if sheet.sheet_state == "visible"]
         for name in shown:
             sheets[name] = book.parse(name, header=None, dtype=object, na_filter=False).to_numpy().tolist()
-            if _holds_the_table(sheets[name], wishes):
+            if _holds_the_table(sheets[name], options):
                 break
         else:
             name = max(shown, key=lambda name: len(sheets[name]))
@@ -46,8 +46,8 @@ def _chosen_sheet(file: Path, wishes: Wishes) -> tuple[list[list[Any]], list[str
     return sheets[name], [f"The sheet {name!r} was read. {way}"] * bool(others)
 
 
-def _holds_the_table(rows: list[list[Any]], wishes: Wishes) -> bool:
-    if wanted := {*(wishes.select or ()), *filter(None, [wishes.labels])}:
+def _holds_the_table(rows: list[list[Any]], options: ReadOptions) -> bool:
+    if wanted := {*(options.select or ()), *filter(None, [options.labels])}:
         return any(wanted <= {str(cell).strip() for cell in row} for row in rows)
     return sum(any(isinstance(cell, int | float) for cell in row) for row in rows) > 1
 

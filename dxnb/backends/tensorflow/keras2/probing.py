@@ -9,7 +9,7 @@ import tf_keras
 
 from dxnb.backends.tensorflow.keras2.screening import Unreadable
 from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.core.errors import gist
+from dxnb.core.errors import summarize_error
 from dxnb.core.types import Layer, Model, Nest, Tensor
 
 Node = Any  # One call of a Keras 2 layer in its model's graph.
@@ -101,7 +101,7 @@ def _recorded(model: Model, inputs: Nest) -> Probe:
         try:
             outputs = run_on_cpu(layer, args, kwargs, like=layer)
         except Exception as error:
-            raise Unreadable(layer.name, f"does not run in Keras 2 on a CPU: {gist(error)}") from None
+            raise Unreadable(layer.name, f"does not run in Keras 2 on a CPU: {summarize_error(error)}") from None
         calls.setdefault(node, Call(args, kwargs, outputs))
         return outputs
 

@@ -14,7 +14,7 @@ from dxnb.backends.tensorflow.keras2.custom import custom_objects
 from dxnb.backends.tensorflow.keras2.rebuilding import rebuilt
 from dxnb.backends.tensorflow.keras2.screening import Unreadable, described_objects, screen
 from dxnb.backends.tensorflow.runtime import keras
-from dxnb.core.errors import gist
+from dxnb.core.errors import summarize_error
 from dxnb.core.types import Model
 
 
@@ -63,5 +63,5 @@ def _blame_a_layer(description: Any, custom: dict[str, Any]) -> None:
             try:
                 tf_keras.layers.deserialize(layer, custom, use_legacy_format="module" not in layer)
             except (TypeError, ValueError) as error:
-                cause = gist(error).partition(". Please ensure")[0]
+                cause = summarize_error(error).partition(". Please ensure")[0]
                 raise Unreadable(layer["config"]["name"], f"is not one that Keras 2 knows: {cause}") from None

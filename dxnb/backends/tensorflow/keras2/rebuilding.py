@@ -17,7 +17,7 @@ from dxnb.backends.tensorflow.keras2.layers import Keras2Layer, hard_sigmoid_ker
 from dxnb.backends.tensorflow.keras2.probing import Node, Probe
 from dxnb.backends.tensorflow.keras2.screening import Unreadable
 from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.core.errors import gist
+from dxnb.core.errors import summarize_error
 from dxnb.core.types import Layer, Model, Nest, Tensor
 
 _LAYER_TOLERANCE = 1e-4
@@ -71,7 +71,7 @@ class _Rebuilder:
         try:
             return _wrapped(node)
         except Exception as error:
-            raise Unreadable(node.layer.name, f"has no equal in Keras 3: {gist(error)}") from None
+            raise Unreadable(node.layer.name, f"has no equal in Keras 3: {summarize_error(error)}") from None
 
     def _namesake(self, old: Layer, only_listed: bool) -> Layer:
         if isinstance(old, tf_keras.Model):
