@@ -36,8 +36,8 @@ class Sensor:
         return group.kept(players.model_group.runners, ("sensor", players), lambda: cls(players))
 
     def read(self, rows: Rows, tape: "tf.GradientTape") -> Attribution:
-        """Of the row "shown". `tape` is persistent, and can differentiate the result with the slopes held fixed."""
-        outputs, harm, activations, slopes = self._pass(rows["shown"], rows["labels"], tape)
+        """Of the row "candidate". `tape` is persistent, and can differentiate the result with the slopes held fixed."""
+        outputs, harm, activations, slopes = self._pass(rows["candidate"], rows["labels"], tape)
         values = []
         with tape:
             for layer, calls in enumerate(zip(activations, slopes, strict=True)):
@@ -84,7 +84,7 @@ class Sensor:
         return {REFERENCE + name: part for name, part in found.items()}
 
     def _bars(self, rows: Rows, threshold: Tensor) -> Rows:
-        """The row "shown" is FGSM's input."""
+        """The row "candidate" is FGSM's input."""
         reading = self.read(rows, new_tape())
         highest = tf.stack([tf.reduce_max(values, 1) for values in reading.values], 1)
         # With a threshold of 0, any positive value is over the bar.

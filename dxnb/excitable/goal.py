@@ -9,7 +9,7 @@ import numpy as np
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Rows, Tensor
 from dxnb.excitable.attribution import N_RIVALS, REFERENCE, Sensor, new_tape
-from dxnb.generate.goals.failure import Failure
+from dxnb.generate.goals.failure import FailureGoal
 from dxnb.model.activations import HookPlan
 from dxnb.model.tasks import Classify
 
@@ -37,7 +37,7 @@ class Rounds(NamedTuple):
 
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
-class Arousal(Failure):
+class ExcitationGoal(FailureGoal):
     sensor: Sensor
     steps: int
     takes_turns: bool  # Among the rivals.
@@ -51,12 +51,12 @@ class Arousal(Failure):
         return {"fitness": np.full((count, self.steps + 1), np.nan, np.float32)}
 
     def reads(self, row: str) -> bool:
-        return row in ("age", "fitness") or row.startswith(REFERENCE)
+        return row in ("n_steps", "fitness") or row.startswith(REFERENCE)
 
-    def aim(self, outputs: Tensor, rows: Rows) -> Rows:
+    def choose_target(self, outputs: Tensor, rows: Rows) -> Rows:
         return {"labels": rows["labels"], "target": tf.zeros_like(rows["target"])}
 
-    def climb(self, plans: Sequence[HookPlan], rows: Rows, weights: Tensor) -> tuple[Rows, Tensor | None]:
+    def value_and_grad(self, plans: Sequence[HookPlan], rows: Rows, weights: Tensor) -> tuple[Rows, Tensor | None]:
         tape = new_tape()
         outputs, harm, values = self.sensor.read(rows, tape)
         rival = self._rival(rows)
@@ -68,14 +68,14 @@ class Arousal(Failure):
             terms = [smooth_count, weights[0] * self.sensor.relative(harm, rows), tf.zeros_like(harm)]
             total = tf.add_n(terms)
         share = tf.reduce_mean(tf.cast(excited, tf.float32), 1, keepdims=True)
-        is_now = tf.range(self.steps + 1, dtype=tf.int64) == rows["age"][:, None]
+        is_now = tf.range(self.steps + 1, dtype=tf.int64) == rows["n_steps"][:, None]
         seen = {"outputs": outputs, "terms": tf.stack(terms, 1), "excited": excited, "rival": rival}
         seen["fitness"] = tf.where(is_now, share, rows["fitness"])
-        return seen | self.aim(outputs, rows), tape.gradient(total, rows["shown"])
+        return seen | self.choose_target(outputs, rows), tape.gradient(total, rows["candidate"])
 
     def _rival(self, rows: Rows) -> Tensor:
         """The class that this round aims at, or -1 for all."""
-        rank = tf.gather(self.rounds.rank, rows["age"])
+        rank = tf.gather(self.rounds.rank, rows["n_steps"])
         if not isinstance(self.model_group.task, Classify):
             return rank
         return tf.where(rank < 0, rank, tf.gather(rows[f"{REFERENCE}rivals"], tf.maximum(rank, 0), batch_dims=1))

@@ -6,22 +6,22 @@ from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Rows, Tensor
 from dxnb.data.space import Space, per_row, unit_rms
 from dxnb.excitable.attribution import REFERENCE
-from dxnb.excitable.goal import Arousal
+from dxnb.excitable.goal import ExcitationGoal
 from dxnb.generate.constraints import Ball
 from dxnb.generate.evaluator import in_parts
-from dxnb.generate.step_rules import Generators, Mover
+from dxnb.generate.step_rules import Generators, StepRule
 from dxnb.model.batch_splitter import BatchSplitter
 
 _MOMENTUM = 0.5
 
 
-class Calibrated(Mover):
+class Calibrated(StepRule):
     """Sets each seed's bars from FGSM at the same eps. Were they to move with the candidate, evenness would win."""
 
     constraint: Ball
     default_step: float  # In units of eps.
 
-    def __init__(self, space: Space, ball: Ball, step: Array, goal: Arousal, threshold: float) -> None:
+    def __init__(self, space: Space, ball: Ball, step: Array, goal: ExcitationGoal, threshold: float) -> None:
         super().__init__(space, ball, step)
         self._goal, self._threshold, self._splitter = goal, threshold, BatchSplitter()
 
@@ -29,9 +29,11 @@ class Calibrated(Mover):
         rows = {"seeds": tf.constant(seeds), "labels": tf.constant(labels)}
         known = in_parts(self._splitter, self._goal.sensor.at_seeds, rows)
         corner = rows["seeds"] + self.space.tensor(self.constraint._radii) * known[f"{REFERENCE}way"]
-        fgsm = self.place({"seeds": rows["seeds"], "x": corner, "share": tf.ones(len(seeds))})["shown"]
+        fgsm = self.place({"seeds": rows["seeds"], "x": corner, "share": tf.ones(len(seeds))})["candidate"]
         bars, threshold = self._goal.sensor.bars, tf.constant(self._threshold)
-        return known | in_parts(self._splitter, lambda some: bars(some, threshold), {**rows, **known, "shown": fgsm})
+        return known | in_parts(
+            self._splitter, lambda some: bars(some, threshold), {**rows, **known, "candidate": fgsm}
+        )
 
 
 class Climber(Calibrated):
@@ -41,13 +43,13 @@ class Climber(Calibrated):
         return {**super().memory(seeds, labels, generators), "momentum": np.zeros_like(seeds)}
 
     def _momentum(self, rows: Rows) -> Tensor:
-        kept = tf.gather(self.space.tensor(_MOMENTUM * ~self._goal.rounds.is_start), rows["age"])
+        kept = tf.gather(self.space.tensor(_MOMENTUM * ~self._goal.rounds.is_start), rows["n_steps"])
         return per_row(kept, rows["x"]) * rows["momentum"] + unit_rms(rows["gradient"])
 
     def _direction(self, rows: Rows) -> Tensor:
         return tf.sign(self.space.unblocked(self._momentum(rows), rows["x"]))
 
     def _stepped(self, rows: Rows) -> Rows:
-        stride = per_row(tf.gather(self.space.tensor(self._goal.rounds.stride), rows["age"]), rows["x"])
+        stride = per_row(tf.gather(self.space.tensor(self._goal.rounds.stride), rows["n_steps"]), rows["x"])
         move = stride * self.space.tensor(self.step) * self._direction(rows)
         return {"x": self.constraint._moved(rows, move, self.space), "momentum": self._momentum(rows)}

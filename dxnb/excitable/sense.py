@@ -12,14 +12,14 @@ from dxnb.core.errors import Error
 from dxnb.core.types import Model
 from dxnb.excitable.attribution import Sensor
 from dxnb.excitable.game_layers import lineup
-from dxnb.excitable.goal import Arousal
+from dxnb.excitable.goal import ExcitationGoal
 from dxnb.excitable.gradient_ascent import Climber
 from dxnb.excitable.result import checked_threshold
 from dxnb.excitable.swarm import Swarm
 from dxnb.generate import constraints, step_settings
 from dxnb.generate.explore import AS_IT_IS, Search
-from dxnb.generate.run import Run, Setting, interruptible
-from dxnb.generate.step_settings import Tactics
+from dxnb.generate.run import Run, SearchSetup, interruptible
+from dxnb.generate.step_settings import StepSettings
 from dxnb.generate.suite import Suite
 from dxnb.model import selection
 from dxnb.model.forward import default_row_count
@@ -34,7 +34,7 @@ _PARTICLES = 100
 class SenseSearch(Search):
     """The search of `dxnb.sense`, to take by hand like a `dxnb.Search`. It takes the same arguments as `sense`."""
 
-    _goal: Arousal
+    _goal: ExcitationGoal
 
     def __init__(
         self,
@@ -68,7 +68,7 @@ class SenseSearch(Search):
             raise Error(f"particles={checks.brief(particles)} is for method='swarm'. Pass that, or leave it out.")
         self._n_particles = checks.optional_count("particles", particles) or _PARTICLES * (method == "swarm")
         ball = "ball" if eps is None else constraints.Ball(eps)
-        self._setting = setting = Setting(
+        self._setting = setting = SearchSetup(
             model,
             x,
             y,
@@ -89,13 +89,13 @@ class SenseSearch(Search):
         labels = model_group.labels(setting.seeds.y, setting.seeds.count)
         players = lineup(model_group, setting.structures[0], tf.constant(setting.sample), "channel", layers)
         margin = chosen_margin(margin, setting.runners)
-        self._goal = Arousal(
+        self._goal = ExcitationGoal(
             model_group, margin, True, True, sensor=Sensor.of(players), steps=steps, takes_turns=method == "gradient"
         )
         settings = {"method": "sense", "search": method, "steps": steps, "shrink": shrink}
         settings |= {"particles": self._n_particles or None, "threshold": self._threshold}
         settings["layers"] = [group.key for group in players.layout.groups]
-        first = self._tactics(ball, step_size, _LAMBDA1[method] if lambda1 is None else lambda1, 0)
+        first = self._step_settings(ball, step_size, _LAMBDA1[method] if lambda1 is None else lambda1, 0)
         self._run = Run(setting, self._goal, first, settings, labels=labels, memory=self._memory)
 
     def change(
@@ -111,7 +111,7 @@ class SenseSearch(Search):
         constraint = constraint if eps is AS_IT_IS else constraints.Ball(eps)
         super().change(constraint=constraint, step_size=step_size, lambda1=lambda1, lambda2=lambda2)
 
-    def _tactics(self, constraint: Any, step_size: Any, lambda1: float, lambda2: float) -> Tactics:
+    def _step_settings(self, constraint: Any, step_size: Any, lambda1: float, lambda2: float) -> StepSettings:
         space = self._setting.space
         ball = constraints.chosen(constraint, space)
         if not isinstance(ball, constraints.Ball) or ball.norm != "inf":
@@ -128,12 +128,12 @@ class SenseSearch(Search):
             self._threshold,
         )
         n_rows = default_row_count(self._setting.structures[0])
-        mover = (
+        step_rule = (
             Swarm(*shared, n_particles=self._n_particles, n_rows=n_rows, lambda1=lambda1)
             if self._n_particles
             else Climber(*shared)
         )
-        return Tactics(mover, lambda1, 0.0, None if step_size is None else checks.plain(step_size))
+        return StepSettings(step_rule, lambda1, 0.0, None if step_size is None else checks.plain(step_size))
 
 
 class _OneWay(SenseSearch):

@@ -12,7 +12,7 @@ from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Rows, Tensor
 from dxnb.data.space import per_row
 from dxnb.excitable.attribution import REFERENCE, new_tape
-from dxnb.excitable.goal import Arousal
+from dxnb.excitable.goal import ExcitationGoal
 from dxnb.excitable.gradient_ascent import Calibrated
 from dxnb.generate.step_rules import Generators
 from dxnb.model import group
@@ -59,8 +59,8 @@ class Swarm(Calibrated):
         flown = self._fly(rows)
         owners = np.repeat(np.arange(len(rows["seeds"])), self._n_particles)
         known = {name: part for name, part in rows.items() if name == "labels" or name.startswith(REFERENCE)}
-        candidates = {"shown": flown.pop("candidates"), "owner": tf.constant(owners)}
-        candidates["shown"] = tf.reshape(candidates["shown"], [-1, *self.space.shape])
+        candidates = {"candidate": flown.pop("candidates"), "owner": tf.constant(owners)}
+        candidates["candidate"] = tf.reshape(candidates["candidate"], [-1, *self.space.shape])
         weight = tf.constant(self._lambda1, tf.float64)
 
         def score(start: int, size: int) -> Tensor:
@@ -76,7 +76,7 @@ class Swarm(Calibrated):
         draws = tf.reshape(tf.cast(rows["draws"], places.dtype), [-1, 2, self._n_particles, *self.space.shape])
         inertias = self.space.tensor(np.linspace(_FIRST_INERTIA, _LAST_INERTIA, self._goal.steps + 1))
         pull = draws[:, 0] * (rows["own_best"] - places) + draws[:, 1] * (rows["x"][:, None] - places)
-        velocity = per_row(tf.gather(inertias, rows["age"]), places) * rows["velocity"] + _PULL * pull
+        velocity = per_row(tf.gather(inertias, rows["n_steps"]), places) * rows["velocity"] + _PULL * pull
         # In its first round a particle is scored where it starts.
         velocity = tf.where(per_row(rows["is_flying"], places), tf.maximum(-cap, tf.minimum(velocity, cap)), 0 * places)
         seeds = tf.broadcast_to(rows["seeds"][:, None], tf.shape(places))
@@ -100,7 +100,7 @@ class Swarm(Calibrated):
         return tf.reduce_mean(rows["velocity"], 1)
 
 
-def _scored(goal: Arousal, candidates: Rows, known: Rows, lambda1: Tensor) -> Rows:
+def _scored(goal: ExcitationGoal, candidates: Rows, known: Rows, lambda1: Tensor) -> Rows:
     rows = {name: tf.gather(part, candidates["owner"]) for name, part in known.items()} | candidates
     outputs, harm, values = goal.sensor.read(rows, new_tape())
     count = tf.reduce_sum(tf.cast(goal.sensor.counts(values, rows)[0], tf.float64), 1)

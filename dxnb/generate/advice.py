@@ -8,7 +8,7 @@ import numpy as np
 from dxnb.backends.tensorflow import non_finite
 from dxnb.core.text import plural, some
 from dxnb.core.types import Array
-from dxnb.generate.coverage_guidance import PATIENCE, Tracker
+from dxnb.generate.coverage_guidance import PATIENCE, CoverageTracker
 from dxnb.generate.state import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, UNFINISHED, State
 
 _LOOSER = {
@@ -26,7 +26,7 @@ _IF_NOT_FINITE = {
 }
 
 
-def on(state: State, outcomes: Array, trackers: Sequence[Tracker], settings: dict[str, Any]) -> list[str]:
+def on(state: State, outcomes: Array, trackers: Sequence[CoverageTracker], settings: dict[str, Any]) -> list[str]:
     counts = np.bincount(outcomes, minlength=UNFINISHED + 1)
     notes = []
     if counts[UNFINISHED]:
@@ -36,7 +36,9 @@ def on(state: State, outcomes: Array, trackers: Sequence[Tracker], settings: dic
     n_not_finite = 0
     for model, runner in enumerate(tracker.runner for tracker in trackers):
         for outcome, (noun, consequence) in _IF_NOT_FINITE.items():
-            if count := sum(ending.n_not_finite(model) for ending in state.endings if ending.outcome == outcome):
+            if count := sum(
+                finished.n_not_finite(model) for finished in state.finished_groups if finished.outcome == outcome
+            ):
                 notes.append(non_finite.note(runner.name, runner.model, plural(count, noun), consequence))
                 n_not_finite += count
     if n_not_finite >= len(outcomes):
@@ -55,14 +57,14 @@ def on(state: State, outcomes: Array, trackers: Sequence[Tracker], settings: dic
         ways = _ways_on(settings)
         spent = f"{plural(counts[EXHAUSTED], 'seed')} gave no finding in steps={settings['steps']}."
         notes.append(f"{spent} Try {'; or '.join(ways)}.")
-    if n_rounded_out := sum(ending.n_rounded_out for ending in state.endings):
+    if n_rounded_out := sum(finished.n_rounded_out for finished in state.finished_groups):
         notes.append(
             f"Your constraint gives values between the domain's levels, so {plural(n_rounded_out, 'finding')} had to "
             "be rounded out of it, by less than one level. To keep them inside, have project() return those levels."
         )
     for model, tracker in enumerate(trackers):
         if dead := [
-            tracker.layout.name_of(int(at)) for at in np.flatnonzero(state.silence.dead(model) & ~tracker.covered())
+            tracker.layout.name_of(int(at)) for at in np.flatnonzero(state.dead_counts.dead(model) & ~tracker.covered())
         ]:
             notes.append(
                 f"Given up as dead in {tracker.runner.name}: {some(dead)}, at 0 through {PATIENCE} steps aimed at each."

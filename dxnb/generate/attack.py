@@ -17,9 +17,9 @@ from dxnb.generate import constraints, step_settings
 from dxnb.generate.attacks.cw import CarliniWagner
 from dxnb.generate.attacks.jsma import SalientPair
 from dxnb.generate.attacks.pgd import RandomStart
-from dxnb.generate.goals.attack import Misleading
-from dxnb.generate.run import Run, Setting, interruptible
-from dxnb.generate.step_rules import Mover
+from dxnb.generate.goals.attack import AttackGoal
+from dxnb.generate.run import Run, SearchSetup, interruptible
+from dxnb.generate.step_rules import StepRule
 from dxnb.generate.suite import Suite
 from dxnb.model import group
 from dxnb.model.tasks import Classify, Task
@@ -72,7 +72,7 @@ def attack(
     method = checks.choice("method", method.lower() if isinstance(method, str) else method, METHODS)
     _refuse_unused(method, eps=eps, norm=norm, steps=steps, step_size=step_size)
     with interruptible():
-        setting = Setting(
+        setting = SearchSetup(
             model,
             x,
             y,
@@ -87,7 +87,9 @@ def attack(
         setting.check_one_model()
         if setting.seeds.y is None:
             raise Error("y=None, and an attack needs to know what is right. Pass the seeds' labels as y=.")
-        mover, steps = _mover(method, setting.space, eps, norm, checks.optional_count("steps", steps), step_size)
+        step_rule, steps = _step_rule(
+            method, setting.space, eps, norm, checks.optional_count("steps", steps), step_size
+        )
         model_group = setting.make_group(task, tolerance)
         if not isinstance(model_group.task, Classify) and (method == "jsma" or target is not None):
             asked = "method='jsma'" if target is None else "target="
@@ -99,11 +101,11 @@ def attack(
             raise Error(f"target= is paired with x by place, and x is a dataset that shuffles. {order.UNSHUFFLED}")
         targets = None if target is None else _targets(target, labels, model_group.task)
         margin = group.chosen_margin(margin, setting.runners)
-        goal = Misleading(model_group, margin, True, True, _OBJECTIVES[method], is_targeted=target is not None)
+        goal = AttackGoal(model_group, margin, True, True, _OBJECTIVES[method], is_targeted=target is not None)
         settings = {"method": method, "steps": steps, "shrink": shrink, "target": None}
         if targets is not None:
             settings["target"] = checks.plain(targets if np.ndim(target) else targets[0])
-        run = Run(setting, goal, step_settings.Tactics(mover), settings, labels=labels, targets=targets)
+        run = Run(setting, goal, step_settings.StepSettings(step_rule), settings, labels=labels, targets=targets)
     return run.finish()
 
 
@@ -115,11 +117,13 @@ def _refuse_unused(method: str, **given: object) -> None:
             raise Error(f"{name}={checks.brief(given[name])} does not go with {method!r}, which {why}. Leave it out.")
 
 
-def _mover(method: str, space: Space, eps: Any, norm: Any, steps: int | None, step_size: Any) -> tuple[Mover, int]:
+def _step_rule(
+    method: str, space: Space, eps: Any, norm: Any, steps: int | None, step_size: Any
+) -> tuple[StepRule, int]:
     size, step = math.prod(space.shape), step_settings.chosen_step(step_size, space)
     if method == "jsma":
-        mover = SalientPair(space, constraints.Constraint(), np.asarray(space.span) if step is None else step)
-        return mover, steps or min(_MOST_JSMA_STEPS, max(1, int(_JSMA_SHARE * size / 2)))
+        step_rule = SalientPair(space, constraints.Constraint(), np.asarray(space.span) if step is None else step)
+        return step_rule, steps or min(_MOST_JSMA_STEPS, max(1, int(_JSMA_SHARE * size / 2)))
     steps = steps or _STEPS[method]
     if method == "cw":
         return CarliniWagner(space, np.array(_CW_RATE) if step is None else step, steps), steps
@@ -128,7 +132,7 @@ def _mover(method: str, space: Space, eps: Any, norm: Any, steps: int | None, st
     step = np.asarray(ball._radii / (1 if method == "fgsm" else 4)) if step is None else step
     if ball.norm == 2:  # In an attack a step is measured in the ball's own norm.
         step = np.asarray(step / math.sqrt(size))
-    return (RandomStart(space, ball, step), steps + 1) if method == "pgd" else (Mover(space, ball, step), steps)
+    return (RandomStart(space, ball, step), steps + 1) if method == "pgd" else (StepRule(space, ball, step), steps)
 
 
 def _targets(target: Any, labels: Array, task: Task) -> Array:

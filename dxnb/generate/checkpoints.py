@@ -10,7 +10,7 @@ from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.errors import Error, warn
 from dxnb.generate.run import Run
-from dxnb.generate.state import FOUND, UNFINISHED, Ending
+from dxnb.generate.state import FOUND, UNFINISHED, FinishedSeeds
 from dxnb.generate.suite import Suite
 from dxnb.model import fingerprints
 from dxnb.model.tasks import Task
@@ -63,20 +63,22 @@ class Checkpoint:
         ours, theirs = _identity(self._run.suite()), _identity(saved)
         if differing := [name for name in ours if name not in _FREE_TO_CHANGE and ours[name] != theirs.get(name)]:
             raise self._refusal(f"is of another search, which differs in: {', '.join(differing)}")
-        endings, size = [], self._run.setting.batch_size
+        finished_groups, size = [], self._run.setting.batch_size
         for start in range(0, len(saved), size):
-            endings.append(self._found_again(saved, slice(start, start + size)))
+            finished_groups.append(self._found_again(saved, slice(start, start + size)))
         for outcome in set(np.unique(saved._outcomes).tolist()) - {FOUND, UNFINISHED}:
-            endings.append(Ending.bare(outcome, np.flatnonzero(saved._outcomes == outcome)))
-        self._run.take_over(endings)
+            finished_groups.append(FinishedSeeds.bare(outcome, np.flatnonzero(saved._outcomes == outcome)))
+        self._run.take_over(finished_groups)
 
-    def _found_again(self, saved: Suite, rows: slice) -> Ending:
+    def _found_again(self, saved: Suite, rows: slice) -> FinishedSeeds:
         """A suite keeps what the models said, and an ending their outputs."""
         inputs, steps = saved.inputs[rows], saved.steps[rows]
         labels = self._task.labels(saved.labels[rows], len(inputs))
-        asked = {"shown": inputs, "labels": labels, "target": steps * 0}
-        outputs = self._run.loop.examiner.judge({name: tf.constant(part) for name, part in asked.items()})["outputs"]
-        return Ending(FOUND, saved.seed_index[rows], steps, saved.seeds[rows], inputs, outputs.numpy(), labels)
+        asked = {"candidate": inputs, "labels": labels, "target": steps * 0}
+        outputs = self._run.loop.evaluator.evaluate({name: tf.constant(part) for name, part in asked.items()})[
+            "outputs"
+        ]
+        return FinishedSeeds(FOUND, saved.seed_index[rows], steps, saved.seeds[rows], inputs, outputs.numpy(), labels)
 
 
 def _identity(suite: Suite) -> dict[str, Any]:

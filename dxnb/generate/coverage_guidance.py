@@ -24,7 +24,7 @@ from dxnb.model.trace import Structure
 PATIENCE = 100  # Steps aimed at a neuron that stays at exactly 0, before it is given up as dead.
 
 
-class Tracker:
+class CoverageTracker:
     """One model's coverage."""
 
     def __init__(self, runner: ModelRunner, structure: Structure, criterion: NC) -> None:
@@ -69,31 +69,33 @@ class Tracker:
 
 
 @dataclasses.dataclass(frozen=True)
-class Silence:
+class DeadNeuronCounts:
     """For each model's neurons: the steps that finished seeds spent on each in vain. Negative once it has stirred."""
 
     steps: tuple[Array, ...]
 
-    def after(self, neurons: Array, values: Array, spent: Array) -> "Silence":
+    def after(self, neurons: Array, values: Array, spent: Array) -> "DeadNeuronCounts":
         counts = tuple(steps.copy() for steps in self.steps)
         for model, steps in enumerate(counts):
             aimed = neurons[:, model] >= 0
             np.add.at(steps, neurons[aimed, model], spent[aimed])
             steps[neurons[aimed & (values[:, model] != 0), model]] = -np.inf
-        return Silence(counts)
+        return DeadNeuronCounts(counts)
 
-    def joined(self, other: "Silence") -> "Silence":
-        return Silence(tuple(map(np.add, self.steps, other.steps)))
+    def joined(self, other: "DeadNeuronCounts") -> "DeadNeuronCounts":
+        return DeadNeuronCounts(tuple(map(np.add, self.steps, other.steps)))
 
     def dead(self, model: int) -> Array:
         return np.asarray(self.steps[model] >= PATIENCE)
 
 
-def chosen_neurons(trackers: Sequence[Tracker], silence: Silence, neurons: Array, draws: Array) -> Array:
+def chosen_neurons(
+    trackers: Sequence[CoverageTracker], dead_counts: DeadNeuronCounts, neurons: Array, draws: Array
+) -> Array:
     """Each seed keeps its neuron of each model until that is covered or given up, and then draws another."""
     neurons = neurons.copy()
     for model, tracker in enumerate(trackers):
-        is_open = tracker.reachable & ~tracker.covered() & ~silence.dead(model)
+        is_open = tracker.reachable & ~tracker.covered() & ~dead_counts.dead(model)
         candidates = np.append(np.flatnonzero(is_open), -1)
         drawn = candidates[(draws[:, model] * (len(candidates) - 1)).astype(int)]
         neurons[:, model] = np.where((neurons[:, model] >= 0) & is_open[neurons[:, model]], neurons[:, model], drawn)

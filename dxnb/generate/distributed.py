@@ -14,13 +14,13 @@ from dxnb.cluster.pool import WorkerPool
 from dxnb.cluster.serialize import SerializedModel
 from dxnb.core.types import Model
 from dxnb.data.seeds import Seeds
-from dxnb.generate.coverage_guidance import Silence
+from dxnb.generate.coverage_guidance import DeadNeuronCounts
 from dxnb.generate.run import Run
-from dxnb.generate.state import FOUND, Ending
+from dxnb.generate.state import FOUND, FinishedSeeds
 from dxnb.model.runner import for_each
 from dxnb.model.tasks import Task
 
-Share = tuple[list[Ending], Silence]
+Share = tuple[list[FinishedSeeds], DeadNeuronCounts]
 Start = Callable[..., Run]  # From the arguments of `explore`.
 
 
@@ -44,7 +44,7 @@ def shares(
         "task": task.name,
         "preprocess": [runner.preprocess for runner in setting.runners],
     }
-    if run.timeline.first_tactics.lambda2:
+    if run.timeline.first_step_settings.lambda2:
         setting.notes.append("On a cluster, each shard of seeds aims at the neurons that its own findings leave out.")
     work = functools.partial(_search, start, names, settled)
     with pool.working(serialized_models, work, _pieces(run, task, pool.n_workers)) as results:
@@ -65,8 +65,8 @@ def _search(start: Start, names: list[str], settled: dict[str, Any], models: lis
     while not run.is_done:
         run.step()
     numbers, state = run.setting.seeds.numbers, run.timeline.state
-    endings = [
-        it.renumbered(numbers) if it.outcome == FOUND else Ending.bare(it.outcome, numbers[it.index], it.outputs)
-        for it in state.endings
+    finished_groups = [
+        it.renumbered(numbers) if it.outcome == FOUND else FinishedSeeds.bare(it.outcome, numbers[it.index], it.outputs)
+        for it in state.finished_groups
     ]
-    return endings, state.silence
+    return finished_groups, state.dead_counts

@@ -14,26 +14,28 @@ from dxnb.model.activations import HookPlan
 from dxnb.model.batch_splitter import BatchSplitter
 
 
-class Examiner:
+class Evaluator:
     def __init__(self, goal: Goal, plans: Sequence[HookPlan]) -> None:
         self._goal, self._plans = goal, plans
         self._graphs: dict[str, RowWise] = {}
         self._splitter = BatchSplitter()
 
-    def appraise(self, rows: Rows, lambda1: float, lambda2: float) -> Rows:
+    def evaluate_with_gradient(self, rows: Rows, lambda1: float, lambda2: float) -> Rows:
         """One pass forward and back: the verdict on each input shown, and the gradient for its next step."""
-        wanted = ("shown", "fresh", *AIM, *(["neurons"] if lambda2 else []), *filter(self._goal.reads, rows))
+        wanted = ("candidate", "fresh", *AIM, *(["neurons"] if lambda2 else []), *filter(self._goal.reads, rows))
         weights = tf.constant([lambda1, lambda2], tf.float32)
         return self._run("steered" if lambda2 else "plain", {name: rows[name] for name in wanted}, weights)
 
-    def judge(self, rows: Rows) -> Rows:
-        return self._run("judging", {name: rows[name] for name in ("shown", *AIM)})
+    def evaluate(self, rows: Rows) -> Rows:
+        return self._run("judging", {name: rows[name] for name in ("candidate", *AIM)})
 
     def _run(self, kind: str, rows: Rows, *shared: Tensor) -> Rows:
         goal, plans = self._goal, self._plans if kind == "steered" else ()
         if kind not in self._graphs:
             function = (
-                functools.partial(_judge, goal) if kind == "judging" else functools.partial(_appraise, goal, plans)
+                functools.partial(_evaluate, goal)
+                if kind == "judging"
+                else functools.partial(_evaluate_with_gradient, goal, plans)
             )
             key = goal.key and (kind, goal.key, tuple(plan.layout for plan in plans))
             xla = group.xla_for(goal.runners)
@@ -53,13 +55,13 @@ def in_parts(splitter: BatchSplitter, graph: Callable[[Rows], Rows], rows: Rows)
     return {name: tf.concat([part[name] for part in (first, *rest)], 0) for name in first} if rest else first
 
 
-def _judge(goal: Goal, rows: Rows) -> Rows:
-    outputs, _ = goal.look(rows["shown"], ())
-    return {"outputs": outputs, "met": _verdict(goal, goal.is_met(outputs, rows), outputs)}
+def _evaluate(goal: Goal, rows: Rows) -> Rows:
+    outputs, _ = goal.forward(rows["candidate"], ())
+    return {"outputs": outputs, "goal_met": _verdict(goal, goal.is_met(outputs, rows), outputs)}
 
 
-def _appraise(goal: Goal, plans: Sequence[HookPlan], rows: Rows, weights: Tensor) -> Rows:
-    seen, gradient = goal.climb(plans, rows, weights)
+def _evaluate_with_gradient(goal: Goal, plans: Sequence[HookPlan], rows: Rows, weights: Tensor) -> Rows:
+    seen, gradient = goal.value_and_grad(plans, rows, weights)
     if gradient is None:
         raise goal.no_gradient()
     gradient, outputs = tf.convert_to_tensor(gradient), seen["outputs"]
@@ -69,7 +71,7 @@ def _appraise(goal: Goal, plans: Sequence[HookPlan], rows: Rows, weights: Tensor
         **seen,
         "gradient": tf.where(tf.math.is_finite(gradient), gradient, tf.zeros_like(gradient)),
         "has_gradient": has_gradient,
-        "met": _verdict(goal, met, outputs, rows["fresh"]),
+        "goal_met": _verdict(goal, met, outputs, rows["fresh"]),
     }
 
 

@@ -17,10 +17,10 @@ from dxnb.core.types import Array, Model
 from dxnb.coverage import criteria
 from dxnb.generate import distributed, objectives, oracles, step_settings, summary
 from dxnb.generate.checkpoints import Checkpoint
-from dxnb.generate.goals.failure import Failure
+from dxnb.generate.goals.failure import FailureGoal
 from dxnb.generate.objectives import OwnFunction
-from dxnb.generate.run import Run, Setting, interruptible
-from dxnb.generate.step_settings import Tactics
+from dxnb.generate.run import Run, SearchSetup, interruptible
+from dxnb.generate.step_settings import StepSettings
 from dxnb.generate.suite import Suite
 from dxnb.model import group
 
@@ -67,7 +67,7 @@ class Search(Displayable):
         criterion = None if criterion is None else criteria.chosen([criterion], has_profile=True)[0]
         if criterion is not None and not isinstance(criterion, criteria.NC):
             raise Error(f"criterion={checks.brief(criterion)} cannot steer a search. Pass dxnb.NC(0.25), say.")
-        self._setting = setting = Setting(
+        self._setting = setting = SearchSetup(
             models,
             x,
             y,
@@ -87,11 +87,11 @@ class Search(Displayable):
             )
         self._is_paper = objective == "paper"
         lambda2 = _PAPER_LAMBDA2 * self._is_paper if lambda2 is None else lambda2
-        first = self._tactics(constraint, step_size, lambda1, lambda2)
+        first = self._step_settings(constraint, step_size, lambda1, lambda2)
         model_group = setting.make_group(task, tolerance)
         margin = group.chosen_margin(margin, runners)
         position = _position(target, model_group.names, setting.models)
-        self._goal: Failure = Failure(
+        self._goal: FailureGoal = FailureGoal(
             model_group, margin, y is not None, len(runners) == 1, objective, oracle, position
         )
         settings = {
@@ -134,12 +134,16 @@ class Search(Displayable):
         seeds. Either way the steps that they have taken still count.
         """
         with self._run.working():
-            now = self._run.timeline.state.tactics
+            now = self._run.timeline.state.step_settings
             asked = constraint, step_size, lambda1, lambda2
-            kept: tuple[Any, ...] = now.mover.constraint, now.step_size, now.lambda1, now.lambda2
-            changed = self._tactics(*(old if new is AS_IT_IS else new for new, old in zip(asked, kept, strict=True)))
-            if constraint is AS_IT_IS and step_size is AS_IT_IS and now.mover.follows_gradient:
-                changed = Tactics(now.mover, changed.lambda1, changed.lambda2, now.step_size)  # It is traced already.
+            kept: tuple[Any, ...] = now.step_rule.constraint, now.step_size, now.lambda1, now.lambda2
+            changed = self._step_settings(
+                *(old if new is AS_IT_IS else new for new, old in zip(asked, kept, strict=True))
+            )
+            if constraint is AS_IT_IS and step_size is AS_IT_IS and now.step_rule.follows_gradient:
+                changed = StepSettings(
+                    now.step_rule, changed.lambda1, changed.lambda2, now.step_size
+                )  # It is traced already.
             self._run.timeline.change(changed)
 
     def run(self) -> Suite:
@@ -156,9 +160,9 @@ class Search(Displayable):
         """For every seed, the input that the search has come to: the seed itself until it begins."""
         state, setting = self._run.timeline.state, self._setting
         inputs = setting.space.admitted(setting.seeds.rows(0, setting.seeds.count))
-        inputs[state.index] = np.asarray(state.rows["shown"])
-        for ending in state.endings:
-            inputs[ending.index] = ending.inputs
+        inputs[state.index] = np.asarray(state.rows["candidate"])
+        for finished in state.finished_groups:
+            inputs[finished.index] = finished.inputs
         return inputs
 
     @property
@@ -175,14 +179,16 @@ class Search(Displayable):
         return f"<{type(self).__name__} {where}: {self._progress()}>"
 
     def _progress(self) -> str:
-        n_found = sum(len(ending.index) for ending in self._run.timeline.state.findings)
+        n_found = sum(len(finished.index) for finished in self._run.timeline.state.findings)
         return summary.counts(n_found, self._setting.seeds.count)
 
-    def _tactics(self, constraint: Any, step_size: Any, lambda1: float, lambda2: float) -> Tactics:
+    def _step_settings(self, constraint: Any, step_size: Any, lambda1: float, lambda2: float) -> StepSettings:
         setting = self._setting
-        mover = step_settings.climbing(constraint, step_size, setting.space, setting.seeds, as_in_paper=self._is_paper)
+        step_rule = step_settings.climbing(
+            constraint, step_size, setting.space, setting.seeds, as_in_paper=self._is_paper
+        )
         weights = checks.number("lambda1", lambda1, least=0), checks.number("lambda2", lambda2, least=0)
-        return Tactics(mover, *weights, None if step_size is None else checks.plain(step_size))
+        return StepSettings(step_rule, *weights, None if step_size is None else checks.plain(step_size))
 
 
 class _OneWay(Search):

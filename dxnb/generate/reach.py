@@ -16,8 +16,8 @@ from dxnb.coverage.criteria import KMNC, NBC, SNAC, TKNP, Criterion
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.request import Request
 from dxnb.generate import step_settings
-from dxnb.generate.goals.neuron import Covering
-from dxnb.generate.run import Run, Setting, interruptible
+from dxnb.generate.goals.neuron import NeuronGoal
+from dxnb.generate.run import Run, SearchSetup, interruptible
 from dxnb.generate.suite import Suite
 from dxnb.model import fingerprints
 from dxnb.model.runner import ModelRunner
@@ -57,7 +57,7 @@ def reach(
     if isinstance(chosen := request.criteria[0], TKNP):
         raise Error(f"criterion={chosen} counts patterns, which belong to no one neuron. Pass 'tknc'.")
     with interruptible():
-        setting = Setting(
+        setting = SearchSetup(
             model,
             x,
             None,
@@ -69,16 +69,20 @@ def reach(
             seed=seed,
         )
         setting.check_one_model()
-        goal = _covering(request, chosen, neuron, setting.runners[0], setting.structures[0])
+        goal = _neuron_goal(request, chosen, neuron, setting.runners[0], setting.structures[0])
         setting.notes += _warnings_of_profile(request, setting)
-        mover = step_settings.climbing(constraint, step_size, setting.space, setting.seeds)
-        run = Run(setting, goal, step_settings.Tactics(mover), {"method": "reach", "steps": steps, "shrink": shrink})
+        step_rule = step_settings.climbing(constraint, step_size, setting.space, setting.seeds)
+        run = Run(
+            setting, goal, step_settings.StepSettings(step_rule), {"method": "reach", "steps": steps, "shrink": shrink}
+        )
     suite = run.finish()
-    suite.notes.insert(0, _verdict(goal, suite, np.concatenate([end.outputs for end in run.timeline.state.endings])))
+    suite.notes.insert(
+        0, _verdict(goal, suite, np.concatenate([end.outputs for end in run.timeline.state.finished_groups]))
+    )
     return suite
 
 
-def _warnings_of_profile(request: Request, setting: Setting) -> list[str]:
+def _warnings_of_profile(request: Request, setting: SearchSetup) -> list[str]:
     (runner,), seeds = setting.runners, setting.seeds
     warnings = request.warn_of_other_weights(fingerprints.weights(runner.model))
     if runner.preprocess is None:  # A profile knows the model's own inputs.
@@ -87,9 +91,9 @@ def _warnings_of_profile(request: Request, setting: Setting) -> list[str]:
     return warnings
 
 
-def _covering(
+def _neuron_goal(
     request: Request, criterion: Criterion, neuron: Any, runner: ModelRunner, structure: Structure
-) -> Covering:
+) -> NeuronGoal:
     if not isinstance(neuron, tuple | list) or len(neuron) != 2:
         raise Error(f"neuron={checks.brief(neuron)} is no neuron. Pass a layer's key and an index: ('fc1', 3).")
     layout, profile = request.resolve(runner.model, structure)
@@ -104,10 +108,10 @@ def _covering(
     least = most = 0.0
     if profile and isinstance(criterion, KMNC | NBC | SNAC):
         least, most = (float(end[span][index]) for end in profile._corners(getattr(criterion, "sigma", 0)))
-    return Covering(runner, structure, dataclasses.replace(layout, groups=(group,)), index, criterion, (least, most))
+    return NeuronGoal(runner, structure, dataclasses.replace(layout, groups=(group,)), index, criterion, (least, most))
 
 
-def _verdict(goal: Covering, suite: Suite, last_outputs: Array) -> str:
+def _verdict(goal: NeuronGoal, suite: Suite, last_outputs: Array) -> str:
     name = f"{goal.layout.groups[0].key}[{goal.index}]"
     values, room = last_outputs[:, 0].T
     if len(suite):

@@ -12,9 +12,9 @@ from dxnb.core.text import plural
 from dxnb.core.types import Array
 from dxnb.generate import oracles
 from dxnb.generate.compatibility import check_preprocess, check_width
-from dxnb.generate.evaluator import Examiner
+from dxnb.generate.evaluator import Evaluator
 from dxnb.generate.goals.base import Goal
-from dxnb.generate.goals.failure import Failure
+from dxnb.generate.goals.failure import FailureGoal
 from dxnb.generate.goals.neuron import restored
 from dxnb.generate.suite import Suite
 from dxnb.model import group
@@ -38,13 +38,13 @@ def replay(suite: Suite, models: Any, preprocess: Any, oracle: Any, batch_size: 
     else:
         goal = _failure(suite, runners, sample, oracle)
         labels = goal.model_group.task.labels(suite.labels, len(suite))
-    examiner, size = Examiner(goal, ()), batch_size or default_batch_size(*structures)
-    rows = {"shown": suite.inputs, "labels": labels, "target": suite.steps * 0}
+    evaluator, size = Evaluator(goal, ()), batch_size or default_batch_size(*structures)
+    rows = {"candidate": suite.inputs, "labels": labels, "target": suite.steps * 0}
     batches = (
         {name: tf.constant(part[at : at + size]) for name, part in rows.items()} for at in range(0, len(suite), size)
     )
-    verdicts = [examiner.judge(batch) for batch in batches]
-    met, outputs = (np.concatenate([verdict[name] for verdict in verdicts]) for name in ("met", "outputs"))
+    verdicts = [evaluator.evaluate(batch) for batch in batches]
+    met, outputs = (np.concatenate([verdict[name] for verdict in verdicts]) for name in ("goal_met", "outputs"))
     consequence = "which covers nothing" if settings["method"] == "reach" else "which counts as a failure"
     for runner, count in zip(runners, (~np.isfinite(outputs).all(2)).sum(0), strict=True):
         if count:
@@ -52,9 +52,9 @@ def replay(suite: Suite, models: Any, preprocess: Any, oracle: Any, batch_size: 
     return met
 
 
-def _failure(suite: Suite, runners: tuple[ModelRunner, ...], sample: Array, oracle: Any) -> Failure:
+def _failure(suite: Suite, runners: tuple[ModelRunner, ...], sample: Array, oracle: Any) -> FailureGoal:
     task = suite._settings["task"]
     model_group = group.make_group(runners, sample, task["name"], task.get("tolerance"), needs_gradient=False)
     check_width(suite, model_group.task, "models=")
     by_label = suite._settings["oracle"] == "departs" or len(runners) == 1
-    return Failure(model_group, margin=0, has_labels=True, by_label=by_label, oracle=oracle)
+    return FailureGoal(model_group, margin=0, has_labels=True, by_label=by_label, oracle=oracle)

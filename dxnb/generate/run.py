@@ -15,11 +15,11 @@ from dxnb.coverage.criteria import NC
 from dxnb.data import infer_domain
 from dxnb.data.seeds import Seeds
 from dxnb.generate import advice
-from dxnb.generate.coverage_guidance import Silence, Tracker
+from dxnb.generate.coverage_guidance import CoverageTracker, DeadNeuronCounts
 from dxnb.generate.goals.base import Goal
 from dxnb.generate.loop import Loop
-from dxnb.generate.state import UNFINISHED, Ending, State
-from dxnb.generate.step_settings import Tactics
+from dxnb.generate.state import UNFINISHED, FinishedSeeds, State
+from dxnb.generate.step_settings import StepSettings
 from dxnb.generate.suite import Findings, Suite
 from dxnb.generate.timeline import Timeline
 from dxnb.model import fingerprints, group, tasks
@@ -27,7 +27,7 @@ from dxnb.model.forward import BACKWARD_COST, default_batch_size
 from dxnb.model.runner import N_PROBED, check_alone, make_runners
 
 
-class Setting:
+class SearchSetup:
     """The arguments that every search shares, checked against each other."""
 
     def __init__(
@@ -89,9 +89,9 @@ def interruptible(run: "Run | None" = None) -> Iterator[None]:
 class Run:
     def __init__(
         self,
-        setting: Setting,
+        setting: SearchSetup,
         goal: Goal,
-        tactics: Tactics,
+        step_settings: StepSettings,
         settings: dict[str, Any],
         *,
         labels: Array | None = None,
@@ -105,14 +105,15 @@ class Run:
         self.settings = {**settings, "seed": setting.seed, "batch_size": setting.batch_size, **goal.to_json()}
         self.settings["preprocessed"] = [runner.preprocess is not None for runner in setting.runners]
         self.trackers = [
-            Tracker(*about, criterion or NC()) for about in zip(setting.runners, setting.structures, strict=True)
+            CoverageTracker(*about, criterion or NC())
+            for about in zip(setting.runners, setting.structures, strict=True)
         ]
         steps, shrinks = checks.count("steps", settings["steps"]), checks.flag("shrink", settings["shrink"])
         self.settings["steps"] = steps
         self.loop = Loop(
             goal, setting.seeds, self.trackers, steps, setting.batch_size, setting.seed, shrinks, labels, targets
         )
-        self.timeline = Timeline(self.loop, tactics, memory)
+        self.timeline = Timeline(self.loop, step_settings, memory)
         self.loop.count_findings(self.timeline.state)
 
     @property
@@ -137,12 +138,12 @@ class Run:
             self.timeline.go_to(self.timeline.position + 1)
             self.loop.count_findings(self.timeline.state)
 
-    def take_over(self, endings: Sequence[Ending], silence: Silence | None = None) -> None:
+    def take_over(self, finished_groups: Sequence[FinishedSeeds], dead_counts: DeadNeuronCounts | None = None) -> None:
         """Seeds that were searched elsewhere. At the first call, the batch that was begun here is given up."""
         state = self.timeline.state
-        earlier = () if len(state.index) else state.endings
-        silence = state.silence.joined(silence) if silence else state.silence
-        self.timeline.start_from(self.loop.after(state, (*earlier, *endings), silence))
+        earlier = () if len(state.index) else state.finished_groups
+        dead_counts = state.dead_counts.joined(dead_counts) if dead_counts else state.dead_counts
+        self.timeline.start_from(self.loop.after(state, (*earlier, *finished_groups), dead_counts))
 
     def finish(self, steps: Iterable[object] | None = None, after_step: Callable[[], None] = lambda: None) -> Suite:
         """`steps` moves the search on as it is read, in place of the loop's own steps."""
@@ -163,9 +164,9 @@ class Run:
             state, setting, is_done = self.timeline.state, self.setting, self.is_done
             self.loop.count_findings(state)
             outcomes = np.full(setting.seeds.count, UNFINISHED, np.uint8)
-            for ending in state.endings:
-                outcomes[ending.index] = ending.outcome
-            settings = {**self.settings, **self.timeline.first_tactics.to_json()}
+            for finished in state.finished_groups:
+                outcomes[finished.index] = finished.outcome
+            settings = {**self.settings, **self.timeline.first_step_settings.to_json()}
             changes = [(at, made) for at, made in self.timeline.changes.items() if at <= self.timeline.position]
             settings["changes"] = [{"after": at, **made.to_json()} for at, made in changes]
             return Suite(
@@ -185,16 +186,16 @@ class Run:
             return None
         fitness = np.full((self.setting.seeds.count, latest.shape[1]), np.nan, np.float32)
         fitness[state.index] = latest
-        for ending in state.endings:
-            fitness[ending.index] = ending.fitness
+        for finished in state.finished_groups:
+            fitness[finished.index] = finished.fitness
         return fitness
 
     def _findings(self, state: State) -> Findings:
         """In the order of their seeds."""
         blank = {name: state.rows[name].numpy()[:0] for name in ("seeds", "outputs", "labels")}
-        blank |= {"inputs": blank["seeds"], "index": state.index[:0], "steps": state.age[:0]}
+        blank |= {"inputs": blank["seeds"], "index": state.index[:0], "steps": state.n_steps[:0]}
         joined = {
-            name: np.concatenate([none, *(getattr(ending, name) for ending in state.findings)])
+            name: np.concatenate([none, *(getattr(finished, name) for finished in state.findings)])
             for name, none in blank.items()
         }
         order = np.argsort(joined["index"])

@@ -7,14 +7,14 @@ import numpy as np
 from dxnb.backends.tensorflow.compile import gathered
 from dxnb.core.types import Array, Rows
 from dxnb.generate import coverage_guidance
-from dxnb.generate.step_settings import Tactics
+from dxnb.generate.step_settings import StepSettings
 
 OUTCOMES = ("found", "already_fails", "exhausted", "no_gradient", "unfinished")
 FOUND, ALREADY_FAILS, EXHAUSTED, NO_GRADIENT, UNFINISHED = range(len(OUTCOMES))
 
 
 @dataclasses.dataclass(frozen=True)
-class Ending:
+class FinishedSeeds:
     """Seeds that left the batch together, with one outcome."""
 
     outcome: int
@@ -29,7 +29,7 @@ class Ending:
     fitness: Array | None = None
 
     @classmethod
-    def bare(cls, outcome: int, index: Array, outputs: Array | None = None) -> "Ending":
+    def bare(cls, outcome: int, index: Array, outputs: Array | None = None) -> "FinishedSeeds":
         """Of seeds that ended elsewhere with no finding. It keeps only those `outputs` that are not finite."""
         none = np.empty(0)
         outputs = none if outputs is None else outputs[~np.isfinite(outputs).all((1, 2))]
@@ -39,31 +39,31 @@ class Ending:
         """For how many seeds this model's last output was NaN or infinite."""
         return int((~np.isfinite(self.outputs[:, model]).all(1)).sum()) if len(self.outputs) else 0
 
-    def renumbered(self, numbers: Array) -> "Ending":
+    def renumbered(self, numbers: Array) -> "FinishedSeeds":
         return dataclasses.replace(self, index=numbers[self.index])
 
 
 @dataclasses.dataclass(frozen=True)
 class State:
-    """The batch as it was last appraised, with those seeds still in it that ended there."""
+    """The batch as it was last evaluated, with those seeds still in it that ended there."""
 
-    tactics: Tactics
-    silence: coverage_guidance.Silence
+    step_settings: StepSettings
+    dead_counts: coverage_guidance.DeadNeuronCounts
     rows: Rows
     index: Array  # Of each row's seed.
-    age: Array  # The steps that each has taken.
+    n_steps: Array  # The steps that each has taken.
     neurons: Array  # (rows, models): the neuron that each aims at, or -1.
     live: Array
     n_begun: int
-    endings: tuple[Ending, ...]
+    finished_groups: tuple[FinishedSeeds, ...]
 
     @property
     def n_ended(self) -> int:
         return self.n_begun - int(self.live.sum())
 
     @property
-    def findings(self) -> list[Ending]:
-        return [ending for ending in self.endings if ending.outcome == FOUND]
+    def findings(self) -> list[FinishedSeeds]:
+        return [finished for finished in self.finished_groups if finished.outcome == FOUND]
 
     @property
     def fitness(self) -> Array | None:
@@ -72,18 +72,18 @@ class State:
 
     def only(self, kept: Array) -> "State":
         rows = self.rows if kept.all() else gathered(self.rows, np.flatnonzero(kept))
-        hosted = {name: getattr(self, name)[kept] for name in ("index", "age", "neurons", "live")}
+        hosted = {name: getattr(self, name)[kept] for name in ("index", "n_steps", "neurons", "live")}
         return dataclasses.replace(self, rows=rows, **hosted)
 
     def revived(self) -> "State":
-        """Seeds that have just run out of gradient may have one under other tactics."""
-        n_earlier = len(self.endings)
-        while n_earlier and self.endings[n_earlier - 1].index[0] in self.index:
+        """Seeds that have just run out of gradient may have one under other step settings."""
+        n_earlier = len(self.finished_groups)
+        while n_earlier and self.finished_groups[n_earlier - 1].index[0] in self.index:
             n_earlier -= 1
-        live, endings = self.live, self.endings[:n_earlier]
-        for ending in self.endings[n_earlier:]:
-            if ending.outcome == NO_GRADIENT:
-                live = live | np.isin(self.index, ending.index)
+        live, finished_groups = self.live, self.finished_groups[:n_earlier]
+        for finished in self.finished_groups[n_earlier:]:
+            if finished.outcome == NO_GRADIENT:
+                live = live | np.isin(self.index, finished.index)
             else:
-                endings += (ending,)
-        return dataclasses.replace(self, live=live, endings=endings)
+                finished_groups += (finished,)
+        return dataclasses.replace(self, live=live, finished_groups=finished_groups)

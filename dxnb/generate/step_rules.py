@@ -13,16 +13,16 @@ from dxnb.generate.constraints import Constraint
 
 Generators: TypeAlias = Callable[[], list[np.random.Generator]]  # One for each seed, made when asked for.
 
-_LIKE_INPUTS = ("seeds", "x", "shown", "start", "gradient")
+_LIKE_INPUTS = ("seeds", "x", "candidate", "start", "gradient")
 
 
-class Mover:
+class StepRule:
     """Steps along the constrained gradient. Its graphs hold no model, so a new one is cheap to trace.
 
     The iterate `x` is continuous. `shown` is its copy on the grid, which is what the models see and the oracle judges.
     """
 
-    # If not, a seed stays for all of its steps, and the mover keeps its best input in the row "best".
+    # If not, a seed stays for all of its steps, and the step rule keeps its best input in the row "best".
     stops_at_failure = True
     follows_gradient = True
 
@@ -51,7 +51,9 @@ class Mover:
                 if name in _LIKE_INPUTS
             }
             result = function(rows | filled)
-            return result | {name: tf.where(is_missing, seeds, result[name]) for name in {"x", "shown"} & set(result)}
+            return result | {
+                name: tf.where(is_missing, seeds, result[name]) for name in {"x", "candidate"} & set(result)
+            }
 
         return wrapped
 
@@ -61,7 +63,7 @@ class Mover:
         return {**stepped, **self._settled(stepped["x"], rows["seeds"]), "has_moved": has_moved}
 
     def _stepped(self, rows: Rows) -> Rows:
-        """The next "x", and the mover's own rows."""
+        """The next "x", and the step rule's own rows."""
         return {"x": self.constraint._moved(rows, self.space.tensor(self.step) * self._direction(rows), self.space)}
 
     def _direction(self, rows: Rows) -> Tensor:
@@ -78,4 +80,4 @@ class Mover:
 
     def _settled(self, x: Tensor, seeds: Tensor) -> Rows:
         shown = self.constraint._rounded(x, seeds, self.space)
-        return {"x": x, "shown": shown, "allowed": self.constraint._allows(shown, seeds, self.space)}
+        return {"x": x, "candidate": shown, "allowed": self.constraint._allows(shown, seeds, self.space)}

@@ -11,22 +11,22 @@ from dxnb.core.types import Array
 from dxnb.data.seeds import Seeds
 from dxnb.data.space import Space, spread
 from dxnb.generate import constraints
-from dxnb.generate.step_rules import Mover
+from dxnb.generate.step_rules import StepRule
 
 PAPER_STEP = 10 / 255  # As a share of the domain's range.
 
 
 @dataclasses.dataclass(frozen=True)
-class Tactics:
-    mover: Mover
+class StepSettings:
+    step_rule: StepRule
     lambda1: float = 1.0
     lambda2: float = 0.0
     step_size: Any = None  # As the user gave it. None follows the constraint.
 
     def to_json(self) -> dict[str, Any]:
-        step = self.mover.step
+        step = self.step_rule.step
         return {
-            "constraint": self.mover.constraint._to_json(),
+            "constraint": self.step_rule.constraint._to_json(),
             "step_size": checks.plain(step.flat[0] if np.ptp(step) == 0 else step),
             "lambda1": self.lambda1,
             "lambda2": self.lambda2,
@@ -42,12 +42,14 @@ def chosen_step(step_size: object, space: Space) -> Array | None:
     return step
 
 
-def climbing(constraint: object, step_size: object, space: Space, seeds: Seeds, *, as_in_paper: bool = False) -> Mover:
-    """The mover for the `constraint=` and `step_size=` arguments."""
+def climbing(
+    constraint: object, step_size: object, space: Space, seeds: Seeds, *, as_in_paper: bool = False
+) -> StepRule:
+    """The step rule for the `constraint=` and `step_size=` arguments."""
     fitted = constraints.chosen(constraint, space)
     if isinstance(fitted, constraints.Features):
         fitted._check_whole(seeds.whole)
     if (step := chosen_step(step_size, space)) is None:
         is_papers = as_in_paper and type(fitted) in (constraints.Constraint, constraints.Occlusion)
         step = PAPER_STEP * space.span if is_papers else fitted._default_step(space)
-    return Mover(space, fitted, np.asarray(step))
+    return StepRule(space, fitted, np.asarray(step))

@@ -2,7 +2,7 @@
 
 from dxnb.generate.loop import Loop
 from dxnb.generate.state import State
-from dxnb.generate.step_settings import Tactics
+from dxnb.generate.step_settings import StepSettings
 
 _STATE_OVERHEAD = 2**15  # Bytes of Python objects, beside the arrays.
 
@@ -10,14 +10,14 @@ _STATE_OVERHEAD = 2**15  # Bytes of Python objects, beside the arrays.
 class Timeline:
     """Recent states are kept. Any other is worked out again from an earlier one, and comes out the same."""
 
-    def __init__(self, loop: Loop, tactics: Tactics, memory: int) -> None:
+    def __init__(self, loop: Loop, step_settings: StepSettings, memory: int) -> None:
         """`memory` is how many bytes of states to keep."""
         self._loop = loop
-        first = loop.start(tactics)
+        first = loop.start(step_settings)
         size = sum(part.shape.num_elements() * part.dtype.size for part in first.rows.values())
         self._n_kept = 1 + memory // (size + _STATE_OVERHEAD)
-        self.first_tactics = tactics
-        self.changes: dict[int, Tactics] = {}
+        self.first_step_settings = step_settings
+        self.changes: dict[int, StepSettings] = {}
         # By position: as it was reached, and after the change made there.
         self._first = first, first
         self._recent: dict[int, tuple[State, State]] = {}
@@ -47,17 +47,17 @@ class Timeline:
         """The state as this step left it, if a change was made after that."""
         return self._pair(self.position)[0] if self.position in self.changes else None
 
-    def change(self, tactics: Tactics) -> None:
+    def change(self, step_settings: StepSettings) -> None:
         """From here on. It replaces an earlier change made here, and all that lay ahead."""
         position = self.position
-        reached = self._pair(position)[0] if position else self._loop.start(tactics)
-        changed = self._loop.changed(reached, tactics) if position else reached
+        reached = self._pair(position)[0] if position else self._loop.start(step_settings)
+        changed = self._loop.changed(reached, step_settings) if position else reached
         self._recent = {at: pair for at, pair in self._recent.items() if at < position}
         self.changes = {at: made for at, made in self.changes.items() if at < position}
         if position:
-            self.changes[position], self._recent[position] = tactics, (reached, changed)
+            self.changes[position], self._recent[position] = step_settings, (reached, changed)
         else:
-            self.first_tactics, self._first = tactics, (reached, changed)
+            self.first_step_settings, self._first = step_settings, (reached, changed)
         self._now, self.furthest = (position, changed), position
 
     def _pair(self, position: int) -> tuple[State, State]:

@@ -9,7 +9,7 @@ from PIL import Image
 import dxnb
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.data.space import Space
-from dxnb.generate.step_rules import Mover
+from dxnb.generate.step_rules import StepRule
 from tests.networks import assert_same_hits, assert_same_suite, classes
 
 
@@ -109,7 +109,7 @@ def test_rounding_never_leaves_a_ball_the_grid_or_the_bounds(eps, norm, low, lev
     grid = np.linspace(low, 1, levels)
     seeds = generator.choice(grid, (20, 6)).astype(np.float32)
     rows = {"seeds": seeds, "x": seeds + generator.normal(size=(20, 6)).astype(np.float32), "share": np.ones(20)}
-    shown = Mover(space, dxnb.Ball(eps, norm), np.ones(()))._place({k: tf.constant(v) for k, v in rows.items()})[
+    shown = StepRule(space, dxnb.Ball(eps, norm), np.ones(()))._place({k: tf.constant(v) for k, v in rows.items()})[
         "shown"
     ]
     assert np.abs(shown.numpy()[..., None] - grid).min(2).max() < 1e-6

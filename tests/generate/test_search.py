@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import dxnb
 from dxnb.generate import coverage_guidance
-from dxnb.generate.evaluator import Examiner
+from dxnb.generate.evaluator import Evaluator
 from tests.networks import assert_same_hits, assert_same_suite, rows, splits_at
 
 HARD = {"constraint": "blackout", "lambda2": 0.5, "steps": 6, "batch_size": 3}
@@ -68,18 +68,18 @@ def test_a_change_belongs_to_its_step():
 
 
 def test_finished_seeds_leave_the_batch_and_waiting_ones_join(monkeypatch):
-    sizes, appraise = [], Examiner.appraise
+    sizes, evaluate_with_gradient = [], Evaluator.evaluate_with_gradient
     monkeypatch.setattr(
-        Examiner,
+        Evaluator,
         "appraise",
-        lambda self, rows, *rest: sizes.append(len(rows["x"])) or appraise(self, rows, *rest),
+        lambda self, rows, *rest: sizes.append(len(rows["x"])) or evaluate_with_gradient(self, rows, *rest),
     )
     seeds = rows([0.45], [0.05], [0.35])  # They need 1, 5 and 2 steps.
     dxnb.explore(splits_at(0.5), seeds, [0, 0, 0], domain=dxnb.Domain(0, 1), step_size=0.1, batch_size=2)
     assert sizes == [2, 2, 2, 2, 2, 1]
 
 
-@pytest.mark.parametrize(("owner", "name"), [(Examiner, "judge"), (coverage_guidance.Tracker, "_inputs")])
+@pytest.mark.parametrize(("owner", "name"), [(Evaluator, "judge"), (coverage_guidance.CoverageTracker, "_inputs")])
 def test_an_interrupt_keeps_the_findings_and_the_search_can_go_on(owner, name, lenets, digits, straight, monkeypatch):
     search, original, calls = dxnb.Search(lenets, digits.x_test[:8], **HARD), getattr(owner, name), []
 

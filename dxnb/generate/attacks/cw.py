@@ -6,7 +6,7 @@ from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Rows, Tensor
 from dxnb.data.space import Space, length, per_row
 from dxnb.generate.constraints import Constraint
-from dxnb.generate.step_rules import Generators, Mover
+from dxnb.generate.step_rules import Generators, StepRule
 
 N_ROUNDS = 5
 _FIRST_C, _GROWTH = 1.0, 10.0
@@ -15,7 +15,7 @@ _BETA1, _BETA2, _EPSILON = 0.9, 0.999, 1e-8
 _STRETCH = 1.02
 
 
-class CarliniWagner(Mover):
+class CarliniWagner(StepRule):
     """`step` is Adam's rate on w, where the input is tanh(w) scaled to the domain."""
 
     stops_at_failure = False
@@ -35,11 +35,11 @@ class CarliniWagner(Mover):
     def _stepped(self, rows: Rows) -> Rows:
         space, seeds = self.space, rows["seeds"]
         half = space.tensor(space.span / 2)
-        fails = per_row(rows["met"], seeds)
-        distance = length(tf.math.divide_no_nan(rows["shown"] - seeds, 2 * half))
+        fails = per_row(rows["goal_met"], seeds)
+        distance = length(tf.math.divide_no_nan(rows["candidate"] - seeds, 2 * half))
         is_best = fails & (distance < rows["best_distance"])
         kept = {
-            "best": tf.where(is_best, rows["shown"], rows["best"]),
+            "best": tf.where(is_best, rows["candidate"], rows["best"]),
             "best_distance": tf.where(is_best, distance, rows["best_distance"]),
         }
 
@@ -49,10 +49,10 @@ class CarliniWagner(Mover):
         pull = 2 * tf.math.divide_no_nan(rows["x"] - seeds, 2 * half)
         push = tf.where(fails, tf.zeros_like(seeds), rows["c"] * rows["gradient"] * 2 * half)
         gradient = space.unblocked(push - pull, rows["x"]) * (1 - tf.square(tf.tanh(start + rows["shift"])))
-        place = per_row(rows["age"] % self._round_length + 1, seeds)
+        place = per_row(rows["n_steps"] % self._round_length + 1, seeds)
         adam = self._adam(rows, gradient, tf.cast(place, seeds.dtype))
 
-        ends_round = (place == self._round_length) & per_row(rows["age"] + 1 < N_ROUNDS * self._round_length, seeds)
+        ends_round = (place == self._round_length) & per_row(rows["n_steps"] + 1 < N_ROUNDS * self._round_length, seeds)
         adam = {name: tf.where(ends_round, tf.zeros_like(part), part) for name, part in adam.items()}
         x = seeds + half * _STRETCH * (tf.tanh(start + adam["shift"]) - tf.tanh(start))
         return {"x": space.clipped(x), **kept, **adam, **_next_c(rows, rows["round_worked"] | fails, ends_round)}

@@ -4,10 +4,10 @@ import math
 
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Rows, Tensor
-from dxnb.generate.step_rules import Mover
+from dxnb.generate.step_rules import StepRule
 
 
-class SalientPair(Mover):
+class SalientPair(StepRule):
     """On probabilities, what the target class gains the others lose, so the most salient pair is the two values
     with the largest gradient."""
 

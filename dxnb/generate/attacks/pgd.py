@@ -6,10 +6,10 @@ from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Rows
 from dxnb.data.space import per_row
 from dxnb.generate.constraints import Ball
-from dxnb.generate.step_rules import Generators, Mover
+from dxnb.generate.step_rules import Generators, StepRule
 
 
-class RandomStart(Mover):
+class RandomStart(StepRule):
     """The jump to that point is the first step."""
 
     constraint: Ball
@@ -26,4 +26,4 @@ class RandomStart(Mover):
 
     def _stepped(self, rows: Rows) -> Rows:
         start = self.space.clipped(rows["start"])
-        return {"x": tf.where(per_row(rows["age"] == 0, start), start, super()._stepped(rows)["x"])}
+        return {"x": tf.where(per_row(rows["n_steps"] == 0, start), start, super()._stepped(rows)["x"])}

@@ -4,17 +4,17 @@ import dataclasses
 
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Rows, Tensor
-from dxnb.generate.goals.failure import Failure
+from dxnb.generate.goals.failure import FailureGoal
 from dxnb.model.tasks import Classify, MultiLabel
 
 
 @dataclasses.dataclass(frozen=True)
-class Misleading(Failure):
+class AttackGoal(FailureGoal):
     """`objective` is "loss", "margin", or "rival" to raise one other class. The row "target" holds a class."""
 
     is_targeted: bool = False
 
-    def aim(self, outputs: Tensor, rows: Rows) -> Rows:
+    def choose_target(self, outputs: Tensor, rows: Rows) -> Rows:
         task, target = self.model_group.task, rows["target"]
         if self.objective == "rival" and isinstance(task, Classify):
             target = tf.where(target < 0, tf.argmax(task.rivals(outputs, rows["labels"])[:, 0], 1), target)

@@ -16,7 +16,7 @@ AIM = ("labels", "target")  # The rows that say what each seed is after. A targe
 
 @dataclasses.dataclass(frozen=True)
 class Goal:
-    """The methods from `look` on run inside the graph. `aim` holds the rows in AIM."""
+    """The methods from `forward` on run inside the graph. `aim` holds the rows in AIM."""
 
     seeds_can_be_findings: ClassVar[bool] = False
 
@@ -37,7 +37,7 @@ class Goal:
         return {}
 
     def reads(self, row: str) -> bool:
-        """Does `climb` need this row of the state, beyond those that every goal gets?"""
+        """Does `value_and_grad` need this row of the state, beyond those that every goal gets?"""
         return False
 
     def summary(self, outputs: Array, labels: Array) -> tuple[Array, Array, Array]:
@@ -51,11 +51,11 @@ class Goal:
     def no_gradient(self) -> Error:
         return Error("objective= has no gradient. Compute it from the outputs with TensorFlow, and with no argmax.")
 
-    def look(self, x: Tensor, plans: Sequence[HookPlan]) -> tuple[Tensor, list[Activations | None]]:
+    def forward(self, x: Tensor, plans: Sequence[HookPlan]) -> tuple[Tensor, list[Activations | None]]:
         """The outputs as (inputs, models, width), and the neurons if there are plans to read them."""
         raise NotImplementedError
 
-    def aim(self, outputs: Tensor, rows: Rows) -> Rows:
+    def choose_target(self, outputs: Tensor, rows: Rows) -> Rows:
         """What to aim at from here. The row "fresh" marks the seeds themselves."""
         raise NotImplementedError
 
@@ -75,13 +75,13 @@ class Goal:
         """The verdict where some model's output is NaN or infinite. `is_finite` is (inputs, models)."""
         return tf.zeros_like(fresh)
 
-    def climb(self, plans: Sequence[HookPlan], rows: Rows, weights: Tensor) -> tuple[Rows, Tensor | None]:
+    def value_and_grad(self, plans: Sequence[HookPlan], rows: Rows, weights: Tensor) -> tuple[Rows, Tensor | None]:
         """For the inputs shown: their "outputs", aim and "terms"; and the gradient of the terms' sum."""
-        x, extras = rows["shown"], {}
+        x, extras = rows["candidate"], {}
         with tf.GradientTape(watch_accessed_variables=False) as tape:
             tape.watch(x)
-            outputs, activations_by_model = self.look(x, plans)
-            aim = self.aim(tf.stop_gradient(outputs), rows)
+            outputs, activations_by_model = self.forward(x, plans)
+            aim = self.choose_target(tf.stop_gradient(outputs), rows)
             terms = self.terms(outputs, aim, weights[0])
             if plans:
                 extras["neuron_values"] = _chosen_values(activations_by_model, plans, rows["neurons"])

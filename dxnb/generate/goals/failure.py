@@ -17,7 +17,7 @@ from dxnb.model.runner import ModelRunner
 
 
 @dataclasses.dataclass(frozen=True)
-class Failure(Goal):
+class FailureGoal(Goal):
     model_group: ModelGroup
     margin: float
     has_labels: bool
@@ -49,10 +49,10 @@ class Failure(Goal):
             "output": self.runners[0].output,
         }
 
-    def look(self, x: Tensor, plans: Sequence[HookPlan]) -> tuple[Tensor, list[Activations | None]]:
+    def forward(self, x: Tensor, plans: Sequence[HookPlan]) -> tuple[Tensor, list[Activations | None]]:
         return self.model_group.run(x, plans)
 
-    def aim(self, outputs: Tensor, rows: Rows) -> Rows:
+    def choose_target(self, outputs: Tensor, rows: Rows) -> Rows:
         task, labels = self.model_group.task, rows["labels"]
         if not self.has_labels:
             labels = tf.where(per_row(rows["fresh"], labels), task.vote(outputs), labels)

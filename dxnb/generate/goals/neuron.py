@@ -24,7 +24,7 @@ _MARGIN = 1e-4  # As a share of the bar that the value must pass, so that anothe
 
 
 @dataclasses.dataclass(frozen=True)
-class Covering(Goal):
+class NeuronGoal(Goal):
     """Its outputs are the neuron's value, and its room: how far that lies on the covered side."""
 
     seeds_can_be_findings: ClassVar[bool] = True
@@ -56,7 +56,7 @@ class Covering(Goal):
             "margin": self.margin,
         }
 
-    def look(self, x: Tensor, plans: Sequence[HookPlan]) -> tuple[Tensor, list[Activations | None]]:
+    def forward(self, x: Tensor, plans: Sequence[HookPlan]) -> tuple[Tensor, list[Activations | None]]:
         needs_extremes = self.criterion._needs_extremes
         plan = HookPlan(
             self.runner.model, self.structure, self.layout, with_extremes=needs_extremes, with_gradient=True
@@ -90,7 +90,7 @@ class Covering(Goal):
         # A ReLU cannot go below a lower corner at 0, however near it is.
         return above if isinstance(criterion, SNAC) else tf.where((below > above) & (value != 0), below, above)
 
-    def aim(self, outputs: Tensor, rows: Rows) -> Rows:
+    def choose_target(self, outputs: Tensor, rows: Rows) -> Rows:
         return {"labels": tf.where(rows["fresh"], outputs[:, 0, 0], rows["labels"]), "target": rows["target"]}
 
     def terms(self, outputs: Tensor, aim: Rows, lambda1: Tensor) -> list[Tensor]:
@@ -104,10 +104,10 @@ class Covering(Goal):
         return self.runner.no_gradient(f"layer {self.layout.groups[0].key!r} does not depend smoothly on it")
 
 
-def restored(settings: dict[str, Any], runners: Sequence[ModelRunner], structures: Sequence[Structure]) -> Covering:
+def restored(settings: dict[str, Any], runners: Sequence[ModelRunner], structures: Sequence[Structure]) -> NeuronGoal:
     neuron, layout = settings["neuron"], choose_layout(runners[0].model, structures[0], settings["neurons"], None)
     groups = tuple(group for group in layout.groups if group.identity == tuple(neuron["identity"]))
     if len(runners) > 1 or not groups:
         raise Error(f"models= is not one model with a layer like {neuron['layer']!r}. Pass the one that was searched.")
     criterion, layout = criteria.from_json(settings["criterion"]), dataclasses.replace(layout, groups=groups)
-    return Covering(runners[0], structures[0], layout, neuron["index"], criterion, tuple(settings["corners"]), 0)
+    return NeuronGoal(runners[0], structures[0], layout, neuron["index"], criterion, tuple(settings["corners"]), 0)

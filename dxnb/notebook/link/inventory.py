@@ -93,5 +93,5 @@ def _progress(search: Search) -> str:
         return search._progress()
     if not search.n_steps:
         return f"not begun, {plural(n_seeds, 'seed')}"
-    found = plural(sum(len(ending.index) for ending in state.findings), "finding")
+    found = plural(sum(len(finished.index) for finished in state.findings), "finding")
     return f"{state.n_ended:,} of {plural(n_seeds, 'seed')} finished, {found} so far"

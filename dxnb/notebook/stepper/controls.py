@@ -37,13 +37,13 @@ class Controls:
 
     @property
     def _constraint(self) -> Constraint:
-        return self._search._run.timeline.state.tactics.mover.constraint
+        return self._search._run.timeline.state.step_settings.step_rule.constraint
 
     def shown(self) -> dict[str, Any]:
-        tactics, constraint = self._search._run.timeline.state.tactics, self._constraint
+        step_settings, constraint = self._search._run.timeline.state.step_settings, self._constraint
         kind = next((name for name, cls in constraints.BY_NAME.items() if type(constraint) is cls), "your own")
         self._kinds[kind] = constraint
-        step, span = np.broadcast_arrays(tactics.mover.step, self._space.span)
+        step, span = np.broadcast_arrays(step_settings.step_rule.step, self._space.span)
         share = float(np.mean(step[span > 0] / span[span > 0]))
         amount = _AMOUNTS.get(type(constraint))
         return {
@@ -53,8 +53,8 @@ class Controls:
             "rectangle": constraint._settings() if isinstance(constraint, Occlusion) else None,
             "stepShare": share,
             "stepText": number(step.flat[0]) if np.ptp(step) == 0 else f"{percent_of(share)} of each range",
-            "lambda1": tactics.lambda1,
-            "lambda2": None if self._senses else tactics.lambda2,
+            "lambda1": step_settings.lambda1,
+            "lambda2": None if self._senses else step_settings.lambda2,
         }
 
     def _amount(self, field: str) -> _Amount:

@@ -35,13 +35,13 @@ _CARD_WIDTH = 0.68  # In inches.
 def stepper_figure(moment: Moment) -> ResultFigure:
     exhibit, outputs = scene.exhibit(moment), scene.outputs(moment)
     findings = () if exhibit.table else moment.state.findings[-_IN_GALLERY:]
-    labels = [wrapped(scene.card_text(moment, ending)["label"], _CARD_WIDTH, 4, 7.5) for ending in findings]
+    labels = [wrapped(scene.card_text(moment, finished)["label"], _CARD_WIDTH, 4, 7.5) for finished in findings]
     features = exhibit.table and feature_table(exhibit.table, 5)
     classes = _class_table(outputs) if outputs["hasLongNames"] else None
     heights = {"top": max(2, features.height + 0.1 if features else 0)}
     heights |= {"classes": classes.height + 0.1} if classes else {}
     heights |= {"gallery": 0.75 + LINE * n_lines(labels)} if findings else {}
-    title = f"{scene.title(moment)}, step {moment.age}. {narration.headline(moment)}"
+    title = f"{scene.title(moment)}, step {moment.n_steps}. {narration.headline(moment)}"
     figure = page(title, [narration.sentence(moment), f"{scene.gallery_title(moment)}."], 0.5 + sum(heights.values()))
     grid = figure.add_gridspec(len(heights), 1, height_ratios=list(heights.values()))
     bands = {name: grid[at] for at, name in enumerate(heights)}
@@ -60,8 +60,8 @@ def stepper_figure(moment: Moment) -> ResultFigure:
     _draw_terms(figure.add_subplot(top[4:] if classes else top[5]), moment)
     if findings:
         places = bands["gallery"].subgridspec(1, _IN_GALLERY)
-        for at, (ending, label) in enumerate(zip(findings, labels, strict=True)):
-            picture = moment.curator.picture(ending.inputs[0], scene.angles(moment, ending.outputs[0]))
+        for at, (finished, label) in enumerate(zip(findings, labels, strict=True)):
+            picture = moment.curator.picture(finished.inputs[0], scene.angles(moment, finished.outputs[0]))
             draw_picture(axes := figure.add_subplot(places[at]), picture)
             axes.set_xlabel(label, **{**SMALL, "fontsize": 7.5})
     return figure
@@ -90,8 +90,8 @@ def _draw_terms(axes: Axes, moment: Moment) -> None:
     styles = (BLUE, "--"), (ORANGE, "-"), (INK, ":")
     for name, values, (colour, dashes) in zip(scene.term_names(moment), scene.terms(moment).T, styles, strict=True):
         if name:
-            axes.plot(values, dashes, color=colour, label=name, marker=".", markevery=[moment.age])
-    axes.axvline(moment.age, color=GREY, linewidth=0.8, zorder=0)
+            axes.plot(values, dashes, color=colour, label=name, marker=".", markevery=[moment.n_steps])
+    axes.axvline(moment.n_steps, color=GREY, linewidth=0.8, zorder=0)
     axes.xaxis.set_major_locator(MaxNLocator(4, integer=True, min_n_ticks=1))
     axes.legend(loc="lower left", bbox_to_anchor=(-0.1, 1), fontsize=7, frameon=False, borderpad=0, labelspacing=0.2)
     axes.set_xlabel("step", **SMALL)

@@ -8,15 +8,15 @@ import numpy as np
 from dxnb.core.types import Array
 from dxnb.data.space import Space
 from dxnb.generate import summary
-from dxnb.generate.coverage_guidance import Tracker
+from dxnb.generate.coverage_guidance import CoverageTracker
 from dxnb.generate.explore import Search
-from dxnb.generate.state import FOUND, UNFINISHED, Ending, State
+from dxnb.generate.state import FOUND, UNFINISHED, FinishedSeeds, State
 from dxnb.model import tasks
 from dxnb.plots.input_views.renderer import Curator
 
 
 class Neurons(NamedTuple):
-    tracker: Tracker
+    tracker: CoverageTracker
     before: Array  # Covered by the earlier findings.
     new: Array  # Covered by this input and none of those.
     aimed_at: int  # -1 for none.
@@ -27,7 +27,7 @@ class Moment:
     search: Search
     state: State
     trail: list[State]  # This seed's states from its start, as far as they have been taken.
-    ending: Ending | None
+    finished: FinishedSeeds | None
     seed: Array
     current: Array  # A finding is shown as it is handed back, after shrinking.
     outputs: Array  # (models, width)
@@ -42,31 +42,31 @@ class Moment:
         run = search._run
         timeline, state = run.timeline, run.timeline.state
         trail = []
-        for position in range(timeline.position - int(state.age[0]), timeline.furthest + 1):
+        for position in range(timeline.position - int(state.n_steps[0]), timeline.furthest + 1):
             if (other := timeline.at(position)).index[0] != state.index[0]:
                 break
             trail.append(other)
         run.loop.count_findings(state)
-        ending = None if state.live[0] else state.endings[-1]
-        seed, current, outputs, label = (row(state, name) for name in ("seeds", "shown", "outputs", "labels"))
-        if ending:
-            current, outputs = ending.inputs[0], ending.outputs[0]
+        finished = None if state.live[0] else state.finished_groups[-1]
+        seed, current, outputs, label = (row(state, name) for name in ("seeds", "candidate", "outputs", "labels"))
+        if finished:
+            current, outputs = finished.inputs[0], finished.outputs[0]
         neurons = []
         for tracker, aimed_at in zip(run.trackers, state.neurons[0], strict=True):
-            before = tracker.covered_before_last if ending and ending.outcome == FOUND else tracker.covered()
+            before = tracker.covered_before_last if finished and finished.outcome == FOUND else tracker.covered()
             new = tracker.covered_by(current[None]) & ~before
-            neurons.append(Neurons(tracker, before, new, int(aimed_at) if state.tactics.lambda2 else -1))
-        direction = np.asarray(state.tactics.mover.heading(run.loop.for_mover(state))["direction"])[0]
+            neurons.append(Neurons(tracker, before, new, int(aimed_at) if state.step_settings.lambda2 else -1))
+        direction = np.asarray(state.step_settings.step_rule.heading(run.loop.for_step_rule(state))["direction"])[0]
         changes = timeline.before_change, max(timeline.changes, default=0) > timeline.position
-        return cls(search, state, trail, ending, seed, current, outputs, label, direction, neurons, *changes)
+        return cls(search, state, trail, finished, seed, current, outputs, label, direction, neurons, *changes)
 
     @property
-    def age(self) -> int:
-        return int(self.state.age[0])
+    def n_steps(self) -> int:
+        return int(self.state.n_steps[0])
 
     @property
     def outcome(self) -> int:
-        return self.ending.outcome if self.ending else UNFINISHED
+        return self.finished.outcome if self.finished else UNFINISHED
 
     @property
     def space(self) -> Space:

@@ -17,9 +17,9 @@ _RETRY = "Change a setting to try it again, or go on to the next seed."
 def headline(moment: Moment) -> str:
     """Empty while the seed is still being searched."""
     goal = moment.search._goal
-    failure = "Failure" if goal.oracle else "Wrong answer" if goal.by_label else "Disagreement"
-    failure = failure if np.isfinite(moment.outputs).all() else "Failure"
-    when = "by a sweep" if moment.ending and moment.ending.by_sweep else f"at step {moment.age}"
+    failure = "FailureGoal" if goal.oracle else "Wrong answer" if goal.by_label else "Disagreement"
+    failure = failure if np.isfinite(moment.outputs).all() else "FailureGoal"
+    when = "by a sweep" if moment.finished and moment.finished.by_sweep else f"at step {moment.n_steps}"
     if moment.outcome == EXHAUSTED:
         return _out_of_steps(moment)
     return {
@@ -31,7 +31,7 @@ def headline(moment: Moment) -> str:
 
 def _out_of_steps(moment: Moment) -> str:
     """A seed has held out only if no model left its label at any step."""
-    steps = plural(moment.age, "step")
+    steps = plural(moment.n_steps, "step")
     if _are_fooled_together(moment, moment.outputs) and not isinstance(moment.task, tasks.Regress):
         return f"{_all_models(moment)} were fooled together."
     if any(moment.fooled(row(state, "outputs")).any() for state in moment.trail):
@@ -57,7 +57,7 @@ def _why_no_finding(moment: Moment) -> str:
     if not steps:
         return ""
     outputs = seen[step := steps[-1]]
-    when = "" if step == moment.age else f" at step {step}"
+    when = "" if step == moment.n_steps else f" at step {step}"
     who = " and ".join(name for name, is_off in zip(moment.names, moment.fooled(outputs), strict=True) if is_off)
     if goal.oracle:
         return f" {who} left {origin}{when}, but your oracle did not call that a failure."
@@ -88,19 +88,21 @@ def _what_happened(moment: Moment) -> str:
         return f"{sayings}{_why_no_finding(moment)} {_RETRY}"
     if moment.outcome == NO_GRADIENT:
         cause = "It is zero or NaN here, or the constraint leaves no room for it."
-        cause = cause if moment.state.tactics.lambda1 else "With λ1 at 0, nothing pushes the target."
+        cause = cause if moment.state.step_settings.lambda1 else "With λ1 at 0, nothing pushes the target."
         return f"{cause}{f' {sayings}{why}' if (why := _why_no_finding(moment)) else ''} {_RETRY}"
-    if not moment.age:
+    if not moment.n_steps:
         return f"{sayings} {_plan(moment)}"
     if moment.before_change:
         return f"{_change(moment, moment.before_change)} {sayings}"
-    return f"Step {moment.age} {_move(moment)}. {_effect(moment)} {sayings}{_overshoot(moment)}{_excitement(moment)}"
+    return (
+        f"Step {moment.n_steps} {_move(moment)}. {_effect(moment)} {sayings}{_overshoot(moment)}{_excitement(moment)}"
+    )
 
 
 def _excitement(moment: Moment) -> str:
     if (excited := moment.excited) is None:
         return ""
-    count, before = int(excited.sum()), int(row(moment.trail[moment.age - 1], "excited").sum())
+    count, before = int(excited.sum()), int(row(moment.trail[moment.n_steps - 1], "excited").sum())
     change = "as before" if count == before else f"{'up' if count > before else 'down'} from {before:,}"
     rival = int(row(moment.state, "rival"))
     aim = f" The next step aims at {moment.told(np.array(rival))}." * (rival >= 0)
@@ -113,12 +115,13 @@ def _same(left: Array, right: Array) -> bool:
 
 def _change(moment: Moment, before: State) -> str:
     # A wider ball may round the same iterate to other levels.
-    if _same(row(before, "shown"), moment.current) or _same(row(before, "x"), row(moment.state, "x")):
+    if _same(row(before, "candidate"), moment.current) or _same(row(before, "x"), row(moment.state, "x")):
         is_new_ball = (
-            moment.excited is not None and before.tactics.mover.constraint != moment.state.tactics.mover.constraint
+            moment.excited is not None
+            and before.step_settings.step_rule.constraint != moment.state.step_settings.step_rule.constraint
         )
         bars = " The bars for being excitable follow eps, so the count starts anew." * is_new_ball
-        return f"The new settings apply from step {moment.age + 1}.{bars}"
+        return f"The new settings apply from step {moment.n_steps + 1}.{bars}"
     if _same(moment.seed, moment.current):
         return "The new constraint has undone all the changes so far, and the search goes on from the seed."
     return "The new constraint has undone the changes that it does not allow."
@@ -152,7 +155,7 @@ def _plan(moment: Moment) -> str:
     if callable(goal.objective):
         return "Each step climbs your objective."
     if moment.excited is not None:
-        each = "step" if moment.state.tactics.mover.follows_gradient else "round of the swarm"
+        each = "step" if moment.state.step_settings.step_rule.follows_gradient else "round of the swarm"
         return f"Each {each} tries to excite more neurons, until the model is wrong."
     if goal.by_label:
         return f"Each step pushes it away from the label, {moment.told(moment.label)}."
@@ -161,10 +164,10 @@ def _plan(moment: Moment) -> str:
 
 
 def _move(moment: Moment) -> str:
-    before = row(moment.trail[moment.age - 1], "shown")
+    before = row(moment.trail[moment.n_steps - 1], "candidate")
     change = np.nan_to_num(moment.current - before)  # A missing cell stays missing.
     if not change.any():
-        is_swarm = not moment.state.tactics.mover.follows_gradient
+        is_swarm = not moment.state.step_settings.step_rule.follows_gradient
         return "found no fitter particle" if is_swarm else "moved by less than the domain can show"
     if moment.space.is_table:
         return f"changed {tables.changes(moment.space, before, moment.current)}"
@@ -175,7 +178,7 @@ def _move(moment: Moment) -> str:
 
 
 def _effect(moment: Moment) -> str:
-    before = moment.trail[moment.age - 1]
+    before = moment.trail[moment.n_steps - 1]
     model = int(row(before, "target"))
     name, old, new = (
         moment.names[model],
@@ -195,11 +198,11 @@ def _how_found(moment: Moment) -> str:
     def distance(x: Array) -> float:
         return float(np.linalg.norm(x - moment.seed))
 
-    if moment.ending and moment.ending.by_sweep:
+    if moment.finished and moment.finished.by_sweep:
         return "The gradient did not find this brightness, so every one was tried."
     if moment.space.is_table:
         return f"It took changing {tables.changes(moment.space, moment.seed, moment.current)}."
-    reached, shrunk = distance(row(moment.state, "shown")), distance(moment.current)
+    reached, shrunk = distance(row(moment.state, "candidate")), distance(moment.current)
     if shrunk < reached:
         return f"The change was then shrunk from L2 {number(reached)} to {number(shrunk)}, and it still fails."
     return f"It lies L2 {number(shrunk)} from the seed."

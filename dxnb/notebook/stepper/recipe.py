@@ -4,7 +4,7 @@ from dxnb.excitable.sense import SenseSearch
 from dxnb.generate import constraints, summary
 from dxnb.generate.constraints.own import Own
 from dxnb.generate.explore import Search
-from dxnb.generate.step_settings import Tactics
+from dxnb.generate.step_settings import StepSettings
 from dxnb.notebook.calls import Call
 
 _CHANGEABLE = ("constraint", "step_size", "lambda1", "lambda2")
@@ -12,13 +12,13 @@ _CHANGEABLE = ("constraint", "step_size", "lambda1", "lambda2")
 
 def code(call: Call, search: Search) -> str:
     timeline, senses = search._run.timeline, isinstance(search, SenseSearch)
-    settings = _settings(call, timeline.first_tactics)
+    settings = _settings(call, timeline.first_step_settings)
     defaults = {"constraint": "None", "step_size": "None"}
     defaults |= {} if "objective" in call.options else {"lambda2": "0.0"}
     defaults |= {} if senses and "method" in call.options else {"lambda1": "1.0"}
     options = {name: source for name, source in call.options.items() if name not in _CHANGEABLE}
     options |= {name: source for name, source in settings.items() if source != defaults.get(name)}
-    if senses and isinstance(ball := timeline.first_tactics.mover.constraint, constraints.Ball):
+    if senses and isinstance(ball := timeline.first_step_settings.step_rule.constraint, constraints.Ball):
         del options["constraint"]
         options["eps"] = repr(ball.eps)
     listed = [*call.arguments, *(f"{name}={source}" for name, source in options.items()), "batch_size=1"]
@@ -26,17 +26,17 @@ def code(call: Call, search: Search) -> str:
     if not timeline.changes:
         return f"import dxnb\n\nsuite = dxnb.{'sense' if senses else 'explore'}(\n{arguments})"
     lines, position = [f"import dxnb\n\nsearch = dxnb.{type(search).__name__}(\n{arguments})"], 0
-    for at, tactics in timeline.changes.items():
-        now = _settings(call, tactics)
+    for at, step_settings in timeline.changes.items():
+        now = _settings(call, step_settings)
         changed = ", ".join(f"{name}={source}" for name, source in now.items() if source != settings[name])
         lines += [f"search.step({at - position})", f"search.change({changed})"]
         settings, position = now, at
     return "\n".join([*lines, "suite = search.run()"])
 
 
-def _settings(call: Call, tactics: Tactics) -> dict[str, str]:
-    values = {name: repr(getattr(tactics, name)) for name in _CHANGEABLE[1:]}
-    return {"constraint": _constraint(call, tactics.mover.constraint), **values}
+def _settings(call: Call, step_settings: StepSettings) -> dict[str, str]:
+    values = {name: repr(getattr(step_settings, name)) for name in _CHANGEABLE[1:]}
+    return {"constraint": _constraint(call, step_settings.step_rule.constraint), **values}
 
 
 def _constraint(call: Call, constraint: constraints.Constraint) -> str:

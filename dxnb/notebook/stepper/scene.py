@@ -6,9 +6,9 @@ import numpy as np
 
 from dxnb.core.text import number, percent, plural
 from dxnb.core.types import Array
-from dxnb.excitable.goal import Arousal
+from dxnb.excitable.goal import ExcitationGoal
 from dxnb.generate import summary as suite_report
-from dxnb.generate.state import ALREADY_FAILS, FOUND, OUTCOMES, Ending
+from dxnb.generate.state import ALREADY_FAILS, FOUND, OUTCOMES, FinishedSeeds
 from dxnb.model import tasks
 from dxnb.model.layout import Layout
 from dxnb.notebook import verdicts
@@ -31,7 +31,7 @@ def scene(moment: Moment) -> dict[str, Any]:
         "outcome": OUTCOMES[moment.outcome],
         "headline": narration.headline(moment),
         "sentence": narration.sentence(moment),
-        "step": moment.age,
+        "step": moment.n_steps,
         "furthest": len(moment.trail) - 1,
         "steps": search._run.loop.steps,
         "canGoBack": search.n_steps > 0,
@@ -59,16 +59,18 @@ def exhibit(moment: Moment) -> Exhibit:
     curator, change = moment.curator, moment.current - moment.seed
     name = "Finding" if moment.outcome == FOUND else "Current input"
     if moment.space.is_table:
-        push = None if moment.ending else moment.direction
+        push = None if moment.finished else moment.direction
         return Exhibit([], tables.comparison(moment.space, ("Seed", name), moment.seed, moment.current, push))
     at_first, now = (angles(moment, it, moment.label) for it in (row(moment.trail[0], "outputs"), moment.outputs))
     label = f"{'label' if moment.has_labels else 'read as'}: {moment.told(moment.label)}"
     heading = (
-        ("Gradient", "constrained") if moment.state.tactics.mover.follows_gradient else ("Velocity", "swarm's mean")
+        ("Gradient", "constrained")
+        if moment.state.step_settings.step_rule.follows_gradient
+        else ("Velocity", "swarm's mean")
     )
     portraits = [
         curator.portrait("Seed", label, moment.seed, at_first),
-        curator.portrait(name, f"step {moment.age}", moment.current, now),
+        curator.portrait(name, f"step {moment.n_steps}", moment.current, now),
         Portrait(
             "Difference",
             f"L2 {number(np.linalg.norm(change))}, L∞ {number(np.abs(change).max())}",
@@ -99,7 +101,7 @@ def _role(moment: Moment, model: int) -> str:
         return "fails" * has_failed
     if has_failed:
         return "odd one out" * (len(set(moment.sayings)) > 1 and model == moment.odd_one_out)
-    return "target" * (moment.ending is None and model == moment.target)
+    return "target" * (moment.finished is None and model == moment.target)
 
 
 def term_names(moment: Moment) -> list[str | None]:
@@ -125,10 +127,10 @@ def terms(moment: Moment) -> Array:
 
 def _about_neurons(moment: Moment) -> dict[str, Any]:
     goal, excited = moment.search._goal, moment.excited
-    if excited is None or not isinstance(goal, Arousal):
+    if excited is None or not isinstance(goal, ExcitationGoal):
         title = f"Neurons newly covered, under {moment.neurons[0].tracker.criterion}"
         return {"neuronsTitle": title, "neurons": [_neurons(neurons) for neurons in moment.neurons]}
-    before = row(moment.trail[max(0, moment.age - 1)], "excited")
+    before = row(moment.trail[max(0, moment.n_steps - 1)], "excited")
     strip = _strip(goal.sensor.players.layout, excited & before, excited & ~before)
     text = f"{percent(int(excited.sum()), len(excited))} are excitable; {strip.pop('news')}"
     return {
@@ -165,11 +167,11 @@ def gallery(moment: Moment) -> dict[str, Any]:
         "items": [
             {
                 **moment.curator.thumbnail(
-                    ending.inputs[0], angles(moment, ending.outputs[0]), seed=ending.seeds[0], plays=True
+                    finished.inputs[0], angles(moment, finished.outputs[0]), seed=finished.seeds[0], plays=True
                 ),
-                **card_text(moment, ending),
+                **card_text(moment, finished),
             }
-            for ending in findings[-_MOST_IN_GALLERY:]
+            for finished in findings[-_MOST_IN_GALLERY:]
         ],
     }
 
@@ -179,8 +181,8 @@ def gallery_title(moment: Moment) -> str:
     return f"{plural(len(state.findings), 'finding')} from {plural(state.n_ended, 'finished seed')}"
 
 
-def card_text(moment: Moment, ending: Ending) -> dict[str, str]:
-    predictions, labels, odd = (part[0] for part in moment.search._goal.summary(ending.outputs, ending.labels))
+def card_text(moment: Moment, finished: FinishedSeeds) -> dict[str, str]:
+    predictions, labels, odd = (part[0] for part in moment.search._goal.summary(finished.outputs, finished.labels))
     return suite_report.card(
-        ending.index[0], moment.names, predictions, labels, odd, moment.search._setting.class_names
+        finished.index[0], moment.names, predictions, labels, odd, moment.search._setting.class_names
     )

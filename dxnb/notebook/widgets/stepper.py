@@ -52,7 +52,7 @@ class Stepper(Commanded):
         elif command == "back":
             search.rewind(min(1, search.n_steps))
         elif command == "scrub":
-            ahead = message["step"] - int(run.timeline.state.age[0])
+            ahead = message["step"] - int(run.timeline.state.n_steps[0])
             search.step(ahead) if ahead > 0 else search.rewind(-ahead)
         elif command != "step" or run.timeline.state.live[0]:  # A click too many must not pass a finding by.
             with run.working():
@@ -67,8 +67,8 @@ class Stepper(Commanded):
         search, timeline = self._search, self._search._run.timeline
         position, state = timeline.position, timeline.state
         if not state.live[0]:
-            gave_nothing = state.endings[-1].outcome in (EXHAUSTED, NO_GRADIENT)
-            search.rewind(int(state.age[0])) if gave_nothing else search.step()
+            gave_nothing = state.finished_groups[-1].outcome in (EXHAUSTED, NO_GRADIENT)
+            search.rewind(int(state.n_steps[0])) if gave_nothing else search.step()
         try:
             self._controls.change(name, value)
         except Error:
@@ -81,6 +81,8 @@ class Stepper(Commanded):
             return
         moment, code = Moment.of(self._search), recipe.code(self._call, self._search)
         self.scene = {**scene.scene(moment), "controls": self._controls.shown(), "code": code}
-        if earlier is None or list(map(id, earlier.state.endings[-1:])) != list(map(id, moment.state.endings[-1:])):
+        if earlier is None or list(map(id, earlier.state.finished_groups[-1:])) != list(
+            map(id, moment.state.finished_groups[-1:])
+        ):
             self.gallery = scene.gallery(moment)
         self.moment = moment
