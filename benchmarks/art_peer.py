@@ -25,7 +25,7 @@ def classifier(logits: Model) -> Any:
 
 
 def clever(logits: Model, x: Array, n_batches: int, batch_size: int, radius: float) -> tuple[Array, Array]:
-    """ART's L2 scores; and from the same samples, those with the steepest slope seen in place of its fit."""
+    """ART's L2 scores; and from the same samples, those with the steepest gradient seen in place of its fit."""
     peer, fit, scores = classifier(logits), metrics.weibull_min.fit, []
     for row in x:
         shares: list[float] = []

@@ -10,7 +10,7 @@ import dxnb
 from benchmarks import authors, timing
 from benchmarks.generation import PIXELS
 from dxnb.core.types import Array
-from dxnb.excitable.excite import study
+from dxnb.excitable.excite import excitation_run
 
 _REFERENCES = {"conv2": "exact", "pool2": "exact", "fc1": "sampled", "fc2": "sampled"}
 _N_COMPARED, _N_TIMED, _N_RESET, _N_DRAWS = 20, 200, 400, 5
@@ -47,14 +47,14 @@ def speed() -> Iterator[str]:
 
     # The same without the two passes, clean and perturbed, that both estimators start from.
     def games(method: str) -> Callable[[], object]:
-        run = study(model, x, y, method=method, **options)
+        run = excitation_run(model, x, y, method=method, **options)
         (batch,) = run.batches(len(x))
-        return functools.partial(run.estimator.shares, run.deal(batch, batch.pair.perturbed), 0, 0, int)
+        return functools.partial(run.estimator.shares, run.activation_pair(batch, batch.pair.perturbed), 0, 0, int)
 
     yield timing.race(games("path"), games("sampled"), rounds=3).row("The estimators alone", at_least=200)
-    run = study(model, x, y, **options)
+    run = excitation_run(model, x, y, **options)
     (batch,) = run.batches(len(x))
-    passes = min(timing.seconds(functools.partial(run.deal, batch, batch.pair.perturbed)) for _ in range(4))
+    passes = min(timing.seconds(functools.partial(run.activation_pair, batch, batch.pair.perturbed)) for _ in range(4))
     yield f"\nThe two passes take {passes:.3f} s.\n"
 
 

@@ -1,4 +1,4 @@
-"""The CLEVER score (Weng et al., ICLR 2018): a margin, over an estimate of the steepest slope near the input."""
+"""The CLEVER score (Weng et al., ICLR 2018): a margin, over an estimate of the steepest gradient near the input."""
 
 import dataclasses
 import functools
@@ -28,9 +28,9 @@ class Clever:
     n_rows: int  # That go through the model at once.
 
     def __post_init__(self) -> None:
-        slopes = functools.partial(_slopes, self.model_group, self.norm)
-        self._slopes = group.kept(
-            self.model_group.runners, ("slopes", self.model_group, self.norm), lambda: Compiled(slopes)
+        gradients = functools.partial(_gradients, self.model_group, self.norm)
+        self._gradients = group.kept(
+            self.model_group.runners, ("slopes", self.model_group, self.norm), lambda: Compiled(gradients)
         )
         self._splitter = BatchSplitter()
 
@@ -39,20 +39,20 @@ class Clever:
         said, *rivals = np.argsort(-logits, kind="stable")[: 1 + MOST_RIVALS]
         one_hot = np.eye(len(logits), dtype=np.float32)
         contrasts = one_hot[said] - one_hot[rivals]
-        count, slopes = self.n_batches * self.batch_size, []
+        count, gradients = self.n_batches * self.batch_size, []
         for start in range(0, count, self.n_rows):
             points = self._around(x, min(self.n_rows, count - start), generator)
-            slopes += self._splitter.map(functools.partial(self._slopes_at, points, contrasts), len(points))
-        maxima = np.concatenate(slopes, 1).reshape(len(rivals), self.n_batches, -1).max(2)
+            gradients += self._splitter.map(functools.partial(self._gradients_at, points, contrasts), len(points))
+        maxima = np.concatenate(gradients, 1).reshape(len(rivals), self.n_batches, -1).max(2)
         if not np.isfinite(maxima).all():
             return np.nan
         with np.errstate(divide="ignore", invalid="ignore"):
             distances = contrasts @ logits / np.array([weibull.upper_end(row) for row in maxima])
         return float(np.nan_to_num(distances, posinf=np.inf).min(initial=self.radius))
 
-    def _slopes_at(self, points: Array, contrasts: Array, start: int, size: int) -> Array:
+    def _gradients_at(self, points: Array, contrasts: Array, start: int, size: int) -> Array:
         with explained(size):
-            return np.asarray(self._slopes(tf.constant(points[start : start + size]), tf.constant(contrasts)))
+            return np.asarray(self._gradients(tf.constant(points[start : start + size]), tf.constant(contrasts)))
 
     def _around(self, x: Array, count: int, generator: np.random.Generator) -> Array:
         """Uniform in the ball, and then clipped to the domain."""
@@ -65,7 +65,7 @@ class Clever:
         return np.asarray(points.clip(self.space.low, self.space.high), self.space.dtype)
 
 
-def _slopes(model_group: group.ModelGroup, norm: int | str, x: Tensor, contrasts: Tensor) -> Tensor:
+def _gradients(model_group: group.ModelGroup, norm: int | str, x: Tensor, contrasts: Tensor) -> Tensor:
     """(contrasts, points): each gradient's length in the dual norm. One pass forward serves all."""
     with tf.GradientTape(persistent=True, watch_accessed_variables=False) as tape:
         tape.watch(x)

@@ -47,7 +47,7 @@ def robustness(
         eps, norm, steps: Of PGD, as in `dxnb.attack`. By default a tenth of each value's range, in "inf", and 40.
         clever: How many of the inputs get a CLEVER score. Only a classifier has one.
         clever_norm: 2 or "inf".
-        clever_radius: Of the ball in which slopes are sampled, and so the highest score. By default the smallest
+        clever_radius: Of the ball in which gradients are sampled, and so the highest score. By default the smallest
             that holds PGD's ball.
         clever_samples: How many batches of points are drawn for each input, and their size.
 

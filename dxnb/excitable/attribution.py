@@ -5,12 +5,12 @@ from typing import NamedTuple
 from dxnb.backends.tensorflow.compile import RowWise
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.types import Rows, Tensor
-from dxnb.excitable.game_layers import Players
+from dxnb.excitable.game_layers import GameLayers
 from dxnb.model import group, swapping
 from dxnb.model.swapping import LayerOutputs
 from dxnb.model.tasks import Classify
 
-# The rows that hold what is known of each seed: its activations, their slopes, its bars and so on.
+# The rows that hold what is known of each seed: its activations, their gradients, its bars and so on.
 REFERENCE = "reference/"
 N_RIVALS = 3
 _SOFTNESS = 0.5  # Of the smooth count's step, in bars.
@@ -18,36 +18,38 @@ _SOFTNESS = 0.5  # Of the smooth count's step, in bars.
 
 class Attribution(NamedTuple):
     outputs: Tensor
-    harm: Tensor  # The loss of the search: less the label's log-odds, or less the task's margin.
+    loss: Tensor  # The loss of the search: less the label's log-odds, or less the task's margin.
     values: list[Tensor]  # For each layer, (inputs, neurons).
 
 
-class Sensor:
-    """A neuron's value is the change in its activation times the mean of the slopes at the seed and the candidate."""
+class FastAttribution:
+    """A neuron's value is the change in its activation times the mean of the gradients at the seed and the candidate."""
 
-    def __init__(self, players: Players) -> None:
+    def __init__(self, players: GameLayers) -> None:
         self.players, self.task = players, players.model_group.task
         xla = group.xla_for(players.model_group.runners)
         self.at_seeds = RowWise(self._at_seeds, xla)
         self.bars = RowWise(self._bars, xla)
 
     @classmethod
-    def of(cls, players: Players) -> "Sensor":
+    def of(cls, players: GameLayers) -> "FastAttribution":
         return group.kept(players.model_group.runners, ("sensor", players), lambda: cls(players))
 
     def read(self, rows: Rows, tape: "tf.GradientTape") -> Attribution:
-        """Of the row "candidate". `tape` is persistent, and can differentiate the result with the slopes held fixed."""
-        outputs, harm, activations, slopes = self._pass(rows["candidate"], rows["labels"], tape)
+        """Of the row "candidate". `tape` is persistent, and can differentiate the result with the gradients held fixed."""
+        outputs, loss, activations, gradients = self._pass(rows["candidate"], rows["labels"], tape)
         values = []
         with tape:
-            for layer, calls in enumerate(zip(activations, slopes, strict=True)):
+            for layer, calls in enumerate(zip(activations, gradients, strict=True)):
                 parts = []
-                for call, (activation, slope) in enumerate(zip(*calls, strict=True)):
-                    start, first_slope = (rows[f"{REFERENCE}{name}/{layer}/{call}"] for name in ("activation", "slope"))
-                    part = (swapping.widened(activation) - start) * ((first_slope + slope) / 2)
+                for call, (activation, gradient) in enumerate(zip(*calls, strict=True)):
+                    start, first_gradient = (
+                        rows[f"{REFERENCE}{name}/{layer}/{call}"] for name in ("activation", "slope")
+                    )
+                    part = (swapping.widened(activation) - start) * ((first_gradient + gradient) / 2)
                     parts.append(swapping.by_neuron(tf.reduce_sum, part, self.players.layout, layer))
                 values.append(tf.cast(tf.add_n(parts), tf.float32))
-        return Attribution(outputs, harm, values)
+        return Attribution(outputs, loss, values)
 
     def counts(self, values: list[Tensor], rows: Rows) -> tuple[Tensor, Tensor]:
         """Which neurons are over their bar; and the smooth count of them, as a share."""
@@ -55,9 +57,9 @@ class Sensor:
         heights = tf.math.divide_no_nan(tf.concat(values, 1), bars)  # A layer with no bar has no excitable neuron.
         return heights > 1, tf.reduce_mean(tf.sigmoid((heights - 1) / _SOFTNESS), 1)
 
-    def relative(self, harm: Tensor, rows: Rows) -> Tensor:
+    def relative(self, loss: Tensor, rows: Rows) -> Tensor:
         """In units of what FGSM does to the seed."""
-        return tf.math.divide_no_nan(harm, rows[f"{REFERENCE}unit"])
+        return tf.math.divide_no_nan(loss, rows[f"{REFERENCE}unit"])
 
     def _pass(
         self, x: Tensor, labels: Tensor, tape: "tf.GradientTape"
@@ -67,15 +69,15 @@ class Sensor:
             head, activations = self.players.run(x)
             outputs = self.players.outputs(head)
             confidence = self.task.log_odds if isinstance(self.task, Classify) else self.task.margins
-            harm = -confidence(outputs, labels)[:, 0]
-        slopes = tape.gradient(harm, activations, unconnected_gradients=tf.UnconnectedGradients.ZERO)
-        return outputs, harm, activations, keras.tree.map_structure(_dense, slopes)
+            loss = -confidence(outputs, labels)[:, 0]
+        gradients = tape.gradient(loss, activations, unconnected_gradients=tf.UnconnectedGradients.ZERO)
+        return outputs, loss, activations, keras.tree.map_structure(_dense, gradients)
 
     def _at_seeds(self, rows: Rows) -> Rows:
         x, labels, tape = rows["seeds"], rows["labels"], new_tape()
-        outputs, harm, activations, slopes = self._pass(x, labels, tape)
-        found = {"harm": harm, "way": tf.sign(_dense(tape.gradient(harm, x)))}
-        for name, layers in (("activation", activations), ("slope", slopes)):
+        outputs, loss, activations, gradients = self._pass(x, labels, tape)
+        found = {"harm": loss, "way": tf.sign(_dense(tape.gradient(loss, x)))}
+        for name, layers in (("activation", activations), ("slope", gradients)):
             for layer, calls in enumerate(layers):
                 found |= {f"{name}/{layer}/{call}": swapping.widened(part) for call, part in enumerate(calls)}
         if isinstance(self.task, Classify):
@@ -89,7 +91,7 @@ class Sensor:
         highest = tf.stack([tf.reduce_max(values, 1) for values in reading.values], 1)
         # With a threshold of 0, any positive value is over the bar.
         bars = tf.where(highest > 0, tf.maximum(threshold, 1e-6) * highest, 0.0)
-        unit = tf.abs(reading.harm - rows[f"{REFERENCE}harm"])
+        unit = tf.abs(reading.loss - rows[f"{REFERENCE}harm"])
         return {f"{REFERENCE}bars": bars, f"{REFERENCE}unit": tf.where(unit > 0, unit, 1.0)}
 
 

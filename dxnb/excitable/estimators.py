@@ -12,7 +12,7 @@ from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.errors import Error
 from dxnb.core.text import plural
 from dxnb.core.types import Array, Tensor
-from dxnb.excitable.game import Deal, Game
+from dxnb.excitable.game import ActivationPair, Game
 from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.layout import Layout
 
@@ -54,41 +54,49 @@ class Estimator:
     seed: int
     _splitter: BatchSplitter = dataclasses.field(default_factory=BatchSplitter, compare=False)
 
-    def shares(self, deal: Deal, layer: int, first_input: int, tick: Callable[[int], object]) -> Shares:
+    def shares(
+        self, activation_pair: ActivationPair, layer: int, first_input: int, tick: Callable[[int], object]
+    ) -> Shares:
         """`tick` hears how many more inputs are done."""
         group, span = list(self.game.layout.spans())[layer]
-        moves = deal.moves[:, span]
+        moves = activation_pair.moves[:, span]
         if self.method == "path":
-            shares = self._path(deal, layer, moves)
-            tick(len(deal))
+            shares = self._path(activation_pair, layer, moves)
+            tick(len(activation_pair))
             return shares
-        shares, change = _blank(moves), np.abs(np.subtract(deal.perturbed.loss, deal.clean.loss))
-        for row in range(len(deal)):
+        shares, change = _blank(moves), np.abs(np.subtract(activation_pair.perturbed.loss, activation_pair.clean.loss))
+        for row in range(len(activation_pair)):
             # A neuron that does not move adds nothing to any coalition, so the others' values are the same without it.
             if len(players := np.flatnonzero(moves[row])):
                 if self.method == "exact":
-                    values, stderr, total = self._exact(deal, layer, row, players)
+                    values, stderr, total = self._exact(activation_pair, layer, row, players)
                 else:
                     generator = np.random.default_rng([self.seed, first_input + row, group.position])
-                    values, stderr, total = self._sampled(deal, layer, row, players, generator)
-                if np.abs(values).max() > _ROUNDING * min(deal.scale[row], 100 * change[row]):
+                    values, stderr, total = self._sampled(activation_pair, layer, row, players, generator)
+                if np.abs(values).max() > _ROUNDING * min(activation_pair.scale[row], 100 * change[row]):
                     shares.values[row, players], shares.stderr[row, players], shares.total[row] = values, stderr, total
             tick(1)
         return shares
 
-    def _worths(self, deal: Deal, layer: int, row: int, count: int, coalitions: Callable[[Array], Tensor]) -> Array:
+    def _worths(
+        self, activation_pair: ActivationPair, layer: int, row: int, count: int, coalitions: Callable[[Array], Tensor]
+    ) -> Array:
         """Of `count` coalitions, which are made from their numbers a batch at a time."""
 
         def play(start: int, size: int) -> Array:
-            return self.game.worth(deal, layer, np.full(size, row), coalitions(np.arange(start, start + size)))
+            return self.game.worth(
+                activation_pair, layer, np.full(size, row), coalitions(np.arange(start, start + size))
+            )
 
         return np.concatenate(self._splitter.map(play, count, self.n_rows))
 
-    def _exact(self, deal: Deal, layer: int, row: int, players: Array) -> tuple[Array, Array, float]:
+    def _exact(
+        self, activation_pair: ActivationPair, layer: int, row: int, players: Array
+    ) -> tuple[Array, Array, float]:
         count = len(players)
         bits = np.zeros(self.game.layout.widths[layer], np.int64)
         bits[players] = 1 << np.arange(count)
-        worth = self._worths(deal, layer, row, 2**count, lambda numbers: numbers[:, None] & bits > 0)
+        worth = self._worths(activation_pair, layer, row, 2**count, lambda numbers: numbers[:, None] & bits > 0)
         numbers = np.arange(2**count)
         by_size = np.array([1 / (count * math.comb(count - 1, size)) for size in range(count)])
         others = [numbers[numbers & bit == 0] for bit in bits[players]]
@@ -99,7 +107,7 @@ class Estimator:
         return np.array(values), np.zeros(count), worth[-1] - worth[0]
 
     def _sampled(
-        self, deal: Deal, layer: int, row: int, players: Array, generator: np.random.Generator
+        self, activation_pair: ActivationPair, layer: int, row: int, players: Array, generator: np.random.Generator
     ) -> tuple[Array, Array, float]:
         """Each order is followed by its reverse. The pairs are independent, so their spread gives the error."""
         count, n_pairs = len(players), self.permutations // 2
@@ -113,24 +121,26 @@ class Estimator:
             order, size = np.divmod(numbers, count + 1)
             return tf.gather(on_device, order) < size[:, None].astype(np.int32)
 
-        worth = self._worths(deal, layer, row, len(places) * (count + 1), coalitions).reshape(len(places), -1)
+        worth = self._worths(activation_pair, layer, row, len(places) * (count + 1), coalitions).reshape(
+            len(places), -1
+        )
         gains = np.take_along_axis(np.diff(worth), places, 1)
         pairs = (gains[:n_pairs] + gains[n_pairs:]) / 2
-        scale = deal.scale[row]  # A tiny loss's square would vanish.
+        scale = activation_pair.scale[row]  # A tiny loss's square would vanish.
         return pairs.mean(0), (pairs / scale).std(0, ddof=1) * scale / math.sqrt(n_pairs), worth[0, -1] - worth[0, 0]
 
-    def _path(self, deal: Deal, layer: int, moves: Array) -> Shares:
+    def _path(self, activation_pair: ActivationPair, layer: int, moves: Array) -> Shares:
         """Twice the points for those inputs whose values do not add up yet."""
         shares, points = _blank(moves), min(_FIRST_POINTS, self.max_points)
         waiting, is_first = np.flatnonzero(moves.any(1)), True
-        noise = _ROUNDING_PER_ROUNDING_ERROR * self.game.players.runner.rounding_error * deal.scale
+        noise = _ROUNDING_PER_ROUNDING_ERROR * self.game.players.runner.rounding_error * activation_pair.scale
         while len(waiting):
             nodes, weights = _quadrature(points)
             if is_first:  # The far end tells the total.
                 nodes, weights = np.append(nodes, 1), np.append(weights, 0)
-            last_loss, values = self._integrated(deal, layer, waiting, nodes, weights)
+            last_loss, values = self._integrated(activation_pair, layer, waiting, nodes, weights)
             if is_first:
-                total = last_loss - np.asarray(deal.clean.loss)[waiting]
+                total = last_loss - np.asarray(activation_pair.clean.loss)[waiting]
                 is_rounding = ~values.any(1) & (np.abs(total) <= noise[waiting])
                 shares.total[waiting] = np.where(is_rounding, 0, total)
             shares.values[waiting] = values = np.where(moves[waiting], values, 0)
@@ -142,15 +152,19 @@ class Estimator:
         shares.is_settled[waiting] = False
         return shares
 
-    def _integrated(self, deal: Deal, layer: int, inputs: Array, nodes: Array, weights: Array) -> tuple[Array, Array]:
-        """For each input: the loss at the last node, and each neuron's weighted sum of slopes."""
+    def _integrated(
+        self, activation_pair: ActivationPair, layer: int, inputs: Array, nodes: Array, weights: Array
+    ) -> tuple[Array, Array]:
+        """For each input: the loss at the last node, and each neuron's weighted sum of gradients."""
         places, at_node = np.divmod(np.arange(len(inputs) * len(nodes)), len(nodes))
         losses, sums = np.empty(len(places)), np.zeros((len(inputs), self.game.layout.widths[layer]))
 
         def play(start: int, size: int) -> None:
             rows = slice(start, start + size)
-            losses[rows], slopes = self.game.slopes(deal, layer, inputs[places[rows]], nodes[at_node[rows]])
-            parts = np.where(np.isfinite(slopes), slopes, 0) * weights[at_node[rows], None]
+            losses[rows], gradients = self.game.gradients(
+                activation_pair, layer, inputs[places[rows]], nodes[at_node[rows]]
+            )
+            parts = np.where(np.isfinite(gradients), gradients, 0) * weights[at_node[rows], None]
             owners, starts = np.unique(places[rows], return_index=True)
             sums[owners] += np.add.reduceat(parts, starts)
 

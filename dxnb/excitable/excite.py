@@ -7,7 +7,7 @@ from typing import Any
 from dxnb.core.errors import Interrupted
 from dxnb.core.types import Model
 from dxnb.excitable.result import Excitation
-from dxnb.excitable.run import Study
+from dxnb.excitable.run import ExcitationRun
 from dxnb.model.selection import Selection
 
 
@@ -63,14 +63,14 @@ def excite(
         dxnb.Error: If an argument cannot be used.
         dxnb.Interrupted: On an interrupt, with the inputs done so far in `.partial`.
     """
-    return study(**locals()).run()
+    return excitation_run(**locals()).run()
 
 
-def study(*arguments: Any, **options: Any) -> Study:
+def excitation_run(*arguments: Any, **options: Any) -> ExcitationRun:
     """The set-up of `excite`, with its defaults."""
     bound = inspect.signature(excite).bind(*arguments, **options)
     bound.apply_defaults()
     try:
-        return Study(**bound.arguments)
+        return ExcitationRun(**bound.arguments)
     except KeyboardInterrupt:
         raise Interrupted(None) from None

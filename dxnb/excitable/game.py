@@ -12,7 +12,7 @@ from dxnb.backends.tensorflow.errors import noticing_full_memory
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.errors import Error, summarize_error, wrap_user_error
 from dxnb.core.types import Array, Nest, Rows, Tensor
-from dxnb.excitable.game_layers import Players
+from dxnb.excitable.game_layers import GameLayers
 from dxnb.excitable.losses import ADVICE, Loss, OwnLoss
 from dxnb.model import swapping
 from dxnb.model.group import kept, xla_for
@@ -31,7 +31,7 @@ class Recording(NamedTuple):
     means: Tensor  # (inputs, neurons): each one's activation.
 
 
-class Deal(NamedTuple):
+class ActivationPair(NamedTuple):
     """A batch of clean inputs and their perturbed twins, as the model saw them."""
 
     x: Nest
@@ -50,7 +50,7 @@ class Deal(NamedTuple):
 class Game:
     """It holds no model, and is kept with the model for the next call."""
 
-    def __init__(self, players: Players, own_loss: OwnLoss | None) -> None:
+    def __init__(self, players: GameLayers, own_loss: OwnLoss | None) -> None:
         self.players, self.layout, self.loss = players, players.layout, Loss(players, own_loss)
         self._xla = xla_for(players.model_group.runners)
         self._band = -(-len(self.layout.groups) // _MOST_GRAPHS)  # The layers that share a graph.
@@ -61,7 +61,7 @@ class Game:
         self._plays: dict[tuple[int, bool], RowWise] = {}
 
     @classmethod
-    def of(cls, players: Players, own_loss: OwnLoss | None) -> "Game":
+    def of(cls, players: GameLayers, own_loss: OwnLoss | None) -> "Game":
         key = None if own_loss else ("game", players)
         return kept(players.model_group.runners, key, lambda: cls(players, own_loss))
 
@@ -70,7 +70,7 @@ class Game:
             recording: Recording = self._record(x, targets)
         return recording
 
-    def deal(self, x: Nest, perturbed_x: Nest, targets: Tensor) -> Deal:
+    def activation_pair(self, x: Nest, perturbed_x: Nest, targets: Tensor) -> ActivationPair:
         clean, perturbed = self.record(x, targets), self.record(perturbed_x, targets, "perturbed")
         for group, *both in zip(self.layout.groups, clean.activations, perturbed.activations, strict=True):
             if len({repr([call.shape for call in calls]) for calls in both}) > 1:
@@ -80,17 +80,23 @@ class Game:
                 )
         changes, moves = self._compare(clean.activations, perturbed.activations)
         scale = np.maximum(np.abs([clean.loss, perturbed.loss]).max(0), _LEAST_SCALE)
-        return Deal(x, perturbed_x, targets, clean, perturbed, changes, np.asarray(moves), scale)
+        return ActivationPair(x, perturbed_x, targets, clean, perturbed, changes, np.asarray(moves), scale)
 
-    def worth(self, deal: Deal, layer: int, inputs: Array, coalitions: Tensor) -> Array:
+    def worth(self, activation_pair: ActivationPair, layer: int, inputs: Array, coalitions: Tensor) -> Array:
         """The loss for each row: one of the deal's inputs, and a flag for each neuron that is perturbed."""
-        return np.asarray(self._play(deal, layer, inputs, tf.cast(coalitions, tf.float32), False)["loss"])
+        return np.asarray(self._play(activation_pair, layer, inputs, tf.cast(coalitions, tf.float32), False)["loss"])
 
-    def slopes(self, deal: Deal, layer: int, inputs: Array, shares: Array) -> tuple[Array, Array]:
-        """With all neurons a share of the way to their perturbed values: the loss, and its slope along each."""
+    def gradients(
+        self, activation_pair: ActivationPair, layer: int, inputs: Array, shares: Array
+    ) -> tuple[Array, Array]:
+        """With all neurons a share of the way to their perturbed values: the loss, and its gradient along each."""
         width = self.layout.widths[layer]
-        played = self._play(deal, layer, inputs, tf.tile(tf.constant(shares[:, None], tf.float32), [1, width]), True)
-        return np.asarray(played["loss"]), np.asarray(played["slopes"])[:, :width] * self._unit(deal)[inputs, None]
+        played = self._play(
+            activation_pair, layer, inputs, tf.tile(tf.constant(shares[:, None], tf.float32), [1, width]), True
+        )
+        return np.asarray(played["loss"]), np.asarray(played["slopes"])[:, :width] * self._unit(activation_pair)[
+            inputs, None
+        ]
 
     def reset(self, perturbed_x: Nest, clean: Recording, chosen: Array) -> tuple[Tensor, Tensor]:
         """On the perturbed inputs with the chosen neurons as on the clean ones: the model's output, and its logits."""
@@ -111,22 +117,38 @@ class Game:
         with blame, noticing_full_memory():
             yield
 
-    def _unit(self, deal: Deal) -> Array:
-        """The slopes of a confident model's loss would vanish in float32, so they are taken in units of that loss."""
-        return np.ones(len(deal)) if self.loss.own or self.players.model_group.task.name == "regress" else deal.scale
+    def _unit(self, activation_pair: ActivationPair) -> Array:
+        """The gradients of a confident model's loss would vanish in float32, so they are taken in units of that loss."""
+        return (
+            np.ones(len(activation_pair))
+            if self.loss.own or self.players.model_group.task.name == "regress"
+            else activation_pair.scale
+        )
 
-    def _play(self, deal: Deal, layer: int, inputs: Array, weights: Tensor, with_slopes: bool) -> Rows:
+    def _play(
+        self, activation_pair: ActivationPair, layer: int, inputs: Array, weights: Tensor, with_gradients: bool
+    ) -> Rows:
         first = layer - layer % self._band
         band = slice(first, first + self._band)
-        if (first, with_slopes) not in self._plays:
-            function = functools.partial(self._playing, first, with_slopes)
-            self._plays[first, with_slopes] = RowWise(function, self._xla)
+        if (first, with_gradients) not in self._plays:
+            function = functools.partial(self._playing, first, with_gradients)
+            self._plays[first, with_gradients] = RowWise(function, self._xla)
         if padding := max(self.layout.widths[band]) - self.layout.widths[layer]:
             weights = tf.pad(weights, [[0, 0], [0, padding]])
-        rows = {"input": tf.constant(inputs), "weights": weights, "unit": tf.constant(self._unit(deal)[inputs])}
-        shared = deal.x, deal.targets, deal.clean.activations[band], deal.changes[band], tf.constant(layer)
+        rows = {
+            "input": tf.constant(inputs),
+            "weights": weights,
+            "unit": tf.constant(self._unit(activation_pair)[inputs]),
+        }
+        shared = (
+            activation_pair.x,
+            activation_pair.targets,
+            activation_pair.clean.activations[band],
+            activation_pair.changes[band],
+            tf.constant(layer),
+        )
         with _explained("x"):
-            return self._plays[first, with_slopes](rows, *shared)
+            return self._plays[first, with_gradients](rows, *shared)
 
     def _recording(self, x: Nest, targets: Tensor) -> Recording:
         head, seen = self.players.run(x)
@@ -149,7 +171,7 @@ class Game:
     def _playing(
         self,
         first: int,
-        with_slopes: bool,
+        with_gradients: bool,
         rows: Rows,
         x: Nest,
         targets: Tensor,
@@ -168,11 +190,11 @@ class Game:
             return swapped if len(clean) == 1 else tf.where(playing == layer, tf.cast(swapped, own.dtype), own)
 
         with tf.GradientTape(watch_accessed_variables=False) as tape:
-            if with_slopes:
+            if with_gradients:
                 tape.watch(weights)
             head, _ = self.players.run(keras.tree.map_structure(lambda part: _rows_of(part, inputs), x), mixed)
             loss = self.loss(head, tf.gather(targets, inputs))
-        if not with_slopes:
+        if not with_gradients:
             return {"loss": loss}
         return {"loss": loss, "slopes": tape.gradient(loss, weights, 1 / rows["unit"], tf.UnconnectedGradients.ZERO)}
 
@@ -194,7 +216,7 @@ class Game:
             loss = self.loss(self.players.run(x)[0], targets)
             if self.loss.own is None:  # The same signs, but they never round to zero.
                 loss = tf.math.log(loss + _LEAST_SCALE)
-        signs = (None if slope is None else _sign(slope) for slope in tape.gradient(loss, smooth))
+        signs = (None if gradient is None else _sign(gradient) for gradient in tape.gradient(loss, smooth))
         return [next(signs) if is_smooth(part) else None for part in parts]
 
 

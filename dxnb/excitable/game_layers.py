@@ -22,7 +22,7 @@ _SITS_OUT = "only turns the logits into probabilities"
 
 
 @dataclasses.dataclass(frozen=True)
-class Players:
+class GameLayers:
     model_group: ModelGroup  # Of one model.
     layout: Layout
     squashed: tuple[tuple[int, str], ...]  # The output layer and its ending, if it plays on its logits.
@@ -42,7 +42,9 @@ class Players:
         return self.model_group.comparable(0, head, dtype)[:, None]
 
 
-def lineup(model_group: ModelGroup, structure: Structure, sample: Nest, neurons: str, layers: Selection) -> Players:
+def select_layers(
+    model_group: ModelGroup, structure: Structure, sample: Nest, neurons: str, layers: Selection
+) -> GameLayers:
     """The output layer plays on its logits, and a separate final softmax or sigmoid does not play."""
     (runner,), (ending,) = model_group.runners, model_group.endings
     layout = choose_layout(runner.model, structure, neurons, layers)
@@ -62,12 +64,12 @@ def lineup(model_group: ModelGroup, structure: Structure, sample: Nest, neurons:
 
 def _players(
     model_group: ModelGroup, structure: Structure, layout: Layout, squashed: tuple[tuple[int, str], ...]
-) -> Players:
+) -> GameLayers:
     plan = HookPlan(model_group.runners[0].model, structure, layout, with_extremes=False)
-    return Players(model_group, layout, squashed, plan)
+    return GameLayers(model_group, layout, squashed, plan)
 
 
-def _last(players: Players, sample: Nest) -> int:
+def _last(players: GameLayers, sample: Nest) -> int:
     """The layer that applies the output's softmax or sigmoid, or -1."""
     (ending,) = players.model_group.endings
 

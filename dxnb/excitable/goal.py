@@ -8,7 +8,7 @@ import numpy as np
 
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Rows, Tensor
-from dxnb.excitable.attribution import N_RIVALS, REFERENCE, Sensor, new_tape
+from dxnb.excitable.attribution import N_RIVALS, REFERENCE, FastAttribution, new_tape
 from dxnb.generate.goals.failure import FailureGoal
 from dxnb.model.activations import HookPlan
 from dxnb.model.tasks import Classify
@@ -38,7 +38,7 @@ class Rounds(NamedTuple):
 
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ExcitationGoal(FailureGoal):
-    sensor: Sensor
+    attribution: FastAttribution
     steps: int
     takes_turns: bool  # Among the rivals.
 
@@ -58,14 +58,14 @@ class ExcitationGoal(FailureGoal):
 
     def value_and_grad(self, plans: Sequence[HookPlan], rows: Rows, weights: Tensor) -> tuple[Rows, Tensor | None]:
         tape = new_tape()
-        outputs, harm, values = self.sensor.read(rows, tape)
+        outputs, loss, values = self.attribution.read(rows, tape)
         rival = self._rival(rows)
         with tape:
-            excited, smooth_count = self.sensor.counts(values, rows)
+            excited, smooth_count = self.attribution.counts(values, rows)
             if isinstance(task := self.model_group.task, Classify):
                 lead = task.scores(outputs, tf.maximum(rival, 0)) - task.scores(outputs, rows["labels"])
-                harm = tf.where(rival < 0, harm, lead[:, 0])
-            terms = [smooth_count, weights[0] * self.sensor.relative(harm, rows), tf.zeros_like(harm)]
+                loss = tf.where(rival < 0, loss, lead[:, 0])
+            terms = [smooth_count, weights[0] * self.attribution.relative(loss, rows), tf.zeros_like(loss)]
             total = tf.add_n(terms)
         share = tf.reduce_mean(tf.cast(excited, tf.float32), 1, keepdims=True)
         is_now = tf.range(self.steps + 1, dtype=tf.int64) == rows["n_steps"][:, None]

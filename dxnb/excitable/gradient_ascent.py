@@ -15,7 +15,7 @@ from dxnb.model.batch_splitter import BatchSplitter
 _MOMENTUM = 0.5
 
 
-class Calibrated(StepRule):
+class CalibratedRule(StepRule):
     """Sets each seed's bars from FGSM at the same eps. Were they to move with the candidate, evenness would win."""
 
     constraint: Ball
@@ -27,16 +27,16 @@ class Calibrated(StepRule):
 
     def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:
         rows = {"seeds": tf.constant(seeds), "labels": tf.constant(labels)}
-        known = in_parts(self._splitter, self._goal.sensor.at_seeds, rows)
+        known = in_parts(self._splitter, self._goal.attribution.at_seeds, rows)
         corner = rows["seeds"] + self.space.tensor(self.constraint._radii) * known[f"{REFERENCE}way"]
         fgsm = self.place({"seeds": rows["seeds"], "x": corner, "share": tf.ones(len(seeds))})["candidate"]
-        bars, threshold = self._goal.sensor.bars, tf.constant(self._threshold)
+        bars, threshold = self._goal.attribution.bars, tf.constant(self._threshold)
         return known | in_parts(
             self._splitter, lambda some: bars(some, threshold), {**rows, **known, "candidate": fgsm}
         )
 
 
-class Climber(Calibrated):
+class GradientAscent(CalibratedRule):
     default_step = 1.5
 
     def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:

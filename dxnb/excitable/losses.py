@@ -9,7 +9,7 @@ from dxnb.core import checks
 from dxnb.core.errors import Error, wrap_user_error
 from dxnb.core.types import Array, Tensor
 from dxnb.data.labels import numbers_for_each
-from dxnb.excitable.game_layers import Players
+from dxnb.excitable.game_layers import GameLayers
 from dxnb.model import tasks
 
 OwnLoss: TypeAlias = Callable[[Tensor, Tensor], Tensor]
@@ -36,7 +36,7 @@ def chosen(loss: Any) -> OwnLoss | None:
 
 @dataclasses.dataclass(frozen=True)
 class Loss:
-    players: Players
+    players: GameLayers
     own: OwnLoss | None
 
     @property

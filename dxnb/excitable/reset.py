@@ -15,7 +15,7 @@ from dxnb.core.types import Array, Model
 from dxnb.data import batches, order
 from dxnb.data.pairs import Pair, Pairs, as_tensors
 from dxnb.excitable.game import Game
-from dxnb.excitable.game_layers import lineup
+from dxnb.excitable.game_layers import select_layers
 from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.forward import default_batch_size
 from dxnb.model.group import make_group
@@ -57,7 +57,7 @@ def reset_neurons(
     pairs = Pairs(runner := runners[0], x, perturbed, max_batches)
     structure = runner.structure_batch(sample := as_tensors(runner, pairs.sample(N_PROBED)))
     model_group = make_group(runners, sample, task, None, needs_gradient=False, needs_tolerance=False)
-    game = Game.of(lineup(model_group, structure, sample, neurons, None), None)
+    game = Game.of(select_layers(model_group, structure, sample, neurons, None), None)
     keys = [group.key for group in game.layout.groups]
     if unknown := [key for key in chosen if key not in keys]:
         raise Error(f"chosen= names {unknown[0]!r}, which is no layer that plays. {checks.suggest(unknown[0], keys)}")

@@ -18,8 +18,8 @@ from dxnb.data.pairs import Pair, Pairs, as_tensors
 from dxnb.data.space import Space
 from dxnb.excitable import estimators, losses
 from dxnb.excitable.estimators import Estimator
-from dxnb.excitable.game import Deal, Game
-from dxnb.excitable.game_layers import lineup
+from dxnb.excitable.game import ActivationPair, Game
+from dxnb.excitable.game_layers import select_layers
 from dxnb.excitable.perturb import DIRECTIONS, Perturber
 from dxnb.excitable.result import Excitation, Figures, checked_threshold
 from dxnb.model import fingerprints, selection, tasks
@@ -41,7 +41,7 @@ class Batch(NamedTuple):
         return Batch(Pair(self.pair.first + row, x, perturbed, None), targets, labels)
 
 
-class Study:
+class ExcitationRun:
     """The arguments are those of `dxnb.excite`."""
 
     def __init__(
@@ -100,7 +100,7 @@ class Study:
         model_group.task.check_names(self.class_names)
         self.notes = [*(self.perturber.notes if self.perturber else ()), *model_group.notes, *order.notes_on(x)]
 
-        self.game = Game.of(lineup(model_group, structure, sample, neurons, layers), own_loss)
+        self.game = Game.of(select_layers(model_group, structure, sample, neurons, layers), own_loss)
         if method == "exact":
             estimators.check_exact(self.game.layout)
         y = None if y is None else model_group.head.labels(y)
@@ -125,7 +125,7 @@ class Study:
 
         def play(whole: Batch, start: int, size: int) -> None:
             perturbed = self.perturbed(batch := whole.only(start, size))
-            done.append(self.figures(batch, self.deal(batch, perturbed), bar.update))
+            done.append(self.figures(batch, self.activation_pair(batch, perturbed), bar.update))
             made.extend([perturbed] * (self.perturber is not None))
 
         try:
@@ -147,29 +147,29 @@ class Study:
             return batch.pair.perturbed
         return self.perturber.perturbed(self.game, batch.pair, tf.constant(batch.targets), scale)
 
-    def deal(self, batch: Batch, perturbed: Nest) -> Deal:
+    def activation_pair(self, batch: Batch, perturbed: Nest) -> ActivationPair:
         x, perturbed = as_tensors(self.runner, batch.pair.x), as_tensors(self.runner, perturbed, "perturbed")
-        deal = self.game.deal(x, perturbed, tf.constant(batch.targets))
-        for name, seen in (("x", deal.clean), ("perturbed", deal.perturbed)):
+        activation_pair = self.game.activation_pair(x, perturbed, tf.constant(batch.targets))
+        for name, seen in (("x", activation_pair.clean), ("perturbed", activation_pair.perturbed)):
             if len(unsound := np.flatnonzero(~np.isfinite(seen.loss) | np.isnan(seen.means).any(1))):
                 place = batch.pair.first + unsound[0]
                 raise Error(
                     f"{name} gives NaN or infinity in the model or its loss, for input {place:,}. "
                     "Check the scale of the inputs, and the weights."
                 )
-        return deal
+        return activation_pair
 
-    def figures(self, batch: Batch, deal: Deal, tick: Callable[[int], object] = int) -> Figures:
+    def figures(self, batch: Batch, activation_pair: ActivationPair, tick: Callable[[int], object] = int) -> Figures:
         layers = range(len(self.game.layout.groups))
-        shares = [self.estimator.shares(deal, layer, batch.pair.first, tick) for layer in layers]
-        outputs = np.stack([deal.clean.outputs, deal.perturbed.outputs], 1)
+        shares = [self.estimator.shares(activation_pair, layer, batch.pair.first, tick) for layer in layers]
+        outputs = np.stack([activation_pair.clean.outputs, activation_pair.perturbed.outputs], 1)
         return Figures(
             values=np.hstack([part.values for part in shares]),
             stderr=np.hstack([part.stderr[:, : None if self.estimator.method == "sampled" else 0] for part in shares]),
-            activations=np.asarray(deal.perturbed.means),
+            activations=np.asarray(activation_pair.perturbed.means),
             total=np.column_stack([part.total for part in shares]),
             is_settled=np.column_stack([part.is_settled for part in shares]),
-            losses=np.column_stack([deal.clean.loss, deal.perturbed.loss]),
+            losses=np.column_stack([activation_pair.clean.loss, activation_pair.perturbed.loss]),
             labels=batch.labels,
             predictions=self.task.predictions(outputs),
         )

@@ -10,10 +10,10 @@ from dxnb.core import checks
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.core.types import Model
-from dxnb.excitable.attribution import Sensor
-from dxnb.excitable.game_layers import lineup
+from dxnb.excitable.attribution import FastAttribution
+from dxnb.excitable.game_layers import select_layers
 from dxnb.excitable.goal import ExcitationGoal
-from dxnb.excitable.gradient_ascent import Climber
+from dxnb.excitable.gradient_ascent import GradientAscent
 from dxnb.excitable.result import checked_threshold
 from dxnb.excitable.swarm import Swarm
 from dxnb.generate import constraints, step_settings
@@ -87,10 +87,16 @@ class SenseSearch(Search):
             setting.batch_size = max(1, default_row_count(setting.structures[0]) // self._n_particles)
         model_group = setting.make_group(task, tolerance)
         labels = model_group.labels(setting.seeds.y, setting.seeds.count)
-        players = lineup(model_group, setting.structures[0], tf.constant(setting.sample), "channel", layers)
+        players = select_layers(model_group, setting.structures[0], tf.constant(setting.sample), "channel", layers)
         margin = chosen_margin(margin, setting.runners)
         self._goal = ExcitationGoal(
-            model_group, margin, True, True, sensor=Sensor.of(players), steps=steps, takes_turns=method == "gradient"
+            model_group,
+            margin,
+            True,
+            True,
+            attribution=FastAttribution.of(players),
+            steps=steps,
+            takes_turns=method == "gradient",
         )
         settings = {"method": "sense", "search": method, "steps": steps, "shrink": shrink}
         settings |= {"particles": self._n_particles or None, "threshold": self._threshold}
@@ -118,7 +124,7 @@ class SenseSearch(Search):
             raise Error(f"constraint={checks.brief(constraint)} does not go with sense. Pass dxnb.Ball(eps).")
         if lambda2:
             raise Error(f"lambda2={checks.brief(lambda2)} steers by coverage, which sense does not. Leave it out.")
-        lambda1, kind = checks.number("lambda1", lambda1, least=0), Swarm if self._n_particles else Climber
+        lambda1, kind = checks.number("lambda1", lambda1, least=0), Swarm if self._n_particles else GradientAscent
         step = step_settings.chosen_step(step_size, space)
         shared = (
             space,
@@ -131,7 +137,7 @@ class SenseSearch(Search):
         step_rule = (
             Swarm(*shared, n_particles=self._n_particles, n_rows=n_rows, lambda1=lambda1)
             if self._n_particles
-            else Climber(*shared)
+            else GradientAscent(*shared)
         )
         return StepSettings(step_rule, lambda1, 0.0, None if step_size is None else checks.plain(step_size))
 

@@ -13,7 +13,7 @@ from dxnb.core.types import Array, Rows, Tensor
 from dxnb.data.space import per_row
 from dxnb.excitable.attribution import REFERENCE, new_tape
 from dxnb.excitable.goal import ExcitationGoal
-from dxnb.excitable.gradient_ascent import Calibrated
+from dxnb.excitable.gradient_ascent import CalibratedRule
 from dxnb.generate.step_rules import Generators
 from dxnb.model import group
 from dxnb.model.batch_splitter import BatchSplitter
@@ -23,7 +23,7 @@ _FIRST_INERTIA, _LAST_INERTIA = 0.9, 0.4
 _FAILS = 1e6  # A particle that makes the model fail is fitter than any that does not.
 
 
-class Swarm(Calibrated):
+class Swarm(CalibratedRule):
     """`step` caps a particle's speed in each value."""
 
     follows_gradient = False
@@ -102,10 +102,10 @@ class Swarm(Calibrated):
 
 def _scored(goal: ExcitationGoal, candidates: Rows, known: Rows, lambda1: Tensor) -> Rows:
     rows = {name: tf.gather(part, candidates["owner"]) for name, part in known.items()} | candidates
-    outputs, harm, values = goal.sensor.read(rows, new_tape())
-    count = tf.reduce_sum(tf.cast(goal.sensor.counts(values, rows)[0], tf.float64), 1)
-    harm = tf.cast(goal.sensor.relative(harm, rows), tf.float64)
+    outputs, loss, values = goal.attribution.read(rows, new_tape())
+    count = tf.reduce_sum(tf.cast(goal.attribution.counts(values, rows)[0], tf.float64), 1)
+    loss = tf.cast(goal.attribution.relative(loss, rows), tf.float64)
     # Less than one neuron's worth, so that it only sends a tie to the higher loss.
-    fitness = (count + tf.nn.softsign(harm) / 2) / goal.sensor.players.layout.size + lambda1 * harm
+    fitness = (count + tf.nn.softsign(loss) / 2) / goal.attribution.players.layout.size + lambda1 * loss
     fitness += _FAILS * tf.cast(goal.is_met(outputs, rows), tf.float64)
     return {"fitness": tf.where(tf.math.is_finite(fitness), fitness, tf.constant(-np.inf, tf.float64))}

@@ -21,7 +21,7 @@ from dxnb.repair.fresh_search import Searcher
 from dxnb.repair.retrain_result import Scores
 
 
-class Exam:
+class HoldoutScorer:
     def __init__(
         self,
         train: Examples,

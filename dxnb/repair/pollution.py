@@ -20,7 +20,7 @@ from dxnb.model import tasks
 from dxnb.model.predictor import PredictOptions, Predictor
 from dxnb.repair import differences, mislabelling
 from dxnb.repair.pollution_result import Pollution, Verdict
-from dxnb.repair.trainable_copy import Trainee
+from dxnb.repair.trainable_copy import TrainableCopy
 
 _TRAINING_BATCH, _FEWEST_BATCHES = 64, 400
 _LEARNT_BY_HEART = 0.001
@@ -100,7 +100,7 @@ def find_pollution(
         result = ranked(verdict, {"method": "retraining", "rounds": 0}, notes, complete=not rounds)
         if not rounds:
             return result
-        trainee = Trainee(
+        trainable = TrainableCopy(
             predictor,
             examples,
             examples.x,
@@ -115,8 +115,8 @@ def find_pollution(
         for number in range(1, rounds + 1):
             trusted = np.flatnonzero(~doubted if not doubted.all() else doubted)
             rows = training.shuffled(trusted, _TRAINING_BATCH, np.random.default_rng([seed, number]))
-            trainee.train((trainee.batch(at) for at in rows), n_batches, f"Round {number}")
-            verdict, doubted = _asked(trainee.predictor, _usable_outputs(trainee.predictor, examples.x), labels)
+            trainable.train((trainable.batch(at) for at in rows), n_batches, f"Round {number}")
+            verdict, doubted = _asked(trainable.predictor, _usable_outputs(trainable.predictor, examples.x), labels)
             settings = {"method": "retraining", "rounds": number, "epochs": epochs, "from_scratch": from_scratch}
             result = ranked(verdict, settings, notes, complete=number == rounds)
         return result

@@ -1,4 +1,4 @@
-"""`dxnb.retrain`: train a copy of a model on findings, and measure what that has mended."""
+"""`dxnb.retrain`: train a copy of a model on findings, and measure what that has fixed."""
 
 import dataclasses
 import functools
@@ -24,9 +24,9 @@ from dxnb.model.predictor import PredictOptions, Predictor
 from dxnb.model.runner import make_runners
 from dxnb.repair import fresh_search, training_set
 from dxnb.repair.fresh_search import Searcher
-from dxnb.repair.holdout import Exam
+from dxnb.repair.holdout import HoldoutScorer
 from dxnb.repair.retrain_result import Retraining, Scores
-from dxnb.repair.trainable_copy import Trainee
+from dxnb.repair.trainable_copy import TrainableCopy
 
 
 def retrain(
@@ -107,13 +107,15 @@ def retrain(
         shared |= {"seed": seed, "domain": domain}
         searcher = fresh_search.like(suite, **shared) if search is None else fresh_search.own(search)
         ball = ball_of(suite) if eps is None else Ball(eps)._fitted(suite._space)
-        exam = Exam(train, test, suite, original.model_group, searcher, ball, shared, n_seeds)
-        exam.notes += notes
+        scorer = HoldoutScorer(train, test, suite, original.model_group, searcher, ball, shared, n_seeds)
+        scorer.notes += notes
         found = suite.inputs, suite.labels if labels == "seed" else _votes(suite, task)
-        trainee = Trainee(original, train, raw.x, options, optimizer=optimizer, loss=loss, build=build, seed=seed)
+        trainable = TrainableCopy(
+            original, train, raw.x, options, optimizer=optimizer, loss=loss, build=build, seed=seed
+        )
     except KeyboardInterrupt:
         raise Interrupted(None, "0 rounds") from None
-    return _Course(plan, trainee, train, exam, suite, labels).run(found)
+    return _Rounds(plan, trainable, train, scorer, suite, labels).run(found)
 
 
 @dataclasses.dataclass(frozen=True)
@@ -126,11 +128,11 @@ class _Plan:
 
 
 @dataclasses.dataclass
-class _Course:
+class _Rounds:
     plan: _Plan
-    trainee: Trainee
+    trainable: TrainableCopy
     train: Examples
-    exam: Exam
+    scorer: HoldoutScorer
     suite: Suite
     labelled_by: str
 
@@ -140,35 +142,40 @@ class _Course:
         self._n_batches = math.ceil(self.plan.epochs * self.train.n_inputs / self.plan.batch_size)
 
     def run(self, found: tuple[Array, Array]) -> tuple[Model, Retraining]:
-        trainee = self.trainee
-        start = mended = trainee.state()
+        trainable = self.trainable
+        start = retrained = trainable.state()
         try:
             self._score("before")
             for number in range(self.plan.rounds):
                 if number:
                     found = self._with_more(found, number)
-                trainee.train(self._batches(number, found), self._n_batches, f"Round {number + 1}")
-                mended, self._n_findings = trainee.state(), [*self._n_findings, len(found[0])]
+                trainable.train(self._batches(number, found), self._n_batches, f"Round {number + 1}")
+                retrained, self._n_findings = trainable.state(), [*self._n_findings, len(found[0])]
             self._score("after")
-            trainee.go_back(start)
+            trainable.go_back(start)
             for number in range(self.plan.rounds):
-                trainee.train(self._batches(number, None), self._n_batches, f"The control's round {number + 1}")
+                trainable.train(self._batches(number, None), self._n_batches, f"The control's round {number + 1}")
             self._score("control")
         except KeyboardInterrupt:
-            partial = self._result(mended) if self._n_findings else None
+            partial = self._result(retrained) if self._n_findings else None
             raise Interrupted(partial, plural(len(self._n_findings), "round")) from None
-        return self._result(mended)
+        return self._result(retrained)
 
     def _score(self, name: str) -> None:
-        self._scores[name] = self.exam.scores(self.trainee.predictor, name)
+        self._scores[name] = self.scorer.scores(self.trainable.predictor, name)
 
-    def _result(self, mended: list[Array]) -> tuple[Model, Retraining]:
-        self.trainee.go_back(mended)
+    def _result(self, retrained: list[Array]) -> tuple[Model, Retraining]:
+        self.trainable.go_back(retrained)
         plan = self.plan
         settings: dict[str, Any] = {"rounds": plan.rounds, "epochs": plan.epochs, "share": plan.share}
-        settings |= {"batch_size": plan.batch_size, "seed": plan.seed, **self.exam.settings, "labels": self.labelled_by}
-        settings |= {"model": self.trainee.model.name, "n_batches": self._n_batches}
-        return self.trainee.model, Retraining(self._scores, self._n_findings, settings, self.exam.notes)
+        settings |= {
+            "batch_size": plan.batch_size,
+            "seed": plan.seed,
+            **self.scorer.settings,
+            "labels": self.labelled_by,
+        }
+        settings |= {"model": self.trainable.model.name, "n_batches": self._n_batches}
+        return self.trainable.model, Retraining(self._scores, self._n_findings, settings, self.scorer.notes)
 
     def _batches(self, number: int, found: tuple[Array, Array] | None) -> Iterator[batches.Item]:
         """The control's are the same, but for the places that findings take."""
@@ -176,19 +183,19 @@ class _Course:
         order, findings_order = (np.random.default_rng([plan.seed, number, stream]) for stream in range(2))
         rows = training.shuffled(np.arange(train.n_inputs), plan.batch_size, order)
         if found is None:
-            return map(self.trainee.batch, rows)
-        x, y = found[0], self.exam.model_group.in_form_of(train, found[1])
+            return map(self.trainable.batch, rows)
+        x, y = found[0], self.scorer.model_group.in_form_of(train, found[1])
         count = min(max(1, round(plan.share * plan.batch_size)), plan.batch_size - 1)
         chosen = training.shuffled(np.arange(len(x)), count, findings_order)
-        return (self.trainee.mixed(clean, x[at], y[at]) for at, clean in zip(chosen, rows, strict=True))
+        return (self.trainable.mixed(clean, x[at], y[at]) for at, clean in zip(chosen, rows, strict=True))
 
     def _with_more(self, found: tuple[Array, Array], number: int) -> tuple[Array, Array]:
         """Where the training set is not in raw units, the suite's own seeds are searched again."""
         train, suite = self.train, self.suite
-        x, y = (train.x, self.exam.model_group.head.labels(train.y)) if train.seeds else (suite.seeds, suite.labels)
-        inside = np.flatnonzero(self.exam.space.holds(x))
+        x, y = (train.x, self.scorer.model_group.head.labels(train.y)) if train.seeds else (suite.seeds, suite.labels)
+        inside = np.flatnonzero(self.scorer.space.holds(x))
         at = np.sort(np.random.default_rng([self.plan.seed, number, 2]).permutation(inside)[: len(suite.outcomes)])
-        more = self.exam.search(self.trainee.model, x[at], y[at])
+        more = self.scorer.search(self.trainable.model, x[at], y[at])
         return np.concatenate([found[0], more.inputs]), np.concatenate([found[1], more.labels])
 
 

@@ -19,7 +19,7 @@ from dxnb.model.predictor import PredictOptions, Predictor
 from dxnb.model.runner import N_PROBED
 
 
-class Trainee:
+class TrainableCopy:
     def __init__(
         self,
         original: Predictor,

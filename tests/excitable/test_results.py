@@ -9,7 +9,7 @@ import pytest
 
 import dxnb
 from dxnb.backends.tensorflow.runtime import tf
-from dxnb.excitable.run import Study
+from dxnb.excitable.run import ExcitationRun
 from tests.excitable.games import adder, assert_same_excitation
 from tests.networks import rows
 
@@ -79,14 +79,14 @@ def test_a_damaged_header_is_named(tmp_path, damage):
 
 
 def test_an_interrupt_keeps_the_batches_that_are_done(model, x, y, monkeypatch):
-    whole, deal = dxnb.excite(model, x, y, eps=0.1), Study.deal
+    whole, activation_pair = dxnb.excite(model, x, y, eps=0.1), ExcitationRun.activation_pair
 
-    def interrupted(study, batch, perturbed):
+    def interrupted(excitation_run, batch, perturbed):
         if batch.pair.first == 20:
             raise KeyboardInterrupt
-        return deal(study, batch, perturbed)
+        return activation_pair(excitation_run, batch, perturbed)
 
-    monkeypatch.setattr(Study, "deal", interrupted)
+    monkeypatch.setattr(ExcitationRun, "deal", interrupted)
     with pytest.raises(dxnb.Interrupted, match="after 20 inputs") as caught:
         dxnb.excite(model, x, y, eps=0.1, batch_size=10)
     assert_same_excitation(caught.value.partial, whole[:20], 1e-5)

@@ -31,7 +31,7 @@ def test_a_linear_model_by_hand(norm, slope, tmp_path):
 
 
 def test_but_for_the_fit_clever_is_arts(monkeypatch):
-    """ART's fit stalls at the steepest slope seen or runs off to infinity, so dxnb's is held to SciPy's."""
+    """ART's fit stalls at the steepest gradient seen or runs off to infinity, so dxnb's is held to SciPy's."""
     monkeypatch.setattr(weibull, "upper_end", np.max)
     model = keras.Sequential([keras.Input((200,)), layers.Dense(30, "tanh"), layers.Dense(3)])
     x = np.random.default_rng(0).random((2, 200), np.float32)

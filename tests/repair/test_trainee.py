@@ -5,17 +5,17 @@ import dxnb
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.data.labelled import Examples
 from dxnb.model.predictor import PredictOptions, Predictor
-from dxnb.repair.trainable_copy import Trainee
+from dxnb.repair.trainable_copy import TrainableCopy
 from tests.networks import layers
 
 
 def copy_of(model, x, y, n_batches=1, **options):
     reading, examples = PredictOptions(None, None, None, None, None), Examples.of(x, y, ("x", "y"))
-    trainee = Trainee(
+    trainable = TrainableCopy(
         Predictor(model, x, reading), examples, x, reading, optimizer=None, loss=None, build=None, seed=0, **options
     )
-    trainee.train([(x, y)] * n_batches, n_batches, "Training")
-    return trainee.model
+    trainable.train([(x, y)] * n_batches, n_batches, "Training")
+    return trainable.model
 
 
 def bent(x):

@@ -11,7 +11,7 @@ from dxnb.plots.input_views.plotting import draw_picture, feature_table
 
 def inspector_still(inspection: Inspection) -> tuple[ResultFigure, str]:
     look = inspection.look
-    size = f"{'strength' if inspection.study.perturber is None else 'ε'} {scene.amount(inspection)}"
+    size = f"{'strength' if inspection.excitation_run.perturber is None else 'ε'} {scene.amount(inspection)}"
     title = f"Excitable neurons of {short(look.layout.model_name, 40)}: input {look.input:,}, {size}"
     sentences = [narration.cause(inspection)]
     if look.resets:

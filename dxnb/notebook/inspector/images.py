@@ -41,9 +41,9 @@ def shown_array(inspection: Inspection) -> int:
 
 
 def _curator(inspection: Inspection, place: int, *rows: Array) -> Curator:
-    study = inspection.study
-    domain = study.perturber.domains.get(place) if study.perturber else study.domain
-    return Curator.of(domain, np.stack(rows), study.columns)
+    excitation_run = inspection.excitation_run
+    domain = excitation_run.perturber.domains.get(place) if excitation_run.perturber else excitation_run.domain
+    return Curator.of(domain, np.stack(rows), excitation_run.columns)
 
 
 def of_inputs(inspection: Inspection, label: str) -> Exhibit:
@@ -56,7 +56,7 @@ def of_inputs(inspection: Inspection, label: str) -> Exhibit:
     both = clean.astype(float), perturbed.astype(float)
     change, curator = both[1] - both[0], _curator(inspection, place, *both)
     captions = f"label: {label}", f"L∞ {number(np.abs(change).max())}", f"L2 {number(np.linalg.norm(change))} away"
-    steers = isinstance(inspection.study.task, Regress)
+    steers = isinstance(inspection.excitation_run.task, Regress)
     before, after = (
         Angles(it[None], played.batch.labels[0]) if steers else Angles() for it in narration.outputs(inspection)
     )
@@ -79,7 +79,7 @@ def _text(row: Array) -> str:
 
 def feature_maps(inspection: Inspection, neuron: int) -> tuple[Array, Array]:
     """Clean and perturbed, with at most two axes. For a shared layer, at the call that changes most."""
-    look, deal = inspection.look, inspection.look.played.deal
+    look, activation_pair = inspection.look, inspection.look.played.activation_pair
     layer, index = look.layout.place_of(neuron)
 
     def own(output: Any) -> Array:
@@ -90,7 +90,10 @@ def feature_maps(inspection: Inspection, neuron: int) -> tuple[Array, Array]:
         return np.asarray(output.mean(tuple(range(max(0, output.ndim - 2)))))
 
     calls = [
-        (own(a), own(b)) for a, b in zip(deal.clean.activations[layer], deal.perturbed.activations[layer], strict=True)
+        (own(a), own(b))
+        for a, b in zip(
+            activation_pair.clean.activations[layer], activation_pair.perturbed.activations[layer], strict=True
+        )
     ]
     return max(calls, key=lambda maps: float(np.abs(maps[1] - maps[0]).sum()))
 

@@ -12,9 +12,9 @@ from dxnb.core import checks
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Nest
 from dxnb.excitable.estimators import Shares
-from dxnb.excitable.game import Deal
+from dxnb.excitable.game import ActivationPair
 from dxnb.excitable.result import Figures, checked_threshold, is_excitable
-from dxnb.excitable.run import Batch, Study
+from dxnb.excitable.run import Batch, ExcitationRun
 from dxnb.model.fingerprints import WeightWatch
 from dxnb.model.layout import Layout
 from dxnb.notebook.inspector.shares import first_layer
@@ -28,7 +28,7 @@ class Played(NamedTuple):
 
     batch: Batch
     perturbed: Nest
-    deal: Deal
+    activation_pair: ActivationPair
     figures: Figures
 
 
@@ -85,17 +85,17 @@ class Look:
 
 
 class Inspection:
-    def __init__(self, study: Study) -> None:
-        self.study, self.lock = study, threading.RLock()
+    def __init__(self, excitation_run: ExcitationRun) -> None:
+        self.excitation_run, self.lock = excitation_run, threading.RLock()
         self._kept: list[tuple[Batch, int]] = []  # For each input that can be chosen: its batch, and its row there.
         self._n_bytes = 0
-        self.excitation = excitation = study.run(self._keep)
-        self._weights = WeightWatch(study.runner.model)
+        self.excitation = excitation = excitation_run.run(self._keep)
+        self._weights = WeightWatch(excitation_run.runner.model)
         self._checksum = self._weights.checksum
-        layout, count = study.game.layout, len(self._kept)
+        layout, count = excitation_run.game.layout, len(self._kept)
         broken = np.flatnonzero(excitation._is_changed[:count])
         first = int(broken[0] if len(broken) else excitation.loss_change[:count].argmax())
-        self.look = Look(layout, first, FULL, self._played(first, FULL), first_layer(layout), study.threshold)
+        self.look = Look(layout, first, FULL, self._played(first, FULL), first_layer(layout), excitation_run.threshold)
 
     @property
     def n_inputs(self) -> int:
@@ -104,7 +104,7 @@ class Inspection:
     @property
     def notches(self) -> tuple[int, int]:
         """A made perturbation goes up to three times its eps. The user's own can be faded, unless it is tokens."""
-        if perturber := self.study.perturber:
+        if perturber := self.excitation_run.perturber:
             return int(np.clip(np.ceil(FULL * perturber.least_scale - 1e-3), 1, FULL)), 3 * FULL
         return 0 if all(map(_is_fractional, keras.tree.flatten(self._kept[0][0].pair.perturbed))) else FULL, FULL
 
@@ -113,8 +113,10 @@ class Inspection:
         return batch.only(row)
 
     def outputs_with_reset(self, chosen: Array) -> Array:
-        deal = self.look.played.deal
-        return np.asarray(self.study.game.reset(deal.perturbed_x, deal.clean, chosen[None])[1][0])
+        activation_pair = self.look.played.activation_pair
+        return np.asarray(
+            self.excitation_run.game.reset(activation_pair.perturbed_x, activation_pair.clean, chosen[None])[1][0]
+        )
 
     def change(self, name: str, value: Any) -> None:
         self._weights.changed()
@@ -142,8 +144,10 @@ class Inspection:
                 active = frozenset(np.flatnonzero(look.in_layer(look.most_active)).tolist())
                 return {"picked": {"excitable": None, "active": active}[value], "resets": True}
             case "sample":
-                sampler = dataclasses.replace(self.study.estimator, method="sampled")
-                return {"sampled": (look.layer, sampler.shares(look.played.deal, look.layer, look.input, int))}
+                sampler = dataclasses.replace(self.excitation_run.estimator, method="sampled")
+                return {
+                    "sampled": (look.layer, sampler.shares(look.played.activation_pair, look.layer, look.input, int))
+                }
         return {checks.choice("name", name, ["resets", "compares"]): checks.flag(name, value)}
 
     def _keep(self, batch: Batch) -> None:
@@ -156,11 +160,11 @@ class Inspection:
             return np.asarray(start + notch / FULL * (end - start), end.dtype)
 
         batch = self.batch_of(place)
-        perturbed = self.study.perturbed(batch, notch / FULL)
-        if self.study.perturber is None and notch != FULL:
+        perturbed = self.excitation_run.perturbed(batch, notch / FULL)
+        if self.excitation_run.perturber is None and notch != FULL:
             perturbed = keras.tree.map_structure(faded, batch.pair.x, perturbed)
-        deal = self.study.deal(batch, perturbed)
-        return Played(batch, perturbed, deal, self.study.figures(batch, deal))
+        activation_pair = self.excitation_run.activation_pair(batch, perturbed)
+        return Played(batch, perturbed, activation_pair, self.excitation_run.figures(batch, activation_pair))
 
 
 def _is_fractional(part: Any) -> bool:

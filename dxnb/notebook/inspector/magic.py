@@ -7,7 +7,7 @@ from IPython.core.magic import Magics, line_magic, magics_class, needs_local_sco
 
 from dxnb.core.errors import Error, Interrupted
 from dxnb.excitable import estimators, perturb
-from dxnb.excitable.excite import excite, study
+from dxnb.excitable.excite import excitation_run, excite
 from dxnb.excitable.result import Excitation
 from dxnb.model.layout import CONVENTIONS
 from dxnb.notebook.calls import Grammar
@@ -63,7 +63,7 @@ class ExciteMagics(Magics):
 def inspection_of(line: str, namespace: dict[str, Any]) -> Inspection:
     call = _GRAMMAR.read(line, namespace)
     arguments, options = call.evaluated(namespace)
-    begun = study(*arguments, **options)
+    begun = excitation_run(*arguments, **options)
     if (suite := names.suite_behind(arguments[1], call.arguments[1], namespace)) is not None:
         names.take_names(begun, suite)
     return Inspection(begun)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dxnb.core.types import Array
-from dxnb.excitable.run import Study
+from dxnb.excitable.run import ExcitationRun
 from dxnb.generate.suite import Suite
 from dxnb.notebook import lines
 
@@ -39,12 +39,16 @@ def _candidates(x: Array, source: str, namespace: Mapping[str, Any]) -> Iterator
             yield value
 
 
-def take_names(study: Study, suite: Suite) -> None:
+def take_names(excitation_run: ExcitationRun, suite: Suite) -> None:
     """Only what the line leaves out, and only what changes how things are shown."""
-    if study.domain is None and study.perturber is None:
-        study.domain = suite.domain
-    if not (study.domain and study.domain.names):
-        study.columns = suite._space.feature_names
-    is_same_output = study.runner.output == suite._settings.get("output")
-    if study.class_names is None and is_same_output and len(suite._class_names or ()) == study.task.width:
-        study.class_names = suite._class_names
+    if excitation_run.domain is None and excitation_run.perturber is None:
+        excitation_run.domain = suite.domain
+    if not (excitation_run.domain and excitation_run.domain.names):
+        excitation_run.columns = suite._space.feature_names
+    is_same_output = excitation_run.runner.output == suite._settings.get("output")
+    if (
+        excitation_run.class_names is None
+        and is_same_output
+        and len(suite._class_names or ()) == excitation_run.task.width
+    ):
+        excitation_run.class_names = suite._class_names

@@ -11,34 +11,32 @@ from dxnb.notebook.inspector.inspection import Inspection
 
 
 def says(inspection: Inspection, output: Array) -> str:
-    return verdicts.saying(inspection.study.task, output, inspection.study.class_names)
+    return verdicts.saying(inspection.excitation_run.task, output, inspection.excitation_run.class_names)
 
 
 def outputs(inspection: Inspection) -> tuple[Array, Array]:
-    deal = inspection.look.played.deal
-    return np.asarray(deal.clean.outputs[0]), np.asarray(deal.perturbed.outputs[0])
+    activation_pair = inspection.look.played.activation_pair
+    return np.asarray(activation_pair.clean.outputs[0]), np.asarray(activation_pair.perturbed.outputs[0])
 
 
 def agree(inspection: Inspection, left: Array, right: Array) -> bool:
     """A regressor has no prediction to keep or lose, so its outputs always do."""
-    task = inspection.study.task
+    task = inspection.excitation_run.task
     return isinstance(task, tasks.Regress) or np.array_equal(*task.predictions(np.stack([left, right])[None])[0])
 
 
 def cause(inspection: Inspection) -> str:
     look, (clean, perturbed) = inspection.look, outputs(inspection)
     before, after = look.played.figures.losses[0]
-    if not look.played.deal.moves.any():
+    if not look.played.activation_pair.moves.any():
         return "The perturbation changes no neuron, so none is to blame."
-    holds = agree(inspection, clean, perturbed) and not isinstance(inspection.study.task, tasks.Regress)
+    holds = agree(inspection, clean, perturbed) and not isinstance(inspection.excitation_run.task, tasks.Regress)
     old, new = says(inspection, clean), says(inspection, perturbed)
     effect = f"The prediction holds: {old}, and then {new}." if holds else f"The perturbation turns {old} into {new}."
     way = "rises" if after > before else "falls" if after < before else "goes"
     label = look.played.batch.labels[0]
-    if isinstance(inspection.study.task, tasks.Classify) and clean.argmax() != label:
-        effect += (
-            f" It was wrong to begin with: the label is {summary.prediction(label, inspection.study.class_names)}."
-        )
+    if isinstance(inspection.excitation_run.task, tasks.Classify) and clean.argmax() != label:
+        effect += f" It was wrong to begin with: the label is {summary.prediction(label, inspection.excitation_run.class_names)}."
     return f"{effect} The loss {way} from {number(before)} to {number(after)}. {_blame(inspection)}"
 
 
@@ -59,7 +57,7 @@ def _blame(inspection: Inspection) -> str:
 def recovery(inspection: Inspection, reset: Array) -> tuple[str, str]:
     """Whether the prediction came back: "back", "lost" or "", and the same in words."""
     (clean, perturbed), now = outputs(inspection), says(inspection, reset)
-    if isinstance(inspection.study.task, tasks.Regress):
+    if isinstance(inspection.excitation_run.task, tasks.Regress):
         if not (gap := np.linalg.norm(perturbed - clean)):
             return "", f"the output is {now}"
         undone = 1 - np.linalg.norm(reset - clean) / gap

@@ -26,7 +26,7 @@ def network(inspection: Inspection) -> dict[str, Any]:
         "title": f"Excitable neurons of {excitation._layout.model_name}",
         "layers": cells.described_layers(excitation._layout),
         "inputs": shares.input_names(excitation, count),
-        "amountName": "Strength" if inspection.study.perturber is None else "ε",
+        "amountName": "Strength" if inspection.excitation_run.perturber is None else "ε",
         "notches": inspection.notches,
         "notes": [f"{excitable_report.estimator(excitation._settings)}.", first, *excitation.notes],
     }
@@ -60,12 +60,12 @@ def amount(inspection: Inspection) -> str:
 
 
 def exhibit(inspection: Inspection) -> Exhibit:
-    label = summary.prediction(inspection.look.played.batch.labels[0], inspection.study.class_names)
+    label = summary.prediction(inspection.look.played.batch.labels[0], inspection.excitation_run.class_names)
     return images.of_inputs(inspection, label)
 
 
 def outputs(inspection: Inspection, reset: Array | None) -> dict[str, Any]:
-    task, (clean, perturbed) = inspection.study.task, narration.outputs(inspection)
+    task, (clean, perturbed) = inspection.excitation_run.task, narration.outputs(inspection)
     named = {"clean": clean, "perturbed": perturbed} | ({} if reset is None else {"reset": reset})
     rows = [(name, "changed" * (not narration.agree(inspection, clean, output))) for name, output in named.items()]
     stacked, label = np.stack(list(named.values())), inspection.look.played.batch.labels[0]
@@ -74,7 +74,7 @@ def outputs(inspection: Inspection, reset: Array | None) -> dict[str, Any]:
         label, title = clean, f"Outputs (the bars span the clean ones ± {number(reach)})"
     elif isinstance(task, tasks.MultiLabel):
         label = np.resize(label, task.width) > 0.5
-    return {"title": title, **verdicts.bars(task, stacked, label, rows, inspection.study.class_names, reach)}
+    return {"title": title, **verdicts.bars(task, stacked, label, rows, inspection.excitation_run.class_names, reach)}
 
 
 def neuron_at(look: Look, layer: int, index: int) -> int:
@@ -87,7 +87,7 @@ def neuron_at(look: Look, layer: int, index: int) -> int:
 def error_bars(inspection: Inspection) -> tuple[Array, Array] | None:
     """The layer's sampled values and their standard errors, if there are any."""
     look = inspection.look
-    if inspection.study.estimator.method == "sampled":
+    if inspection.excitation_run.estimator.method == "sampled":
         return look.values[look.span], look.played.figures.stderr[0, look.span]
     if look.sampled is None or look.sampled[0] != look.layer:
         return None
@@ -96,9 +96,9 @@ def error_bars(inspection: Inspection) -> tuple[Array, Array] | None:
 
 def _about_error_bars(inspection: Inspection) -> str:
     """Empty where they can be asked for."""
-    if inspection.study.estimator.method == "exact":
+    if inspection.excitation_run.estimator.method == "exact":
         return "These values are exact."
-    count = inspection.study.estimator.permutations
+    count = inspection.excitation_run.estimator.permutations
     return f"Whiskers: the Shapley value from {count} sampled orders, ± 2 standard errors." * bool(
         error_bars(inspection)
     )

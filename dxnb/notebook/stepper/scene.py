@@ -131,7 +131,7 @@ def _about_neurons(moment: Moment) -> dict[str, Any]:
         title = f"Neurons newly covered, under {moment.neurons[0].tracker.criterion}"
         return {"neuronsTitle": title, "neurons": [_neurons(neurons) for neurons in moment.neurons]}
     before = row(moment.trail[max(0, moment.n_steps - 1)], "excited")
-    strip = _strip(goal.sensor.players.layout, excited & before, excited & ~before)
+    strip = _strip(goal.attribution.players.layout, excited & before, excited & ~before)
     text = f"{percent(int(excited.sum()), len(excited))} are excitable; {strip.pop('news')}"
     return {
         "neuronsTitle": "Excitable neurons, and those new at this step",

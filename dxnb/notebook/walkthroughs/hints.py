@@ -12,7 +12,7 @@ def hint(kind: str, view: Any, deed: str) -> str:
     """The way on towards `deed` from where the view stands. Empty if the task itself still says it."""
     if kind == "stepper":
         return _for_stepper(view.scene, deed)
-    if kind == "inspector" and not isinstance(view.inspection.study.task, tasks.Regress):
+    if kind == "inspector" and not isinstance(view.inspection.excitation_run.task, tasks.Regress):
         return _for_inspector(view, deed)
     return ""
 

@@ -11,7 +11,7 @@ from dxnb.core.types import Nest, Tensor
 
 @keras.saving.register_keras_serializable("dxnb")
 def hard_sigmoid_keras2(x: Tensor) -> Tensor:
-    """Keras 2's `hard_sigmoid`. Keras 3 gives that name to a slope of 1/6."""
+    """Keras 2's `hard_sigmoid`. Keras 3 gives that name to a gradient of 1/6."""
     return keras.ops.clip(0.2 * x + 0.5, 0.0, 1.0)
 
 
