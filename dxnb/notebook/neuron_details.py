@@ -16,7 +16,7 @@ from dxnb.notebook import scene
 from dxnb.notebook.input_sample import InputSample, is_at_hand
 from dxnb.notebook.neuron_values import Input, distinct, highest_measured, neuron_values
 from dxnb.plots import cells
-from dxnb.plots.input_views.renderer import Curator
+from dxnb.plots.input_views.renderer import InputRenderer
 
 _STRIP = 250  # Bars in the picture of the sections.
 _N_SHOWN = 6
@@ -89,7 +89,7 @@ def _thumbnail(batch: Any, row: int, domain: Domain | None, names: list[str] | N
     if batch is not None and hasattr(batch, "__array__") and (x := np.asarray(batch)).dtype.kind in "fiub":
         is_image = x.ndim in (3, 4) and shapes.channels_last(x[row]).shape[2] in (1, 3, 4)
         if domain or is_image or (x.ndim == 2 and x.dtype.kind == "f"):
-            curator = Curator.of(domain, (x[[row]] if is_image else x).astype(float), names)
-            usual = x.mean(0) if curator.space.is_table else None
-            return curator.thumbnail(x[row].astype(float), usual=usual, plays=True)
+            renderer = InputRenderer.of(domain, (x[[row]] if is_image else x).astype(float), names)
+            usual = x.mean(0) if renderer.space.is_table else None
+            return renderer.thumbnail(x[row].astype(float), usual=usual, plays=True)
     return {"png": None, "text": "", "sound": None}

@@ -20,7 +20,7 @@ from dxnb.notebook.input_sample import is_at_hand
 from dxnb.notebook.neuron_values import Input, distinct, highest_measured, neuron_values
 from dxnb.plots import cells
 from dxnb.plots.input_views import images
-from dxnb.plots.input_views.renderer import Curator
+from dxnb.plots.input_views.renderer import InputRenderer
 
 KEPT_AS = "dxnb_reached"
 _N_SEEDS = 8
@@ -97,15 +97,15 @@ def shown(suite: Suite) -> dict[str, Any]:
     """The verdict, and the finding that lies nearest to its seed."""
     if not len(suite):
         return {"caption": suite.notes[0], "inputs": []}
-    at, curator = int(suite.distance().argmin()), Curator(suite._space)
+    at, renderer = int(suite.distance().argmin()), InputRenderer(suite._space)
     seed, found = suite.seeds[at], suite.inputs[at]
     caption, value = f"{suite.notes[0]} The suite is kept as {KEPT_AS}.", number(suite.predictions[at, 0])
     if np.array_equal(seed, found):  # A training input, say.
-        card = {"label": "found", "value": value, **curator.thumbnail(found, plays=True)}
+        card = {"label": "found", "value": value, **renderer.thumbnail(found, plays=True)}
         return {"caption": f"{caption} This seed covers it unchanged.", "inputs": [card]}
-    cards = [{"label": "found", "value": value, **curator.thumbnail(found, seed=seed, plays=True)}]
-    if not curator.space.is_table:
-        change = {"png": images.png(curator.change(found - seed), images.SMALL), "text": "", "sound": None}
-        cards.insert(0, {"label": "seed", "value": number(suite.labels[at]), **curator.thumbnail(seed, plays=True)})
+    cards = [{"label": "found", "value": value, **renderer.thumbnail(found, seed=seed, plays=True)}]
+    if not renderer.space.is_table:
+        change = {"png": images.png(renderer.change(found - seed), images.SMALL), "text": "", "sound": None}
+        cards.insert(0, {"label": "seed", "value": number(suite.labels[at]), **renderer.thumbnail(seed, plays=True)})
         cards.append({"label": "change", "value": "", **change})
     return {"caption": caption, "inputs": cards}

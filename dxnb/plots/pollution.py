@@ -8,7 +8,7 @@ from dxnb.plots.drawing import GREY, LINE, ORANGE, SMALL, WIDTH, ResultFigure, n
 from dxnb.plots.input_views import tables
 from dxnb.plots.input_views.arrows import Angles
 from dxnb.plots.input_views.plotting import TextTable, draw_picture
-from dxnb.plots.input_views.renderer import Curator
+from dxnb.plots.input_views.renderer import InputRenderer
 from dxnb.repair.pollution_result import Pollution
 
 _N_COLUMNS, _MOST_POINTS = 10, 2000
@@ -51,10 +51,10 @@ def _caption(label: str, said: str) -> str:
 
 
 def _draw_gallery(figure: ResultFigure, place: SubplotSpec, ranked: Pollution, captions: list[str]) -> None:
-    grid, curator = place.subgridspec(-(-len(captions) // _N_COLUMNS), _N_COLUMNS), Curator(ranked._space)
+    grid, renderer = place.subgridspec(-(-len(captions) // _N_COLUMNS), _N_COLUMNS), InputRenderer(ranked._space)
     for rank, caption in enumerate(captions):
         angles = Angles(ranked.predictions[rank : rank + 1], ranked.labels[rank])
-        draw_picture(axes := figure.add_subplot(grid[rank]), curator.picture(ranked.inputs[rank], angles))
+        draw_picture(axes := figure.add_subplot(grid[rank]), renderer.picture(ranked.inputs[rank], angles))
         axes.set_title(f"#{ranked.index[rank]}", pad=2, **SMALL)
         axes.set_xlabel(caption, labelpad=2, **{**SMALL, "fontsize": 8})
 

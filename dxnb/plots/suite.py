@@ -25,7 +25,7 @@ from dxnb.plots.drawing import (
 )
 from dxnb.plots.input_views import findings, tables
 from dxnb.plots.input_views.plotting import TextTable, draw_picture
-from dxnb.plots.input_views.renderer import Curator
+from dxnb.plots.input_views.renderer import InputRenderer
 
 _MOST_COLUMNS, _FEWEST_COLUMNS = 10, 6
 _MOST_MODELS = 5
@@ -37,7 +37,7 @@ _FITNESS_HEIGHT, _MOST_CURVES = 1.7, 40
 def suite_figure(suite: Suite, most: int) -> ResultFigure:
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in summary.outcome_counts(suite).items())
     count = min(most, len(suite))
-    key = Curator(suite._space).key(suite.model_names, "Change") * bool(count)
+    key = InputRenderer(suite._space).key(suite.model_names, "Change") * bool(count)
     first = f": the first {count}" if count < len(suite) else ""
     drawn = _listed(suite, count) if suite._space.is_table else _Gallery(suite, count)
     heights = [0.4 + drawn.height * bool(count), _FITNESS_HEIGHT][: 1 + (suite.fitness is not None)]
@@ -92,10 +92,10 @@ class _Gallery:
         for at, (title, *sayings) in enumerate(self._captions):
             band, column = divmod(at, self._n_columns)
             axes = [figure.add_subplot(grid[3 * band + row, column]) for row in range(3)]
-            for one, portrait in zip(axes, findings.exhibit(self._suite, at).portraits, strict=True):
-                assert portrait.picture is not None
-                draw_picture(one, portrait.picture)
-                one.set_ylabel("" if column else portrait.name.lower(), **SMALL)
+            for one, captioned in zip(axes, findings.exhibit(self._suite, at).images, strict=True):
+                assert captioned.picture is not None
+                draw_picture(one, captioned.picture)
+                one.set_ylabel("" if column else captioned.name.lower(), **SMALL)
             axes[0].set_title(title, **SMALL)
             self._write_under(axes[2], sayings, self._suite.model_names.index(self._suite.odd_one_out[at]))
 

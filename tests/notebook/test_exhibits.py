@@ -5,12 +5,12 @@ import pytest
 import dxnb
 from dxnb.plots.input_views import audio, tables
 from dxnb.plots.input_views.arrows import Angles
-from dxnb.plots.input_views.renderer import Curator
+from dxnb.plots.input_views.renderer import InputRenderer
 from tests.networks import rows, splits_at
 
 
 def test_a_table_lists_changes_by_their_share_of_the_range_and_then_the_pushes():
-    space = Curator.of(dxnb.Domain(0, [2e9, 10, 1, 1], names=["time", "pages", "a", "b"]), np.zeros((1, 4))).space
+    space = InputRenderer.of(dxnb.Domain(0, [2e9, 10, 1, 1], names=["time", "pages", "a", "b"]), np.zeros((1, 4))).space
     before, after = np.array([1267813356, 4, 0.5, 0]), np.array([1267813366, 3, 0.5, 0])
     assert tables.comparison(space, ("Seed", "Now"), before, after, rows(1, 0, 0, -4)) == (
         ["Feature", "Seed", "Now", "Change", "Next push"],
@@ -24,19 +24,21 @@ def test_a_table_lists_changes_by_their_share_of_the_range_and_then_the_pushes()
 
 
 def test_a_positive_angle_points_left():
-    curator = Curator.of(dxnb.Domain(0, 1, steering=True), frames := np.zeros((1, 50, 50, 3)))
+    renderer = InputRenderer.of(dxnb.Domain(0, 1, steering=True), frames := np.zeros((1, 50, 50, 3)))
     for angle, side in ((0.5, -1), (-0.5, 1)):
-        at_rows, at_columns = np.nonzero(curator.picture(frames[0], Angles([angle])).any(2))
+        at_rows, at_columns = np.nonzero(renderer.picture(frames[0], Angles([angle])).any(2))
         assert np.arctan2(at_columns.mean() - 128, 254 - at_rows.mean()) == pytest.approx(side * 0.5, abs=0.03)
 
 
 def test_a_narrow_domain_does_not_make_a_sound_louder():
-    space = Curator.of(dxnb.Domain(-0.25, 0.5, sample_rate=8000), x := rows([0, 0.25])).space
+    space = InputRenderer.of(dxnb.Domain(-0.25, 0.5, sample_rate=8000), x := rows([0, 0.25])).space
     assert np.frombuffer(audio.wav(x[0], space)[-4:], "<i2").tolist() == [0, 8192]
 
 
 def test_a_sound_in_stereo_is_no_image():
-    spaces = [Curator.of(dxnb.Domain(-1, 1, sample_rate=rate), np.zeros((1, 40, 2))).space for rate in (None, 8000)]
+    spaces = [
+        InputRenderer.of(dxnb.Domain(-1, 1, sample_rate=rate), np.zeros((1, 40, 2))).space for rate in (None, 8000)
+    ]
     assert [(space.image_size, space.is_sound) for space in spaces] == [((40, 2), False), (None, True)]
     with pytest.raises(dxnb.Error, match=r"is for images.*sounds or long series. Pass dxnb.Ball.$"):
         dxnb.Occlusion()._fitted(spaces[1])

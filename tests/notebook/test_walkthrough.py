@@ -111,9 +111,9 @@ def test_each_task_of_a_method_can_be_done_and_leads_on(name, shell):
     for at, step in enumerate(walkthrough.steps[:-1]):
         assert (guide.scene["at"], guide.error) == (at, "")
         assert list(guide._signs) == list(actions.NAMES[actions.kind_of(walkthrough._views[at])])
-        for deed in step._deeds():
+        for action in step._actions():
             assert guide.scene["at"] == at
-            DOING[deed](guide.view.widget)
+            DOING[action](guide.view.widget)
         if not step.until:
             order(guide, "go", step=at + 1)
     assert guide.scene["at"] == len(walkthrough.steps) - 1

@@ -26,7 +26,7 @@ def inspector_still(inspection: Inspection) -> tuple[ResultFigure, str]:
     said = dict(zip(("Clean", "Perturbed"), narration.outputs(inspection), strict=True))
     if features:
         features.draw(figure.add_subplot(left[0]))
-    for at, (name, caption, picture, _) in enumerate(exhibit.portraits):
+    for at, (name, caption, picture, _) in enumerate(exhibit.images):
         if picture is not None:
             draw_picture(axes := figure.add_subplot(places[at]), picture)
             axes.set_title(name, **SMALL)

@@ -12,7 +12,7 @@ from dxnb.notebook.inspector import narration
 from dxnb.notebook.inspector.inspection import Inspection
 from dxnb.plots.input_views import images
 from dxnb.plots.input_views.arrows import Angles
-from dxnb.plots.input_views.renderer import Curator, Exhibit, Portrait
+from dxnb.plots.input_views.renderer import CaptionedImage, InputRenderer, InputView
 
 _MOST_CHARACTERS = 160
 
@@ -40,27 +40,30 @@ def shown_array(inspection: Inspection) -> int:
     )
 
 
-def _curator(inspection: Inspection, place: int, *rows: Array) -> Curator:
+def _renderer(inspection: Inspection, place: int, *rows: Array) -> InputRenderer:
     excitation_run = inspection.excitation_run
     domain = excitation_run.perturber.domains.get(place) if excitation_run.perturber else excitation_run.domain
-    return Curator.of(domain, np.stack(rows), excitation_run.columns)
+    return InputRenderer.of(domain, np.stack(rows), excitation_run.columns)
 
 
-def of_inputs(inspection: Inspection, label: str) -> Exhibit:
+def of_inputs(inspection: Inspection, label: str) -> InputView:
     played, place = inspection.look.played, shown_array(inspection)
     clean, perturbed = _rows(played.batch.pair.x)[place], _rows(played.perturbed)[place]
     if clean.dtype.kind in "OSU":
-        return Exhibit(
-            [Portrait("Clean", f"{_text(clean)} (label: {label})", None), Portrait("Perturbed", _text(perturbed), None)]
+        return InputView(
+            [
+                CaptionedImage("Clean", f"{_text(clean)} (label: {label})", None),
+                CaptionedImage("Perturbed", _text(perturbed), None),
+            ]
         )
     both = clean.astype(float), perturbed.astype(float)
-    change, curator = both[1] - both[0], _curator(inspection, place, *both)
+    change, renderer = both[1] - both[0], _renderer(inspection, place, *both)
     captions = f"label: {label}", f"L∞ {number(np.abs(change).max())}", f"L2 {number(np.linalg.norm(change))} away"
     steers = isinstance(inspection.excitation_run.task, Regress)
     before, after = (
         Angles(it[None], played.batch.labels[0]) if steers else Angles() for it in narration.outputs(inspection)
     )
-    return curator.pair(("Clean", "Perturbed"), captions, both, (before, after))
+    return renderer.pair(("Clean", "Perturbed"), captions, both, (before, after))
 
 
 def thumbnail(inspection: Inspection, at: int) -> dict[str, Any]:
@@ -68,7 +71,7 @@ def thumbnail(inspection: Inspection, at: int) -> dict[str, Any]:
     row = _rows(inspection.batch_of(at).pair.x)[place]
     if row.dtype.kind in "OSU":
         return {"png": None, "text": _text(row), "sound": None}
-    return _curator(inspection, place, row.astype(float)).thumbnail(row.astype(float))
+    return _renderer(inspection, place, row.astype(float)).thumbnail(row.astype(float))
 
 
 def _text(row: Array) -> str:
@@ -98,13 +101,15 @@ def feature_maps(inspection: Inspection, neuron: int) -> tuple[Array, Array]:
     return max(calls, key=lambda maps: float(np.abs(maps[1] - maps[0]).sum()))
 
 
-def of_feature_maps(clean: Array, perturbed: Array) -> list[Portrait]:
+def of_feature_maps(clean: Array, perturbed: Array) -> list[CaptionedImage]:
     """None for a neuron that is one number."""
     if clean.size == 1:
         return []
     low, high = min(0, clean.min(), perturbed.min()), max(clean.max(), perturbed.max())
     return [
-        Portrait("Before", f"up to {number(clean.max())}", images.of_input(clean, low, high)),
-        Portrait("Change", f"by up to {number(np.abs(perturbed - clean).max())}", images.of_change(perturbed - clean)),
-        Portrait("After", f"up to {number(perturbed.max())}", images.of_input(perturbed, low, high)),
+        CaptionedImage("Before", f"up to {number(clean.max())}", images.of_input(clean, low, high)),
+        CaptionedImage(
+            "Change", f"by up to {number(np.abs(perturbed - clean).max())}", images.of_change(perturbed - clean)
+        ),
+        CaptionedImage("After", f"up to {number(perturbed.max())}", images.of_input(perturbed, low, high)),
     ]

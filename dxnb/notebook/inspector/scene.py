@@ -13,7 +13,7 @@ from dxnb.notebook import verdicts
 from dxnb.notebook.inspector import images, narration, shares
 from dxnb.notebook.inspector.inspection import FULL, Inspection, Look
 from dxnb.plots import cells
-from dxnb.plots.input_views.renderer import Exhibit
+from dxnb.plots.input_views.renderer import InputView
 
 _N_STRONGEST = 6
 
@@ -59,7 +59,7 @@ def amount(inspection: Inspection) -> str:
     return percent_of(scale) if eps is None else excitable_report.sizes(eps, scale)
 
 
-def exhibit(inspection: Inspection) -> Exhibit:
+def exhibit(inspection: Inspection) -> InputView:
     label = summary.prediction(inspection.look.played.batch.labels[0], inspection.excitation_run.class_names)
     return images.of_inputs(inspection, label)
 
@@ -129,7 +129,7 @@ def _neuron(inspection: Inspection, neuron: int) -> dict[str, Any]:
         "facts": f"{moves} goes from {number(clean.mean())} to {number(perturbed.mean())}. It adds "
         f"{number(look.values[neuron])} to the loss, so it is {'' if look.excitable[neuron] else 'not '}excitable.",
         "isChosen": bool(look.chosen[neuron]),
-        "maps": [portrait.sent() for portrait in images.of_feature_maps(clean, perturbed)],
+        "maps": [captioned.sent() for captioned in images.of_feature_maps(clean, perturbed)],
         "caption": f"Excited most by these, of {among}, with what it adds to their loss"
         if strongest
         else f"It adds to the loss for none of {among}.",

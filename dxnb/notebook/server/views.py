@@ -16,7 +16,7 @@ from dxnb.notebook import neuron_details, scene
 from dxnb.notebook.inspector import shares
 from dxnb.plots import cells
 from dxnb.plots.input_views import findings
-from dxnb.plots.input_views.renderer import Curator, Exhibit
+from dxnb.plots.input_views.renderer import InputRenderer, InputView
 from dxnb.registry import Result, restored
 from dxnb.store import archive
 
@@ -78,14 +78,14 @@ def _suite(suite: Suite, places: Places) -> dict[str, Any]:
         "remarks": [
             f"Seeds: {counts}.",
             *summary.remarks(suite),
-            Curator(suite._space).key(suite.model_names, "Change"),
+            InputRenderer(suite._space).key(suite.model_names, "Change"),
         ],
         "page": first // _PER_PAGE,
         "nPages": n_pages,
         "first": first,
         "items": [findings.card(suite, at) | findings.thumbnail(suite, at) for at in shown],
         "finding": chosen,
-        **(findings.exhibit(suite, chosen) if len(suite) else Exhibit([])).sent(),
+        **(findings.exhibit(suite, chosen) if len(suite) else InputView([])).sent(),
         "description": findings.card(suite, chosen)["description"] if len(suite) else "",
     }
 

@@ -48,7 +48,7 @@ def stepper_figure(moment: Moment) -> ResultFigure:
     top = bands["top"].subgridspec(1, 6, width_ratios=[1, 1, 1, 1, 1.3, 1.3])
     if features:
         features.draw(figure.add_subplot(top[:4]))
-    for at, (name, caption, picture, _) in enumerate(exhibit.portraits):
+    for at, (name, caption, picture, _) in enumerate(exhibit.images):
         assert picture is not None
         draw_picture(axes := figure.add_subplot(top[at]), picture)
         axes.set_title(name, **SMALL)
@@ -61,7 +61,7 @@ def stepper_figure(moment: Moment) -> ResultFigure:
     if findings:
         places = bands["gallery"].subgridspec(1, _IN_GALLERY)
         for at, (finished, label) in enumerate(zip(findings, labels, strict=True)):
-            picture = moment.curator.picture(finished.inputs[0], scene.angles(moment, finished.outputs[0]))
+            picture = moment.renderer.picture(finished.inputs[0], scene.angles(moment, finished.outputs[0]))
             draw_picture(axes := figure.add_subplot(places[at]), picture)
             axes.set_xlabel(label, **{**SMALL, "fontsize": 7.5})
     return figure

@@ -12,7 +12,7 @@ from dxnb.generate.coverage_guidance import CoverageTracker
 from dxnb.generate.explore import Search
 from dxnb.generate.state import FOUND, UNFINISHED, FinishedSeeds, State
 from dxnb.model import tasks
-from dxnb.plots.input_views.renderer import Curator
+from dxnb.plots.input_views.renderer import InputRenderer
 
 
 class Neurons(NamedTuple):
@@ -73,8 +73,8 @@ class Moment:
         return self.search._setting.space
 
     @property
-    def curator(self) -> Curator:
-        return Curator(self.space)
+    def renderer(self) -> InputRenderer:
+        return InputRenderer(self.space)
 
     @property
     def task(self) -> tasks.Task:

@@ -17,7 +17,7 @@ from dxnb.notebook.stepper.moment import Moment, Neurons, row
 from dxnb.plots import cells
 from dxnb.plots.input_views import tables
 from dxnb.plots.input_views.arrows import Angles
-from dxnb.plots.input_views.renderer import Exhibit, Portrait
+from dxnb.plots.input_views.renderer import CaptionedImage, InputView
 
 _MOST_CELLS = 268
 _MOST_NAMED = 3
@@ -43,7 +43,7 @@ def scene(moment: Moment) -> dict[str, Any]:
         "outputs": outputs(moment),
         "terms": {"names": term_names(moment), "values": terms(moment).astype("<f8").tobytes()},
         **_about_neurons(moment),
-        "notes": [moment.curator.key(moment.names, "Difference and gradient"), *search._setting.notes],
+        "notes": [moment.renderer.key(moment.names, "Difference and gradient"), *search._setting.notes],
     }
 
 
@@ -55,12 +55,12 @@ def angles(moment: Moment, outputs: Array, label: Array | None = None) -> Angles
     return Angles(outputs, label if moment.has_labels else None)
 
 
-def exhibit(moment: Moment) -> Exhibit:
-    curator, change = moment.curator, moment.current - moment.seed
+def exhibit(moment: Moment) -> InputView:
+    renderer, change = moment.renderer, moment.current - moment.seed
     name = "Finding" if moment.outcome == FOUND else "Current input"
     if moment.space.is_table:
         push = None if moment.finished else moment.direction
-        return Exhibit([], tables.comparison(moment.space, ("Seed", name), moment.seed, moment.current, push))
+        return InputView([], tables.comparison(moment.space, ("Seed", name), moment.seed, moment.current, push))
     at_first, now = (angles(moment, it, moment.label) for it in (row(moment.trail[0], "outputs"), moment.outputs))
     label = f"{'label' if moment.has_labels else 'read as'}: {moment.told(moment.label)}"
     heading = (
@@ -68,17 +68,17 @@ def exhibit(moment: Moment) -> Exhibit:
         if moment.state.step_settings.step_rule.follows_gradient
         else ("Velocity", "swarm's mean")
     )
-    portraits = [
-        curator.portrait("Seed", label, moment.seed, at_first),
-        curator.portrait(name, f"step {moment.n_steps}", moment.current, now),
-        Portrait(
+    images = [
+        renderer.captioned("Seed", label, moment.seed, at_first),
+        renderer.captioned(name, f"step {moment.n_steps}", moment.current, now),
+        CaptionedImage(
             "Difference",
             f"L2 {number(np.linalg.norm(change))}, L∞ {number(np.abs(change).max())}",
-            curator.change(change),
+            renderer.change(change),
         ),
-        Portrait(*heading, curator.change(moment.direction, is_raw=False)),
+        CaptionedImage(*heading, renderer.change(moment.direction, is_raw=False)),
     ]
-    return Exhibit(portraits)
+    return InputView(images)
 
 
 def outputs(moment: Moment) -> dict[str, Any]:
@@ -166,7 +166,7 @@ def gallery(moment: Moment) -> dict[str, Any]:
         "title": gallery_title(moment) + latest,
         "items": [
             {
-                **moment.curator.thumbnail(
+                **moment.renderer.thumbnail(
                     finished.inputs[0], angles(moment, finished.outputs[0]), seed=finished.seeds[0], plays=True
                 ),
                 **card_text(moment, finished),

@@ -1,4 +1,4 @@
-"""What a student can do in each view. A deed is done when its sign changes to something that is not false."""
+"""What a student can do in each view. A action is done when its sign changes to something that is not false."""
 
 from typing import Any
 

@@ -8,24 +8,24 @@ from dxnb.notebook.inspector import narration
 _SKIP = "press **Next** here to skip this task"
 
 
-def hint(kind: str, view: Any, deed: str) -> str:
-    """The way on towards `deed` from where the view stands. Empty if the task itself still says it."""
+def hint(kind: str, view: Any, action: str) -> str:
+    """The way on towards `action` from where the view stands. Empty if the task itself still says it."""
     if kind == "stepper":
-        return _for_stepper(view.scene, deed)
+        return _for_stepper(view.scene, action)
     if kind == "inspector" and not isinstance(view.inspection.excitation_run.task, tasks.Regress):
-        return _for_inspector(view, deed)
+        return _for_inspector(view, action)
     return ""
 
 
-def _for_stepper(scene: dict[str, Any], deed: str) -> str:
+def _for_stepper(scene: dict[str, Any], action: str) -> str:
     has_rectangle, has_ended = scene["controls"]["rectangle"] is not None, scene["outcome"] != "unfinished"
-    if not scene["canChange"] or (deed == "next_seed" and scene["isLastSeed"]):
+    if not scene["canChange"] or (action == "next_seed" and scene["isLastSeed"]):
         return f"No seed is left. Go **Back** in the search, or {_SKIP}."
-    if deed == "rectangle" and not has_rectangle:
+    if action == "rectangle" and not has_rectangle:
         return "Only **occlusion** has a rectangle. Choose it as the **Constraint**."
-    if deed == "rectangle" and has_ended:
+    if action == "rectangle" and has_ended:
         return "The rectangle has not moved yet. Drag it first."
-    if deed not in ("step", "finding") or not has_ended:
+    if action not in ("step", "finding") or not has_ended:
         return ""
     if scene["outcome"] in ("found", "already_fails"):
         return "This seed is finished. Press **Next seed**."
@@ -34,15 +34,15 @@ def _for_stepper(scene: dict[str, Any], deed: str) -> str:
     return f"Nothing was found, which happens. {change}, and press **Play** again. Or {otherwise}."
 
 
-def _for_inspector(view: Any, deed: str) -> str:
+def _for_inspector(view: Any, action: str) -> str:
     inspection, look = view.inspection, view.inspection.look
     amount, (least, most) = f"**{view.network['amountName']}**", inspection.notches
     holds = narration.agree(inspection, *narration.outputs(inspection))
-    if deed in ("wrong", "restored") and holds and look.notch == most:
+    if action in ("wrong", "restored") and holds and look.notch == most:
         return f"This input holds at the largest {amount}. Choose another **Input**."
-    if deed == "right" and not holds and look.notch == least:
+    if action == "right" and not holds and look.notch == least:
         return f"This input fails at the smallest {amount}. Choose another **Input**."
-    if deed != "restored":
+    if action != "restored":
         return ""
     if holds:
         return f"The answer has not changed, so there is nothing to bring back. Raise {amount}."

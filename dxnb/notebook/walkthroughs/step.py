@@ -20,7 +20,7 @@ class Step:
         view: A magic's line, such as `"%dnn_explore models x[:5]"`, or a `dxnb.Pad`. It runs when it is first shown.
             By default the view of the step before stays, as the student left it.
         task: What the student is to do.
-        until: What shows that they did: the name of a deed, a list of several in order, or a function of what the line
+        until: What shows that they did: the name of an action, a list of several in order, or a function of what the line
             returns.
     """
 
@@ -39,9 +39,9 @@ class Step:
             actions.kind_of(self.view)
         if self.until is not None and not self.task:
             raise Error(f"until={checks.brief(self.until)} waits for a deed, and task=None. Say what to do.")
-        self._deeds()
+        self._actions()
 
-    def _deeds(self) -> tuple[str, ...]:
+    def _actions(self) -> tuple[str, ...]:
         if self.until is None or callable(self.until):
             return ()
         return (self.until,) if isinstance(self.until, str) else checks.names("until", self.until, "deed")

@@ -39,7 +39,7 @@ class Walkthrough(Displayable):
             self._views.append(view := step.view or (self._views or [None])[-1])
             if step.until is not None and view is None:
                 raise Error(f"The step {step.title!r} has until=, and no view to watch. Give it a view=.")
-            for name in step._deeds():
+            for name in step._actions():
                 checks.choice("until", name, actions.NAMES[actions.kind_of(view)])
 
     def __repr__(self) -> str:

@@ -71,7 +71,7 @@ class Guide(Commanded):
     def _go_to(self, at: int) -> None:
         """The step is shown even if its view fails to open, so that the student can go past it."""
         self._at, view = at, self._walkthrough._views[at]
-        self._to_do = list(self._step._deeds())
+        self._to_do = list(self._step._actions())
         try:
             if view is not None and view not in self._opened:
                 given = self._walkthrough._namespace

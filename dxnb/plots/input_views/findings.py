@@ -8,7 +8,7 @@ from dxnb.core.text import number, plural
 from dxnb.generate import summary
 from dxnb.generate.suite import Suite
 from dxnb.plots.input_views.arrows import Angles
-from dxnb.plots.input_views.renderer import Curator, Exhibit
+from dxnb.plots.input_views.renderer import InputRenderer, InputView
 
 
 def _angles(suite: Suite, at: int) -> tuple[Angles, Angles]:
@@ -17,11 +17,11 @@ def _angles(suite: Suite, at: int) -> tuple[Angles, Angles]:
     return Angles((), suite.labels[at]), Angles(suite.predictions[at], suite.labels[at])
 
 
-def exhibit(suite: Suite, at: int) -> Exhibit:
+def exhibit(suite: Suite, at: int) -> InputView:
     seed, found = suite.seeds[at], suite.inputs[at]
     steps = plural(int(suite.steps[at]), "step")
     captions = f"#{suite.seed_index[at]:,}", f"L2 {number(np.linalg.norm(found - seed))}", f"after {steps}"
-    return Curator(suite._space).pair(("Seed", "Finding"), captions, (seed, found), _angles(suite, at))
+    return InputRenderer(suite._space).pair(("Seed", "Finding"), captions, (seed, found), _angles(suite, at))
 
 
 def card(suite: Suite, at: int) -> dict[str, str]:
@@ -31,4 +31,4 @@ def card(suite: Suite, at: int) -> dict[str, str]:
 
 
 def thumbnail(suite: Suite, at: int) -> dict[str, Any]:
-    return Curator(suite._space).thumbnail(suite.inputs[at], _angles(suite, at)[1], seed=suite.seeds[at])
+    return InputRenderer(suite._space).thumbnail(suite.inputs[at], _angles(suite, at)[1], seed=suite.seeds[at])

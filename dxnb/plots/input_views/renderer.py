@@ -15,7 +15,7 @@ from dxnb.plots.input_views.arrows import Angles
 _NO_ANGLES = Angles()
 
 
-class Portrait(NamedTuple):
+class CaptionedImage(NamedTuple):
     name: str
     caption: str
     picture: Array | None  # None for text, which is in the caption.
@@ -26,18 +26,18 @@ class Portrait(NamedTuple):
         return {"name": self.name, "caption": self.caption, "png": png, "sound": self.sound}
 
 
-class Exhibit(NamedTuple):
+class InputView(NamedTuple):
     """Pictures side by side, or a table in their place."""
 
-    portraits: list[Portrait]
+    images: list[CaptionedImage]
     table: tables.Table | None = None
 
     def sent(self) -> dict[str, Any]:
-        return {"pictures": [it.sent() for it in self.portraits], "table": self.table and self.table.sent()}
+        return {"pictures": [it.sent() for it in self.images], "table": self.table and self.table.sent()}
 
 
 @dataclasses.dataclass(frozen=True)
-class Curator:
+class InputRenderer:
     space: Space
 
     @classmethod
@@ -68,8 +68,8 @@ class Curator:
             audio.picture(change) if self.space.is_sound else images.of_change(change, self.space.span if is_raw else 1)
         )
 
-    def portrait(self, name: str, caption: str, x: Array, angles: Angles = _NO_ANGLES) -> Portrait:
-        return Portrait(name, caption, self.picture(x, angles), audio.wav(x, self.space))
+    def captioned(self, name: str, caption: str, x: Array, angles: Angles = _NO_ANGLES) -> CaptionedImage:
+        return CaptionedImage(name, caption, self.picture(x, angles), audio.wav(x, self.space))
 
     def pair(
         self,
@@ -77,12 +77,12 @@ class Curator:
         captions: tuple[str, str, str],
         x: tuple[Array, Array],
         angles: tuple[Angles, Angles] = (_NO_ANGLES, _NO_ANGLES),
-    ) -> Exhibit:
+    ) -> InputView:
         """An input, a change to it, and the outcome."""
         if self.space.is_table:
-            return Exhibit([], tables.comparison(self.space, names, *x))
-        before, after = map(self.portrait, names, captions[::2], x, angles)
-        return Exhibit([before, Portrait("Change", captions[1], self.change(x[1] - x[0])), after])
+            return InputView([], tables.comparison(self.space, names, *x))
+        before, after = map(self.captioned, names, captions[::2], x, angles)
+        return InputView([before, CaptionedImage("Change", captions[1], self.change(x[1] - x[0])), after])
 
     def thumbnail(
         self,
