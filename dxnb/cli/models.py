@@ -9,11 +9,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from dxnb.backends.tensorflow import files, tree
+from dxnb.backends.tensorflow import files
 from dxnb.backends.tensorflow.loading import live_model
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core import checks
 from dxnb.core.errors import Error, wrap_user_error
+from dxnb.core.keys import UniqueKeys
 from dxnb.core.types import Model
 
 HELP = "a .keras or .h5 file, or module:function for one with custom layers"
@@ -22,7 +23,7 @@ _FUNCTION = re.compile(r"(?P<module>.+\.py|\w+(\.\w+)*):(?P<name>\w+(\.\w+)*)")
 
 def several(texts: list[str]) -> dict[str, Model]:
     """By their files' names. A function may give a list or a dict of them."""
-    found, keys = {}, tree.UniqueKeys()
+    found, keys = {}, UniqueKeys()
     for text in texts:
         path = checks.path("model", text)
         if path.suffix == ".py":

@@ -10,9 +10,10 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from dxnb.backends.tensorflow import copying, runtime
+from dxnb.backends.records import PASS_BUILD
+from dxnb.backends.tensorflow import runtime
+from dxnb.backends.tensorflow.serialize import SerializedModel
 from dxnb.cluster import shards
-from dxnb.cluster.serialize import SerializedModel
 from dxnb.core import checks
 from dxnb.core.errors import Error, Warning, summarize_error, warn, wrap_user_error
 from dxnb.core.types import Model
@@ -54,9 +55,7 @@ class WorkerPool:
         import cloudpickle
 
         name, waiting = f"dxnb-{secrets.token_hex(8)}", collections.deque[Any]()
-        with wrap_user_error(
-            "Packing the job for client=", f"Your functions must not hold a model. {copying.PASS_BUILD}"
-        ):
+        with wrap_user_error("Packing the job for client=", f"Your functions must not hold a model. {PASS_BUILD}"):
             plugin = _plugin(cloudpickle.dumps((serialized_models, work)))
 
         def results() -> Iterator[T]:

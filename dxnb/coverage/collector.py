@@ -5,6 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from dxnb.backends.records import Structure
 from dxnb.backends.tensorflow.compile import Traced, afterwards
 from dxnb.backends.tensorflow.errors import noticing_full_memory
 from dxnb.backends.tensorflow.internals import plain_variable
@@ -20,7 +21,6 @@ from dxnb.model.activations import Activations
 from dxnb.model.cache import cached
 from dxnb.model.forward import FusedPass, kept_pass
 from dxnb.model.layout import Layout
-from dxnb.model.trace import Structure
 
 # The shared variables, then each criterion's own.
 Variables: TypeAlias = list[dict[str, Variable]]

@@ -6,11 +6,12 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from dxnb.backends.tensorflow import copying, signature
+from dxnb.backends.records import check_build
+from dxnb.backends.tensorflow import signature
 from dxnb.backends.tensorflow.runtime import keras
+from dxnb.backends.tensorflow.serialize import SerializedModel
 from dxnb.cluster import shards
 from dxnb.cluster.pool import WorkerPool
-from dxnb.cluster.serialize import SerializedModel
 from dxnb.core import checks, progress
 from dxnb.core.errors import Error
 from dxnb.core.types import Model, Nest
@@ -35,7 +36,7 @@ class Spread:
         batch_size: int | None,
         max_batches: int | None,
     ) -> None:
-        copying.check_build(build)
+        check_build(build)
         self._pool, self._build, self._x, self._batching = WorkerPool(client), build, x, (batch_size, max_batches)
         self._listed = shards.listed(x)
         if self._listed:

@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 
+from dxnb.backends.records import Structure
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Model, Tensor
 from dxnb.coverage.collector import Variables, allocate
@@ -11,7 +12,6 @@ from dxnb.coverage.signals import Signals
 from dxnb.model.activations import Activations
 from dxnb.model.forward import FusedPass, kept_pass
 from dxnb.model.layout import Layout
-from dxnb.model.trace import Structure
 
 Moments = dict[str, Array]
 

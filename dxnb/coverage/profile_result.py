@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from dxnb.core import display
+from dxnb.core.digest import digest
 from dxnb.core.types import Array, frozen
 from dxnb.coverage import summary
 from dxnb.coverage.by_layer import ByLayer
 from dxnb.coverage.guards import guards
-from dxnb.model import fingerprints
 from dxnb.model.layout import Layout
 from dxnb.store import archive
 from dxnb.store.result import Saveable
@@ -62,7 +62,7 @@ class Profile(Saveable):
 
     @functools.cached_property
     def _fingerprint(self) -> str:
-        return fingerprints.digest([self._weights, *self._flat.values()])
+        return digest([self._weights, *self._flat.values()])
 
     def _corners(self, sigma: float) -> tuple[Array, Array]:
         """The values strictly beyond which a corner is hit. This device may round more than the one that profiled."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.backends.records import Structure
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.coverage.criteria import NC
@@ -14,7 +15,6 @@ from dxnb.model.activations import Activations
 from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.forward import kept_pass
 from dxnb.model.layout import Layout
-from dxnb.model.trace import Structure
 
 
 def value_reader(model: Model, structure: Structure, layout: Layout) -> Callable[[Nest], Array]:

@@ -9,20 +9,21 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from dxnb.backends.tensorflow import calls, hooks, internals, missing, signature
+from dxnb.backends.records import Structure
+from dxnb.backends.tensorflow import calls, hooks, internals, signature
+from dxnb.backends.tensorflow.batch_buffer import BatchBuffer
 from dxnb.backends.tensorflow.compile import Traced, afterwards, stateful_ops
 from dxnb.backends.tensorflow.layer_call import LayerCall
+from dxnb.backends.tensorflow.layer_values import row_extremes
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.coverage.accumulator import Accumulator
-from dxnb.coverage.batch_buffer import BatchBuffer
 from dxnb.coverage.collector import Collector, Variables, allocate
 from dxnb.coverage.request import Request
 from dxnb.coverage.weights import WeightsMet
+from dxnb.data import missing
 from dxnb.model.activations import ActivationHook, Activations, HookPlan
-from dxnb.model.layer_values import row_extremes
-from dxnb.model.trace import Structure
 
 # A graph traced while attached must go on working afterwards, so it keeps its variables alive.
 _captured: weakref.WeakKeyDictionary[Any, list["Recorder"]] = weakref.WeakKeyDictionary()

@@ -2,15 +2,16 @@
 
 from collections.abc import Sequence
 
+from dxnb.backends.records import Structure
+from dxnb.backends.tensorflow.weights import architecture
 from dxnb.core import checks
 from dxnb.core.errors import Error, warn
 from dxnb.core.types import Model
 from dxnb.coverage import criteria as criteria_module
 from dxnb.coverage.profile_result import Profile
-from dxnb.model import fingerprints, selection
+from dxnb.model import selection
 from dxnb.model.forward import choose_layout
 from dxnb.model.layout import CONVENTIONS, Layout
-from dxnb.model.trace import Structure
 
 
 class Request:
@@ -41,7 +42,7 @@ class Request:
         """`known` is the fingerprint, where that is at hand."""
         if not (self.profile and model.built):
             return
-        if self.profile._layout.architecture != (known or fingerprints.architecture(model)):
+        if self.profile._layout.architecture != (known or architecture(model)):
             raise Error(
                 f"profile= was made on model {self.profile._layout.model_name!r}, whose architecture differs "
                 f"from that of model {model.name!r}. Make one with dxnb.profile(model, x_train)."

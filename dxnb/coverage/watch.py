@@ -6,10 +6,12 @@ import weakref
 from collections.abc import Callable
 from typing import Any, Literal
 
+from dxnb.backends.records import Structure
 from dxnb.backends.tensorflow import calls, hooks, internals, signature, tree
 from dxnb.backends.tensorflow.layer_call import first_argument
 from dxnb.backends.tensorflow.patching import Patches
 from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.tensorflow.trace import trace_structure
 from dxnb.core.errors import Error, warn
 from dxnb.core.interrupts import DeferInterrupt
 from dxnb.core.types import Model, Tensor
@@ -22,7 +24,6 @@ from dxnb.data import batches
 from dxnb.model import selection
 from dxnb.model.cache import cached
 from dxnb.model.layout import Layout
-from dxnb.model.trace import Structure, trace_structure
 
 _MOST_WARNINGS = 20
 

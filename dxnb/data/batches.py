@@ -10,11 +10,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow import hooks, internals, missing, signature
+from dxnb.backends.tensorflow import hooks, internals, signature
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core import checks
 from dxnb.core.errors import Error, summarize_error
 from dxnb.core.types import Array, Model, Nest
+from dxnb.data import missing
 
 _ENDLESS = ", and max_batches=None. Pass max_batches=100, say."
 ValueRange = tuple[float, float]

@@ -6,12 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow import missing
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core import checks, shapes
 from dxnb.core.errors import Error
 from dxnb.core.types import Array
-from dxnb.data import batches, collecting, order
+from dxnb.data import batches, collecting, missing, order
 
 _VALUES_PER_CHUNK = 2**22
 

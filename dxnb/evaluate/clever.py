@@ -6,13 +6,12 @@ import functools
 import numpy as np
 
 from dxnb.backends.tensorflow.compile import Compiled
-from dxnb.backends.tensorflow.errors import explained
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Tensor
 from dxnb.data.space import Space, feature_axes
 from dxnb.evaluate import weibull
 from dxnb.model import group
-from dxnb.model.batch_splitter import BatchSplitter
+from dxnb.model.batch_splitter import BatchSplitter, explained
 
 MOST_RIVALS = 9
 

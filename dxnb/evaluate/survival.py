@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow import non_finite
 from dxnb.core.text import plural
 from dxnb.core.types import Array
 from dxnb.generate import constraints
 from dxnb.generate.suite import Suite
+from dxnb.model import non_finite
 
 
 def survivors(suite: Suite, is_right: Array) -> tuple[Array, list[str]]:

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Hashable
 
+from dxnb.backends.records import Structure
 from dxnb.backends.tensorflow import tree
 from dxnb.backends.tensorflow.compile import Compiled
 from dxnb.backends.tensorflow.logits import logits_behind
@@ -16,7 +17,6 @@ from dxnb.model.layout import Layout
 from dxnb.model.runner import ModelRunner
 from dxnb.model.selection import Selection
 from dxnb.model.swapping import Change, LayerOutputs, Swapper
-from dxnb.model.trace import Structure
 
 _SITS_OUT = "only turns the logits into probabilities"
 

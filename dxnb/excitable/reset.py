@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow import non_finite
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.errors import Error, warn
@@ -16,6 +15,7 @@ from dxnb.data import batches, order
 from dxnb.data.pairs import Pair, Pairs, as_tensors
 from dxnb.excitable.game import Game
 from dxnb.excitable.game_layers import select_layers
+from dxnb.model import non_finite
 from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.forward import default_batch_size
 from dxnb.model.group import make_group

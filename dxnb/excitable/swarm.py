@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.tensorflow.compile import RowWise, gathered
-from dxnb.backends.tensorflow.errors import explained
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Rows, Tensor
 from dxnb.data.space import per_row
@@ -16,7 +15,7 @@ from dxnb.excitable.goal import ExcitationGoal
 from dxnb.excitable.gradient_ascent import CalibratedRule
 from dxnb.generate.step_rules import Generators
 from dxnb.model import group
-from dxnb.model.batch_splitter import BatchSplitter
+from dxnb.model.batch_splitter import BatchSplitter, explained
 
 _PULL = 2.0  # c1 and c2.
 _FIRST_INERTIA, _LAST_INERTIA = 0.9, 0.4

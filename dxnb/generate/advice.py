@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow import non_finite
 from dxnb.core.text import plural, some
 from dxnb.core.types import Array
 from dxnb.generate.coverage_guidance import PATIENCE, CoverageTracker
 from dxnb.generate.state import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, UNFINISHED, State
+from dxnb.model import non_finite
 
 _LOOSER = {
     "Ball": "a larger eps",

@@ -8,11 +8,11 @@ import numpy as np
 
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
+from dxnb.core.digest import digest
 from dxnb.core.errors import Error, warn
 from dxnb.generate.run import Run
 from dxnb.generate.state import FOUND, UNFINISHED, FinishedSeeds
 from dxnb.generate.suite import Suite
-from dxnb.model import fingerprints
 from dxnb.model.tasks import Task
 from dxnb.store import archive
 
@@ -25,9 +25,9 @@ class Checkpoint:
         """It takes over what the file holds. One that is not there is written now, to show that it can be."""
         self._path, self._run, self._task = checks.path("checkpoint", path), run, task
         seeds, labels = run.setting.seeds, run.loop.labels
-        digests = [fingerprints.digest([run.setting.space.admitted(chunk)]) for _, chunk in seeds.chunks()]
-        run.settings["seeds"] = fingerprints.digest(digests)
-        run.settings["labels"] = None if labels is None else fingerprints.digest([labels])
+        digests = [digest([run.setting.space.admitted(chunk)]) for _, chunk in seeds.chunks()]
+        run.settings["seeds"] = digest(digests)
+        run.settings["labels"] = None if labels is None else digest([labels])
         if self._path.exists() and self._path.stat().st_size:
             self._resume(self._saved())
         else:

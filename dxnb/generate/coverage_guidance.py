@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dxnb.backends.records import Structure
 from dxnb.backends.tensorflow import signature
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Nest
@@ -19,7 +20,6 @@ from dxnb.model.activations import HookPlan
 from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.forward import choose_layout
 from dxnb.model.runner import ModelRunner
-from dxnb.model.trace import Structure
 
 PATIENCE = 100  # Steps aimed at a neuron that stays at exactly 0, before it is given up as dead.
 

@@ -9,9 +9,9 @@ import numpy as np
 
 from dxnb.backends.tensorflow import signature
 from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.tensorflow.serialize import SerializedModel
 from dxnb.cluster import shards
 from dxnb.cluster.pool import WorkerPool
-from dxnb.cluster.serialize import SerializedModel
 from dxnb.core.types import Model
 from dxnb.data.seeds import Seeds
 from dxnb.generate.coverage_guidance import DeadNeuronCounts

@@ -4,14 +4,13 @@ import functools
 from collections.abc import Callable, Sequence
 
 from dxnb.backends.tensorflow.compile import RowWise
-from dxnb.backends.tensorflow.errors import explained
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Rows, Tensor
 from dxnb.data.space import feature_axes
 from dxnb.generate.goals.base import AIM, Goal
 from dxnb.model import group
 from dxnb.model.activations import HookPlan
-from dxnb.model.batch_splitter import BatchSplitter
+from dxnb.model.batch_splitter import BatchSplitter, explained
 
 
 class Evaluator:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.backends.records import Structure
 from dxnb.core import checks
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
@@ -21,7 +22,6 @@ from dxnb.generate.run import Run, SearchSetup, interruptible
 from dxnb.generate.suite import Suite
 from dxnb.model import fingerprints
 from dxnb.model.runner import ModelRunner
-from dxnb.model.trace import Structure
 
 
 def reach(

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow import non_finite
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.errors import Error, warn
@@ -17,7 +16,7 @@ from dxnb.generate.goals.base import Goal
 from dxnb.generate.goals.failure import FailureGoal
 from dxnb.generate.goals.neuron import restored
 from dxnb.generate.suite import Suite
-from dxnb.model import group
+from dxnb.model import group, non_finite
 from dxnb.model.forward import default_batch_size
 from dxnb.model.runner import N_PROBED, ModelRunner, make_runners
 

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from dxnb.backends.records import LayerValues, Structure, width_of
 from dxnb.backends.tensorflow import tree
 from dxnb.backends.tensorflow.layer_call import LayerCall
+from dxnb.backends.tensorflow.layer_values import OutputReader
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.errors import Error
 from dxnb.core.types import Layer, Model, Nest, Tensor
-from dxnb.model.layer_values import LayerValues, OutputReader
 from dxnb.model.layout import Layout, NeuronGroup
-from dxnb.model.trace import Structure, width_of
 
 
 class Activations(NamedTuple):

@@ -1,10 +1,13 @@
 """When a batch runs out of memory, go on with half as many rows."""
 
+import contextlib
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from dxnb.core.errors import Error, OutOfMemory, warn
+from dxnb.backends.tensorflow.errors import noticing_full_memory
+from dxnb.backends.tensorflow.runtime import tf
+from dxnb.core.errors import Error, OutOfMemory, summarize_error, warn
 
 T = TypeVar("T")
 
@@ -38,3 +41,13 @@ class BatchSplitter:
             advice = f" Pass batch_size={self._most} to start there." * self._names_the_size
             warn(f"A batch ran out of memory, so it was halved.{advice}")
         return results
+
+
+@contextlib.contextmanager
+def explained(batch_size: int) -> Iterator[None]:
+    """Around a graph that runs the models on a search's inputs."""
+    try:
+        with noticing_full_memory(batch_size):
+            yield
+    except tf.errors.OpError as error:
+        raise Error(f"x fails on its way through the models: {summarize_error(error)}. Narrow the domain.") from None

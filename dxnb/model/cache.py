@@ -4,20 +4,14 @@ import collections
 import threading
 import weakref
 from collections.abc import Callable, Hashable, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TypeVar
 
-import numpy as np
-
-from dxnb.backends.tensorflow import internals
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.records import Settings
+from dxnb.backends.tensorflow.version import _parts, _settings
 from dxnb.core.types import Model
-from dxnb.model import fingerprints
 
 T = TypeVar("T")
-Settings: TypeAlias = dict[tuple[int, str], Hashable]  # By a layer's id and an attribute's name.
 _KEPT_PER_MODEL = 16
-_LARGEST_COMPARED = 2**20
-_KERAS_LOOP_STATE = ("stop_training", "stop_evaluating", "stop_predicting")
 
 
 class _Traces:
@@ -54,37 +48,6 @@ def cached(model: Model, key: Hashable, make: Callable[[], T]) -> T:
         if len(traces.entries) > _KEPT_PER_MODEL:
             traces.entries.popitem(last=False)
     return made
-
-
-def _parts(model: Model) -> list[Any]:
-    """The objects that a graph is built from. `compile` makes a new optimizer, and in Keras too a new trace."""
-    parts = [getattr(model, "optimizer", None), *sorted(model.weights, key=id)]
-    for layer in internals.all_layers(model)[1:]:
-        parts += [layer, getattr(layer, "activation", None), layer.dtype_policy, getattr(layer, "lookup_table", None)]
-    return parts
-
-
-def _settings(model: Model) -> Settings:
-    """The values that a graph holds as constants, such as a temperature or an adapted Normalization's mean."""
-    return {
-        (id(layer), name): comparable
-        for layer in internals.all_layers(model)
-        for name, value in vars(layer).items()
-        if not (name.startswith("_") or name in _KERAS_LOOP_STATE) and (comparable := _comparable(value)) is not None
-    }
-
-
-def _comparable(value: Any) -> Hashable:
-    if isinstance(value, bool | int | float | str | np.generic):
-        return repr(value)
-    if isinstance(value, list | tuple) and len(value) <= 64:
-        return tuple(map(_comparable, value))
-    if not isinstance(value, np.ndarray | tf.Tensor):
-        return None
-    if tf.is_symbolic_tensor(value) or np.prod(value.shape) > _LARGEST_COMPARED:
-        return id(value)
-    array = np.asarray(value)
-    return id(value) if array.dtype.hasobject else fingerprints.digest([array])
 
 
 def _differences(old: Settings, new: Settings) -> set[tuple[int, str]]:

@@ -5,10 +5,12 @@ import weakref
 from collections.abc import Callable, Hashable
 from typing import Any
 
+from dxnb.backends.records import Leaf, Structure
 from dxnb.backends.tensorflow import hooks, layer_kinds, tree
 from dxnb.backends.tensorflow.compile import batch_spec, trace
 from dxnb.backends.tensorflow.errors import noticing_full_memory
 from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.backends.tensorflow.trace import trace_structure
 from dxnb.backends.tensorflow.xla import XlaFallback
 from dxnb.core.errors import Error, summarize_error
 from dxnb.core.types import Model, Nest
@@ -16,7 +18,6 @@ from dxnb.model import selection
 from dxnb.model.activations import ActivationHook, Activations, HookPlan
 from dxnb.model.cache import cached
 from dxnb.model.layout import Layout
-from dxnb.model.trace import Structure, trace_structure
 
 _VALUES_PER_BATCH, _VALUES_PER_CALL = 2**29, 2**24
 BACKWARD_COST = 4  # A backward pass keeps each activation and its gradient, where a forward pass lets them go.
@@ -61,7 +62,7 @@ def choose_layout(
                 "Profile this model on inputs of the same size."
             )
     else:
-        candidates = [tree.Leaf(group.key, leaves[group.position].layer) for group in groups]
+        candidates = [Leaf(group.key, leaves[group.position].layer) for group in groups]
         chosen = selection.select(layers, candidates, structure.left_out)
     unchosen = [(group.key, "is not among the chosen layers") for group in groups if group.key not in chosen]
     counted = tuple(group for group in groups if group.key in chosen)

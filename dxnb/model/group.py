@@ -7,7 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from dxnb.backends.tensorflow.logits import Head, logits_behind
+from dxnb.backends.records import Head
+from dxnb.backends.tensorflow.logits import logits_behind
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.backends.tensorflow.xla import XlaFallback
 from dxnb.core import checks

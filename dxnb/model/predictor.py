@@ -6,9 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow import devices, non_finite
+from dxnb.backends.tensorflow import devices
 from dxnb.backends.tensorflow.compile import Compiled
-from dxnb.backends.tensorflow.errors import explained
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks, progress
 from dxnb.core.errors import renaming
@@ -16,8 +15,8 @@ from dxnb.core.text import plural
 from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.data.batches import sliced
 from dxnb.data.pairs import Pairs, as_tensors
-from dxnb.model import group, tasks
-from dxnb.model.batch_splitter import BatchSplitter
+from dxnb.model import group, non_finite, tasks
+from dxnb.model.batch_splitter import BatchSplitter, explained
 from dxnb.model.forward import default_batch_size
 from dxnb.model.runner import N_PROBED, check_alone, make_runners
 

@@ -8,19 +8,22 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from dxnb.backends.tensorflow import hooks, integers, internals, logits, missing, signature, tree
+from dxnb.backends.records import ENDINGS, NARROW, Head, LossHint, Structure, named_head
+from dxnb.backends.tensorflow import hooks, internals, logits, signature
+from dxnb.backends.tensorflow.casts import kept_as_floats
 from dxnb.backends.tensorflow.compile import Compiled
 from dxnb.backends.tensorflow.loading import as_model
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.backends.tensorflow.state import states_preserved
 from dxnb.core import checks
 from dxnb.core.errors import Error, summarize_error, wrap_user_error
+from dxnb.core.keys import UniqueKeys
 from dxnb.core.types import Array, Model, Nest, Rows, Tensor
-from dxnb.data import batches
+from dxnb.data import batches, missing
+from dxnb.model import integers
 from dxnb.model.activations import ActivationHook, Activations, HookPlan
 from dxnb.model.cache import cached
 from dxnb.model.forward import structure_of
-from dxnb.model.trace import Structure
 
 Preprocess: TypeAlias = Callable[[Tensor], Nest]
 ON_TENSORS = "It is given batched tensors: write it with TensorFlow or keras.ops, not NumPy."
@@ -37,8 +40,8 @@ class Probe(NamedTuple):
     rank: int  # Of one input's output, not counting axes of length 1.
     has_gradient: bool
     has_output: bool  # Is the one that `output=` names among its own?
-    loss: logits.LossHint
-    head: logits.Head
+    loss: LossHint
+    head: Head
 
 
 @dataclasses.dataclass(frozen=True)
@@ -94,7 +97,7 @@ class ModelRunner:
 
     def can_move(self, slot: Any, sample: Nest) -> bool:
         """Does a gradient reach this declared input? It does if the model only casts it, as it may uint8 pixels."""
-        if slot.dtype not in integers.NARROW:
+        if slot.dtype not in NARROW:
             return bool(keras.backend.is_float_dtype(slot.dtype))
         if _FLOATS not in self._trials:
             inputs = keras.tree.map_structure(integers.narrow_as_float, self.prepared(self.tensors(sample)))
@@ -131,7 +134,7 @@ class ModelRunner:
 
     def watched(self, x: Nest, watcher: hooks.Pass | None) -> Any:
         inputs = self.prepared(x)
-        as_floats = integers.kept_as_floats(self.model) if self._trials.get(_FLOATS) else contextlib.nullcontext()
+        as_floats = kept_as_floats(self.model) if self._trials.get(_FLOATS) else contextlib.nullcontext()
         with hooks.private_pass(self.model, watcher), as_floats:
             return self._called(inputs)
 
@@ -184,9 +187,9 @@ class ModelRunner:
             ) from None
         values = first["values"].numpy()
         self._check_steady(values, again["values"].numpy(), alone["values"].numpy())
-        head = logits.Head(first["name"].numpy().decode(), int(first["position"]), int(first["n_heads"]))
+        head = Head(first["name"].numpy().decode(), int(first["position"]), int(first["n_heads"]))
         return Probe(
-            ending=logits.ENDINGS[int(first["ending"])],
+            ending=ENDINGS[int(first["ending"])],
             values=values.reshape(len(values), -1),
             rank=sum(size > 1 for size in values.shape[1:]),
             has_gradient=bool(first["gradient"]),
@@ -220,10 +223,10 @@ class ModelRunner:
             gradients = tape.gradient(output, smooth) if smooth and output.dtype.is_floating else []
         except LookupError:  # An op on the way has none.
             gradients = []
-        name = logits.named_head(heads, self.output)
+        name = named_head(heads, self.output)
         position = 0 if name is None else list(heads).index(name)
         facts: dict[str, object] = {
-            "ending": logits.ENDINGS.index(logits.ending(output)),
+            "ending": ENDINGS.index(logits.ending(output)),
             "has_output": name is not None,
         }
         facts |= {"position": position, "name": str(list(heads)[position]), "n_heads": len(heads)}
@@ -244,7 +247,7 @@ def make_runners(models: Any, preprocess: Any, output: Any) -> tuple[tuple[Model
     if not given:
         raise Error(f"models={checks.brief(models)} is empty. Pass two or more, or one with y=.")
     live = [as_model(model) for model in given]
-    keys = tree.UniqueKeys()
+    keys = UniqueKeys()
     names = [keys.claim(str(name)) for name in (models if is_named else (model.name for model in live))]
     functions = for_each("preprocess", preprocess, names)
     runners = zip(names, live, functions, strict=True)

@@ -4,8 +4,8 @@ import fnmatch
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
+from dxnb.backends.records import Leaf
 from dxnb.backends.tensorflow import layer_kinds
-from dxnb.backends.tensorflow.tree import Leaf
 from dxnb.core import checks
 from dxnb.core.errors import Error, summarize_error
 from dxnb.core.types import Layer

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.core.digest import digest
 from dxnb.core.errors import Error
 from dxnb.core.text import plural
 from dxnb.core.types import Array
@@ -14,7 +15,7 @@ from dxnb.evaluate.survival import survivors
 from dxnb.generate.attack import attack
 from dxnb.generate.constraints import Ball
 from dxnb.generate.suite import Suite
-from dxnb.model import fingerprints, tasks
+from dxnb.model import tasks
 from dxnb.model.group import ModelGroup
 from dxnb.model.predictor import Predictor
 from dxnb.repair.fresh_search import Searcher
@@ -39,7 +40,7 @@ class HoldoutScorer:
         self._shared = shared
         self.space = space = Space.of(shared["domain"], suite._space.shape, suite._space.dtype)
         known = {*_digests(suite.seeds, space), *(_digests(train.x, space) if train.seeds else ())}
-        is_known = np.array([digest in known for digest in _digests(test.x, space)])
+        is_known = np.array([fingerprint in known for fingerprint in _digests(test.x, space)])
         if is_known.all():
             raise Error("holdout= holds only the suite's seeds and training inputs, which are trained on. Pass others.")
         self.notes: list[str] = []
@@ -65,4 +66,4 @@ class HoldoutScorer:
 def _digests(x: Array, space: Space) -> Iterator[str]:
     """Of each input as a search holds it. Adding 0 turns -0 into 0."""
     for piece in np.array_split(x, 1 + x.size // 2**22):
-        yield from (fingerprints.digest([row]) for row in space.admitted(piece) + 0.0)
+        yield from (digest([row]) for row in space.admitted(piece) + 0.0)

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow import training
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.domain import Domain
@@ -16,6 +15,7 @@ from dxnb.core.types import Array, Model
 from dxnb.data import infer_domain
 from dxnb.data.labelled import Examples
 from dxnb.data.order import check_in_order
+from dxnb.data.sampling import shuffled
 from dxnb.model import tasks
 from dxnb.model.predictor import PredictOptions, Predictor
 from dxnb.repair import differences, mislabelling
@@ -114,7 +114,7 @@ def find_pollution(
         n_batches = math.ceil(epochs * max(_FEWEST_BATCHES, len(labels) / _TRAINING_BATCH))
         for number in range(1, rounds + 1):
             trusted = np.flatnonzero(~doubted if not doubted.all() else doubted)
-            rows = training.shuffled(trusted, _TRAINING_BATCH, np.random.default_rng([seed, number]))
+            rows = shuffled(trusted, _TRAINING_BATCH, np.random.default_rng([seed, number]))
             trainable.train((trainable.batch(at) for at in rows), n_batches, f"Round {number}")
             verdict, doubted = _asked(trainable.predictor, _usable_outputs(trainable.predictor, examples.x), labels)
             settings = {"method": "retraining", "rounds": number, "epochs": epochs, "from_scratch": from_scratch}

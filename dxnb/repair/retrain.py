@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow import training
 from dxnb.core import checks
 from dxnb.core.errors import Error, Interrupted
 from dxnb.core.text import plural
 from dxnb.core.types import Array, Model, Nest
 from dxnb.data import batches
 from dxnb.data.labelled import Examples
+from dxnb.data.sampling import shuffled
 from dxnb.evaluate.survival import ball_of
 from dxnb.generate.compatibility import check_preprocess, check_width
 from dxnb.generate.constraints import Ball
@@ -181,12 +181,12 @@ class _Rounds:
         """The control's are the same, but for the places that findings take."""
         plan, train = self.plan, self.train
         order, findings_order = (np.random.default_rng([plan.seed, number, stream]) for stream in range(2))
-        rows = training.shuffled(np.arange(train.n_inputs), plan.batch_size, order)
+        rows = shuffled(np.arange(train.n_inputs), plan.batch_size, order)
         if found is None:
             return map(self.trainable.batch, rows)
         x, y = found[0], self.scorer.model_group.in_form_of(train, found[1])
         count = min(max(1, round(plan.share * plan.batch_size)), plan.batch_size - 1)
-        chosen = training.shuffled(np.arange(len(x)), count, findings_order)
+        chosen = shuffled(np.arange(len(x)), count, findings_order)
         return (self.trainable.mixed(clean, x[at], y[at]) for at, clean in zip(chosen, rows, strict=True))
 
     def _with_more(self, found: tuple[Array, Array], number: int) -> tuple[Array, Array]:

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow import copying, logits, non_finite, signature, training
-from dxnb.backends.tensorflow.logits import Head
+from dxnb.backends.records import PASS_BUILD, Head
+from dxnb.backends.tensorflow import copying, logits, signature, training
 from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.backends.tensorflow.weights import broken_weight
 from dxnb.core.errors import Error, renaming, wrap_user_error
 from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.data.batches import Item
@@ -35,11 +36,11 @@ class TrainableCopy:
     ) -> None:
         """`raw` shows what inputs in raw units are like."""
         self._runner, self._examples, self._head = original.runner, examples, original.model_group.head
-        if weight := non_finite.broken_weight(original.model):
+        if weight := broken_weight(original.model):
             raise Error(f"model {original.model.name!r} has NaN or infinity in {weight!r}. Pass one that works.")
         with training.seeded(seed):
             self.model = model = copying.blank(original.model, build)
-            with wrap_user_error("The copy of the model", copying.PASS_BUILD):
+            with wrap_user_error("The copy of the model", PASS_BUILD):
                 outputs = model(self._prepared(sample := raw[:N_PROBED]), training=False)
         if self._head.n_heads > 1 and not self._head.is_for_each(examples.y):
             raise Error(
@@ -59,7 +60,7 @@ class TrainableCopy:
         ):
             raise Error(
                 f"The copy of model {original.model.name!r} gives other outputs with the same weights, so some layer "
-                f"or setting differs: a get_config may leave one out. {copying.PASS_BUILD}"
+                f"or setting differs: a get_config may leave one out. {PASS_BUILD}"
             )
         for weight in model.trainable_weights if from_scratch else ():
             weight.assign(first[id(weight)])

@@ -1,4 +1,5 @@
 from dxnb.backends.tensorflow.runtime import keras
+from dxnb.backends.tensorflow.weights import architecture
 from dxnb.model import fingerprints
 from tests.networks import layers
 
@@ -16,5 +17,5 @@ def test_the_numbers_in_automatic_names_play_no_part():
 
 def test_another_activation_is_another_architecture():
     models = [keras.Sequential([keras.Input((2,)), layers.Dense(2, name)]) for name in ("relu", "relu", "tanh")]
-    relu, again, tanh = map(fingerprints.architecture, models)
+    relu, again, tanh = map(architecture, models)
     assert relu == again != tanh

@@ -4,19 +4,13 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from dxnb.backends.records import PASS_BUILD, check_build
 from dxnb.backends.tensorflow import internals, optimizers
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core import checks
 from dxnb.core.errors import Error, summarize_error, wrap_user_error
 from dxnb.core.interrupts import DeferInterrupt
 from dxnb.core.types import Model
-
-PASS_BUILD = "Pass build=, a function that makes a new model of the same layers."
-
-
-def check_build(build: object) -> None:
-    if build is not None and (not callable(build) or isinstance(build, keras.Model)):
-        raise Error(f"build={checks.brief(build)} is no function. {PASS_BUILD}")
 
 
 def blank(model: Model, build: Callable[[], Model] | None) -> Model:

@@ -1,10 +1,11 @@
 """What a model's output ends in, and the logits before that. A saturated softmax has no gradient, and they do."""
 
 from collections.abc import Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
+from dxnb.backends.records import LossHint, named_head
 from dxnb.backends.tensorflow import internals
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core import checks
@@ -17,8 +18,6 @@ _COMBINING += ("ConcatV2", "Pack", "StridedSlice")
 _CONSTANT = ("Const", "ReadVariableOp")
 _BY_OP = {"Softmax": "softmax", "Sigmoid": "sigmoid"}
 _UNBOUNDED = {"BiasAdd", "MatMul", "BatchMatMulV2", "Einsum", "Conv2D", "LogSoftmax", "Log", "Tanh"}
-# "sigmoids" is a mean or a concatenation of several.
-ENDINGS = ("softmax", "sigmoid", "sigmoids", "linear", "unknown")
 _REGRESSING = ("mse", "mae", "mape", "msle", "squared", "absolute", "huber", "cosh", "poisson")
 _TINY = 1e-30
 
@@ -29,33 +28,6 @@ def heads(model: Model, outputs: Nest) -> dict[str | int, Any]:
         return dict(outputs)
     parts, names = keras.tree.flatten(outputs), getattr(model, "output_names", None) or []
     return dict(zip(names if len(names) == len(parts) else range(len(parts)), parts, strict=True))
-
-
-class Head(NamedTuple):
-    """The output that is judged, among all of a model's."""
-
-    name: str
-    position: int
-    n_heads: int
-
-    def labels(self, y: Any, argument: str = "y") -> Any:
-        """Its own, of labels for every output in a dict or list, as `fit` takes them."""
-        if isinstance(y, Mapping):
-            if self.name not in y and not len(y) == self.n_heads == 1:
-                raise Error(f"{argument} has the keys {list(y)}, and the output is {self.name!r}. Add its labels.")
-            return y[self.name] if self.name in y else next(iter(y.values()))
-        return y[self.position] if self.is_for_each(y) else y
-
-    def is_for_each(self, y: Any) -> bool:
-        if isinstance(y, list | tuple):
-            return len(y) == self.n_heads > 1 and all(len(getattr(part, "shape", ())) for part in y)
-        return isinstance(y, Mapping)
-
-
-def named_head(outputs: Mapping[str | int, Any], output: str | int | None) -> str | int | None:
-    if output in outputs:
-        return output
-    return list(outputs)[output] if isinstance(output, int) and 0 <= output < len(outputs) else None
 
 
 def head(model: Model, outputs: Nest, output: str | int | None) -> Tensor:
@@ -108,13 +80,6 @@ def logits_behind(output: Tensor, ends_in: str) -> Tensor:
     output = tf.cast(output, tf.float32)
     log = tf.math.log(output + _TINY)
     return log if ends_in == "softmax" else log - tf.math.log(tf.nn.relu(1 - output) + _TINY)
-
-
-class LossHint(NamedTuple):
-    """What the loss that an output was compiled with says of it."""
-
-    task: str | None = None
-    takes_logits: bool = False
 
 
 def loss_hint(model: Model, name: str | int, position: int) -> LossHint:

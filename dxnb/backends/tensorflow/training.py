@@ -9,7 +9,7 @@ import numpy as np
 
 from dxnb.backends.tensorflow import optimizers
 from dxnb.core import progress
-from dxnb.core.types import Array, Model, Nest
+from dxnb.core.types import Model, Nest
 
 
 @contextlib.contextmanager
@@ -21,16 +21,6 @@ def seeded(seed: int) -> Iterator[None]:
         yield
     finally:
         random.setstate(state)
-
-
-def shuffled(among: Array, batch_size: int, generator: np.random.Generator) -> Iterator[Array]:
-    """Endless batches of one size, so that training is traced once. All come up before any comes again."""
-    waiting = among[:0]
-    while True:
-        while len(waiting) < batch_size:
-            waiting = np.concatenate([waiting, generator.permutation(among)])
-        batch, waiting = np.split(waiting, [batch_size])
-        yield batch
 
 
 def train(model: Model, batches: Iterable[tuple[Nest, ...]], n_batches: int, label: str) -> float:

@@ -1,18 +1,12 @@
 """Walk a model's nested layers, and give each leaf a unique key."""
 
-import collections
-import dataclasses
 from collections.abc import Iterator
 
+from dxnb.backends.records import Leaf
 from dxnb.backends.tensorflow import internals, layer_kinds
 from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core.keys import UniqueKeys
 from dxnb.core.types import Layer, Model
-
-
-@dataclasses.dataclass(frozen=True)
-class Leaf:
-    key: str
-    layer: Layer
 
 
 def children(layer: Layer) -> list[Layer]:
@@ -39,22 +33,6 @@ def descend(model: Model) -> Iterator[tuple[str, Layer]]:
             yield path or layer.name, layer
             prefix = f"{path}/" if path else ""
             stack.extend((prefix + child.name, child) for child in reversed(children(layer)))
-
-
-class UniqueKeys:
-    """Hands out `name`, then `name#2`, and so on."""
-
-    def __init__(self) -> None:
-        self._taken: set[str] = set()
-        self._uses: collections.Counter[str] = collections.Counter()
-
-    def claim(self, name: str) -> str:
-        key = name
-        while key in self._taken:
-            self._uses[name] += 1
-            key = f"{name}#{self._uses[name] + 1}"
-        self._taken.add(key)
-        return key
 
 
 def leaves(model: Model) -> list[Leaf]:

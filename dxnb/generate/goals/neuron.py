@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from dxnb.backends.records import Structure
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Rows, Tensor
@@ -18,7 +19,6 @@ from dxnb.model.activations import Activations, HookPlan
 from dxnb.model.forward import choose_layout
 from dxnb.model.layout import Layout
 from dxnb.model.runner import ModelRunner
-from dxnb.model.trace import Structure
 
 _MARGIN = 1e-4  # As a share of the bar that the value must pass, so that another batch size does not undo it.
 

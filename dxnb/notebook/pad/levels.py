@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.backends.records import Structure
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.coverage.signals import Signals
 from dxnb.model.activations import Activations
 from dxnb.model.forward import kept_pass
 from dxnb.model.layout import Layout
-from dxnb.model.trace import Structure
 
 
 def level_reader(model: Model, structure: Structure, layout: Layout) -> Callable[[Nest], Array]:

@@ -1,17 +1,9 @@
 """Say that a model's output is NaN or infinite, and why."""
 
-import numpy as np
-
-from dxnb.backends.tensorflow.runtime import keras
+from dxnb.backends.tensorflow.weights import broken_weight
 from dxnb.core.types import Model
 
 OPENING = "The output of"
-
-
-def broken_weight(model: Model) -> str | None:
-    """The path of the first weight that holds NaN or infinity."""
-    floats = (weight for weight in model.weights if keras.backend.is_float_dtype(weight.dtype))
-    return next((weight.path for weight in floats if not np.isfinite(weight.numpy().astype(np.float64)).all()), None)
 
 
 def note(name: str, model: Model, which: str, consequence: str) -> str:

@@ -8,9 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.backends.records import PASS_BUILD
 from dxnb.backends.tensorflow import copying, hooks, internals
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.backends.tensorflow.state import states_preserved
+from dxnb.backends.tensorflow.weights import architecture
 from dxnb.core.errors import Error, summarize_error, wrap_user_error
 from dxnb.core.types import Array, Model, Nest
 from dxnb.data import batches
@@ -38,13 +40,11 @@ class SerializedModel:
             try:
                 model.save_weights(file) if build else model.save(file)
             except Exception as error:
-                raise Error(
-                    f"Keras cannot pack model {model.name!r}: {summarize_error(error)}. {copying.PASS_BUILD}"
-                ) from None
+                raise Error(f"Keras cannot pack model {model.name!r}: {summarize_error(error)}. {PASS_BUILD}") from None
             self._saved = file.read_bytes()
 
     def unpacked(self) -> Model:
-        with wrap_user_error(f"Making model {self._names[0]!r} on a worker", copying.PASS_BUILD):
+        with wrap_user_error(f"Making model {self._names[0]!r} on a worker", PASS_BUILD):
             model = self._loaded()
             outputs = _outputs(model, self._sample)
         layers = internals.all_layers(model)
@@ -53,7 +53,7 @@ class SerializedModel:
             fault = "gives other outputs" if is_alike else "has other layers"
             raise Error(
                 f"A worker's copy of model {self._names[0]!r} {fault}. Its get_config or build= leaves something out. "
-                f"{copying.PASS_BUILD}"
+                f"{PASS_BUILD}"
             )
         for layer, name in zip(layers, self._names, strict=True):
             layer.name = name  # Automatic names count differently in each process.
@@ -73,7 +73,7 @@ class SerializedModel:
 
 
 def _fingerprints(model: Model) -> tuple[str, str]:
-    return fingerprints.architecture(model), fingerprints.weights(model)
+    return architecture(model), fingerprints.weights(model)
 
 
 def _outputs(model: Model, sample: Nest) -> list[Array]:

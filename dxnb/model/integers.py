@@ -1,27 +1,17 @@
 """Inputs of whole numbers, such as uint8 pixels: in a `preprocess`, and in a model that declares them."""
 
-import contextlib
 import copy
-import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow import internals
-from dxnb.backends.tensorflow.patching import Method, Patches
+from dxnb.backends.records import NARROW
+from dxnb.backends.tensorflow.casts import kept_as_floats
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.types import Array, Model, Nest
 
-NARROW = ("uint8", "int8", "uint16", "int16")  # Pixels and samples, which float32 holds exactly.
 Function = Callable[[Nest], Nest]
-
-
-class _ThreadState(threading.local):
-    keeps_floats = False
-
-
-_thread = _ThreadState()
 
 
 def has_integers(piece: Nest) -> bool:
@@ -61,34 +51,11 @@ def goes_by_dtype(preprocess: Function, piece: Nest) -> bool:
     return bool(as_floats and rightly and not _agree(as_floats, rightly))
 
 
-@contextlib.contextmanager
-def kept_as_floats(model: Model) -> Iterator[None]:
-    """Around a call. Where the model would cast floats to uint8 or the like, they keep their type and gradient."""
-    patches, outer = Patches(), _thread.keeps_floats
-    try:
-        _thread.keeps_floats = True
-        for owner, method in internals.input_casts(model):
-            patches.wrap(owner, method, _around_conversion)
-        yield
-    finally:
-        _thread.keeps_floats = outer
-        patches.release()
-
-
 def works_on_floats(model: Model, call: Function, x: Nest) -> bool:
     """Does `call(x)` give the same inside `kept_as_floats`?"""
     with kept_as_floats(model):
         kept = _attempt(call, x)
     return _agree(kept, _attempt(call, x))
-
-
-def _around_conversion(_: object, convert: Method, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Nest:
-    def kept(given: Any, cast: Any) -> Any:
-        if not (_thread.keeps_floats and isinstance(given, tf.Tensor) and given.dtype.is_floating):
-            return cast
-        return given + tf.stop_gradient(tf.cast(cast, given.dtype) - given) if cast.dtype.name in NARROW else cast
-
-    return keras.tree.map_structure(kept, args[0], convert(*args, **kwargs))
 
 
 def _is_integer(part: Any) -> bool:

@@ -3,12 +3,12 @@
 Reading large feature maps is nearly all that measuring costs, so this is the tuned part.
 """
 
-import dataclasses
 import math
 import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+from dxnb.backends.records import LayerValues
 from dxnb.backends.tensorflow import layer_kinds
 from dxnb.backends.tensorflow.layer_call import LayerCall
 from dxnb.backends.tensorflow.runtime import keras, tf
@@ -21,14 +21,6 @@ _VECTOR_WIDTH = 8
 _LEAK = 0.25
 
 _Ends = tuple[Tensor, Tensor]  # Each channel's least and greatest value.
-
-
-@dataclasses.dataclass
-class LayerValues:
-    values: Tensor  # (inputs, neurons)
-    present: Tensor | None = None  # False for padding. None: all are there.
-    floor: Tensor | None = None  # (inputs, 1): the least value in the whole output.
-    ceiling: Tensor | None = None
 
 
 class _Map(NamedTuple):

@@ -1,78 +1,21 @@
 """Trace a model once to learn which layers run, in what order, and what each puts out."""
 
 import contextlib
-import dataclasses
-import math
 from collections.abc import Callable
 from typing import Any
 
+from dxnb.backends.records import Output, Structure, width_of
 from dxnb.backends.tensorflow import hooks, layer_kinds, tree
 from dxnb.backends.tensorflow.layer_call import LayerCall
 from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.backends.tensorflow.weights import architecture
 from dxnb.core.errors import Error, summarize_error
 from dxnb.core.interrupts import DeferInterrupt
 from dxnb.core.types import Layer, Model, Nest
-from dxnb.model import fingerprints
-from dxnb.model.layout import NeuronGroup
 
 # Only traced, never run. An odd size tells an output's batch axis from a sequence of the same length.
 _PROBE_BATCH = 1013
 _PASSES_ON = "only rearranges or passes on values"
-
-
-@dataclasses.dataclass(frozen=True)
-class Output:
-    position: int  # Among the model's leaves.
-    shape: tuple[int | None, ...]
-    channel_axis: int
-    precision: str
-
-
-@dataclasses.dataclass(frozen=True)
-class Structure:
-    architecture: str
-    outputs: tuple[Output, ...]  # One for each call of a leaf that has neurons.
-    left_out: tuple[tuple[str, str], ...]
-    rows_are_known: bool  # False if tracing lost the batch size, as splitting text does.
-
-    @property
-    def values_per_input(self) -> int:
-        return sum(math.prod(size or 1 for size in output.shape) for output in self.outputs)
-
-    def n_calls(self, group: NeuronGroup, neurons: str) -> int:
-        own = (output for output in self.outputs if output.position == group.position)
-        return sum(width_of(output.shape, output.channel_axis, neurons) == group.width for output in own)
-
-    def groups(self, model: Model, neurons: str) -> list[NeuronGroup]:
-        """A shared layer is one group, unless its calls differ in width (one ReLU used all over, say)."""
-        leaves = tree.leaves(model)
-        keys = tree.UniqueKeys()
-        for leaf in leaves:
-            keys.claim(leaf.key)
-        groups: dict[tuple[int, int], NeuronGroup] = {}
-        for output in self.outputs:
-            leaf = leaves[output.position]
-            width = width_of(output.shape, output.channel_axis, neurons)
-            if width is None:
-                raise Error(
-                    f"neurons='element' needs outputs of one size, but layer {leaf.key!r} puts out "
-                    f"{output.shape}. Pass neurons='channel', or inputs of a fixed size."
-                )
-            if (output.position, width) not in groups:
-                again = any(position == output.position for position, _ in groups)
-                groups[output.position, width] = NeuronGroup(
-                    key=keys.claim(leaf.key) if again else leaf.key,
-                    kind=type(leaf.layer).__name__,
-                    width=width,
-                    squashed=layer_kinds.ends_squashed(leaf.layer),
-                    **vars(output),
-                )
-        return list(groups.values())
-
-
-def width_of(shape: tuple[int | None, ...], channel_axis: int, neurons: str) -> int | None:
-    sizes = shape if neurons == "element" or not shape else (shape[channel_axis],)
-    return None if None in sizes else math.prod(size or 0 for size in sizes)
 
 
 class _Outputs:
@@ -185,7 +128,7 @@ def _summarise(model: Model, outputs: _Outputs) -> Structure:
     left_out = [(leaves[position].key, reason) for position, reason in sorted(reasons.items())]
     left_out += [(name, "is a raw operation, not a layer") for name in tree.raw_operations(model)]
     counted = tuple(output for output in found if output.position not in reasons)
-    return Structure(fingerprints.architecture(model), counted, tuple(left_out), rows_are_known)
+    return Structure(architecture(model), counted, tuple(left_out), rows_are_known)
 
 
 def _declared_order(layer: Layer, spec: Any) -> tuple[int, bool | None]:
