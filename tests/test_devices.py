@@ -6,7 +6,6 @@ import pytest
 import dxnb
 from dxnb.backends.tensorflow import compile
 from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.model import forward
 from tests import kernels
 from tests.networks import assert_same_hits, layers, mlp
 
@@ -31,8 +30,7 @@ def hot():
     model, x = convnet(0), np.random.default_rng(0).integers(256, size=(8, 6, 6, 1)).astype(np.float32) / 255
     y = np.argmax(model(x), 1)
     with pytest.MonkeyPatch.context() as patch:
-        for module in (compile, forward):
-            patch.setattr(module, "trace", recording)
+        patch.setattr(compile, "trace", recording)
         dxnb.cover(model, x, profile=(profile := dxnb.profile(model, x)), criteria=CRITERIA)
         with dxnb.monitor(model, profile=profile, criteria=CRITERIA):
             model.predict(x, verbose=0)

@@ -74,3 +74,13 @@ def test_private_modules_of_keras_and_tensorflow_are_imported_in_one_place():
     private = ("keras.src", "tf_keras.src", "tensorflow.python")
     imports = [(path.name, name) for path in PACKAGE.rglob("*.py") for name in imported(path.read_text("utf-8"))]
     assert {file for file, name in imports if name.startswith(private)} == {"internals.py"}
+
+
+def test_only_the_back_end_and_the_zoo_know_a_framework():
+    frameworks = ("tensorflow", "keras", "tf_keras", "dxnb.backends.tensorflow")
+    knowing = {
+        path.relative_to(PACKAGE).parts[:2]
+        for path in PACKAGE.rglob("*.py")
+        if any(name.startswith(frameworks) for name in imported(path.read_text("utf-8")))
+    }
+    assert {parts for parts in knowing if parts[0] != "zoo"} == {("backends", "tensorflow")}

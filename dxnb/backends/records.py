@@ -2,16 +2,11 @@
 
 import dataclasses
 import math
-from collections.abc import Hashable, Mapping
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
-from dxnb.backends.tensorflow import layer_kinds, tree
-from dxnb.backends.tensorflow.runtime import keras
-from dxnb.core import checks
 from dxnb.core.errors import Error
-from dxnb.core.keys import UniqueKeys
-from dxnb.core.types import Layer, Model, Tensor
-from dxnb.model.layout import NeuronGroup
+from dxnb.core.types import Layer, Nest, Tensor
 
 # "sigmoids" is a mean or a concatenation of several.
 ENDINGS = ("softmax", "sigmoid", "sigmoids", "linear", "unknown")
@@ -22,52 +17,36 @@ NARROW = ("uint8", "int8", "uint16", "int16")  # Pixels and samples, which float
 
 @dataclasses.dataclass(frozen=True)
 class Output:
+    """What one call of a leaf puts out for one input."""
+
     position: int  # Among the model's leaves.
     shape: tuple[int | None, ...]
     channel_axis: int
     precision: str
 
 
+class LeafFacts(NamedTuple):
+    """A layer that has no children, or weights of its own."""
+
+    key: str
+    kind: str  # Its class.
+    is_squashed: bool  # It ends in a softmax or sigmoid.
+    has_weights: bool
+
+
 @dataclasses.dataclass(frozen=True)
 class Structure:
+    """Which of a model's layers run, in what order, and what each puts out."""
+
     architecture: str
+    leaves: tuple[LeafFacts, ...]
     outputs: tuple[Output, ...]  # One for each call of a leaf that has neurons.
-    left_out: tuple[tuple[str, str], ...]
+    left_out: tuple[tuple[str, str], ...]  # A layer's key, and why it has none.
     rows_are_known: bool  # False if tracing lost the batch size, as splitting text does.
 
     @property
     def values_per_input(self) -> int:
         return sum(math.prod(size or 1 for size in output.shape) for output in self.outputs)
-
-    def n_calls(self, group: NeuronGroup, neurons: str) -> int:
-        own = (output for output in self.outputs if output.position == group.position)
-        return sum(width_of(output.shape, output.channel_axis, neurons) == group.width for output in own)
-
-    def groups(self, model: Model, neurons: str) -> list[NeuronGroup]:
-        """A shared layer is one group, unless its calls differ in width (one ReLU used all over, say)."""
-        leaves = tree.leaves(model)
-        keys = UniqueKeys()
-        for leaf in leaves:
-            keys.claim(leaf.key)
-        groups: dict[tuple[int, int], NeuronGroup] = {}
-        for output in self.outputs:
-            leaf = leaves[output.position]
-            width = width_of(output.shape, output.channel_axis, neurons)
-            if width is None:
-                raise Error(
-                    f"neurons='element' needs outputs of one size, but layer {leaf.key!r} puts out "
-                    f"{output.shape}. Pass neurons='channel', or inputs of a fixed size."
-                )
-            if (output.position, width) not in groups:
-                again = any(position == output.position for position, _ in groups)
-                groups[output.position, width] = NeuronGroup(
-                    key=keys.claim(leaf.key) if again else leaf.key,
-                    kind=type(leaf.layer).__name__,
-                    width=width,
-                    squashed=layer_kinds.ends_squashed(leaf.layer),
-                    **vars(output),
-                )
-        return list(groups.values())
 
 
 def width_of(shape: tuple[int | None, ...], channel_axis: int, neurons: str) -> int | None:
@@ -77,6 +56,8 @@ def width_of(shape: tuple[int | None, ...], channel_axis: int, neurons: str) -> 
 
 @dataclasses.dataclass
 class LayerValues:
+    """The neurons of one layer's output."""
+
     values: Tensor  # (inputs, neurons)
     present: Tensor | None = None  # False for padding. None: all are there.
     floor: Tensor | None = None  # (inputs, 1): the least value in the whole output.
@@ -85,6 +66,8 @@ class LayerValues:
 
 @dataclasses.dataclass(frozen=True)
 class Leaf:
+    """A layer that has no children or has weights of its own, under its unique key."""
+
     key: str
     layer: Layer
 
@@ -123,6 +106,85 @@ class LossHint(NamedTuple):
     takes_logits: bool = False
 
 
-def check_build(build: object) -> None:
-    if build is not None and (not callable(build) or isinstance(build, keras.Model)):
-        raise Error(f"build={checks.brief(build)} is no function. {PASS_BUILD}")
+class InputSpec(NamedTuple):
+    """An input that a model declares."""
+
+    name: str
+    shape: tuple[int | None, ...]  # With the batch axis.
+    dtype: str
+
+
+class Dataset(NamedTuple):
+    """A source of batches that is read from its start."""
+
+    items: Callable[[], Iterator[Any]]  # Raises ModelError if the framework fails on one.
+    is_endless: bool = False
+    shuffles: bool = False  # As far as can be told without reading it.
+    is_pipeline: bool = False  # It can be read again, and its steps can be seen.
+    may_hide_shuffle: bool = False  # One of those steps cannot be seen into.
+
+
+class Version(NamedTuple):
+    """What compiled functions of a model are built from."""
+
+    parts: list[Any]  # Objects, which count by their identity.
+    settings: Settings
+
+
+class LayerCall(Protocol):
+    """One call of one layer, after it has run."""
+
+    layer: Layer
+    inputs: Nest
+    output: Tensor  # The first, if there are several. A hook may put another here, and the model goes on with that.
+
+    @property
+    def has_kernel(self) -> bool:
+        """Is it a leaf that multiplies its input by weights?"""
+
+
+class Hook(Protocol):
+    """Watches one call of a model."""
+
+    def note(self, call: Any) -> None:
+        """It is given each LayerCall."""
+
+    def finish(self) -> None:
+        """The user's call has returned. A hook that is passed to `forward` does not hear this."""
+
+
+class Neurons(Protocol):
+    """How one layer's output divides into neurons."""
+
+    @property
+    def width(self) -> int: ...
+
+    @property
+    def channel_axis(self) -> int: ...
+
+    @property
+    def squashed(self) -> bool: ...
+
+
+class ModelCall(NamedTuple):
+    """One of the user's own calls of a model, as it begins."""
+
+    inputs: Nest
+    training: bool | Tensor  # A tensor where it is known only when the compiled function runs.
+    is_direct: bool  # It runs at once, and is no step of `predict`, `evaluate` or `fit`.
+    structure: Callable[[], Structure]
+
+
+class Listener(Protocol):
+    """Hears of the user's own calls of a model."""
+
+    def begin(self, call: ModelCall) -> Hook | None: ...
+
+    def call_began(self, x: Any) -> None:
+        """Of `predict`, `evaluate`, `fit` and their like."""
+
+    def batch_ended(self) -> None: ...
+
+    def epoch_ended(self, epoch: int) -> None: ...
+
+    def call_ended(self, method: str, *, failed: bool) -> None: ...

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow import signature
-from dxnb.backends.tensorflow.runtime import keras
+from dxnb.backends.base import adapt
 from dxnb.cli import parsing, wording
+from dxnb.core import nests
 from dxnb.core.errors import Error
 from dxnb.core.types import Model
 from dxnb.store.readers.inputs import Inputs, Unusable, order_note
@@ -82,8 +82,8 @@ def _split(text: str) -> tuple[str, list[str] | None]:
 
 
 def _shape(model: Model | None) -> Any:
-    slots = [] if model is None else keras.tree.flatten(signature.declared(model))
-    return (tuple(slots[0].shape[1:]) or None) if len(slots) == 1 and slots[0] is not None else None
+    slots = [] if model is None else adapt(model).inputs() or []
+    return (tuple(slots[0].shape[1:]) or None) if len(slots) == 1 else None
 
 
 def _with_labels(found: Inputs, asked: argparse.Namespace) -> Inputs:
@@ -91,7 +91,7 @@ def _with_labels(found: Inputs, asked: argparse.Namespace) -> Inputs:
     named = f"--labels {asked.labels!r}"
     if isinstance(labels, dict) or (y := np.asarray(labels)).dtype.kind not in "biuf":
         raise Error(f"{named} is not one array of numbers. Put labels in words beside the inputs, as a column.")
-    if len(y) != (count := len(keras.tree.flatten(found.x)[0])):
+    if len(y) != (count := len(nests.flatten(found.x)[0])):
         raise Error(
             f"{named} holds {len(y):,} labels for {count:,} inputs. Keep one for each, under a header in words."
         )

@@ -9,13 +9,12 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from dxnb.backends.tensorflow import files
-from dxnb.backends.tensorflow.loading import live_model
-from dxnb.backends.tensorflow.runtime import keras
+from dxnb.backends.base import default_backend, is_model
 from dxnb.core import checks
 from dxnb.core.errors import Error, wrap_user_error
 from dxnb.core.keys import UniqueKeys
 from dxnb.core.types import Model
+from dxnb.model.loading import live_model
 
 HELP = "a .keras or .h5 file, or module:function for one with custom layers"
 _FUNCTION = re.compile(r"(?P<module>.+\.py|\w+(\.\w+)*):(?P<name>\w+(\.\w+)*)")
@@ -29,10 +28,10 @@ def several(texts: list[str]) -> dict[str, Model]:
         if path.suffix == ".py":
             raise Error(f"MODEL {text!r} names no function. Write {text}:function.")
         if path.exists() or not _FUNCTION.fullmatch(text):
-            found[keys.claim(path.stem)] = files.read(path)
+            found[keys.claim(path.stem)] = default_backend().load_model(path)
             continue
         made = function(text, "MODEL")
-        if not isinstance(made, keras.Model):
+        if not is_model(made):
             with wrap_user_error(f"MODEL {text!r}", "It is called with no arguments, and must return a keras.Model."):
                 made = made()
         if made is None:
@@ -54,7 +53,7 @@ def function(text: str, option: str) -> Any:
     """`module:name` or `path/to/file.py:name`."""
     if not (match := _FUNCTION.fullmatch(text)):
         raise Error(f"{option} {text!r} names no function. Write module:function or file.py:function.")
-    keras.backend.backend()  # dxnb starts TensorFlow quietly, and the user's import would not.
+    default_backend()  # dxnb starts TensorFlow quietly, and the user's import would not.
     with wrap_user_error(f"{option} {text!r}", "Check the names, from the folder that you are in."):
         try:
             return functools.reduce(getattr, match["name"].split("."), _imported(match["module"]))

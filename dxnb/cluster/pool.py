@@ -10,9 +10,8 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
+from dxnb.backends.base import Serialized, default_backend
 from dxnb.backends.records import PASS_BUILD
-from dxnb.backends.tensorflow import runtime
-from dxnb.backends.tensorflow.serialize import SerializedModel
 from dxnb.cluster import shards
 from dxnb.core import checks
 from dxnb.core.errors import Error, Warning, summarize_error, warn, wrap_user_error
@@ -49,7 +48,7 @@ class WorkerPool:
 
     @contextlib.contextmanager
     def working(
-        self, serialized_models: Sequence[SerializedModel], work: Work[T], pieces: Iterable[Any]
+        self, serialized_models: Sequence[Serialized], work: Work[T], pieces: Iterable[Any]
     ) -> Iterator[Iterator[T]]:
         """Gives the results, in the order of the shards. A plugin also reaches workers that start later."""
         import cloudpickle
@@ -112,7 +111,7 @@ def _plugin(cargo: bytes) -> Any:
 
 def _read(read: Callable[[Any], T], shard: Any) -> T:
     with _one_at_a_time:
-        runtime.start()
+        default_backend()
         return read(shards.opened(shard))
 
 
@@ -123,7 +122,7 @@ def _work(name: str, shard: Any) -> tuple[Any, set[str]]:
     with _one_at_a_time, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", Warning)
         if plugin.job is None:
-            runtime.start()  # Before a tensor is unpickled, which would take all of the GPU's memory.
+            default_backend()  # Started before a tensor is unpickled, which would take all of the GPU's memory.
             serialized_models, work = pickle.loads(plugin.packed)  # From the user's own client, as is every Dask task.
             plugin.job = functools.partial(work, [serialized.unpacked() for serialized in serialized_models])
         return plugin.job(shards.opened(shard)), {str(it.message) for it in caught if it.category is Warning}

@@ -11,8 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.core import checks
+from dxnb.backends.base import is_tensor, xp
+from dxnb.core import checks, nests
 from dxnb.core.errors import Error, wrap_user_error
 from dxnb.core.types import Array, Nest
 from dxnb.data import batches
@@ -67,7 +67,7 @@ def _read(file: str) -> Any:
 
 def cut(x: Nest, length: int, batch_size: int, n_workers: int) -> Iterator[Any]:
     """The first `length` inputs: a Dask array by its blocks, and anything else in whole batches."""
-    parts = [part for part in keras.tree.flatten(x) if part is not None]
+    parts = [part for part in nests.flatten(x) if part is not None]
     if blocks := next((part.chunks[0] for part in parts if is_dask(part)), None):
         starts = [start for start in itertools.accumulate(blocks, initial=0) if start < length]
     else:
@@ -77,12 +77,12 @@ def cut(x: Nest, length: int, batch_size: int, n_workers: int) -> Iterator[Any]:
         )
         starts = list(range(0, length, max(1, n_batches) * batch_size))
     for start, stop in itertools.pairwise([*dict.fromkeys(starts), length]):
-        yield keras.tree.map_structure(functools.partial(portion, start=start, stop=stop), x)
+        yield nests.map_structure(functools.partial(portion, start=start, stop=stop), x)
 
 
 def portion(part: Any, start: int, stop: int) -> Any:
-    if isinstance(part, tf.Tensor):  # Dask would unpickle a tensor before the worker has set TensorFlow up.
-        return np.asarray(part[start:stop])
+    if is_tensor(part) and xp.is_dense(part):  # Dask would unpickle a tensor before the worker has set up.
+        return xp.to_numpy(xp.rows(part, start, stop - start))
     if not _lies_in_files(part):
         return None if part is None else batches.sliced(part, start, stop - start)
     if not isinstance(part, np.memmap):

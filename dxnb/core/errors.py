@@ -39,6 +39,10 @@ class Interrupted(KeyboardInterrupt):
         self.partial = partial
 
 
+class ModelError(Exception):
+    """A compiled function failed in its framework. The caller knows which argument to blame, and raises an Error."""
+
+
 def warn(message: str) -> None:
     """Warn at the user's own line, however deep inside dxnb or Keras the cause was noticed."""
     frame, level = sys._getframe(), 1

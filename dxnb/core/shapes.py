@@ -1,5 +1,6 @@
 """Tell an image from a table's row by its shape."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,12 @@ def row_axis(shape: tuple[int, ...]) -> int | None:
     if len(shape) != 3:
         return None
     return 1 if shape[0] <= _MOST_CHANNELS < shape[2] else 0
+
+
+def are_compatible(one: Sequence[int | None], other: Sequence[int | None]) -> bool:
+    """While a function is traced, a size may be unknown."""
+    pairs = zip(one, other, strict=False)
+    return len(one) == len(other) and all(None in sizes or sizes[0] == sizes[1] for sizes in pairs)
 
 
 def is_table(shape: tuple[int, ...]) -> bool:

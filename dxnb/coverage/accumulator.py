@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from dxnb.backends.base import xp
 from dxnb.core.types import Array
 from dxnb.coverage.collector import Collector, allocate, initial_value
 from dxnb.coverage.criteria import TKNP, Criterion
@@ -27,7 +28,7 @@ class Accumulator:
         self.collector = collector
         self.profile = profile
         self._blueprint = collector.blueprint(profile)
-        self.variables = allocate(self._blueprint)
+        self.variables = allocate(collector.backend, self._blueprint)
         n_flags = collector.layout.size * max(criterion._slots for criterion in collector.criteria)
         self._growth = _LARGE_STATE_GROWTH if n_flags > _LARGE_STATE else _CURVE_GROWTH
         self._start()
@@ -44,7 +45,7 @@ class Accumulator:
         self._catch_up()
         for variables, part in zip(self.variables, self._blueprint, strict=True):
             for name, item in part.items():
-                variables[name].assign(initial_value(item))
+                xp.assign(variables[name], initial_value(self.collector.backend, item))
         self._start()
 
     @property
@@ -66,7 +67,7 @@ class Accumulator:
 
     def sample(self) -> dict[Criterion, int]:
         self._catch_up()
-        n_inputs, *hits = self.collector.counts(self.variables).numpy().tolist()
+        n_inputs, *hits = xp.to_numpy(self.collector.counts(self.variables)).tolist()
         for patterns in self._patterns.values():
             patterns.drain(n_inputs)
         counts = {
@@ -87,17 +88,17 @@ class Accumulator:
             if isinstance(criterion, TKNP):
                 hits[criterion] = self._patterns[criterion].hashes
             else:
-                flags = np.asarray(memoryview(criterion._reached(state, layout)))  # A view, where .numpy() copies.
+                flags = xp.view(criterion._reached(state, layout))
                 hits[criterion] = np.packbits(flags.reshape(layout.size, criterion._slots), axis=1)
         provenance = Provenance(
             weights=weights,
             n_inputs=self.n_inputs,
             n_training=n_training,
-            n_unsound=int(shared["n_unsound"].numpy()),
+            n_unsound=int(xp.to_numpy(shared["n_unsound"])),
             n_patterns_lost=max((patterns.n_lost for patterns in self._patterns.values()), default=0),
             complete=complete,
         )
-        seen = np.stack([shared["lowest"].numpy(), shared["highest"].numpy()])
+        seen = np.stack([xp.to_numpy(shared["lowest"]), xp.to_numpy(shared["highest"])])
         return Coverage(layout, hits, provenance, self.profile, seen, np.array(self._curve, np.int64))
 
 

@@ -5,11 +5,8 @@ from typing import TypeAlias
 
 import numpy as np
 
+from dxnb.backends.base import Backend, adapt, xp
 from dxnb.backends.records import Structure
-from dxnb.backends.tensorflow.compile import Traced, afterwards
-from dxnb.backends.tensorflow.errors import noticing_full_memory
-from dxnb.backends.tensorflow.internals import plain_variable
-from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import memory
 from dxnb.core.errors import Error, OutOfMemory
 from dxnb.core.types import Array, Model, Tensor, Variable
@@ -32,11 +29,12 @@ _SHARE_OF_FREE_MEMORY = 0.4
 class Collector:
     """Holds no state itself, so that one traced graph serves many measurements."""
 
-    def __init__(self, layout: Layout, criteria: Sequence[Criterion]) -> None:
+    def __init__(self, backend: Backend, layout: Layout, criteria: Sequence[Criterion]) -> None:
+        self.backend = backend
         self.layout = layout
         self.criteria = tuple(criteria)
         self.needs_extremes = any(criterion._needs_extremes for criterion in criteria)
-        self.counts = Traced(self._counts)
+        self.counts = backend.compile(self._counts)
 
     def blueprint(self, profile: Profile | None) -> Blueprint:
         shared: dict[str, Blank | Array] = {
@@ -70,24 +68,28 @@ class Collector:
         def take_hits() -> None:
             for criterion, state in self.states(variables):
                 criterion._update(state, signals)
-            shared["lowest"].assign(tf.minimum(shared["lowest"], signals.lowest), read_value=False)
-            shared["highest"].assign(tf.maximum(shared["highest"], signals.highest), read_value=False)
+            xp.assign(shared["lowest"], xp.minimum(shared["lowest"], signals.lowest))
+            xp.assign(shared["highest"], xp.maximum(shared["highest"], signals.highest))
+
+        def count_inputs() -> None:
+            xp.assign_add(shared["n_unsound"], xp.count_nonzero(~signals.sound_inputs))
+            xp.assign_add(shared["n_inputs"], xp.length(signals.sound_inputs))
 
         # Last, because TKNP writes its ring at the count so far, and a batch that is tried again must count once.
-        with afterwards(take_hits):
-            shared["n_unsound"].assign_add(tf.math.count_nonzero(~signals.sound_inputs), read_value=False)
-            shared["n_inputs"].assign_add(tf.size(signals.sound_inputs, tf.int64), read_value=False)
+        self.backend.in_order(take_hits, count_inputs)
 
     def _counts(self, variables: Variables) -> Tensor:
         """The inputs seen, then the hits of each criterion but TKNP, whose patterns the host counts."""
         hits = [c._count(state, self.layout) for c, state in self.states(variables) if not isinstance(c, TKNP)]
-        return tf.stack([variables[0]["n_inputs"], *hits])
+        return xp.stack([variables[0]["n_inputs"], *hits])
 
 
 def collecting_pass(
     model: Model, structure: Structure, layout: Layout, criteria: tuple[Criterion, ...]
 ) -> tuple[Collector, FusedPass]:
-    collector = cached(model, ("collector", layout, criteria), lambda: Collector(layout, criteria))
+    collector = cached(
+        model, ("collector", layout, criteria), lambda: Collector(adapt(model).backend, layout, criteria)
+    )
     key = "cover", criteria
     return collector, kept_pass(model, structure, layout, key, collector.update, with_extremes=collector.needs_extremes)
 
@@ -96,14 +98,13 @@ def _n_bytes(item: Blank | Array) -> int:
     return item.length * np.dtype(item.dtype).itemsize if isinstance(item, Blank) else item.nbytes
 
 
-def initial_value(item: Blank | Array) -> Tensor:
-    return tf.zeros([item.length], item.dtype) if isinstance(item, Blank) else tf.constant(item)
+def initial_value(backend: Backend, item: Blank | Array) -> Tensor:
+    return backend.xp.full([item.length], 0, item.dtype) if isinstance(item, Blank) else backend.xp.asarray(item)
 
 
-def allocate(blueprint: Blueprint) -> Variables:
+def allocate(backend: Backend, blueprint: Blueprint) -> Variables:
     try:
-        with noticing_full_memory(), tf.init_scope():
-            return [{name: plain_variable(initial_value(item)) for name, item in part.items()} for part in blueprint]
+        return [{name: backend.variable(item) for name, item in part.items()} for part in blueprint]
     except OutOfMemory:
         size = sum(_n_bytes(item) for part in blueprint for item in part.values())
         raise Error(

@@ -6,19 +6,17 @@ import math
 from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from dxnb.backends.records import check_build
-from dxnb.backends.tensorflow import signature
-from dxnb.backends.tensorflow.runtime import keras
-from dxnb.backends.tensorflow.serialize import SerializedModel
+from dxnb.backends.base import adapt, adapt_trainable
 from dxnb.cluster import shards
 from dxnb.cluster.pool import WorkerPool
-from dxnb.core import checks, progress
+from dxnb.core import checks, nests, progress
 from dxnb.core.errors import Error
 from dxnb.core.types import Model, Nest
 from dxnb.coverage.feed import Feed
 from dxnb.coverage.request import Request
 from dxnb.data import batches
 from dxnb.model.forward import default_batch_size
+from dxnb.model.loading import check_build
 
 T = TypeVar("T")
 
@@ -49,14 +47,14 @@ class Spread:
     @contextlib.contextmanager
     def results(self, work: Callable[[Feed], T], label: str) -> Iterator[Iterator[T]]:
         feed = self.feed
-        serialized = SerializedModel(feed.model, feed.batches.sample(), self._build)
+        serialized = adapt_trainable(feed.model).serialize(feed.batches.sample(), self._build)
         on_worker = functools.partial(_on_worker, work, feed.request.settled(feed.layout), *self._batching)
         with self._pool.working([serialized], on_worker, self._listed or self._cut()) as results:
             yield progress.counted(results, label, len(self._listed) if self._listed else None, "shards")
 
     def _cut(self) -> Iterator[Any]:
         feed, size = self.feed, default_batch_size(self.feed.structure)
-        whole = signature.arranged(feed.model, batches.sliceable(self._x))
+        whole = adapt(feed.model).arranged(batches.sliceable(self._x))
         return shards.cut(whole, feed.batches.total(size) or 0, feed.batches.batch_size or size, self._pool.n_workers)
 
 
@@ -79,7 +77,7 @@ def _dask_parts(x: Any) -> list[Any]:
 def _start(count: int, x: Any) -> Nest:
     chunk: Any = next(batches.streamed(x, 1), batches.Item([])).x if batches.is_stream(x) else x
     rows = batches.sliced(batches.sliceable(chunk), 0, count)
-    return keras.tree.map_structure(_in_memory, rows)
+    return nests.map_structure(_in_memory, rows)
 
 
 def _in_memory(part: Any) -> Any:

@@ -4,9 +4,7 @@ import functools
 from collections.abc import Callable
 from typing import Any
 
-from dxnb.backends.tensorflow import devices
-from dxnb.backends.tensorflow.loading import as_model
-from dxnb.backends.tensorflow.state import states_preserved
+from dxnb.backends.base import adapt
 from dxnb.core import progress
 from dxnb.core.types import Model, Nest
 from dxnb.coverage.request import Request
@@ -14,6 +12,7 @@ from dxnb.data.batches import Batches, sliced
 from dxnb.model import fingerprints
 from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.forward import default_batch_size, structure_of
+from dxnb.model.loading import as_model
 
 
 class Feed:
@@ -21,7 +20,7 @@ class Feed:
 
     def __init__(self, model: Any, x: Any, request: Request, batch_size: int | None, max_batches: int | None) -> None:
         self.model: Model = as_model(model)
-        self.request = request
+        self.backend, self.request = adapt(self.model).backend, request
         request.check_architecture(self.model)
         self.batches = Batches(self.model, x, batch_size=batch_size, max_batches=max_batches)
         self.structure = structure_of(self.model, self.batches.sample())
@@ -46,8 +45,8 @@ class Feed:
             else:
                 splitter.map(lambda start, count: step(sliced(batch, start, count)), length)
 
-        label = label and f"{label} on the {devices.name()}"
-        with progress.bar(label, batches.total(size), "inputs") as bar, states_preserved(self.model) as held:
+        label = label and f"{label} on the {self.backend.device_name()}"
+        with progress.bar(label, batches.total(size), "inputs") as bar, adapt(self.model).state_preserved() as held:
             reading = batches.read(size)
             # An interrupt takes effect between two batches, so that none is half counted.
             while item := held.lifted(lambda: next(reading, None)):

@@ -6,7 +6,7 @@ the training set would hit its own corners.
 
 import numpy as np
 
-from dxnb.backends.tensorflow import devices
+from dxnb.backends.base import Backend
 from dxnb.core.types import Array
 from dxnb.model.layout import Layout
 
@@ -18,7 +18,7 @@ _MOST_NOISE = 1e-3  # More than this is a random layer at work, not rounding.
 _LARGEST_LOGIT = 100
 
 
-def guards(layout: Layout, low: Array, high: Array, noise: Array) -> tuple[Array, Array]:
+def guards(backend: Backend, layout: Layout, low: Array, high: Array, noise: Array) -> tuple[Array, Array]:
     """The guards below and above. `noise` is how much each neuron moved between two batch sizes."""
     below, above = np.empty_like(low), np.empty_like(high)
     for group, span in layout.spans():
@@ -26,7 +26,7 @@ def guards(layout: Layout, low: Array, high: Array, noise: Array) -> tuple[Array
         # A neuron that barely fires is still a sum of terms as large as its neighbours'.
         magnitude = np.maximum(magnitude, np.median(magnitude[magnitude > 0]) if magnitude.any() else 1e-6)
         measured = min(_NOISE_MARGIN * float(np.max(noise[span] / magnitude)), _MOST_NOISE)
-        share = max(_least_share(layout), measured)
+        share = max(_least_share(backend, layout), measured)
         below[span] = above[span] = share * magnitude
         if group.squashed:
             below[span], above[span] = _squashed(low[span], share), _squashed(high[span], share)
@@ -38,9 +38,9 @@ def _squashed(p: Array, share: float) -> Array:
     return np.asarray(share * p * (1 + _LARGEST_LOGIT * (1 - p)) + np.finfo(np.float32).tiny)
 
 
-def _least_share(layout: Layout) -> float:
+def _least_share(backend: Backend, layout: Layout) -> float:
     """Rounding in one layer reaches all that follow, so the coarsest dtype in the model decides."""
     dtypes = {group.precision for group in layout.groups}
-    if devices.uses_tensor_float_32():
+    if backend.uses_tensor_float_32():
         dtypes.add("float16")  # TensorFloat-32 has as many digits.
     return max(_REDUCED_PRECISION.get(dtype, _FULL_PRECISION) for dtype in dtypes)

@@ -4,8 +4,8 @@ import functools
 
 import numpy as np
 
+from dxnb.backends.base import Backend, backend_of, xp
 from dxnb.backends.records import Structure
-from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Model, Tensor
 from dxnb.coverage.collector import Variables, allocate
 from dxnb.coverage.signals import Signals
@@ -19,10 +19,12 @@ _N_RETURNED = 4
 _ENDS = {"low": np.minimum, "high": np.maximum}
 
 
-def blank(layout: Layout) -> Variables:
+def blank(backend: Backend, layout: Layout) -> Variables:
     sums = {name: np.zeros(layout.size, np.float64) for name in ("count", "sum", "sum_of_squares")}
     ends = {"low": np.full(layout.size, np.inf, np.float32), "high": np.full(layout.size, -np.inf, np.float32)}
-    return allocate([{**sums, **ends, "n_inputs": np.zeros((), np.int64), "n_unsound": np.zeros((), np.int64)}])
+    return allocate(
+        backend, [{**sums, **ends, "n_inputs": np.zeros((), np.int64), "n_unsound": np.zeros((), np.int64)}]
+    )
 
 
 def summing_pass(model: Model, structure: Structure, layout: Layout) -> FusedPass:
@@ -31,7 +33,7 @@ def summing_pass(model: Model, structure: Structure, layout: Layout) -> FusedPas
 
 
 def read(variables: Variables) -> Moments:
-    return {name: variable.numpy() for name, variable in variables[0].items()}
+    return {name: xp.to_numpy(variable) for name, variable in variables[0].items()}
 
 
 def joined(ours: Moments, theirs: Moments) -> Moments:
@@ -41,19 +43,22 @@ def joined(ours: Moments, theirs: Moments) -> Moments:
 def _update(layout: Layout, activations: Activations, variables: Variables) -> Tensor:
     state, signals = variables[0], Signals(activations, layout)
     # In float64, the plain sums give the variance to better than float32 can hold it.
-    values = tf.cast(tf.where(signals.valid, activations.values, 0.0), tf.float64)
+    values = xp.astype(xp.where(signals.valid, activations.values, 0.0), "float64")
     added = {
-        "count": tf.reduce_sum(tf.cast(signals.valid, tf.float64), 0),
-        "sum": tf.reduce_sum(values, 0),
-        "sum_of_squares": tf.reduce_sum(tf.square(values), 0),
-        "n_unsound": tf.math.count_nonzero(~signals.sound_inputs),
-        "n_inputs": tf.size(signals.sound_inputs, tf.int64),
+        "count": xp.sum(xp.astype(signals.valid, "float64"), 0),
+        "sum": xp.sum(values, 0),
+        "sum_of_squares": xp.sum(xp.square(values), 0),
+        "n_unsound": xp.count_nonzero(~signals.sound_inputs),
+        "n_inputs": xp.length(signals.sound_inputs),
     }
-    ends = {"low": tf.minimum(state["low"], signals.lowest), "high": tf.maximum(state["high"], signals.highest)}
-    # Whatever can run out of memory comes first, so that a batch that is tried again counts once.
-    with tf.control_dependencies([*added.values(), *ends.values()]):
+    ends = {"low": xp.minimum(state["low"], signals.lowest), "high": xp.maximum(state["high"], signals.highest)}
+
+    def store() -> None:
         for name, amount in added.items():
-            state[name].assign_add(amount, read_value=False)
+            xp.assign_add(state[name], amount)
         for name, end in ends.items():
-            state[name].assign(end, read_value=False)
-    return values[: tf.minimum(_N_RETURNED, tf.size(signals.sound_inputs))]
+            xp.assign(state[name], end)
+
+    # Whatever can run out of memory comes first, so that a batch that is tried again counts once.
+    backend_of(values).in_order(lambda: [added, ends], store)
+    return values[: xp.minimum(_N_RETURNED, xp.shape(signals.sound_inputs)[0])]

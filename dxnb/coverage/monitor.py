@@ -5,7 +5,6 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import Self
 
-from dxnb.backends.tensorflow.loading import live_model
 from dxnb.core import checks
 from dxnb.core.display import Displayable
 from dxnb.core.interrupts import DeferInterrupt
@@ -17,6 +16,7 @@ from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.request import Request
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.watch import Watch
+from dxnb.model.loading import live_model
 from dxnb.model.selection import Selection
 
 # A model keeps its watches alive, so one that the user let go of can still be listed and detached.

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from dxnb.backends.base import xp
 from dxnb.core.types import Array, Variable
 from dxnb.coverage.criteria.tknp import NO_PATTERN, RING_LENGTH
 
@@ -17,7 +18,7 @@ class PatternSet:
         if n_inputs <= self._n_drained:
             return
         start = max(self._n_drained, n_inputs - RING_LENGTH)
-        fresh = np.unique(self._ring.sparse_read(np.arange(start, n_inputs) % RING_LENGTH).numpy())
+        fresh = np.unique(xp.to_numpy(xp.take(self._ring, np.arange(start, n_inputs) % RING_LENGTH)))
         fresh = fresh[fresh != NO_PATTERN]
         places = np.searchsorted(self.hashes, fresh)
         is_new = places == np.searchsorted(self.hashes, fresh, side="right")

@@ -4,7 +4,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.errors import warn
 from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.coverage.criteria.base import Blank
@@ -28,7 +27,7 @@ def itemise(model: Model, x: Any, request: Request, batch_size: int | None, max_
     layout, profile = feed.layout, feed.profile
     bounds = [
         {
-            name: tf.constant(part)
+            name: feed.backend.xp.asarray(part)
             for name, part in it._variables(layout, profile).items()
             if not isinstance(part, Blank)
         }

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow.state import states_preserved
+from dxnb.backends.base import adapt
 from dxnb.cluster import pool
 from dxnb.core.errors import Error, Interrupted, warn
 from dxnb.core.types import Array, Model
@@ -59,7 +59,7 @@ def profile(
                 for part in parts:
                     done = done.joined(part) if done else part
         else:
-            done = _summed(feed, variables := moments.blank(feed.layout), "Profiling")
+            done = _summed(feed, variables := moments.blank(feed.backend, feed.layout), "Profiling")
     except KeyboardInterrupt:
         done = _Part(moments.read(variables), feed.batches.ranges) if variables else done
         partial = _result(feed, done, noise, complete=False) if done and done.moments["n_inputs"] else None
@@ -71,7 +71,10 @@ def profile(
 
 
 def _summed(feed: Feed, variables: Variables | None = None, label: str | None = None) -> _Part:
-    run, sums = moments.summing_pass(feed.model, feed.structure, feed.layout), variables or moments.blank(feed.layout)
+    run, sums = (
+        moments.summing_pass(feed.model, feed.structure, feed.layout),
+        variables or moments.blank(feed.backend, feed.layout),
+    )
     feed.run(lambda batch: run(batch, sums), label)
     return _Part(moments.read(sums), feed.batches.ranges)
 
@@ -79,12 +82,12 @@ def _summed(feed: Feed, variables: Variables | None = None, label: str | None = 
 def _rounding_noise(feed: Feed) -> Array:
     """How far each neuron moves when an input runs alone and not in a batch."""
     run, sample = moments.summing_pass(feed.model, feed.structure, feed.layout), feed.batches.sample()
-    scratch, noise = moments.blank(feed.layout), np.zeros(feed.layout.size)
+    scratch, noise = moments.blank(feed.backend, feed.layout), np.zeros(feed.layout.size)
 
     def values(start: int, size: int) -> Array:
         return np.asarray(run(sliced(sample, start, size), scratch))
 
-    with states_preserved(feed.model):
+    with adapt(feed.model).state_preserved():
         together = BatchSplitter(is_quiet=True).map(values, length_of(sample))[0]
         with contextlib.suppress(Error):  # The model takes only one batch size.
             for row, in_batch in enumerate(together):
@@ -99,7 +102,7 @@ def _result(feed: Feed, done: _Part, noise: Array, *, complete: bool) -> Profile
     count = np.maximum(state["count"], 1)
     mean = state["sum"] / count
     std = np.sqrt(np.maximum(state["sum_of_squares"] / count - mean**2, 0)) * (high > low)
-    below, above = guards(feed.layout, low, high, noise)
+    below, above = guards(feed.backend, feed.layout, low, high, noise)
     return Profile(
         feed.layout,
         {"low": low, "high": high, "mean": mean, "std": std, "guard_below": below, "guard_above": above},

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from dxnb.backends.base import Backend
 from dxnb.core import display
 from dxnb.core.digest import digest
 from dxnb.core.types import Array, frozen
@@ -43,6 +44,7 @@ class Profile(Saveable):
     ) -> None:
         self._layout = layout
         self._flat = {name: frozen(flat[name], np.float32) for name in _FIELDS}
+        self._guards = [self._flat["guard_below"], self._flat["guard_above"]]
         self._weights, self._columns = weights, columns
         self._input_ranges = list(input_ranges)
         self.n_inputs = n_inputs
@@ -65,12 +67,17 @@ class Profile(Saveable):
         return digest([self._weights, *self._flat.values()])
 
     def _corners(self, sigma: float) -> tuple[Array, Array]:
-        """The values strictly beyond which a corner is hit. This device may round more than the one that profiled."""
+        """The values strictly beyond which a corner is hit."""
         flat = self._flat
-        below, above = guards(self._layout, flat["low"], flat["high"], np.zeros(self.n_neurons))
         reach = np.float32(sigma) * flat["std"]
-        least = flat["low"] - np.max([reach, flat["guard_below"], below], 0)
-        return least, flat["high"] + np.max([reach, flat["guard_above"], above], 0)
+        below, above = (np.maximum(reach, guard) for guard in self._guards)
+        return flat["low"] - below, flat["high"] + above
+
+    def _guarded_for(self, backend: Backend) -> Self:
+        """In place. The device that measures may round more than the one that profiled."""
+        own = guards(backend, self._layout, self._flat["low"], self._flat["high"], np.zeros(self.n_neurons))
+        self._guards = list(map(np.maximum, self._guards, own))
+        return self
 
     def _for(self, layout: Layout) -> "Profile":
         """The same ranges for some or all of the layers, under the names that they have in `layout`."""

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.backends.base import adapt, xp
 from dxnb.backends.records import Structure
-from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.coverage.criteria import NC
 from dxnb.coverage.signals import Signals
-from dxnb.data.batches import is_stateful, length_of, sliced
+from dxnb.data.batches import length_of, sliced
 from dxnb.model.activations import Activations
 from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.forward import kept_pass
@@ -28,13 +28,13 @@ def flag_reader(model: Model, structure: Structure, layout: Layout, criterion: N
     """From a batch to the neurons that it covers."""
 
     def read(activations: Activations, _: Any) -> Tensor:
-        return tf.reduce_any(criterion._above(Signals(activations, layout)), 0)
+        return xp.any(criterion._above(Signals(activations, layout)), 0)
 
     run = kept_pass(model, structure, layout, ("flags", criterion), read, with_extremes=criterion._needs_extremes)
     return lambda batch: np.asarray(np.any(_in_parts(model, run, batch, BatchSplitter(is_quiet=True)), 0))
 
 
 def _in_parts(model: Model, run: Callable[[Nest, None], Tensor], batch: Nest, splitter: BatchSplitter) -> list[Array]:
-    if is_stateful(model):  # Each row has a state of its own.
+    if adapt(model).is_stateful():  # Each row has a state of its own.
         return [np.asarray(run(batch, None))]
     return splitter.map(lambda start, size: np.asarray(run(sliced(batch, start, size), None)), length_of(batch))

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
+from dxnb.backends.base import adapt
 from dxnb.backends.records import Structure
-from dxnb.backends.tensorflow.weights import architecture
 from dxnb.core import checks
 from dxnb.core.errors import Error, warn
 from dxnb.core.types import Model
 from dxnb.coverage import criteria as criteria_module
 from dxnb.coverage.profile_result import Profile
-from dxnb.model import selection
+from dxnb.model import fingerprints, selection
 from dxnb.model.forward import choose_layout
 from dxnb.model.layout import CONVENTIONS, Layout
 
@@ -40,12 +40,12 @@ class Request:
 
     def check_architecture(self, model: Model, known: str | None = None) -> None:
         """`known` is the fingerprint, where that is at hand."""
-        if not (self.profile and model.built):
+        if not (self.profile and adapt(model).is_built()):
             return
-        if self.profile._layout.architecture != (known or architecture(model)):
+        if self.profile._layout.architecture != (known or fingerprints.architecture(model)):
             raise Error(
                 f"profile= was made on model {self.profile._layout.model_name!r}, whose architecture differs "
-                f"from that of model {model.name!r}. Make one with dxnb.profile(model, x_train)."
+                f"from that of model {adapt(model).name!r}. Make one with dxnb.profile(model, x_train)."
             )
 
     def resolve(self, model: Model, structure: Structure) -> tuple[Layout, Profile | None]:
@@ -54,7 +54,7 @@ class Request:
         layout = choose_layout(
             model, structure, self.neurons, self.layers, self.profile._layout if self.profile else None
         )
-        return layout, self.profile and self.profile._for(layout)
+        return layout, self.profile and self.profile._for(layout)._guarded_for(adapt(model).backend)
 
     def settled(self, layout: Layout) -> "Request":
         """With the layers by name, in place of a function that another process may not be able to run."""

@@ -6,15 +6,11 @@ import weakref
 from collections.abc import Callable
 from typing import Any, Literal
 
-from dxnb.backends.records import Structure
-from dxnb.backends.tensorflow import calls, hooks, internals, signature, tree
-from dxnb.backends.tensorflow.layer_call import first_argument
-from dxnb.backends.tensorflow.patching import Patches
-from dxnb.backends.tensorflow.runtime import tf
-from dxnb.backends.tensorflow.trace import trace_structure
+from dxnb.backends.base import adapt
+from dxnb.backends.records import Hook, ModelCall, Structure
 from dxnb.core.errors import Error, warn
 from dxnb.core.interrupts import DeferInterrupt
-from dxnb.core.types import Model, Tensor
+from dxnb.core.types import Model
 from dxnb.coverage import history, summary
 from dxnb.coverage.history import Point
 from dxnb.coverage.recorder import Recorder, Skipped
@@ -22,8 +18,8 @@ from dxnb.coverage.request import Request
 from dxnb.coverage.result import Coverage
 from dxnb.data import batches
 from dxnb.model import selection
-from dxnb.model.cache import cached
-from dxnb.model.layout import Layout
+from dxnb.model.forward import structure_of
+from dxnb.model.layout import Layout, neuron_groups
 
 _MOST_WARNINGS = 20
 
@@ -31,7 +27,7 @@ _MOST_WARNINGS = 20
 class Watch:
     def __init__(self, model: Model, request: Request, *, training: bool) -> None:
         self.model = weakref.ref(model)
-        self.model_name: str = model.name
+        self.model_name: str = adapt(model).name
         self.attached = False
         self.is_complete = True
         self.points: list[Point] = []
@@ -41,7 +37,6 @@ class Watch:
         self.revision = self.n_resets = 0  # The first counts all that may have changed the coverage.
         self._request = request
         self._with_training = training
-        self._patches = Patches()
         self._recorder: Recorder | None = None
         self._final: Coverage | None = None
         self._latest: dict[str, Point] = {}  # Of each kind.
@@ -50,8 +45,9 @@ class Watch:
         self._calls: dict[int, tuple[Any, int]] = {}  # By thread: the call's `x`, and the inputs seen before it.
 
         request.check_architecture(model)
-        self._lock = calls.update_lock(model)  # Reading may clear the buffer, which writes.
-        calls.follow(model, self, self._patches)
+        self._attachment = adapt(model).attach(self)
+        self._lock = self._attachment.lock  # Reading may clear the buffer, which writes.
+        self._attachment.start()
         self.attached = True
         try:
             self._bind_early(model)
@@ -61,23 +57,20 @@ class Watch:
 
     def _bind_early(self, model: Model) -> None:
         """Where the model declares its inputs, its neurons are known before the first call."""
-        specs = signature.declared_specs(model)
+        structure: Structure | None
         try:
-            structure = specs and cached(model, ("survey", "declared"), lambda: trace_structure(model, [specs]))
-            if structure:
-                structure.groups(model, self._request.neurons)
+            neuron_groups(structure := structure_of(model, None), self._request.neurons)
         except Error:
             structure = None  # It needs real inputs, or their real size.
         if structure:
             self._bind(model, structure)
-        elif model.built:
-            selection.select(self._request.layers, tree.leaves(model))
+        elif adapt(model).is_built():
+            selection.select(model, self._request.layers, adapt(model).leaves())
 
     def _bind(self, model: Model, structure: Structure) -> Recorder:
-        with tf.init_scope():
-            recorder = Recorder(model, structure, self._request, with_training=self._with_training)
+        with self._attachment.setting_up():
+            recorder = Recorder(model, structure, self._request, self._attachment, with_training=self._with_training)
         self._request.warn_of_other_weights(recorder.weights.fingerprint)
-        hooks.tap(model, self._patches)  # Building may have made more layers.
         self._recorder = recorder
         return recorder
 
@@ -90,26 +83,24 @@ class Watch:
 
     # What the model tells us.
 
-    def begin(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> hooks.Pass | None:
+    def begin(self, call: ModelCall) -> Hook | None:
         model: Model = self.model()
-        inputs, training = first_argument(args, kwargs), _training_mode(model)
-        if training is True and not self._with_training:
+        if call.training is True and not self._with_training:
             return None
         with DeferInterrupt(), self._lock:
             if not (recorder := self._recorder):
                 try:
-                    structure = trace_structure(model, args, kwargs)
+                    structure = call.structure()
                 except Error as error:  # Most likely the call itself is about to fail, and the next may be right.
                     return Skipped(error, self._warn)
                 recorder = self._bind_late(model, structure)
-        if tf.executing_eagerly() and not calls.current_step():
+        if call.is_direct:
             self._follow_weights_until_first_input()
-        return recorder.watch(model, inputs, training, functools.partial(self._eager_call_ended, inputs), self._warn)
+        return recorder.watch(model, call, functools.partial(self._direct_call_ended, call.inputs), self._warn)
 
-    def _eager_call_ended(self, inputs: Any) -> None:
-        if not calls.current_step():
-            self._tell_of_inputs(inputs)
-            self.mark("call", "call")
+    def _direct_call_ended(self, inputs: Any) -> None:
+        self._tell_of_inputs(inputs)
+        self.mark("call", "call")
 
     def call_began(self, x: Any) -> None:
         self._follow_weights_until_first_input()
@@ -190,8 +181,7 @@ class Watch:
 
     def settle(self) -> None:
         """Give a point to inputs that came through the user's own tf.function, unseen by Python."""
-        model = self.model()
-        if model is None or not calls.is_busy(model):
+        if not self._attachment.is_busy():
             self.mark("call", "tf.function")
 
     def coverage(self) -> Coverage:
@@ -225,7 +215,7 @@ class Watch:
                     self._follow_weights_until_first_input()
             self._notify(pausing=True)
 
-        self._when_idle(now)
+        self._attachment.when_idle(now)
 
     def detach(self, *, quietly: bool = False) -> None:
         def now() -> None:
@@ -241,19 +231,11 @@ class Watch:
             if not (quietly or self._has_seen_inputs):
                 warn(f"No inputs reached the monitor on model {self.model_name!r}. {summary.NOTHING_ARRIVED}")
 
-        self._when_idle(now)
+        self._attachment.when_idle(now)
 
     def _release(self) -> None:
         self.attached = False
-        if (model := self.model()) is not None:
-            calls.unfollow(model, self, self._patches)
-
-    def _when_idle(self, action: Callable[[], None]) -> None:
-        model = self.model()
-        if model is None:
-            action()
-        else:
-            calls.when_idle(model, action)
+        self._attachment.release()
 
     def _notify(self, *, pausing: bool) -> None:
         self.revision += 1
@@ -266,12 +248,3 @@ class Watch:
                 recorder.accumulator.sample()
                 if (model := self.model()) is not None and not recorder.accumulator.n_inputs:
                     recorder.weights.start_from(model)
-
-
-def _training_mode(model: Model) -> bool | Tensor:
-    """A tensor, where the flag is known only when the graph runs."""
-    flag = internals.training_flag(model)
-    if flag is None:
-        return calls.current_step() == "train"
-    known = tf.get_static_value(flag)
-    return tf.cast(flag, tf.bool) if known is None else bool(known)

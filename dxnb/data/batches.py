@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow import hooks, internals, signature
-from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.core import checks
-from dxnb.core.errors import Error, summarize_error
+from dxnb.backends.base import adapt, dataset_of, is_tensor, xp
+from dxnb.backends.records import Hook
+from dxnb.core import checks, nests
+from dxnb.core.errors import Error, ModelError, summarize_error
 from dxnb.core.types import Array, Model, Nest
 from dxnb.data import missing
 
@@ -26,11 +26,11 @@ class Batches:
     """The inputs `x` of one model. Iterate it once."""
 
     def __init__(self, model: Model, x: Any, *, batch_size: int | None, max_batches: int | None) -> None:
-        self._model = model
+        self._adapter = adapt(model)
         # Where the model takes them by their places.
         self.columns = columns_of(x) if n_inputs_of(model) == 1 else None
         self.batch_size = checks.optional_count("batch_size", batch_size)
-        self.is_stateful = is_stateful(model)
+        self.is_stateful = self._adapter.is_stateful()
         if self.batch_size is None and self.is_stateful:
             self.batch_size = self._declared_batch_size()
         self._max_batches = checks.optional_count("max_batches", max_batches)
@@ -43,17 +43,16 @@ class Batches:
             raise Error(f"x={checks.brief(x)} holds no inputs. Pass at least one.")
         self._n_read = 0
         # Of each array in a batch, over the batches read so far. None for text.
-        self.ranges: list[ValueRange | None] = [None] * len(keras.tree.flatten(self._first))
+        self.ranges: list[ValueRange | None] = [None] * len(nests.flatten(self._first))
 
     def sample(self) -> Nest:
         """A few inputs, to trace the model with."""
-        return self._prepared(sliced(self._first, 0, self.batch_size or self._declared_batch_size() or SAMPLE_SIZE), 0)[
-            0
-        ]
+        size = self.batch_size or self._declared_batch_size() or SAMPLE_SIZE
+        return self._prepared(sliced(self._first, 0, size), 0)[0]
 
     def _declared_batch_size(self) -> int | None:
-        wanted = keras.tree.flatten(signature.declared(self._model))[0]
-        return None if wanted is None else wanted.shape[0]
+        slots = self._adapter.inputs()
+        return slots[0].shape[0] if slots else None
 
     def total(self, default_size: int) -> int | None:
         if self._is_stream:
@@ -73,20 +72,19 @@ class Batches:
             yield batch, length_of(piece)
 
     def _checked(self, chunk: Any) -> Nest:
-        chunk = signature.arranged(self._model, sliceable(chunk))
+        chunk = self._adapter.arranged(sliceable(chunk))
         common_length(chunk)
         return chunk
 
     def _prepared(self, piece: Nest, first_row: int) -> tuple[Nest, list[ValueRange | None]]:
-        as_column = signature.declared(self._model) is None
-        piece = keras.tree.map_structure(lambda part: in_memory(part, as_column=as_column), piece)
-        ranges = list(map(finite_range, keras.tree.flatten(piece)))
-        missing.check_filled(self._model, self._watched, piece, first_row)
-        return signature.conformed(self._model, piece), ranges
+        as_column = self._adapter.inputs() is None
+        piece = nests.map_structure(lambda part: in_memory(part, as_column=as_column), piece)
+        ranges = list(map(finite_range, nests.flatten(piece)))
+        missing.check_filled(self._adapter, self._watched, piece, first_row)
+        return self._adapter.conformed(piece), ranges
 
-    def _watched(self, piece: Nest, watcher: hooks.Pass) -> Nest:
-        with hooks.private_pass(self._model, watcher):
-            return self._model(signature.conformed(self._model, piece), training=False)
+    def _watched(self, piece: Nest, hook: Hook) -> Nest:
+        return self._adapter.forward(self._adapter.conformed(piece), hook)
 
 
 class Item(NamedTuple):
@@ -99,11 +97,7 @@ class Item(NamedTuple):
 
 def n_inputs_of(model: Model) -> int:
     """1 for a model that does not declare them."""
-    return len(keras.tree.flatten(signature.declared(model)))
-
-
-def is_stateful(model: Model) -> bool:
-    return any(getattr(layer, "stateful", False) for layer in internals.all_layers(model))
+    return len(adapt(model).inputs() or [None])
 
 
 def joined_ranges(ours: list[ValueRange | None], theirs: list[ValueRange | None]) -> list[ValueRange | None]:
@@ -114,36 +108,28 @@ def joined_ranges(ours: list[ValueRange | None], theirs: list[ValueRange | None]
 
 
 def is_stream(x: Any) -> bool:
-    return isinstance(x, tf.data.Dataset | keras.utils.PyDataset | Iterator)
+    return dataset_of(x) is not None
 
 
 def streamed(x: Any, max_batches: int | None, n_inputs: int = 1) -> Iterator[Item]:
     """A dataset's batches. As in Keras, a list is `[x, y]`, unless it has an array for each of several inputs."""
-    if isinstance(x, keras.utils.PyDataset):
-        try:
-            length = x.num_batches
-        except NotImplementedError:
-            length = None
-        endless = length is None
-        items = (x[index] for index in itertools.islice(itertools.count(), length))
-    else:
-        endless = isinstance(x, tf.data.Dataset) and x.cardinality() == tf.data.INFINITE_CARDINALITY
-        items = x
-    if endless and max_batches is None:
+    dataset = dataset_of(x)
+    assert dataset is not None
+    if dataset.is_endless and max_batches is None:
         raise Error(f"x is an endless dataset{_ENDLESS}")
     try:
-        for item in itertools.islice(items, max_batches):
+        for item in itertools.islice(dataset.items(), max_batches):
             yield Item(*item[:3]) if _is_packed(item, n_inputs) else Item(item)
-    except tf.errors.OpError as error:
-        raise Error(f"x fails as it is read: {summarize_error(error)}. Mend the dataset.") from None
+    except ModelError as error:
+        raise Error(f"x fails as it is read: {summarize_error(error)}. Fix the dataset.") from None
 
 
 def _is_packed(item: Any, n_inputs: int) -> bool:
     if not isinstance(item, list):
         return isinstance(item, tuple)
-    if not 0 < len(item) <= 3 or not all(hasattr(part, "shape") for part in keras.tree.flatten(item[0])):
+    if not 0 < len(item) <= 3 or not all(hasattr(part, "shape") for part in nests.flatten(item[0])):
         return False  # Plain rows.
-    return n_inputs == 1 or len(item) != n_inputs or keras.tree.is_nested(item[0])
+    return n_inputs == 1 or len(item) != n_inputs or nests.is_nested(item[0])
 
 
 @contextlib.contextmanager
@@ -173,12 +159,17 @@ def sliceable(x: Any) -> Nest:
         raise Error("x is the result of dxnb.read. Pass its .x.")
     if isinstance(x, str | os.PathLike):
         raise Error(f"x={checks.brief(x)} is not a batch of inputs. For a file or folder, pass dxnb.read(name).x.")
-    if len(getattr(x, "shape", ())) == 0 or isinstance(x, keras.KerasTensor):
+    if len(getattr(x, "shape", ())) == 0 or x.shape[0] is None:
         raise Error(
             f"x={checks.brief(x)} is not a batch of inputs. Pass an array, a list or dict of arrays, "
             "a batched tf.data.Dataset or a keras.utils.PyDataset."
         )
     return x.tocsr() if hasattr(x, "tocsr") else x
+
+
+def is_irregular(part: Any) -> bool:
+    """Is it a sparse or a ragged tensor?"""
+    return is_tensor(part) and not xp.is_dense(part)
 
 
 def columns_of(x: Any) -> list[str] | None:
@@ -187,14 +178,14 @@ def columns_of(x: Any) -> list[str] | None:
 
 
 def common_length(chunk: Nest) -> int:
-    lengths = [int(part.shape[0]) for part in keras.tree.flatten(chunk) if part is not None]
+    lengths = [int(part.shape[0]) for part in nests.flatten(chunk) if part is not None]
     if len(set(lengths)) > 1:
         raise Error(f"x holds arrays of different lengths, {lengths}. Give each a row for every input.")
     return lengths[0]
 
 
 def length_of(chunk: Nest) -> int:
-    return int(next(part for part in keras.tree.flatten(chunk) if part is not None).shape[0])
+    return int(next(part for part in nests.flatten(chunk) if part is not None).shape[0])
 
 
 def sliced(chunk: Nest, start: int, size: int) -> Nest:
@@ -202,19 +193,16 @@ def sliced(chunk: Nest, start: int, size: int) -> Nest:
         return chunk
 
     def rows(part: Any) -> Any:
-        if isinstance(part, tf.SparseTensor):
-            return tf.sparse.slice(part, [start] + [0] * (part.shape.rank - 1), [size, *part.shape[1:]])
-        if isinstance(part, tf.Tensor):
-            with tf.device(part.device):  # Or all of it would be copied to the GPU, to be cut there.
-                return part[start : start + size]
+        if is_tensor(part):
+            return xp.rows(part, start, size)
         return None if part is None else getattr(part, "iloc", part)[start : start + size]
 
-    return keras.tree.map_structure(rows, chunk)
+    return nests.map_structure(rows, chunk)
 
 
 def in_memory(part: Any, *, as_column: bool) -> Any:
     """`as_column` reads a pandas Series as `predict` does."""
-    if part is None or isinstance(part, tf.SparseTensor | tf.RaggedTensor):
+    if part is None or is_irregular(part):
         return part
     try:
         values = np.asarray(part.toarray() if hasattr(part, "toarray") else part)

@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.core import checks
+from dxnb.core import checks, nests
 from dxnb.core.errors import Error
 from dxnb.core.types import Nest
 from dxnb.data import batches, order
@@ -37,16 +36,16 @@ def collected(x: Any, y: Any, max_batches: int | None) -> Item:
 
 
 def check_dense(x: Nest) -> None:
-    for part in keras.tree.flatten(x):
-        if isinstance(part, tf.SparseTensor | tf.RaggedTensor):
+    for part in nests.flatten(x):
+        if batches.is_irregular(part):
             raise Error(f"x is a {type(part).__name__}, which has no gradient. Convert it to a dense array.")
 
 
 def has_rows(nest: Nest) -> bool:
-    return all(len(getattr(part, "shape", ())) for part in keras.tree.flatten(nest))
+    return all(len(getattr(part, "shape", ())) for part in nests.flatten(nest))
 
 
-def _joined(nests: tuple[Nest, ...]) -> Nest | None:
-    if not all(map(has_rows, nests)):
+def _joined(parts_by_batch: tuple[Nest, ...]) -> Nest | None:
+    if not all(map(has_rows, parts_by_batch)):
         return None
-    return keras.tree.map_structure(lambda *parts: np.concatenate(parts), *nests)
+    return nests.map_structure(lambda *parts: np.concatenate(parts), *parts_by_batch)

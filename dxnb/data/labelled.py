@@ -5,7 +5,7 @@ import functools
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
-from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core import nests
 from dxnb.core.errors import Error, renaming
 from dxnb.core.types import Array, Nest
 from dxnb.data import batches, collecting, order
@@ -49,9 +49,9 @@ class Examples(NamedTuple):
                 raise Error("x is a dataset, so sample_weight= does not go with it. Have it give (x, y, weights).")
             inputs, y, own_weights = collecting.collected(x, y, max_batches)
             seeds = None
-            if join and len(keras.tree.flatten(inputs)) > 1:
+            if join and len(nests.flatten(inputs)) > 1:
                 batches.common_length(inputs)
-                inputs = keras.tree.map_structure(functools.partial(batches.in_memory, as_column=False), inputs)
+                inputs = nests.map_structure(functools.partial(batches.in_memory, as_column=False), inputs)
                 if (raw := join(inputs)) is not None:
                     seeds = Seeds(raw, None, None)
             else:
@@ -74,7 +74,7 @@ class Examples(NamedTuple):
 
     def at(self, rows: Array) -> batches.Item:
         def taken(nest: Nest | None) -> Nest | None:
-            return None if nest is None else keras.tree.map_structure(lambda part: part[rows], nest)
+            return None if nest is None else nests.map_structure(lambda part: part[rows], nest)
 
         return batches.Item(taken(self.x), taken(self.y), taken(self.sample_weight))
 

@@ -8,12 +8,11 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow import hooks, tree
-from dxnb.backends.tensorflow.layer_call import LayerCall
-from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.backends.tensorflow.state import states_preserved
+from dxnb.backends.base import ModelAdapter, is_tensor, xp
+from dxnb.backends.records import Hook, LayerCall
+from dxnb.core import nests
 from dxnb.core.errors import Error
-from dxnb.core.types import Array, Model, Nest, Tensor
+from dxnb.core.types import Array, Nest, Tensor
 
 
 class KernelInputs:
@@ -23,7 +22,7 @@ class KernelInputs:
         self.seen: list[Tensor] = []
 
     def note(self, call: LayerCall) -> None:
-        if not tree.children(call.layer) and any("kernel" in weight.name for weight in call.layer.weights):
+        if call.has_kernel:
             self.seen += _floats(call.inputs)
 
     def finish(self) -> None:
@@ -39,15 +38,17 @@ def refusal(part: Array, rows: Array, first_row: int) -> Error:
     )
 
 
-def check_filled(model: Model, run: Callable[[Nest, hooks.Pass], Nest], piece: Nest, first_row: int) -> None:
+def check_filled(adapter: ModelAdapter, run: Callable[[Nest, Hook], Nest], piece: Nest, first_row: int) -> None:
     """Refuse a NaN or infinity that reaches a kernel or the output. `run(piece, watcher)` calls the model."""
-    parts = [part for part in keras.tree.flatten(piece) if isinstance(part, np.ndarray) and part.dtype.kind == "f"]
+    parts = [part for part in nests.flatten(piece) if isinstance(part, np.ndarray) and part.dtype.kind == "f"]
     if not (holed := [part for part in parts if not np.isfinite(part).all()]):
         return
-    with states_preserved(model):
+    with adapter.state_preserved():
         try:
             outputs = run(piece, watcher := KernelInputs())
-        except (tf.errors.OpError, ValueError, TypeError):
+        except Error:
+            raise
+        except Exception:  # A model that fills them in would not fail on them.
             raise refusal(holed[0], np.arange(len(holed[0])), first_row) from None
     reached = [_has_holes(np.asarray(it, np.float32)) for it in (*watcher.seen, *_floats(outputs))]
     is_unfilled = np.any([flags for flags in reached if len(flags) == len(holed[0])], 0)
@@ -58,17 +59,18 @@ def check_filled(model: Model, run: Callable[[Nest, hooks.Pass], Nest], piece: N
 
 def row_sums(parts: list[Tensor], n_rows: Tensor) -> Tensor:
     """(rows, 1): not finite where one of these tensors is not. One that has other rows is left out."""
-    total = tf.zeros([n_rows])
+    total = xp.full([n_rows], 0, "float32", like=n_rows)
     for part in parts:
-        sums = tf.reduce_sum(tf.cast(tf.stop_gradient(part), tf.float32), list(range(1, part.shape.rank)))
-        fitted = tf.concat([sums, total], 0)[:n_rows]
-        total += tf.where(tf.size(sums) == n_rows, fitted, 0.0)
+        sums = xp.sum(xp.astype(xp.stop_gradient(part), "float32"), list(range(1, len(part.shape))))
+        fitted = xp.concat([sums, total], 0)[:n_rows]
+        total += xp.where(xp.shape(sums)[0] == n_rows, fitted, 0.0)
     return total[:, None]
 
 
 def _floats(nest: Any) -> list[Tensor]:
-    parts = keras.tree.flatten(nest)
-    return [part for part in parts if isinstance(part, tf.Tensor) and part.dtype.is_floating and part.shape.rank]
+    parts = nests.flatten(nest)
+    dense = [part for part in parts if is_tensor(part) and xp.is_dense(part)]
+    return [part for part in dense if xp.is_floating(part) and len(part.shape)]
 
 
 def _has_holes(values: Array) -> Array:

@@ -5,22 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow import internals
-from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.backends.base import dataset_of, is_tensor, xp
+from dxnb.core import nests
 from dxnb.core.errors import Error, warn
 from dxnb.core.types import Array
 from dxnb.data import batches
 
 UNSHUFFLED = "Pass it unshuffled: with shuffle=False, or without .shuffle()."
-# Steps of a tf.data pipeline that may hide a shuffle: `from_generator` ends in the first.
-_OPAQUE_STEPS = ("FlatMap", "Interleave")
 
 
 def shuffles(x: Any) -> bool:
     """As far as can be told without reading it."""
-    if isinstance(x, keras.utils.PyDataset):
-        return getattr(x, "shuffle", None) is True
-    return _has_step(x, ("Shuffle",))
+    return (dataset := dataset_of(x)) is not None and dataset.shuffles
 
 
 def notes_on(x: Any, name: str = "x") -> list[str]:
@@ -32,14 +28,16 @@ def notes_on(x: Any, name: str = "x") -> list[str]:
 
 def check_in_order(x: Any, name: str) -> None:
     """For a result that is made of places."""
-    if isinstance(x, keras.utils.PyDataset) and shuffles(x):
+    if (dataset := dataset_of(x)) is None:
+        return
+    if dataset.shuffles and not dataset.is_pipeline:
         raise Error(f"{name} is a dataset that shuffles, so its inputs' places would mean nothing. {UNSHUFFLED}")
-    if isinstance(x, tf.data.Dataset) and _reads_differently(x, list(batches.streamed(x, 2))):
+    if dataset.is_pipeline and _reads_differently(x, list(batches.streamed(x, 2))):
         raise Error(
             f"{name} is a dataset that gives other inputs at each reading, so their places would mean nothing. "
             "Pass it without shuffling or augmentation."
         )
-    if shuffles(x):
+    if dataset.shuffles:
         warn(f"{name} was shuffled once, so these places are in the dataset's order, and not in that of its files.")
 
 
@@ -65,16 +63,18 @@ class Pairing:
         pairs = self._pairs(self._own)
         if self._shuffles or any(np.array_equal(*pair) for pair in pairs):
             return
-        is_opaque = _has_step(self._x, _OPAQUE_STEPS)
+        dataset = dataset_of(self._x)
+        assert dataset is not None
+        is_opaque = dataset.may_hide_shuffle
         if is_opaque and _reads_differently(self._x, self._first):
             raise self._refusal("gives other inputs at each reading")
-        if (is_opaque or not isinstance(self._x, tf.data.Dataset)) and any(_is_reordering(*pair) for pair in pairs):
+        if (is_opaque or not dataset.is_pipeline) and any(_is_reordering(*pair) for pair in pairs):
             raise self._refusal("holds the same labels in another order")
 
     def _pairs(self, own: list[Any]) -> list[tuple[Array, Array]]:
         """Each array of the dataset's own labels with each one of `y`."""
         try:
-            ours = [_classes(np.concatenate(part)) for part in zip(*map(keras.tree.flatten, own), strict=True)]
+            ours = [_classes(np.concatenate(part)) for part in zip(*map(nests.flatten, own), strict=True)]
             theirs = [_classes(part) for part in _arrays_of(self._y)]
         except (ValueError, TypeError):
             return []
@@ -109,16 +109,11 @@ def _is_reordering(own: Array, given: Array) -> bool:
     return not is_renumbering and bool((own == given).all(1).mean() < (1 + by_chance) / 2)
 
 
-def _has_step(x: Any, kinds: tuple[str, ...]) -> bool:
-    steps = internals.dataset_steps(x) if isinstance(x, tf.data.Dataset) else []
-    return any(kind in step for step in steps for kind in kinds)
-
-
 def _reads_differently(x: Any, first: list[batches.Item]) -> bool:
     """A source that can be read only once gives nothing the second time, and so no sign."""
     again = list(batches.streamed(x, len(first) or 1))
     if len(again) != len(first):
         return False
-    pairs = zip(*(keras.tree.flatten([item.x for item in items]) for items in (first, again)), strict=True)
-    dense = [pair for pair in pairs if isinstance(pair[0], tf.Tensor)]
-    return not all(np.array_equal(one, other, equal_nan=one.dtype.is_floating) for one, other in dense)
+    pairs = zip(*(nests.flatten([item.x for item in items]) for items in (first, again)), strict=True)
+    dense = [pair for pair in pairs if is_tensor(pair[0]) and xp.is_dense(pair[0])]
+    return not all(np.array_equal(one, other, equal_nan=xp.is_floating(one)) for one, other in dense)

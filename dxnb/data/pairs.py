@@ -5,9 +5,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from dxnb.backends.tensorflow import signature
-from dxnb.backends.tensorflow.runtime import keras
-from dxnb.core import checks
+from dxnb.backends.base import ModelAdapter
+from dxnb.core import checks, nests
 from dxnb.core.errors import Error, renaming
 from dxnb.core.types import Model, Nest
 from dxnb.data import batches, collecting, order
@@ -18,6 +17,9 @@ class Consumer(Protocol):
 
     @property
     def model(self) -> Model: ...
+
+    @property
+    def adapter(self) -> ModelAdapter: ...
 
     @property
     def preprocess(self) -> object: ...
@@ -67,13 +69,13 @@ class _Source:
 
     def _arranged(self, chunk: Any) -> Nest:
         chunk = batches.sliceable(chunk)
-        return chunk if self._runner.preprocess else signature.arranged(self._runner.model, chunk)
+        return chunk if self._runner.preprocess else self._runner.adapter.arranged(chunk)
 
     def peek(self, count: int, first: int) -> tuple[Nest, Any]:
-        as_column = signature.declared(self._runner.model) is None
+        as_column = self._runner.adapter.inputs() is None
         with renaming(x=self._name):
             piece = batches.sliced(self.chunk, self._at, count)
-            piece = keras.tree.map_structure(lambda part: batches.in_memory(part, as_column=as_column), piece)
+            piece = nests.map_structure(lambda part: batches.in_memory(part, as_column=as_column), piece)
             self._runner.check_filled(piece, first)
         return piece, batches.sliced(self.labels, self._at, count) if self.has_labels else None
 
@@ -88,7 +90,7 @@ class _Source:
         self._chunks = iter(rest := list(self._chunks))
         chunks = [self.chunk, *(self._arranged(item.x) for item in rest)]
         try:
-            return keras.tree.map_structure(lambda *parts: np.concatenate(parts), *chunks)
+            return nests.map_structure(lambda *parts: np.concatenate(parts), *chunks)
         except (ValueError, TypeError):
             return self.chunk
 
@@ -150,14 +152,14 @@ class Pairs:
 
 
 def _are_equal(y: Nest, other: Nest) -> bool:
-    return all(map(np.array_equal, keras.tree.flatten(y), keras.tree.flatten(other)))
+    return all(map(np.array_equal, nests.flatten(y), nests.flatten(other)))
 
 
 def _check_alike(x: Nest, perturbed: Nest) -> None:
     def shapes(nest: Nest) -> Any:
-        return keras.tree.map_structure(lambda part: part is not None and str(tuple(part.shape)), nest)
+        return nests.map_structure(lambda part: part is not None and str(tuple(part.shape)), nest)
 
-    if keras.tree.flatten(shapes(x)) != keras.tree.flatten(shapes(perturbed)):
+    if nests.flatten(shapes(x)) != nests.flatten(shapes(perturbed)):
         raise Error(
             f"perturbed= has shape {shapes(perturbed)}, and x {shapes(x)}. Pass a perturbed twin for each input: "
             "for a suite, x=suite.seeds and perturbed=suite.inputs."

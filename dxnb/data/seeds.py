@@ -6,8 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import keras
-from dxnb.core import checks, shapes
+from dxnb.core import checks, nests, shapes
 from dxnb.core.errors import Error
 from dxnb.core.types import Array
 from dxnb.data import batches, collecting, missing, order
@@ -78,7 +77,7 @@ class Seeds:
 
 
 def _single(x: Any) -> Any:
-    parts = keras.tree.flatten(x) if isinstance(x, Mapping | list | tuple) else [x]
+    parts = nests.flatten(x) if isinstance(x, Mapping | list | tuple) else [x]
     if len(parts) > 1:
         raise Error(
             f"x holds {len(parts)} arrays, and a search changes one. Pass the labels as y=, join single seeds with "

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import Backend, default_backend, xp
+from dxnb.backends.namespace import Namespace
 from dxnb.core import checks, shapes
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
@@ -29,6 +30,7 @@ class Space:
     sample_rate: int | None = None
     steering: bool = False
     has_missing: bool = False  # Do the seeds hold NaN?
+    backend: Backend | None = None  # Whose tensors it makes. None stands for the default.
 
     @classmethod
     def of(cls, domain: object, shape: tuple[int, ...], dtype: np.dtype[Any], names: list[str] | None = None) -> Self:
@@ -104,32 +106,36 @@ class Space:
             seeds = np.where(off_grid, self.low + np.round(self.levels_of(seeds)) * self.gap, seeds)
         return np.clip(seeds, self.low, self.high).astype(self.dtype)
 
+    @property
+    def xp(self) -> Namespace:
+        return (self.backend or default_backend()).xp
+
     def tensor(self, values: Array | float) -> Tensor:
-        return tf.constant(np.asarray(values, self.dtype))
+        return self.xp.asarray(np.asarray(values, self.dtype))
 
     def clipped(self, x: Tensor) -> Tensor:
-        return tf.minimum(tf.maximum(x, self.tensor(self.low)), self.tensor(self.high))
+        return xp.minimum(xp.maximum(x, self.tensor(self.low)), self.tensor(self.high))
 
     def unblocked(self, gradient: Tensor, x: Tensor) -> Tensor:
         """Without the parts that only push against a bound."""
-        has_room = tf.where(gradient > 0, x < self.tensor(self.high), x > self.tensor(self.low))
-        return tf.where(has_room, gradient, tf.zeros_like(gradient))
+        has_room = xp.where(gradient > 0, x < self.tensor(self.high), x > self.tensor(self.low))
+        return xp.where(has_room, gradient, xp.zeros_like(gradient))
 
     def rounded(self, x: Tensor, seeds: Tensor, *, inward: bool = False) -> Tensor:
         """To the nearest level, or with `inward` to the next one on the seed's side."""
         if not self.gap.any():
             return x
         # In float64, so that level k of 256 comes out as the very float32 that k / 255 does.
-        start = tf.cast(seeds, tf.float64)
-        moved = (tf.cast(x, tf.float64) - start) / self._divisor
-        moved = tf.sign(moved) * tf.floor(tf.abs(moved) + (_ROUNDING if inward else 0.5))
-        values = self.low + (tf.round((start - self.low) / self._divisor) + moved) * self.gap
-        values = tf.where(moved == 0, seeds, self.clipped(tf.cast(values, x.dtype)))
-        return values if self.gap.all() else tf.where(self.gap > 0, values, x)
+        start = xp.astype(seeds, "float64")
+        moved = (xp.astype(x, "float64") - start) / self._divisor
+        moved = xp.sign(moved) * xp.floor(xp.abs(moved) + (_ROUNDING if inward else 0.5))
+        values = self.low + (xp.round((start - self.low) / self._divisor) + moved) * self.gap
+        values = xp.where(moved == 0, seeds, self.clipped(xp.astype(values, x.dtype)))
+        return values if self.gap.all() else xp.where(self.gap > 0, values, x)
 
     def close(self, left: Tensor, right: Tensor) -> Tensor:
         """For each value: are they equal, but for floating-point error?"""
-        return tf.abs(left - right) <= self.tensor(self.slack + _ROUNDING * self.gap)
+        return xp.abs(left - right) <= self.tensor(self.slack + _ROUNDING * self.gap)
 
 
 def _check_meaning(domain: Domain, shape: tuple[int, ...], columns: list[str] | None) -> None:
@@ -173,16 +179,16 @@ def feature_axes(rows: Tensor) -> list[int]:
 
 def per_row(values: Tensor, like: Tensor) -> Tensor:
     """One value for each row, shaped to broadcast over its features."""
-    return tf.reshape(values, [-1, *[1] * (len(like.shape) - 1)])
+    return xp.reshape(values, [-1, *[1] * (len(like.shape) - 1)])
 
 
 def length(rows: Tensor) -> Tensor:
     """Each row's L2 norm, shaped to broadcast over it."""
-    return tf.sqrt(tf.reduce_sum(tf.square(rows), feature_axes(rows), keepdims=True))
+    return xp.sqrt(xp.sum(xp.square(rows), feature_axes(rows), keepdims=True))
 
 
 def unit_rms(rows: Tensor) -> Tensor:
     """Each row scaled to a root mean square of 1. Zeros stay zeros."""
     axes = feature_axes(rows)
-    rows = tf.math.divide_no_nan(rows, tf.reduce_max(tf.abs(rows), axes, keepdims=True))  # Or its square may vanish.
-    return tf.math.divide_no_nan(rows, tf.sqrt(tf.reduce_mean(tf.square(rows), axes, keepdims=True)))
+    rows = xp.divide_or_zero(rows, xp.max(xp.abs(rows), axes, keepdims=True))  # Or its square may vanish.
+    return xp.divide_or_zero(rows, xp.sqrt(xp.mean(xp.square(rows), axes, keepdims=True)))

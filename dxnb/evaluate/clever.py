@@ -5,8 +5,7 @@ import functools
 
 import numpy as np
 
-from dxnb.backends.tensorflow.compile import Compiled
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core.types import Array, Tensor
 from dxnb.data.space import Space, feature_axes
 from dxnb.evaluate import weibull
@@ -29,7 +28,9 @@ class Clever:
     def __post_init__(self) -> None:
         gradients = functools.partial(_gradients, self.model_group, self.norm)
         self._gradients = group.kept(
-            self.model_group.runners, ("slopes", self.model_group, self.norm), lambda: Compiled(gradients)
+            self.model_group.runners,
+            ("slopes", self.model_group, self.norm),
+            lambda: self.model_group.backend.compile(gradients),
         )
         self._splitter = BatchSplitter()
 
@@ -50,8 +51,8 @@ class Clever:
         return float(np.nan_to_num(distances, posinf=np.inf).min(initial=self.radius))
 
     def _gradients_at(self, points: Array, contrasts: Array, start: int, size: int) -> Array:
-        with explained(size):
-            return np.asarray(self._gradients(tf.constant(points[start : start + size]), tf.constant(contrasts)))
+        with explained():
+            return np.asarray(self._gradients(points[start : start + size], contrasts))
 
     def _around(self, x: Array, count: int, generator: np.random.Generator) -> Array:
         """Uniform in the ball, and then clipped to the domain."""
@@ -66,16 +67,17 @@ class Clever:
 
 def _gradients(model_group: group.ModelGroup, norm: int | str, x: Tensor, contrasts: Tensor) -> Tensor:
     """(contrasts, points): each gradient's length in the dual norm. One pass forward serves all."""
-    with tf.GradientTape(persistent=True, watch_accessed_variables=False) as tape:
+    with (tape := model_group.backend.tape()):
         tape.watch(x)
         logits = model_group.run(x)[0][:, 0]
 
     def slope(contrast: Tensor) -> Tensor:
-        gradient = tape.gradient(logits, x, tf.broadcast_to(contrast, tf.shape(logits)))
+        gradient = tape.gradient(logits, x, xp.broadcast_to(contrast, xp.shape(logits)))
         axes = feature_axes(gradient)
-        length = tf.sqrt(tf.reduce_sum(gradient**2, axes)) if norm == 2 else tf.reduce_sum(tf.abs(gradient), axes)
-        return tf.cast(length, tf.float32)
+        length = xp.sqrt(xp.sum(gradient**2, axes)) if norm == 2 else xp.sum(xp.abs(gradient), axes)
+        return xp.astype(length, "float32")
 
-    return tf.stack(
-        [slope(contrast) for contrast in tf.unstack(contrasts, min(MOST_RIVALS, model_group.task.width - 1))]
+    width = model_group.task.width
+    return xp.stack(
+        [slope(contrast) for contrast in xp.unstack(xp.with_shape(contrasts, (min(MOST_RIVALS, width - 1), width)))]
     )

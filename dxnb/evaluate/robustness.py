@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.backends.base import adapt
 from dxnb.core import checks, progress
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error, Interrupted
@@ -101,7 +102,7 @@ def robustness(
         batch_size or default_row_count(predictor.structure),
     )
     settings = {
-        "model": predictor.model.name,
+        "model": adapt(predictor.model).name,
         "eps": ball.eps,
         "norm": ball.norm,
         "steps": suite._settings["steps"] - 1,

@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from dxnb.backends.tensorflow.compile import RowWise
-from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.backends.base import Tape, xp
+from dxnb.core import nests
 from dxnb.core.types import Rows, Tensor
 from dxnb.excitable.game_layers import GameLayers
 from dxnb.model import group, swapping
@@ -27,15 +27,15 @@ class FastAttribution:
 
     def __init__(self, players: GameLayers) -> None:
         self.players, self.task = players, players.model_group.task
-        xla = group.xla_for(players.model_group.runners)
-        self.at_seeds = RowWise(self._at_seeds, xla)
-        self.bars = RowWise(self._bars, xla)
+        self.at_seeds = group.compiled(players.model_group.runners, self._at_seeds, pad=True)
+        self.bars = group.compiled(players.model_group.runners, self._bars, pad=True)
+        self.new_tape = players.model_group.backend.tape
 
     @classmethod
     def of(cls, players: GameLayers) -> "FastAttribution":
         return group.kept(players.model_group.runners, ("sensor", players), lambda: cls(players))
 
-    def read(self, rows: Rows, tape: "tf.GradientTape") -> Attribution:
+    def read(self, rows: Rows, tape: Tape) -> Attribution:
         """Of the row "candidate". `tape` is persistent, and can differentiate the result with the gradients held fixed."""
         outputs, loss, activations, gradients = self._pass(rows["candidate"], rows["labels"], tape)
         values = []
@@ -47,59 +47,53 @@ class FastAttribution:
                         rows[f"{REFERENCE}{name}/{layer}/{call}"] for name in ("activation", "slope")
                     )
                     part = (swapping.widened(activation) - start) * ((first_gradient + gradient) / 2)
-                    parts.append(swapping.by_neuron(tf.reduce_sum, part, self.players.layout, layer))
-                values.append(tf.cast(tf.add_n(parts), tf.float32))
+                    parts.append(swapping.by_neuron(xp.sum, part, self.players.layout, layer))
+                values.append(xp.astype(xp.add_all(parts), "float32"))
         return Attribution(outputs, loss, values)
 
     def counts(self, values: list[Tensor], rows: Rows) -> tuple[Tensor, Tensor]:
         """Which neurons are over their bar; and the smooth count of them, as a share."""
-        bars = tf.repeat(rows[f"{REFERENCE}bars"], self.players.layout.widths, axis=1)
-        heights = tf.math.divide_no_nan(tf.concat(values, 1), bars)  # A layer with no bar has no excitable neuron.
-        return heights > 1, tf.reduce_mean(tf.sigmoid((heights - 1) / _SOFTNESS), 1)
+        bars = xp.repeat(rows[f"{REFERENCE}bars"], self.players.layout.widths, axis=1)
+        heights = xp.divide_or_zero(xp.concat(values, 1), bars)  # A layer with no bar has no excitable neuron.
+        return heights > 1, xp.mean(xp.sigmoid((heights - 1) / _SOFTNESS), 1)
 
     def relative(self, loss: Tensor, rows: Rows) -> Tensor:
         """In units of what FGSM does to the seed."""
-        return tf.math.divide_no_nan(loss, rows[f"{REFERENCE}unit"])
+        return xp.divide_or_zero(loss, rows[f"{REFERENCE}unit"])
 
-    def _pass(
-        self, x: Tensor, labels: Tensor, tape: "tf.GradientTape"
-    ) -> tuple[Tensor, Tensor, LayerOutputs, LayerOutputs]:
+    def _pass(self, x: Tensor, labels: Tensor, tape: Tape) -> tuple[Tensor, Tensor, LayerOutputs, LayerOutputs]:
         with tape:
             tape.watch(x)
             head, activations = self.players.run(x)
             outputs = self.players.outputs(head)
             confidence = self.task.log_odds if isinstance(self.task, Classify) else self.task.margins
             loss = -confidence(outputs, labels)[:, 0]
-        gradients = tape.gradient(loss, activations, unconnected_gradients=tf.UnconnectedGradients.ZERO)
-        return outputs, loss, activations, keras.tree.map_structure(_dense, gradients)
+        gradients = tape.gradient(loss, activations)
+        return outputs, loss, activations, nests.map_structure(_usable, gradients, activations)
 
     def _at_seeds(self, rows: Rows) -> Rows:
-        x, labels, tape = rows["seeds"], rows["labels"], new_tape()
+        x, labels, tape = rows["seeds"], rows["labels"], self.new_tape()
         outputs, loss, activations, gradients = self._pass(x, labels, tape)
-        found = {"harm": loss, "way": tf.sign(_dense(tape.gradient(loss, x)))}
+        found = {"harm": loss, "way": xp.sign(_usable(tape.gradient(loss, x), x))}
         for name, layers in (("activation", activations), ("slope", gradients)):
             for layer, calls in enumerate(layers):
                 found |= {f"{name}/{layer}/{call}": swapping.widened(part) for call, part in enumerate(calls)}
         if isinstance(self.task, Classify):
-            best = tf.math.top_k(self.task.rivals(outputs, labels)[:, 0], min(N_RIVALS, self.task.width - 1))
-            found["rivals"] = tf.cast(best.indices, tf.int64)
+            best = xp.top_k(self.task.rivals(outputs, labels)[:, 0], min(N_RIVALS, self.task.width - 1))
+            found["rivals"] = best[1]
         return {REFERENCE + name: part for name, part in found.items()}
 
     def _bars(self, rows: Rows, threshold: Tensor) -> Rows:
         """The row "candidate" is FGSM's input."""
-        reading = self.read(rows, new_tape())
-        highest = tf.stack([tf.reduce_max(values, 1) for values in reading.values], 1)
+        reading = self.read(rows, self.new_tape())
+        highest = xp.stack([xp.max(values, 1) for values in reading.values], 1)
         # With a threshold of 0, any positive value is over the bar.
-        bars = tf.where(highest > 0, tf.maximum(threshold, 1e-6) * highest, 0.0)
-        unit = tf.abs(reading.loss - rows[f"{REFERENCE}harm"])
-        return {f"{REFERENCE}bars": bars, f"{REFERENCE}unit": tf.where(unit > 0, unit, 1.0)}
+        bars = xp.where(highest > 0, xp.maximum(threshold, 1e-6) * highest, 0.0)
+        unit = xp.abs(reading.loss - rows[f"{REFERENCE}harm"])
+        return {f"{REFERENCE}bars": bars, f"{REFERENCE}unit": xp.where(unit > 0, unit, 1.0)}
 
 
-def new_tape() -> "tf.GradientTape":
-    return tf.GradientTape(persistent=True, watch_accessed_variables=False)
-
-
-def _dense(gradient: Tensor) -> Tensor:
-    gradient = tf.stop_gradient(tf.convert_to_tensor(gradient))
-    gradient = tf.where(tf.math.is_finite(gradient), gradient, tf.zeros_like(gradient))
+def _usable(gradient: Tensor | None, by: Tensor) -> Tensor:
+    gradient = xp.stop_gradient(xp.zeros_like(by) if gradient is None else gradient)
+    gradient = xp.where(xp.isfinite(gradient), gradient, xp.zeros_like(gradient))
     return swapping.widened(gradient)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core.errors import Error
 from dxnb.core.text import plural
 from dxnb.core.types import Array, Tensor
@@ -115,11 +115,11 @@ class Estimator:
         places = np.concatenate([forward, count - 1 - forward])  # Of each player, in each order.
         ranks = np.full((len(places), self.game.layout.widths[layer]), count, np.int32)
         ranks[:, players] = places
-        on_device = tf.constant(ranks)
+        on_device = self.game.backend.xp.asarray(ranks)
 
         def coalitions(numbers: Array) -> Tensor:
             order, size = np.divmod(numbers, count + 1)
-            return tf.gather(on_device, order) < size[:, None].astype(np.int32)
+            return xp.take(on_device, order) < size[:, None].astype(np.int32)
 
         worth = self._worths(activation_pair, layer, row, len(places) * (count + 1), coalitions).reshape(
             len(places), -1

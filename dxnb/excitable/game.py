@@ -2,20 +2,20 @@
 
 import contextlib
 import functools
-from collections.abc import Iterator
+import operator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow.compile import Compiled, RowWise
-from dxnb.backends.tensorflow.errors import noticing_full_memory
-from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.core.errors import Error, summarize_error, wrap_user_error
+from dxnb.backends.base import xp
+from dxnb.core import nests
+from dxnb.core.errors import Error, ModelError, summarize_error, wrap_user_error
 from dxnb.core.types import Array, Nest, Rows, Tensor
 from dxnb.excitable.game_layers import GameLayers
 from dxnb.excitable.losses import ADVICE, Loss, OwnLoss
 from dxnb.model import swapping
-from dxnb.model.group import kept, xla_for
+from dxnb.model.group import compiled, kept
 from dxnb.model.runner import is_smooth
 from dxnb.model.swapping import LayerOutputs
 
@@ -52,13 +52,16 @@ class Game:
 
     def __init__(self, players: GameLayers, own_loss: OwnLoss | None) -> None:
         self.players, self.layout, self.loss = players, players.layout, Loss(players, own_loss)
-        self._xla = xla_for(players.model_group.runners)
+        self.backend = players.model_group.backend
         self._band = -(-len(self.layout.groups) // _MOST_GRAPHS)  # The layers that share a graph.
-        self._record = Compiled(self._recording, self._xla)
-        self._compare = Compiled(self._comparing)
-        self._reset = Compiled(self._resetting, self._xla)
-        self._ascend = Compiled(self._ascending, self._xla)
-        self._plays: dict[tuple[int, bool], RowWise] = {}
+        self._record = self._compiled(self._recording)
+        self._compare = self.backend.compile(self._comparing)
+        self._reset = self._compiled(self._resetting)
+        self._ascend = self._compiled(self._ascending)
+        self._plays: dict[tuple[int, bool], Callable[..., Rows]] = {}
+
+    def _compiled(self, function: Callable[..., Any], *, pad: bool = False) -> Callable[..., Any]:
+        return compiled(self.players.model_group.runners, function, pad=pad)
 
     @classmethod
     def of(cls, players: GameLayers, own_loss: OwnLoss | None) -> "Game":
@@ -80,11 +83,15 @@ class Game:
                 )
         changes, moves = self._compare(clean.activations, perturbed.activations)
         scale = np.maximum(np.abs([clean.loss, perturbed.loss]).max(0), _LEAST_SCALE)
-        return ActivationPair(x, perturbed_x, targets, clean, perturbed, changes, np.asarray(moves), scale)
+        return ActivationPair(
+            x, perturbed_x, self.backend.xp.asarray(targets), clean, perturbed, changes, np.asarray(moves), scale
+        )
 
     def worth(self, activation_pair: ActivationPair, layer: int, inputs: Array, coalitions: Tensor) -> Array:
         """The loss for each row: one of the deal's inputs, and a flag for each neuron that is perturbed."""
-        return np.asarray(self._play(activation_pair, layer, inputs, tf.cast(coalitions, tf.float32), False)["loss"])
+        return np.asarray(
+            self._play(activation_pair, layer, inputs, self.backend.xp.astype(coalitions, "float32"), False)["loss"]
+        )
 
     def gradients(
         self, activation_pair: ActivationPair, layer: int, inputs: Array, shares: Array
@@ -92,16 +99,20 @@ class Game:
         """With all neurons a share of the way to their perturbed values: the loss, and its gradient along each."""
         width = self.layout.widths[layer]
         played = self._play(
-            activation_pair, layer, inputs, tf.tile(tf.constant(shares[:, None], tf.float32), [1, width]), True
+            activation_pair,
+            layer,
+            inputs,
+            xp.tile(self.backend.xp.asarray(shares[:, None], "float32"), [1, width]),
+            True,
         )
-        return np.asarray(played["loss"]), np.asarray(played["slopes"])[:, :width] * self._unit(activation_pair)[
+        return np.asarray(played["loss"]), np.asarray(played["gradients"])[:, :width] * self._unit(activation_pair)[
             inputs, None
         ]
 
     def reset(self, perturbed_x: Nest, clean: Recording, chosen: Array) -> tuple[Tensor, Tensor]:
         """On the perturbed inputs with the chosen neurons as on the clean ones: the model's output, and its logits."""
         with _explained("perturbed"):
-            head, outputs = self._reset(perturbed_x, clean.activations, tf.constant(chosen))
+            head, outputs = self._reset(perturbed_x, clean.activations, self.backend.xp.asarray(chosen))
         return head, outputs
 
     def ascent(self, x: Nest, targets: Tensor) -> list[Tensor | None]:
@@ -113,8 +124,7 @@ class Game:
     @contextlib.contextmanager
     def _blamed(self, name: str) -> Iterator[None]:
         """The model has been tried on x, and a loss of the user's has not."""
-        blame = wrap_user_error("loss=", ADVICE) if self.loss.own and name == "x" else _explained(name)
-        with blame, noticing_full_memory():
+        with wrap_user_error("loss=", ADVICE) if self.loss.own and name == "x" else _explained(name):
             yield
 
     def _unit(self, activation_pair: ActivationPair) -> Array:
@@ -132,20 +142,20 @@ class Game:
         band = slice(first, first + self._band)
         if (first, with_gradients) not in self._plays:
             function = functools.partial(self._playing, first, with_gradients)
-            self._plays[first, with_gradients] = RowWise(function, self._xla)
+            self._plays[first, with_gradients] = self._compiled(function, pad=True)
         if padding := max(self.layout.widths[band]) - self.layout.widths[layer]:
-            weights = tf.pad(weights, [[0, 0], [0, padding]])
+            weights = xp.pad(weights, [[0, 0], [0, padding]])
         rows = {
-            "input": tf.constant(inputs),
+            "input": self.backend.xp.asarray(inputs),
             "weights": weights,
-            "unit": tf.constant(self._unit(activation_pair)[inputs]),
+            "unit": self.backend.xp.asarray(self._unit(activation_pair)[inputs]),
         }
         shared = (
             activation_pair.x,
             activation_pair.targets,
             activation_pair.clean.activations[band],
             activation_pair.changes[band],
-            tf.constant(layer),
+            self.backend.xp.asarray(layer),
         )
         with _explained("x"):
             return self._plays[first, with_gradients](rows, *shared)
@@ -153,20 +163,20 @@ class Game:
     def _recording(self, x: Nest, targets: Tensor) -> Recording:
         head, seen = self.players.run(x)
         seen = [[swapping.widened(call) for call in calls] for calls in seen]
-        means = self._flat(seen, tf.reduce_mean)
+        means = self._flat(seen, xp.mean)
         return Recording(seen, self.players.outputs(head)[:, 0], self.loss(head, targets), means)
 
     def _comparing(self, clean: LayerOutputs, perturbed: LayerOutputs) -> tuple[LayerOutputs, Tensor]:
-        changes = keras.tree.map_structure(tf.subtract, perturbed, clean)
-        return changes, self._flat(keras.tree.map_structure(tf.abs, changes), tf.reduce_max) > 0
+        changes = nests.map_structure(operator.sub, perturbed, clean)
+        return changes, self._flat(nests.map_structure(xp.abs, changes), xp.max) > 0
 
     def _flat(self, outputs: LayerOutputs, over_space: Any) -> Tensor:
         """(inputs, neurons). For a shared layer, the highest over its calls."""
         by_layer = [
-            tf.reduce_max([swapping.by_neuron(over_space, call, self.layout, layer) for call in calls], 0)
+            xp.max([swapping.by_neuron(over_space, call, self.layout, layer) for call in calls], 0)
             for layer, calls in enumerate(outputs)
         ]
-        return tf.concat([tf.cast(part, tf.float32) for part in by_layer], 1)
+        return xp.concat([xp.astype(part, "float32") for part in by_layer], 1)
 
     def _playing(
         self,
@@ -179,67 +189,60 @@ class Game:
         changes: LayerOutputs,
         playing: Tensor,
     ) -> Rows:
-        inputs, weights = rows["input"], rows["weights"]
+        inputs = rows["input"]
 
-        def mixed(layer: int, call: int, own: Tensor) -> Tensor:
+        def mixed(weights: Tensor, layer: int, call: int, own: Tensor) -> Tensor:
             if not 0 <= (at := layer - first) < len(clean):
                 return own
-            start, change = (tf.gather(part[at][call], inputs) for part in (clean, changes))
-            shares = tf.cast(weights[:, : self.layout.widths[layer]], start.dtype)
+            start, change = (xp.take(part[at][call], inputs) for part in (clean, changes))
+            shares = xp.astype(weights[:, : self.layout.widths[layer]], start.dtype)
             swapped = start + swapping.over_output(shares, own, self.layout, layer) * change
-            return swapped if len(clean) == 1 else tf.where(playing == layer, tf.cast(swapped, own.dtype), own)
+            return swapped if len(clean) == 1 else xp.where(playing == layer, xp.astype(swapped, own.dtype), own)
 
-        with tf.GradientTape(watch_accessed_variables=False) as tape:
-            if with_gradients:
-                tape.watch(weights)
-            head, _ = self.players.run(keras.tree.map_structure(lambda part: _rows_of(part, inputs), x), mixed)
-            loss = self.loss(head, tf.gather(targets, inputs))
+        def worth(weights: Tensor) -> tuple[Tensor, None]:
+            taken = nests.map_structure(lambda part: None if part is None else xp.take(part, inputs), x)
+            head, _ = self.players.run(taken, functools.partial(mixed, weights))
+            return self.loss(head, xp.take(targets, inputs)), None
+
         if not with_gradients:
-            return {"loss": loss}
-        return {"loss": loss, "slopes": tape.gradient(loss, weights, 1 / rows["unit"], tf.UnconnectedGradients.ZERO)}
+            return {"loss": worth(rows["weights"])[0]}
+        loss, _, gradient = self.backend.value_and_grad(worth, rows["weights"], cotangent=1 / rows["unit"])
+        return {"loss": loss, "gradients": xp.zeros_like(rows["weights"]) if gradient is None else gradient}
 
     def _resetting(self, perturbed_x: Nest, clean: LayerOutputs, chosen: Tensor) -> tuple[Tensor, Tensor]:
-        by_layer = tf.split(chosen, self.layout.widths, 1)
+        by_layer = xp.split(chosen, self.layout.widths, 1)
 
         def reset(layer: int, call: int, own: Tensor) -> Tensor:
             flags = swapping.over_output(by_layer[layer], own, self.layout, layer)
-            return tf.where(flags, tf.cast(clean[layer][call], own.dtype), own)
+            return xp.where(flags, xp.astype(clean[layer][call], own.dtype), own)
 
         head, _ = self.players.run(perturbed_x, reset)
         return head, self.players.outputs(head)[:, 0]
 
     def _ascending(self, x: Nest, targets: Tensor) -> list[Tensor | None]:
-        parts = keras.tree.flatten(x)
-        smooth = [part for part in parts if is_smooth(part)]
-        with tf.GradientTape(watch_accessed_variables=False) as tape:
-            tape.watch(smooth)
-            loss = self.loss(self.players.run(x)[0], targets)
-            if self.loss.own is None:  # The same signs, but they never round to zero.
-                loss = tf.math.log(loss + _LEAST_SCALE)
-        signs = (None if gradient is None else _sign(gradient) for gradient in tape.gradient(loss, smooth))
+        parts = nests.flatten(x)
+
+        def objective(smooth: list[Tensor]) -> tuple[Tensor, None]:
+            moving = iter(smooth)
+            inputs = nests.pack_as(x, [next(moving) if is_smooth(part) else part for part in parts])
+            loss = self.loss(self.players.run(inputs)[0], targets)
+            # The logarithm has the same signs, but they never round to zero.
+            return loss if self.loss.own else xp.log(loss + _LEAST_SCALE), None
+
+        gradients = self.backend.value_and_grad(objective, list(filter(is_smooth, parts)))[2]
+        signs = (None if gradient is None else _sign(gradient) for gradient in gradients)
         return [next(signs) if is_smooth(part) else None for part in parts]
 
 
 def _sign(gradient: Tensor) -> Tensor:
-    gradient = tf.convert_to_tensor(gradient)
-    return tf.where(tf.math.is_nan(gradient), tf.zeros_like(gradient), tf.sign(gradient))
-
-
-def _rows_of(part: Any, rows: Tensor) -> Any:
-    if isinstance(part, tf.SparseTensor):
-        dense = tf.gather(tf.sparse.to_dense(tf.sparse.reorder(part)), rows)
-        taken = tf.sparse.from_dense(dense)
-        taken.set_shape([None, *part.shape[1:]])
-        return taken
-    return None if part is None else tf.gather(part, rows)
+    return xp.where(xp.isnan(gradient), xp.zeros_like(gradient), xp.sign(gradient))
 
 
 @contextlib.contextmanager
 def _explained(name: str) -> Iterator[None]:
     try:
-        with noticing_full_memory():
-            yield
-    except (tf.errors.OpError, ValueError, TypeError) as error:
+        yield
+    except (ModelError, ValueError, TypeError) as error:
         raise Error(
             f"{name} does not run through the model: {summarize_error(error)}. Pass what model.predict takes."
         ) from None

@@ -4,10 +4,6 @@ import dataclasses
 from collections.abc import Hashable
 
 from dxnb.backends.records import Structure
-from dxnb.backends.tensorflow import tree
-from dxnb.backends.tensorflow.compile import Compiled
-from dxnb.backends.tensorflow.logits import logits_behind
-from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.errors import Error
 from dxnb.core.types import Nest, Tensor
 from dxnb.model.activations import HookPlan
@@ -53,7 +49,7 @@ def select_layers(
     if last < 0:
         return _players(model_group, structure, layout, ())
     group = layout.groups[last]
-    if tree.leaves(runner.model)[group.position].layer.weights:
+    if structure.leaves[group.position].has_weights:
         return _players(model_group, structure, layout, ((last, ending),))
     if len(layout.groups) == 1:
         raise Error(f"layers= selects only {group.key!r}, which {_SITS_OUT}. Choose the layer before it.")
@@ -71,16 +67,16 @@ def _players(
 
 def _last(players: GameLayers, sample: Nest) -> int:
     """The layer that applies the output's softmax or sigmoid, or -1."""
-    (ending,) = players.model_group.endings
+    (ending,), backend = players.model_group.endings, players.model_group.backend
 
     def find(x: Nest) -> Tensor:
         head, seen = players.run(x)
-        logits = logits_behind(head, ending)
+        logits = backend.logits(head, ending)
         found = [
             layer
             for layer, calls in enumerate(seen)
-            if players.layout.groups[layer].squashed and calls and logits_behind(calls[-1], ending) is logits
+            if players.layout.groups[layer].squashed and calls and backend.logits(calls[-1], ending) is logits
         ]
-        return tf.constant(found[0] if found else -1)
+        return backend.xp.asarray(found[0] if found else -1)
 
-    return -1 if ending == "linear" else int(Compiled(find)(sample))
+    return -1 if ending == "linear" else int(backend.compile(find)(sample))

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core.types import Array, Rows, Tensor
-from dxnb.excitable.attribution import N_RIVALS, REFERENCE, FastAttribution, new_tape
+from dxnb.excitable.attribution import N_RIVALS, REFERENCE, FastAttribution
 from dxnb.generate.goals.failure import FailureGoal
 from dxnb.model.activations import HookPlan
 from dxnb.model.tasks import Classify
@@ -54,28 +54,28 @@ class ExcitationGoal(FailureGoal):
         return row in ("n_steps", "fitness") or row.startswith(REFERENCE)
 
     def choose_target(self, outputs: Tensor, rows: Rows) -> Rows:
-        return {"labels": rows["labels"], "target": tf.zeros_like(rows["target"])}
+        return {"labels": rows["labels"], "target": xp.zeros_like(rows["target"])}
 
     def value_and_grad(self, plans: Sequence[HookPlan], rows: Rows, weights: Tensor) -> tuple[Rows, Tensor | None]:
-        tape = new_tape()
+        tape = self.attribution.new_tape()
         outputs, loss, values = self.attribution.read(rows, tape)
         rival = self._rival(rows)
         with tape:
             excited, smooth_count = self.attribution.counts(values, rows)
             if isinstance(task := self.model_group.task, Classify):
-                lead = task.scores(outputs, tf.maximum(rival, 0)) - task.scores(outputs, rows["labels"])
-                loss = tf.where(rival < 0, loss, lead[:, 0])
-            terms = [smooth_count, weights[0] * self.attribution.relative(loss, rows), tf.zeros_like(loss)]
-            total = tf.add_n(terms)
-        share = tf.reduce_mean(tf.cast(excited, tf.float32), 1, keepdims=True)
-        is_now = tf.range(self.steps + 1, dtype=tf.int64) == rows["n_steps"][:, None]
-        seen = {"outputs": outputs, "terms": tf.stack(terms, 1), "excited": excited, "rival": rival}
-        seen["fitness"] = tf.where(is_now, share, rows["fitness"])
+                lead = task.scores(outputs, xp.maximum(rival, 0)) - task.scores(outputs, rows["labels"])
+                loss = xp.where(rival < 0, loss, lead[:, 0])
+            terms = [smooth_count, weights[0] * self.attribution.relative(loss, rows), xp.zeros_like(loss)]
+            total = xp.add_all(terms)
+        share = xp.mean(xp.astype(excited, "float32"), 1, keepdims=True)
+        is_now = xp.arange(self.steps + 1, like=share) == rows["n_steps"][:, None]
+        seen = {"outputs": outputs, "terms": xp.stack(terms, 1), "excited": excited, "rival": rival}
+        seen["fitness"] = xp.where(is_now, share, rows["fitness"])
         return seen | self.choose_target(outputs, rows), tape.gradient(total, rows["candidate"])
 
     def _rival(self, rows: Rows) -> Tensor:
         """The class that this round aims at, or -1 for all."""
-        rank = tf.gather(self.rounds.rank, rows["n_steps"])
+        rank = xp.take(self.rounds.rank, rows["n_steps"])
         if not isinstance(self.model_group.task, Classify):
             return rank
-        return tf.where(rank < 0, rank, tf.gather(rows[f"{REFERENCE}rivals"], tf.maximum(rank, 0), batch_dims=1))
+        return xp.where(rank < 0, rank, xp.take_per_row(rows[f"{REFERENCE}rivals"], xp.maximum(rank, 0)))

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core.types import Array, Rows, Tensor
 from dxnb.data.space import Space, per_row, unit_rms
 from dxnb.excitable.attribution import REFERENCE
@@ -26,11 +26,11 @@ class CalibratedRule(StepRule):
         self._goal, self._threshold, self._splitter = goal, threshold, BatchSplitter()
 
     def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:
-        rows = {"seeds": tf.constant(seeds), "labels": tf.constant(labels)}
+        rows = {"seeds": self.space.xp.asarray(seeds), "labels": self.space.xp.asarray(labels)}
         known = in_parts(self._splitter, self._goal.attribution.at_seeds, rows)
         corner = rows["seeds"] + self.space.tensor(self.constraint._radii) * known[f"{REFERENCE}way"]
-        fgsm = self.place({"seeds": rows["seeds"], "x": corner, "share": tf.ones(len(seeds))})["candidate"]
-        bars, threshold = self._goal.attribution.bars, tf.constant(self._threshold)
+        fgsm = self.place({"seeds": rows["seeds"], "x": corner, "share": np.ones(len(seeds), np.float32)})["candidate"]
+        bars, threshold = self._goal.attribution.bars, self.space.xp.asarray(self._threshold)
         return known | in_parts(
             self._splitter, lambda some: bars(some, threshold), {**rows, **known, "candidate": fgsm}
         )
@@ -43,13 +43,13 @@ class GradientAscent(CalibratedRule):
         return {**super().memory(seeds, labels, generators), "momentum": np.zeros_like(seeds)}
 
     def _momentum(self, rows: Rows) -> Tensor:
-        kept = tf.gather(self.space.tensor(_MOMENTUM * ~self._goal.rounds.is_start), rows["n_steps"])
+        kept = xp.take(self.space.tensor(_MOMENTUM * ~self._goal.rounds.is_start), rows["n_steps"])
         return per_row(kept, rows["x"]) * rows["momentum"] + unit_rms(rows["gradient"])
 
     def _direction(self, rows: Rows) -> Tensor:
-        return tf.sign(self.space.unblocked(self._momentum(rows), rows["x"]))
+        return xp.sign(self.space.unblocked(self._momentum(rows), rows["x"]))
 
     def _stepped(self, rows: Rows) -> Rows:
-        stride = per_row(tf.gather(self.space.tensor(self._goal.rounds.stride), rows["n_steps"]), rows["x"])
+        stride = per_row(xp.take(self.space.tensor(self._goal.rounds.stride), rows["n_steps"]), rows["x"])
         move = stride * self.space.tensor(self.step) * self._direction(rows)
         return {"x": self.constraint._moved(rows, move, self.space), "momentum": self._momentum(rows)}

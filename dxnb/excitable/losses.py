@@ -4,9 +4,10 @@ import dataclasses
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.backends.base import Backend, xp
 from dxnb.core import checks
 from dxnb.core.errors import Error, wrap_user_error
+from dxnb.core.shapes import are_compatible
 from dxnb.core.types import Array, Tensor
 from dxnb.data.labels import numbers_for_each
 from dxnb.excitable.game_layers import GameLayers
@@ -20,18 +21,14 @@ ADVICE = (
 _NAMES = {"classify": "cross-entropy", "multilabel": "binary cross-entropy", "regress": "squared error"}
 
 
-def chosen(loss: Any) -> OwnLoss | None:
-    """A Keras loss object would average over the batch, and its `call` does not."""
+def chosen(backend: Backend, loss: Any) -> OwnLoss | None:
     if loss is None:
         return None
-    try:
-        found = keras.losses.get(loss)
-    except (ValueError, TypeError):
+    if (function := backend.loss_function(loss)) is None:
         raise Error(
             f"loss={checks.brief(loss)} is no loss. Pass a Keras loss, its name, or a function of (y_true, y_pred)."
-        ) from None
-    own: OwnLoss = found.call if isinstance(found, keras.losses.Loss) else found
-    return own
+        )
+    return function
 
 
 @dataclasses.dataclass(frozen=True)
@@ -59,7 +56,7 @@ class Loss:
         if len(targets.shape) == len(head.shape) - 1 and head.shape[-1] == 1:
             targets = targets[..., None]  # As in `fit`. Otherwise each label would meet each output.
         with wrap_user_error("loss=", ADVICE):
-            loss = tf.cast(self.own(targets, head), tf.float64)
-        if not len(loss.shape) or not loss.shape[:1].is_compatible_with(head.shape[:1]):
+            loss = xp.astype(xp.asarray(self.own(targets, head), like=head), "float64")
+        if not len(loss.shape) or not are_compatible(loss.shape[:1], head.shape[:1]):
             raise Error(f"loss= returned shape {loss.shape}. Return a loss for each input, not their mean.")
-        return tf.reduce_mean(loss, list(range(1, len(loss.shape))))
+        return xp.mean(loss, list(range(1, len(loss.shape))))

@@ -1,13 +1,12 @@
 """Make a perturbation of size `eps`, inside the domain and on its grid."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow import internals, signature
-from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.core import checks
+from dxnb.core import checks, nests
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Nest, Tensor
@@ -30,16 +29,15 @@ class Perturber:
     ) -> None:
         """`eps` and `domain` hold one for all of the arrays, or one for each. None is inferred from `x`."""
         self._runner, self.direction, self._seed = runner, direction, seed
-        parts = keras.tree.flatten(x)
-        slots = None if runner.preprocess else signature.declared(runner.model)
-        slots = [None] * len(parts) if slots is None else keras.tree.flatten(slots)
+        parts = nests.flatten(x)
+        slots = None if runner.preprocess else runner.adapter.inputs()
         sizes, given = (_for_each(runner, *about, len(parts)) for about in (("eps", eps), ("domain", domain)))
         # By the array's place.
         self.domains: dict[int, Domain] = {}
         self.eps: dict[int, Array] = {}
         self.least_scale = 0.0  # Of `eps`, at which something can still change on every array's grid.
         self.notes: list[str] = []
-        for place, (part, slot) in enumerate(zip(parts, slots, strict=True)):
+        for place, (part, slot) in enumerate(zip(parts, slots or [None] * len(parts), strict=True)):
             if _can_move(part, None if slot is None else runner.can_move(slot, sample), is_alone=len(parts) == 1):
                 self.domains[place], space, notes = infer_domain.settle(
                     given[place], Seeds(_with_features(part), None, None)
@@ -53,14 +51,14 @@ class Perturber:
 
     def admitted(self, x: Nest, first: int) -> Nest:
         """The clean inputs as floats, on the grid."""
-        parts = keras.tree.flatten(x)
+        parts = nests.flatten(x)
         for place, space in self._spaces_of(parts, first).items():
             parts[place] = space.admitted(_with_features(parts[place])).reshape(parts[place].shape)
-        return keras.tree.pack_sequence_as(x, parts)
+        return nests.pack_as(x, parts)
 
     def perturbed(self, game: Game, pair: Pair, targets: Tensor, scale: float) -> Nest:
         """By `scale` times `eps`. `pair.x` has been admitted."""
-        parts = keras.tree.flatten(pair.x)
+        parts = nests.flatten(pair.x)
         signs = game.ascent(as_tensors(self._runner, pair.x), targets)
         spaces = {
             place: space for place, space in self._spaces_of(parts, pair.first).items() if signs[place] is not None
@@ -68,24 +66,25 @@ class Perturber:
         if not spaces:
             raise _nothing_moves(self._runner)
         for place, space in spaces.items():
-            seeds = tf.constant(_with_features(parts[place]), space.dtype)
+            seeds = space.tensor(_with_features(parts[place]))
             way = np.asarray(signs[place]).reshape(seeds.shape)
             if self.direction == "random":  # Noise on padding would unmask it.
                 way = self._random_signs(pair, place, space) * (way.any(-1, keepdims=True) | ~self._has_masking)
             moved = space.clipped(seeds + space.tensor(scale * self.eps[place] * way))
             parts[place] = np.asarray(space.rounded(moved, seeds, inward=True)).reshape(parts[place].shape)
-        return keras.tree.pack_sequence_as(pair.x, parts)
+        return nests.pack_as(pair.x, parts)
 
     @property
     def _has_masking(self) -> np.bool_:
-        return np.bool_(any(isinstance(it, keras.layers.Masking) for it in internals.all_layers(self._runner.model)))
+        return np.bool_(self._runner.adapter.has_masking())
 
     def _spaces_of(self, parts: list[Any], first: int) -> dict[int, Space]:
         """For each batch anew: a dataset's may differ in shape, or leave the domain."""
-        return {
-            place: infer_domain.settle(domain, Seeds(_with_features(parts[place]), None, None), first)[1]
-            for place, domain in self.domains.items()
-        }
+        spaces = {}
+        for place, domain in self.domains.items():
+            _, space, _ = infer_domain.settle(domain, Seeds(_with_features(parts[place]), None, None), first)
+            spaces[place] = dataclasses.replace(space, backend=self._runner.backend)
+        return spaces
 
     def _random_signs(self, pair: Pair, place: int, space: Space) -> Array:
         """By the input's place, so that the batch does not change what is drawn."""
@@ -112,7 +111,7 @@ def _with_features(part: Any) -> Any:
 
 def _can_move(part: Any, has_gradient: bool | None, *, is_alone: bool) -> bool:
     """`has_gradient` is None where the model declares no input."""
-    if part is None or isinstance(part, tf.SparseTensor | tf.RaggedTensor):
+    if part is None or batches.is_irregular(part):
         return False
     kind = batches.in_memory(batches.sliced(part, 0, 1), as_column=False).dtype.kind
     if has_gradient is not None:
@@ -124,7 +123,7 @@ def _for_each(runner: ModelRunner, name: str, value: Any, count: int) -> list[An
     if not isinstance(value, Mapping | list | tuple) or count == 1:
         return [value] * count
     try:
-        given: list[Any] = keras.tree.flatten(value if runner.preprocess else signature.arranged(runner.model, value))
+        given: list[Any] = nests.flatten(value if runner.preprocess else runner.adapter.arranged(value))
     except Error:
         given = []
     if len(given) != count:

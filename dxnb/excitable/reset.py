@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.errors import Error, warn
 from dxnb.core.text import plural
@@ -70,7 +69,7 @@ def reset_neurons(
 
     def reset(pair: Pair, start: int, count: int) -> Array:
         clean, twins = (batches.sliced(nest, start, count) for nest in (pair.x, pair.perturbed))
-        recording = game.record(as_tensors(runner, clean), tf.constant(model_group.task.blank_labels(count)))
+        recording = game.record(as_tensors(runner, clean), model_group.task.blank_labels(count))
         rows = np.hstack([_rows(part, pair.first + start, count) for part in flags])
         return np.asarray(game.reset(as_tensors(runner, twins, "perturbed"), recording, rows)[0])
 

@@ -7,9 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow import devices
-from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.core import checks, progress
+from dxnb.core import checks, nests, progress
 from dxnb.core.errors import Error, Interrupted, warn
 from dxnb.core.text import plural, some
 from dxnb.core.types import Array, Nest
@@ -74,13 +72,14 @@ class ExcitationRun:
         if checks.count("permutations", permutations) % 2 or permutations < 4:
             raise Error(f"permutations={permutations} will not do: each goes with its reverse. Pass 4, 6, 8 or so on.")
         max_points, seed = checks.count("max_points", max_points), checks.count("seed", seed, least=0)
-        batch_size, own_loss = checks.optional_count("batch_size", batch_size), losses.chosen(loss)
+        batch_size = checks.optional_count("batch_size", batch_size)
         _check_perturbation(perturbed, eps=eps, direction=direction)
         self.class_names = tasks.class_names(class_names)
 
         runners, self._alive = make_runners(model, preprocess, output)
         check_alone(runners)
         self.runner = runner = runners[0]
+        own_loss = losses.chosen(runner.backend, loss)
         self._pairs = Pairs(runner, x, perturbed, max_batches, y)
         if y is None and not self._pairs.has_labels:
             raise Error("y=None, and a loss needs to know what is right. Pass the labels after the inputs.")
@@ -88,7 +87,7 @@ class ExcitationRun:
         self.columns, self.perturber = batches.columns_of(x), None
         self.domain = domain  # With `perturbed` it only says how to show the inputs.
         if perturbed is not None and domain is not None:
-            for part in keras.tree.flatten(sample):
+            for part in nests.flatten(sample):
                 Space.of(domain, tuple(part.shape[1:]), np.dtype(float), self.columns)
         if perturbed is None:
             runner.check_takes_floats(sample)
@@ -129,7 +128,9 @@ class ExcitationRun:
             made.extend([perturbed] * (self.perturber is not None))
 
         try:
-            with progress.bar(f"Sharing out the loss on the {devices.name()}", total, "games") as bar:
+            with progress.bar(
+                f"Sharing out the loss on the {self.runner.backend.device_name()}", total, "games"
+            ) as bar:
                 for batch in self.batches(self._batch_size):
                     splitter.map(functools.partial(play, batch), batch.pair.length)
                     if keep:
@@ -145,11 +146,11 @@ class ExcitationRun:
     def perturbed(self, batch: Batch, scale: float = 1) -> Nest:
         if self.perturber is None:
             return batch.pair.perturbed
-        return self.perturber.perturbed(self.game, batch.pair, tf.constant(batch.targets), scale)
+        return self.perturber.perturbed(self.game, batch.pair, batch.targets, scale)
 
     def activation_pair(self, batch: Batch, perturbed: Nest) -> ActivationPair:
         x, perturbed = as_tensors(self.runner, batch.pair.x), as_tensors(self.runner, perturbed, "perturbed")
-        activation_pair = self.game.activation_pair(x, perturbed, tf.constant(batch.targets))
+        activation_pair = self.game.activation_pair(x, perturbed, batch.targets)
         for name, seen in (("x", activation_pair.clean), ("perturbed", activation_pair.perturbed)):
             if len(unsound := np.flatnonzero(~np.isfinite(seen.loss) | np.isnan(seen.means).any(1))):
                 place = batch.pair.first + unsound[0]
@@ -238,12 +239,12 @@ def _length(y: Any) -> int:
 
 def _joined(made: list[Nest]) -> Nest | None:
     """None if the batches are not plain arrays of one shape."""
-    parts = [keras.tree.flatten(nest) for nest in made]
+    parts = [nests.flatten(nest) for nest in made]
     if not parts or not all(isinstance(part, np.ndarray) and part.dtype.kind in "fiub" for part in parts[0]):
         return None
     if len({repr([part.shape[1:] for part in batch]) for batch in parts}) > 1:
         return None
-    return keras.tree.pack_sequence_as(made[0], [np.concatenate(column) for column in zip(*parts, strict=True)])
+    return nests.pack_as(made[0], [np.concatenate(column) for column in zip(*parts, strict=True)])
 
 
 def _bypassed(figures: Figures, estimator: Estimator) -> str | None:

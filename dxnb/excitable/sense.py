@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
@@ -87,7 +86,7 @@ class SenseSearch(Search):
             setting.batch_size = max(1, default_row_count(setting.structures[0]) // self._n_particles)
         model_group = setting.make_group(task, tolerance)
         labels = model_group.labels(setting.seeds.y, setting.seeds.count)
-        players = select_layers(model_group, setting.structures[0], tf.constant(setting.sample), "channel", layers)
+        players = select_layers(model_group, setting.structures[0], setting.sample, "channel", layers)
         margin = chosen_margin(margin, setting.runners)
         self._goal = ExcitationGoal(
             model_group,

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.digest import digest
 from dxnb.core.errors import Error, warn
@@ -75,10 +75,10 @@ class Checkpoint:
         inputs, steps = saved.inputs[rows], saved.steps[rows]
         labels = self._task.labels(saved.labels[rows], len(inputs))
         asked = {"candidate": inputs, "labels": labels, "target": steps * 0}
-        outputs = self._run.loop.evaluator.evaluate({name: tf.constant(part) for name, part in asked.items()})[
-            "outputs"
-        ]
-        return FinishedSeeds(FOUND, saved.seed_index[rows], steps, saved.seeds[rows], inputs, outputs.numpy(), labels)
+        outputs = self._run.loop.evaluator.evaluate(asked)["outputs"]
+        return FinishedSeeds(
+            FOUND, saved.seed_index[rows], steps, saved.seeds[rows], inputs, xp.to_numpy(outputs), labels
+        )
 
 
 def _identity(suite: Suite) -> dict[str, Any]:

@@ -7,8 +7,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from dxnb.backends.records import Structure
-from dxnb.backends.tensorflow import signature
-from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Nest
 from dxnb.coverage.accumulator import Accumulator
 from dxnb.coverage.collector import collecting_pass
@@ -65,7 +63,7 @@ class CoverageTracker:
         return self._accumulator.result(self.weights, complete=complete)
 
     def _inputs(self, x: Array) -> Nest:
-        return signature.arranged(self.runner.model, self.runner.prepared(tf.constant(x)))
+        return self.runner.adapter.arranged(self.runner.prepared(self.runner.backend.xp.asarray(x)))
 
 
 @dataclasses.dataclass(frozen=True)

@@ -7,9 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow import signature
-from dxnb.backends.tensorflow.runtime import tf
-from dxnb.backends.tensorflow.serialize import SerializedModel
+from dxnb.backends.base import adapt_trainable
 from dxnb.cluster import shards
 from dxnb.cluster.pool import WorkerPool
 from dxnb.core.types import Model
@@ -32,8 +30,8 @@ def shares(
     setting, pool = run.setting, WorkerPool(client)
     names = [runner.name for runner in setting.runners]
     serialized_models = [
-        SerializedModel(
-            runner.model, signature.arranged(runner.model, runner.prepared(tf.constant(setting.sample))), function
+        adapt_trainable(runner.model).serialize(
+            runner.adapter.arranged(runner.prepared(setting.backend.xp.asarray(setting.sample))), function
         )
         for runner, function in zip(setting.runners, for_each("build", build, names), strict=True)
     ]

@@ -3,8 +3,9 @@
 import functools
 from collections.abc import Callable, Sequence
 
-from dxnb.backends.tensorflow.compile import RowWise
-from dxnb.backends.tensorflow.runtime import tf
+import numpy as np
+
+from dxnb.backends.base import xp
 from dxnb.core.types import Rows, Tensor
 from dxnb.data.space import feature_axes
 from dxnb.generate.goals.base import AIM, Goal
@@ -16,13 +17,13 @@ from dxnb.model.batch_splitter import BatchSplitter, explained
 class Evaluator:
     def __init__(self, goal: Goal, plans: Sequence[HookPlan]) -> None:
         self._goal, self._plans = goal, plans
-        self._graphs: dict[str, RowWise] = {}
+        self._graphs: dict[str, Callable[..., Rows]] = {}
         self._splitter = BatchSplitter()
 
     def evaluate_with_gradient(self, rows: Rows, lambda1: float, lambda2: float) -> Rows:
         """One pass forward and back: the verdict on each input shown, and the gradient for its next step."""
         wanted = ("candidate", "fresh", *AIM, *(["neurons"] if lambda2 else []), *filter(self._goal.reads, rows))
-        weights = tf.constant([lambda1, lambda2], tf.float32)
+        weights = np.array([lambda1, lambda2], np.float32)
         return self._run("steered" if lambda2 else "plain", {name: rows[name] for name in wanted}, weights)
 
     def evaluate(self, rows: Rows) -> Rows:
@@ -37,8 +38,7 @@ class Evaluator:
                 else functools.partial(_evaluate_with_gradient, goal, plans)
             )
             key = goal.key and (kind, goal.key, tuple(plan.layout for plan in plans))
-            xla = group.xla_for(goal.runners)
-            self._graphs[kind] = group.kept(goal.runners, key, lambda: RowWise(function, xla))
+            self._graphs[kind] = group.kept(goal.runners, key, lambda: group.compiled(goal.runners, function, pad=True))
         return in_parts(self._splitter, lambda some: self._graphs[kind](some, *shared), rows)
 
 
@@ -47,11 +47,11 @@ def in_parts(splitter: BatchSplitter, graph: Callable[[Rows], Rows], rows: Rows)
     length = next(iter(rows.values())).shape[0]
 
     def run(start: int, size: int) -> Rows:
-        with explained(size):
+        with explained():
             return graph(rows if size == length else {name: part[start : start + size] for name, part in rows.items()})
 
     first, *rest = splitter.map(run, length)
-    return {name: tf.concat([part[name] for part in (first, *rest)], 0) for name in first} if rest else first
+    return {name: xp.concat([part[name] for part in (first, *rest)], 0) for name in first} if rest else first
 
 
 def _evaluate(goal: Goal, rows: Rows) -> Rows:
@@ -63,22 +63,22 @@ def _evaluate_with_gradient(goal: Goal, plans: Sequence[HookPlan], rows: Rows, w
     seen, gradient = goal.value_and_grad(plans, rows, weights)
     if gradient is None:
         raise goal.no_gradient()
-    gradient, outputs = tf.convert_to_tensor(gradient), seen["outputs"]
-    has_gradient = _is_finite(gradient) & tf.reduce_any(gradient != 0, feature_axes(gradient))
-    met = tf.where(rows["fresh"], goal.is_met_at_once(outputs, seen), goal.is_met(outputs, seen))
+    outputs = seen["outputs"]
+    has_gradient = _is_finite(gradient) & xp.any(gradient != 0, feature_axes(gradient))
+    met = xp.where(rows["fresh"], goal.is_met_at_once(outputs, seen), goal.is_met(outputs, seen))
     return {
         **seen,
-        "gradient": tf.where(tf.math.is_finite(gradient), gradient, tf.zeros_like(gradient)),
+        "gradient": xp.where(xp.isfinite(gradient), gradient, xp.zeros_like(gradient)),
         "has_gradient": has_gradient,
         "goal_met": _verdict(goal, met, outputs, rows["fresh"]),
     }
 
 
 def _verdict(goal: Goal, met: Tensor, outputs: Tensor, fresh: Tensor | None = None) -> Tensor:
-    is_finite = tf.reduce_all(tf.math.is_finite(outputs), 2)
-    fresh = tf.zeros_like(met) if fresh is None else fresh
-    return tf.where(tf.reduce_all(is_finite, 1), met, goal.is_met_if_not_finite(is_finite, fresh))
+    is_finite = xp.all(xp.isfinite(outputs), 2)
+    fresh = xp.zeros_like(met) if fresh is None else fresh
+    return xp.where(xp.all(is_finite, 1), met, goal.is_met_if_not_finite(is_finite, fresh))
 
 
 def _is_finite(rows: Tensor) -> Tensor:
-    return tf.reduce_all(tf.math.is_finite(rows), feature_axes(rows))
+    return xp.all(xp.isfinite(rows), feature_axes(rows))

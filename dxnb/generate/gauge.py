@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.loading import as_model
-from dxnb.backends.tensorflow.runtime import keras
-from dxnb.core import checks, shapes
+from dxnb.core import checks, nests, shapes
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error, Interrupted, renaming
 from dxnb.core.text import INCOMPLETE, radius
@@ -23,6 +21,7 @@ from dxnb.generate import constraints
 from dxnb.generate.attack import IN_A_BALL, METHODS, attack
 from dxnb.generate.gains import Gains
 from dxnb.generate.suite import Suite
+from dxnb.model.loading import as_model
 
 _PAPER_ATTACKS = ("fgsm", "bim", "jsma", "cw")
 _PAPER_EPS = 0.3  # As a share of the range.
@@ -161,4 +160,4 @@ def _split(seeds: Seeds, benign: Any, generator: np.random.Generator) -> tuple[A
 
 
 def _rows(y: Nest, rows: slice | Array) -> Nest:
-    return keras.tree.map_structure(lambda part: part[rows], y)
+    return nests.map_structure(lambda part: part[rows], y)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core.types import Array, Rows
 from dxnb.data.seeds import Seeds
 from dxnb.generate import coverage_guidance, shrink
@@ -33,6 +33,7 @@ class Loop:
 
     def __post_init__(self) -> None:
         self.evaluator = Evaluator(self.goal, [tracker.plan for tracker in self.trackers])
+        self._xp = self.goal.runners[0].backend.xp
         self.queue = np.arange(self.seeds.count)  # The order in which the seeds begin.
 
     def start(self, step_settings: StepSettings) -> State:
@@ -65,10 +66,13 @@ class Loop:
             return state
         state = state.only(state.live)
         if needs_placing:
-            share = tf.constant((is_same_kind & (state.n_steps > 0)).astype(np.float32))
+            share = self._xp.asarray((is_same_kind & (state.n_steps > 0)).astype(np.float32))
             placed = step_settings.step_rule.place({"seeds": state.rows["seeds"], "x": state.rows["x"], "share": share})
             memory = self._memory(
-                step_settings.step_rule, state.rows["seeds"].numpy(), state.rows["labels"].numpy(), state.index
+                step_settings.step_rule,
+                xp.to_numpy(state.rows["seeds"]),
+                xp.to_numpy(state.rows["labels"]),
+                state.index,
             )
             state = dataclasses.replace(state, rows=state.rows | placed | memory)
         return self._evaluated(state)
@@ -96,9 +100,9 @@ class Loop:
 
     def for_step_rule(self, state: State) -> Rows:
         rows = {name: part for name, part in state.rows.items() if name != "neuron_values"}
-        rows["n_steps"] = tf.constant(state.n_steps)
+        rows["n_steps"] = self._xp.asarray(state.n_steps)
         if n_draws := state.step_settings.step_rule.n_draws:
-            rows["draws"] = tf.constant(self._draws(state, _MOVES, n_draws))
+            rows["draws"] = self._xp.asarray(self._draws(state, _MOVES, n_draws))
         return rows
 
     def _rehearse(self, state: State) -> None:
@@ -108,7 +112,7 @@ class Loop:
 
     def _memory(self, step_rule: StepRule, seeds: Array, labels: Array, index: Array) -> Rows:
         memory = step_rule.memory(seeds, labels, lambda: [self._generator(_STARTS, at, 0) for at in index.tolist()])
-        return {name: tf.convert_to_tensor(part) for name, part in memory.items()}
+        return {name: self._xp.asarray(part) for name, part in memory.items()}
 
     def _generator(self, stream: int, index: int, n_steps: int) -> np.random.Generator:
         """By the seed and its step, so that neither the batch nor a rewind changes what is drawn."""
@@ -133,10 +137,10 @@ class Loop:
             "target": np.full(count, -1) if self.targets is None else self.targets[index],
             **self.goal.memory(count),
         }
-        rows = {name: tf.constant(part) for name, part in fresh.items()}
+        rows = {name: self._xp.asarray(part) for name, part in fresh.items()}
         rows |= self._memory(step_rule, seeds, fresh["labels"], index)
         if len(state.index):
-            rows = {name: tf.concat([state.rows[name], part], 0) for name, part in rows.items()}
+            rows = {name: xp.concat([state.rows[name], part], 0) for name, part in rows.items()}
         return dataclasses.replace(
             state,
             rows=rows,
@@ -152,14 +156,16 @@ class Loop:
             self.count_findings(state)
             draws = self._draws(state, _NEURONS, len(self.trackers))
             neurons = coverage_guidance.chosen_neurons(self.trackers, dead_counts, neurons, draws)
-        asked = {**state.rows, "fresh": tf.constant(state.n_steps == 0), "neurons": tf.constant(neurons)}
-        asked["n_steps"] = tf.constant(state.n_steps)
+        asked = {**state.rows, "fresh": self._xp.asarray(state.n_steps == 0), "neurons": self._xp.asarray(neurons)}
+        asked["n_steps"] = self._xp.asarray(state.n_steps)
         seen = self.evaluator.evaluate_with_gradient(asked, step_settings.lambda1, step_settings.lambda2)
         state = dataclasses.replace(state, rows=state.rows | seen, neurons=neurons)
         outcomes = self._outcomes(state)
         live = outcomes == UNFINISHED
         if step_settings.lambda2:
-            dead_counts = dead_counts.after(neurons, seen["neuron_values"].numpy(), np.where(live, 0, state.n_steps))
+            dead_counts = dead_counts.after(
+                neurons, xp.to_numpy(seen["neuron_values"]), np.where(live, 0, state.n_steps)
+            )
         state = dataclasses.replace(state, live=live, dead_counts=dead_counts)
         finished_groups = [
             finished
@@ -169,13 +175,13 @@ class Loop:
         return dataclasses.replace(state, finished_groups=(*state.finished_groups, *finished_groups))
 
     def _outcomes(self, state: State) -> Array:
-        met, is_fresh = state.rows["goal_met"].numpy(), state.n_steps == 0
+        met, is_fresh = xp.to_numpy(state.rows["goal_met"]), state.n_steps == 0
         return np.select(
             [
                 met & is_fresh,
                 met & state.step_settings.step_rule.stops_at_failure,
                 state.n_steps >= self.steps,
-                ~state.rows["has_gradient"].numpy() & state.step_settings.step_rule.follows_gradient,
+                ~xp.to_numpy(state.rows["has_gradient"]) & state.step_settings.step_rule.follows_gradient,
             ],
             [FOUND if self.goal.seeds_can_be_findings else ALREADY_FAILS, FOUND, EXHAUSTED, NO_GRADIENT],
             UNFINISHED,
@@ -185,8 +191,8 @@ class Loop:
         if outcome in (FOUND, ALREADY_FAILS):
             return [self._finished(group, outcome)]
         rescued, by_sweep = self._last_resort(group)
-        is_rescued = rescued.rows["goal_met"].numpy()
-        is_still = ~group.rows["has_moved"].numpy()
+        is_rescued = xp.to_numpy(rescued.rows["goal_met"])
+        is_still = ~xp.to_numpy(group.rows["has_moved"])
         parts = [(rescued, is_rescued, FOUND), (group, ~is_rescued & ~is_still, outcome)]
         parts.append((group, ~is_rescued & is_still, NO_GRADIENT))
         return [self._finished(part.only(kept), end, by_sweep) for part, kept, end in parts if kept.any()]
@@ -204,8 +210,10 @@ class Loop:
 
     def _finished(self, group: State, outcome: int, by_sweep: bool = False) -> FinishedSeeds:
         rows = {name: group.rows[name] for name in ("seeds", "x", "candidate", "outputs", "allowed", *AIM)}
-        seeds, inputs, outputs, labels = (rows[name].numpy() for name in ("seeds", "candidate", "outputs", "labels"))
-        allowed = rows["allowed"].numpy()
+        seeds, inputs, outputs, labels = (
+            xp.to_numpy(rows[name]) for name in ("seeds", "candidate", "outputs", "labels")
+        )
+        allowed = xp.to_numpy(rows["allowed"])
         if outcome == FOUND and self.shrinks and not by_sweep:
             inputs, outputs, allowed = shrink.shrunk(rows, group.step_settings.step_rule, self.evaluator)
         n_rounded_out = int((~allowed).sum()) if outcome == FOUND else 0

@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.errors import Error, wrap_user_error
+from dxnb.core.shapes import are_compatible
 from dxnb.core.types import Tensor
 from dxnb.model.runner import ON_TENSORS
 from dxnb.model.tasks import Regress, Task
@@ -24,25 +25,25 @@ def terms(
     objective: str | OwnFunction, task: Task, outputs: Tensor, labels: Tensor, target: Tensor, lambda1: Tensor
 ) -> list[Tensor]:
     if callable(objective):
-        own = tf.cast(ask("objective", objective, task, outputs, labels), tf.float32)
-        return [tf.zeros_like(own), own]
-    is_target = tf.one_hot(target, outputs.shape[1])
+        own = xp.astype(ask("objective", objective, task, outputs, labels), "float32")
+        return [xp.zeros_like(own), own]
+    is_target = xp.one_hot(target, outputs.shape[1])
     if objective == "paper" and (outputs.shape[1] > 1 or not isinstance(task, Regress)):
         lowered = raised = task.scores(outputs, labels)
     else:
         lowered = task.margins(outputs, labels)
-        raised = tf.zeros_like(lowered) if isinstance(task, Regress) else -tf.nn.relu(_HELD_AT - lowered)
-    return [tf.reduce_sum(raised * (1 - is_target), 1), -lambda1 * tf.reduce_sum(lowered * is_target, 1)]
+        raised = xp.zeros_like(lowered) if isinstance(task, Regress) else -xp.relu(_HELD_AT - lowered)
+    return [xp.sum(raised * (1 - is_target), 1), -lambda1 * xp.sum(lowered * is_target, 1)]
 
 
 def ask(name: str, function: OwnFunction, task: Task, outputs: Tensor, labels: Tensor) -> Tensor:
     """Call the user's objective or oracle."""
     with wrap_user_error(f"{name}=", ON_TENSORS):
-        answer = tf.convert_to_tensor(function(tf.unstack(outputs, axis=1), labels))
-    if answer.shape[1:].as_list() not in ([], [1]) or not answer.shape[:1].is_compatible_with(outputs.shape[:1]):
+        answer = xp.asarray(function(xp.unstack(outputs, axis=1), labels), like=outputs)
+    if list(answer.shape[1:]) not in ([], [1]) or not are_compatible(answer.shape[:1], outputs.shape[:1]):
         raise Error(f"{name}= returned shape {answer.shape}. Return one value for each input.")
-    if answer.dtype == tf.string:
+    if xp.dtype_name(answer) == "string":
         raise Error(f"{name}= returned text. Return a number or a bool for each input.")
-    if not answer.shape.rank:
+    if not len(answer.shape):
         raise Error(f"{name}= returned a single value. Return one for each input.")
-    return tf.reshape(answer, [-1])
+    return xp.reshape(answer, [-1])

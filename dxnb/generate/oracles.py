@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.errors import Error
 from dxnb.core.types import Tensor
@@ -19,21 +19,21 @@ def chosen(oracle: OwnFunction | None) -> OwnFunction | None:
 
 
 def departs(task: Task, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
-    return tf.reduce_any(task.departs(outputs, labels, margin), 1)
+    return xp.any(task.departs(outputs, labels, margin), 1)
 
 
 def disagree(task: Task, outputs: Tensor, margin: float) -> Tensor:
-    return tf.reduce_any(task.differ(outputs, margin), [1, 2])
+    return xp.any(task.differ(outputs, margin), [1, 2])
 
 
 def stands_alone(task: Task, outputs: Tensor, labels: Tensor, target: int, margin: float) -> Tensor:
     """The target differs from each of the others, and they agree. Of two models, it is the farther from the label."""
     others = [index for index in range(outputs.shape[1]) if index != target]
-    from_each = tf.reduce_all(tf.gather(task.differ(outputs, margin)[:, target], others, axis=1), 1)
+    from_each = xp.all(xp.take(task.differ(outputs, margin)[:, target], others, axis=1), 1)
     if len(others) == 1:
         errors = task.errors(outputs, labels)
         return from_each & (errors[:, target] > errors[:, others[0]])
-    return from_each & ~disagree(task, tf.gather(outputs, others, axis=1), 0)
+    return from_each & ~disagree(task, xp.take(outputs, others, axis=1), 0)
 
 
 def own(oracle: OwnFunction, task: Task, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
@@ -41,6 +41,6 @@ def own(oracle: OwnFunction, task: Task, outputs: Tensor, labels: Tensor, margin
     size = margin * (task.tolerance if isinstance(task, Regress) else 1)
     nudges = np.random.default_rng(0).uniform(-size, size, (_N_NUDGES if margin else 0, *outputs.shape[1:]))
     answers = [ask("oracle", oracle, task, outputs + nudge, labels) for nudge in (0.0, *nudges, *-nudges)]
-    if answers[0].dtype != tf.bool:
-        raise Error(f"oracle= returned {answers[0].dtype.name} values. Return True for each input that fails.")
-    return tf.reduce_all(answers, 0)
+    if (dtype := xp.dtype_name(answers[0])) != "bool":
+        raise Error(f"oracle= returned {dtype} values. Return True for each input that fails.")
+    return xp.all(xp.stack(answers), 0)

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core import checks
 from dxnb.core.errors import Error, warn
 from dxnb.core.text import plural
@@ -39,9 +38,7 @@ def replay(suite: Suite, models: Any, preprocess: Any, oracle: Any, batch_size: 
         labels = goal.model_group.task.labels(suite.labels, len(suite))
     evaluator, size = Evaluator(goal, ()), batch_size or default_batch_size(*structures)
     rows = {"candidate": suite.inputs, "labels": labels, "target": suite.steps * 0}
-    batches = (
-        {name: tf.constant(part[at : at + size]) for name, part in rows.items()} for at in range(0, len(suite), size)
-    )
+    batches = ({name: part[at : at + size] for name, part in rows.items()} for at in range(0, len(suite), size))
     verdicts = [evaluator.evaluate(batch) for batch in batches]
     met, outputs = (np.concatenate([verdict[name] for verdict in verdicts]) for name in ("goal_met", "outputs"))
     consequence = "which covers nothing" if settings["method"] == "reach" else "which counts as a failure"

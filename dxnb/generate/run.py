@@ -1,13 +1,14 @@
 """A search under way, whichever function began it: set it up, drive it, and read it into a suite."""
 
 import contextlib
+import dataclasses
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow import devices
+from dxnb.backends.base import xp
 from dxnb.core import checks, progress
 from dxnb.core.errors import Error, Interrupted
 from dxnb.core.types import Array
@@ -49,6 +50,8 @@ class SearchSetup:
         self.runners, self.models = make_runners(models, preprocess, output)
         self.seeds = x if isinstance(x, Seeds) else Seeds(x, y, max_batches)
         self.domain, self.space, self.notes = infer_domain.settle(domain, self.seeds)
+        self.backend = self.runners[0].backend
+        self.space = dataclasses.replace(self.space, backend=self.backend)
         self.sample = self.space.admitted(self.seeds.rows(0, N_PROBED))
         self.structures = [runner.structure(self.sample) for runner in self.runners]
         self.batch_size = batch_size or default_batch_size(*self.structures, cost=BACKWARD_COST)
@@ -147,7 +150,7 @@ class Run:
 
     def finish(self, steps: Iterable[object] | None = None, after_step: Callable[[], None] = lambda: None) -> Suite:
         """`steps` moves the search on as it is read, in place of the loop's own steps."""
-        label = f"Searching on the {devices.name()}" if steps is None else "Searching"
+        label = f"Searching on the {self.setting.backend.device_name()}" if steps is None else "Searching"
         with self.working(), progress.bar(label, self.setting.seeds.count, "seeds") as bar:
             for _ in self._own_steps() if steps is None else steps:
                 after_step()
@@ -192,7 +195,7 @@ class Run:
 
     def _findings(self, state: State) -> Findings:
         """In the order of their seeds."""
-        blank = {name: state.rows[name].numpy()[:0] for name in ("seeds", "outputs", "labels")}
+        blank = {name: xp.to_numpy(state.rows[name])[:0] for name in ("seeds", "outputs", "labels")}
         blank |= {"inputs": blank["seeds"], "index": state.index[:0], "steps": state.n_steps[:0]}
         joined = {
             name: np.concatenate([none, *(getattr(finished, name) for finished in state.findings)])

@@ -4,7 +4,7 @@ import dataclasses
 
 import numpy as np
 
-from dxnb.backends.tensorflow.compile import gathered
+from dxnb.backends.base import xp
 from dxnb.core.types import Array, Rows
 from dxnb.generate import coverage_guidance
 from dxnb.generate.step_settings import StepSettings
@@ -87,3 +87,8 @@ class State:
             else:
                 finished_groups += (finished,)
         return dataclasses.replace(self, live=live, finished_groups=finished_groups)
+
+
+def gathered(rows: Rows, indices: Array) -> Rows:
+    wanted = xp.asarray(indices.astype(np.int64), like=next(iter(rows.values())))
+    return {name: xp.take(part, wanted) for name, part in rows.items()}

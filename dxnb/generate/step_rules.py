@@ -5,8 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from dxnb.backends.tensorflow.compile import RowWise
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import default_backend, xp
 from dxnb.core.types import Array, Rows, Tensor
 from dxnb.data.space import Space, feature_axes, per_row
 from dxnb.generate.constraints import Constraint
@@ -29,9 +28,10 @@ class StepRule:
     def __init__(self, space: Space, constraint: Constraint, step: Array) -> None:
         self.space, self.constraint, self.step = constraint._space(space), constraint, step
         self.n_draws = constraint._n_draws  # Random numbers that a step needs, for each seed.
-        self.advance: Callable[[Rows], Rows] = RowWise(self._around_missing(self._advance))
-        self.place = RowWise(self._around_missing(self._place))
-        self.heading = RowWise(self._around_missing(lambda rows: {"direction": self._direction(rows)}))
+        self.compile = (space.backend or default_backend()).compile
+        self.advance: Callable[[Rows], Rows] = self.compile(self._around_missing(self._advance))
+        self.place = self.compile(self._around_missing(self._place))
+        self.heading = self.compile(self._around_missing(lambda rows: {"direction": self._direction(rows)}))
 
     def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:
         """Rows of its own, for seeds that join the batch or whose constraint has changed."""
@@ -44,22 +44,22 @@ class StepRule:
 
         def wrapped(rows: Rows) -> Rows:
             seeds = rows["seeds"]
-            is_missing, stand_in = tf.math.is_nan(seeds), self.space.tensor(self.space.low)
+            is_missing, stand_in = xp.isnan(seeds), self.space.tensor(self.space.low)
             filled = {
-                name: tf.where(is_missing, tf.zeros_like(part) if name == "gradient" else stand_in, part)
+                name: xp.where(is_missing, xp.zeros_like(part) if name == "gradient" else stand_in, part)
                 for name, part in rows.items()
                 if name in _LIKE_INPUTS
             }
             result = function(rows | filled)
             return result | {
-                name: tf.where(is_missing, seeds, result[name]) for name in {"x", "candidate"} & set(result)
+                name: xp.where(is_missing, seeds, result[name]) for name in {"x", "candidate"} & set(result)
             }
 
         return wrapped
 
     def _advance(self, rows: Rows) -> Rows:
         stepped = self._stepped(rows)
-        has_moved = rows["has_moved"] | tf.reduce_any(stepped["x"] != rows["x"], feature_axes(rows["x"]))
+        has_moved = rows["has_moved"] | xp.any(stepped["x"] != rows["x"], feature_axes(rows["x"]))
         return {**stepped, **self._settled(stepped["x"], rows["seeds"]), "has_moved": has_moved}
 
     def _stepped(self, rows: Rows) -> Rows:
@@ -74,8 +74,8 @@ class StepRule:
     def _place(self, rows: Rows) -> Rows:
         """The allowed input nearest to a `share` of the way from the seed to `x`."""
         seeds = rows["seeds"]
-        share = per_row(tf.cast(rows["share"], seeds.dtype), seeds)
-        x = tf.where(share == 1, rows["x"], seeds + share * (rows["x"] - seeds))
+        share = per_row(xp.astype(rows["share"], seeds.dtype), seeds)
+        x = xp.where(share == 1, rows["x"], seeds + share * (rows["x"] - seeds))
         return self._settled(self.constraint._inside(x, seeds, self.space), seeds)
 
     def _settled(self, x: Tensor, seeds: Tensor) -> Rows:

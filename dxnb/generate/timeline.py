@@ -1,5 +1,10 @@
 """The states of a search by the number of steps taken, so that it can go back and forth."""
 
+import math
+
+import numpy as np
+
+from dxnb.backends.base import xp
 from dxnb.generate.loop import Loop
 from dxnb.generate.state import State
 from dxnb.generate.step_settings import StepSettings
@@ -14,7 +19,7 @@ class Timeline:
         """`memory` is how many bytes of states to keep."""
         self._loop = loop
         first = loop.start(step_settings)
-        size = sum(part.shape.num_elements() * part.dtype.size for part in first.rows.values())
+        size = sum(math.prod(part.shape) * np.dtype(xp.dtype_name(part)).itemsize for part in first.rows.values())
         self._n_kept = 1 + memory // (size + _STATE_OVERHEAD)
         self.first_step_settings = step_settings
         self.changes: dict[int, StepSettings] = {}

@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
-from dxnb.backends.records import LayerValues, Structure, width_of
-from dxnb.backends.tensorflow import tree
-from dxnb.backends.tensorflow.layer_call import LayerCall
-from dxnb.backends.tensorflow.layer_values import OutputReader
-from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.backends.base import adapt, is_tensor, xp
+from dxnb.backends.records import LayerCall, LayerValues, Structure, width_of
+from dxnb.core import nests
 from dxnb.core.errors import Error
 from dxnb.core.types import Layer, Model, Nest, Tensor
-from dxnb.model.layout import Layout, NeuronGroup
+from dxnb.model.layout import Layout, NeuronGroup, n_calls, neuron_groups
 
 
 class Activations(NamedTuple):
@@ -28,7 +26,7 @@ class ActivationHook:
     def __init__(self, plan: "HookPlan", inputs: Nest) -> None:
         self._plan = plan
         self._inputs = inputs
-        self._outputs = OutputReader(
+        self._outputs = plan.backend.output_reader(
             plan.layout.neurons, with_extremes=plan.with_extremes, with_gradient=plan.with_gradient
         )
         self._readings: list[list[LayerValues]] = [[] for _ in plan.layout.groups]
@@ -48,17 +46,16 @@ class ActivationHook:
         first = next((calls[0] for calls in readings if calls), None)
         if first is None:
             return None
-        n_inputs = tf.shape(first.values)[0]
         blocks = [
             [
-                calls[call] if call < len(calls) else _absent(n_inputs, width)
+                calls[call] if call < len(calls) else _absent(first.values, width)
                 for calls, width in zip(readings, self._plan.layout.widths, strict=True)
             ]
             for call in range(max(map(len, readings)))
         ]
 
         def joined(pieces: Sequence[Sequence[Tensor]]) -> Tensor:
-            return tf.concat([tf.concat(list(block), axis=1) for block in pieces], axis=0)
+            return xp.concat([xp.concat(list(block), axis=1) for block in pieces], axis=0)
 
         present = extremes = None
         if any(reading.present is not None for block in blocks for reading in block):
@@ -82,16 +79,17 @@ class HookPlan:
     def __init__(
         self, model: Model, structure: Structure, layout: Layout, *, with_extremes: bool, with_gradient: bool = False
     ) -> None:
+        self.backend = adapt(model).backend
         self.with_gradient = with_gradient
         self.layout = layout
         self.with_extremes = with_extremes
         self.rows_are_known = structure.rows_are_known
-        self.n_calls = [structure.n_calls(group, layout.neurons) for group in layout.groups]
-        leaves = tree.leaves(model)
+        self.n_calls = [n_calls(structure, group, layout.neurons) for group in layout.groups]
+        leaves = adapt(model).leaves()
         indices = {group.identity: index for index, group in enumerate(layout.groups)}
         positions = {group.position for group in layout.groups}
         self._choices: dict[int, list[tuple[NeuronGroup, int | None]]] = {}
-        for group in structure.groups(model, layout.neurons):
+        for group in neuron_groups(structure, layout.neurons):
             if group.position in positions:
                 choice = group, indices.get(group.identity)
                 self._choices.setdefault(id(leaves[group.position].layer), []).append(choice)
@@ -113,21 +111,22 @@ class HookPlan:
 
 def _presence(reading: LayerValues) -> Tensor:
     present = True if reading.present is None else reading.present
-    return tf.broadcast_to(present, tf.shape(reading.values))
+    return xp.broadcast_to(present, xp.shape(reading.values))
 
 
 def _fitted(reading: LayerValues, inputs: Nest) -> LayerValues:
     """With a row for each input. If it turns out to have other rows, it hits nothing, and the call goes on."""
-    wanted = tf.shape(next(filter(tf.is_tensor, keras.tree.flatten(inputs))))[0]
-    length = tf.shape(reading.values)[0]
+    wanted = xp.shape(next(filter(is_tensor, nests.flatten(inputs))))[0]
+    length = xp.shape(reading.values)[0]
 
     def fit(rows: Tensor | None) -> Tensor | None:
-        return None if rows is None else tf.pad(rows[:wanted], [[0, tf.maximum(0, wanted - length)], [0, 0]])
+        return None if rows is None else xp.pad(rows[:wanted], [[0, xp.maximum(0, wanted - length)], [0, 0]])
 
     present = fit(_presence(reading) & (length == wanted))
     return LayerValues(fit(reading.values), present, fit(reading.floor), fit(reading.ceiling))
 
 
-def _absent(n_inputs: Tensor, width: int) -> LayerValues:
-    column = tf.zeros([n_inputs, 1])
-    return LayerValues(tf.zeros([n_inputs, width]), tf.constant(False), column, column)
+def _absent(like: Tensor, width: int) -> LayerValues:
+    """Of a layer that did not run, with as many rows as `like`."""
+    values, column = (xp.full([xp.shape(like)[0], size], 0, "float32", like=like) for size in (width, 1))
+    return LayerValues(values, xp.asarray(False, like=like), column, column)

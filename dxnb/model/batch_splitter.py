@@ -5,9 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
-from dxnb.backends.tensorflow.errors import noticing_full_memory
-from dxnb.backends.tensorflow.runtime import tf
-from dxnb.core.errors import Error, OutOfMemory, summarize_error, warn
+from dxnb.core.errors import Error, ModelError, OutOfMemory, summarize_error, warn
 
 T = TypeVar("T")
 
@@ -44,10 +42,9 @@ class BatchSplitter:
 
 
 @contextlib.contextmanager
-def explained(batch_size: int) -> Iterator[None]:
+def explained() -> Iterator[None]:
     """Around a graph that runs the models on a search's inputs."""
     try:
-        with noticing_full_memory(batch_size):
-            yield
-    except tf.errors.OpError as error:
+        yield
+    except ModelError as error:
         raise Error(f"x fails on its way through the models: {summarize_error(error)}. Narrow the domain.") from None

@@ -6,8 +6,8 @@ import weakref
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
+from dxnb.backends.base import adapt
 from dxnb.backends.records import Settings
-from dxnb.backends.tensorflow.version import _parts, _settings
 from dxnb.core.types import Model
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ _lock = threading.Lock()
 
 
 def cached(model: Model, key: Hashable, make: Callable[[], T]) -> T:
-    parts, settings = _parts(model), _settings(model)
+    parts, settings = adapt(model).version()
     with _lock:
         traces = _traces.get(model)
         if traces is None or not traces.hold_for(parts, settings):
@@ -43,7 +43,7 @@ def cached(model: Model, key: Hashable, make: Callable[[], T]) -> T:
             return kept
     made = make()
     with _lock:
-        traces.scratch |= _differences(settings, _settings(model))
+        traces.scratch |= _differences(settings, adapt(model).version().settings)
         traces.entries[key] = made
         if len(traces.entries) > _KEPT_PER_MODEL:
             traces.entries.popitem(last=False)

@@ -1,33 +1,37 @@
 """A model as dxnb runs it: traced, and fused with whatever reads its neurons."""
 
-import contextlib
-import weakref
 from collections.abc import Callable, Hashable
 from typing import Any
 
+from dxnb.backends.base import adapt
 from dxnb.backends.records import Leaf, Structure
-from dxnb.backends.tensorflow import hooks, layer_kinds, tree
-from dxnb.backends.tensorflow.compile import batch_spec, trace
-from dxnb.backends.tensorflow.errors import noticing_full_memory
-from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.backends.tensorflow.trace import trace_structure
-from dxnb.backends.tensorflow.xla import XlaFallback
-from dxnb.core.errors import Error, summarize_error
+from dxnb.core import nests
+from dxnb.core.errors import Error, ModelError, summarize_error
 from dxnb.core.types import Model, Nest
 from dxnb.model import selection
 from dxnb.model.activations import ActivationHook, Activations, HookPlan
 from dxnb.model.cache import cached
-from dxnb.model.layout import Layout
+from dxnb.model.layout import Layout, neuron_groups
 
 _VALUES_PER_BATCH, _VALUES_PER_CALL = 2**29, 2**24
 BACKWARD_COST = 4  # A backward pass keeps each activation and its gradient, where a forward pass lets them go.
 
 
-def structure_of(model: Model, sample: Nest) -> Structure:
-    if not model.built:
-        trace_structure(model, [sample])
-    key = "survey", repr(keras.tree.map_structure(batch_spec, sample))
-    return cached(model, key, lambda: trace_structure(model, [sample]))
+def structure_of(model: Model, sample: Nest | None) -> Structure:
+    """For inputs like `sample`. Raises an Error if that is None, and the model declares none."""
+    adapter = adapt(model)
+
+    def traced() -> Structure:
+        if (structure := adapter.structure(sample)) is None:
+            raise Error(f"model {adapter.name!r} declares no inputs. Call it on some first.")
+        return structure
+
+    def form(part: Any) -> Any:
+        return None if part is None else (type(part), part.dtype, tuple(part.shape)[1:])
+
+    if not adapter.is_built():
+        traced()  # It makes weights, which would empty the cache.
+    return cached(model, ("structure", repr(nests.map_structure(form, sample))), traced)
 
 
 def default_batch_size(*structures: Structure, cost: int = 1) -> int:
@@ -48,80 +52,45 @@ def choose_layout(
     model: Model, structure: Structure, neurons: str, layers: selection.Selection, like: Layout | None = None
 ) -> Layout:
     """The layers that `layers` selects; without it, those of `like`, or else all."""
-    groups, leaves = structure.groups(model, neurons), tree.leaves(model)
+    groups, leaves = neuron_groups(structure, neurons), adapt(model).leaves()
     if not groups:
         raise Error(
-            f"model {model.name!r} has no neurons: no layer with a floating-point output runs in its call. "
+            f"model {adapt(model).name!r} has no neurons: no layer with a floating-point output runs in its call. "
             "Pass the inner model that does the work."
         )
     if layers is None and like is not None:
         chosen = {group.key for group in groups if group.identity in like.identities}
         if len(chosen) != len(like.groups):
             raise Error(
-                f"profile= describes other neurons than model {model.name!r} has for these inputs. "
+                f"profile= describes other neurons than model {adapt(model).name!r} has for these inputs. "
                 "Profile this model on inputs of the same size."
             )
     else:
         candidates = [Leaf(group.key, leaves[group.position].layer) for group in groups]
-        chosen = selection.select(layers, candidates, structure.left_out)
+        chosen = selection.select(model, layers, candidates, structure.left_out)
     unchosen = [(group.key, "is not among the chosen layers") for group in groups if group.key not in chosen]
     counted = tuple(group for group in groups if group.key in chosen)
-    return Layout(model.name, neurons, structure.architecture, counted, (*structure.left_out, *unchosen))
+    return Layout(adapt(model).name, neurons, structure.architecture, counted, (*structure.left_out, *unchosen))
 
 
 class FusedPass:
-    """The forward pass and `consume(frame, state)` as one graph. `state` is passed in, so it can be reused."""
+    """The forward pass and `consume(activations, state)`, compiled as one that serves many a `state`."""
 
     def __init__(self, model: Model, plan: HookPlan, consume: Callable[[Activations, Any], Any]) -> None:
-        self._model = weakref.ref(model)
-        self._plan = plan
-        self._consume = consume
-        self._xla = XlaFallback([model])
-        self._functions = {jit: tf.function(self._run, autograph=False, jit_compile=jit) for jit in (False, True)}
-        self._graphs: dict[tuple[str, bool], Callable[[Nest, Any], Any]] = {}
-        self._widest: Nest | None = None
-        self._may_widen = plan.layout.neurons == "channel" and not any(
-            layer_kinds.needs_known_length(layer) for _, layer in tree.descend(model)
-        )
+        self._adapter, self._plan, self._consume = adapt(model), plan, consume
+        any_shape = plan.layout.neurons == "channel" and not self._adapter.needs_fixed_shape()
+        self._compiled = self._adapter.backend.compile(self._run, models=[model], any_shape=any_shape)
 
     def __call__(self, batch: Nest, state: Any) -> Any:
-        parts = [part for part in keras.tree.flatten(batch) if part is not None]
-        form = repr([(type(part), part.shape.as_list(), part.dtype) for part in parts])
-
-        def call(jit_compile: bool) -> Any:
-            if (form, jit_compile) not in self._graphs:
-                self._graphs[form, jit_compile] = self._graph_for(batch, state, jit_compile)
-            return self._graphs[form, jit_compile](batch, state)
-
         try:
-            with noticing_full_memory(parts[0].shape[0]):
-                return self._xla.run(call)
-        except (tf.errors.OpError, ValueError, TypeError) as error:
-            raise Error(
-                f"x does not run through the model: {summarize_error(error)}. Pass what model.predict takes."
-            ) from None
-
-    def _graph_for(self, batch: Nest, state: Any, jit_compile: bool) -> Callable[[Nest, Any], Any]:
-        """The most general graph that the model allows: for any size, for this one alone, or none."""
-        spec = keras.tree.map_structure(batch_spec, batch)
-        if self._widest is not None and self._may_widen:
-            with contextlib.suppress(ValueError):  # Another structure: start afresh.
-                spec = keras.tree.map_structure(_widen, spec, self._widest)
-        self._widest = spec
-        for inputs in (spec, batch):
-            try:
-                graph = trace(self._functions[jit_compile], inputs, state)
-            except Exception:
-                continue
-            return graph
-        return self._run
+            return self._compiled(batch, state)
+        except (ModelError, ValueError, TypeError) as error:
+            cause = summarize_error(error)
+            raise Error(f"x does not run through the model: {cause}. Pass what model.predict takes.") from None
 
     def _run(self, batch: Nest, state: Any) -> Any:
-        model: Model = self._model()
-        reader = ActivationHook(self._plan, batch)
-        with hooks.private_pass(model, reader):
-            model(batch, training=False)
-        activations = reader.activations()
+        self._adapter.forward(batch, hook := ActivationHook(self._plan, batch))
+        activations = hook.activations()
         return None if activations is None else self._consume(activations, state)
 
 
@@ -139,8 +108,4 @@ def kept_pass(
     def made() -> FusedPass:
         return FusedPass(model, HookPlan(model, structure, layout, with_extremes=with_extremes), consume)
 
-    return cached(model, (key, layout, bool(model.jit_compile)), made)
-
-
-def _widen(spec: Any, other: Any) -> Any:
-    return None if spec is None else spec.most_specific_common_supertype([other]) or spec
+    return cached(model, (key, layout), made)

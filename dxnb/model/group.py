@@ -7,10 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from dxnb.backends.base import Backend, xp
 from dxnb.backends.records import Head
-from dxnb.backends.tensorflow.logits import logits_behind
-from dxnb.backends.tensorflow.runtime import tf
-from dxnb.backends.tensorflow.xla import XlaFallback
 from dxnb.core import checks
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Nest, Tensor
@@ -18,7 +16,8 @@ from dxnb.data.labelled import Examples, about_examples
 from dxnb.model import tasks
 from dxnb.model.activations import Activations, HookPlan
 from dxnb.model.cache import cached_by_all
-from dxnb.model.runner import ModelRunner, Probe
+from dxnb.model.probe import Probe, run_probe
+from dxnb.model.runner import ModelRunner
 
 T = TypeVar("T")
 # In logits. Batch size and device move a logit by far less at each precision.
@@ -36,6 +35,10 @@ class ModelGroup:
     # What a reader of the result should know of how the outputs were read, and those of the notes that may be wrong.
     notes: tuple[str, ...] = dataclasses.field(default=(), compare=False)
     guesses: tuple[str, ...] = dataclasses.field(default=(), compare=False)
+
+    @property
+    def backend(self) -> Backend:
+        return self.runners[0].backend
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -63,30 +66,31 @@ class ModelGroup:
             outputs, activations = runner.run(x, plans[index] if plans else None)
             columns.append(self.comparable(index, runner.head(outputs)))
             activations_by_model.append(activations)
-        return tf.stack(columns, 1), activations_by_model
+        return xp.stack(columns, 1), activations_by_model
 
     def comparable(self, index: int, head: Tensor, dtype: str = "float32") -> Tensor:
         """One model's output as (inputs, width)."""
-        logits = logits_behind(head, self.endings[index])
-        width = logits.shape[1:].num_elements() or self.task.width
+        logits = self.backend.logits(head, self.endings[index])
+        width = self.task.width if None in (sizes := tuple(logits.shape[1:])) else math.prod(sizes)
         if width != self.task.width and (width, self.task.width) != (1, 2):
             raise Error(
                 f"x gives model {self.names[index]!r} outputs of {self.task.width:,} values, and then of {width:,}. "
                 "Pad or resize the inputs to one shape."
             )
-        logits = tf.reshape(tf.cast(logits, dtype), [-1, width])
-        return logits if width == self.task.width else tf.pad(logits, [[0, 0], [1, 0]])
+        logits = xp.reshape(xp.astype(logits, dtype), [-1, width])
+        return logits if width == self.task.width else xp.pad(logits, [[0, 0], [1, 0]])
 
 
 def kept(runners: Sequence[ModelRunner], key: Hashable | None, make: Callable[[], T]) -> T:
     """Keep a graph for the next search, unless the user's functions are in it: what they refer to may have changed."""
     if key is None or any(runner.preprocess is not None for runner in runners):
         return make()
-    return cached_by_all([runner.model for runner in runners], (key, xla_for(runners).is_on), make)
+    return cached_by_all([runner.model for runner in runners], key, make)
 
 
-def xla_for(runners: Sequence[ModelRunner]) -> XlaFallback:
-    return XlaFallback([runner.model for runner in runners])
+def compiled(runners: Sequence[ModelRunner], function: Callable[..., T], *, pad: bool = False) -> Callable[..., T]:
+    """A function that runs these models, compiled as their own settings ask."""
+    return runners[0].backend.compile(function, models=[runner.model for runner in runners], pad=pad)
 
 
 def chosen_margin(margin: float | None, runners: Sequence[ModelRunner]) -> float:
@@ -107,7 +111,7 @@ def make_group(
     """Check that the models share a task, and infer it. A group that gives no verdicts `needs_tolerance=False`."""
     task = None if task is None else checks.choice("task", task, list(tasks.BY_NAME))
     tolerance = None if tolerance is None else checks.positive("tolerance", tolerance)
-    probes = [runner.probe(sample) for runner in runners]
+    probes = [run_probe(runner, sample) for runner in runners]
     for runner, probe in zip(runners, probes, strict=True):
         if needs_gradient and not probe.has_gradient:
             raise runner.no_gradient("its output does not depend smoothly on its input")

@@ -7,7 +7,9 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
+from dxnb.backends.records import Structure, width_of
 from dxnb.core.errors import Error
+from dxnb.core.keys import UniqueKeys
 
 CONVENTIONS = {
     "channel": "A neuron is one channel of a layer's output, averaged over space or time.",
@@ -122,3 +124,31 @@ class Layout:
             raise ValueError("its neurons are not described properly")
         left_out = tuple((str(key), str(reason)) for key, reason in saved["left_out"])
         return cls(str(saved["model_name"]), saved["neurons"], str(saved["architecture"]), groups, left_out)
+
+
+def neuron_groups(structure: Structure, neurons: str) -> list[NeuronGroup]:
+    """A shared layer is one group, unless its calls differ in width (one ReLU used all over, say)."""
+    keys = UniqueKeys()
+    for leaf in structure.leaves:
+        keys.claim(leaf.key)
+    groups: dict[tuple[int, int], NeuronGroup] = {}
+    for output in structure.outputs:
+        leaf = structure.leaves[output.position]
+        width = width_of(output.shape, output.channel_axis, neurons)
+        if width is None:
+            raise Error(
+                f"neurons='element' needs outputs of one size, but layer {leaf.key!r} puts out "
+                f"{output.shape}. Pass neurons='channel', or inputs of a fixed size."
+            )
+        if (output.position, width) not in groups:
+            again = any(position == output.position for position, _ in groups)
+            key, shape, axis = keys.claim(leaf.key) if again else leaf.key, output.shape, output.channel_axis
+            groups[output.position, width] = NeuronGroup(
+                key, leaf.kind, output.position, width, shape, axis, leaf.is_squashed, output.precision
+            )
+    return list(groups.values())
+
+
+def n_calls(structure: Structure, group: NeuronGroup, neurons: str) -> int:
+    own = (output for output in structure.outputs if output.position == group.position)
+    return sum(width_of(output.shape, output.channel_axis, neurons) == group.width for output in own)

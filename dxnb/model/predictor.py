@@ -6,9 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow import devices
-from dxnb.backends.tensorflow.compile import Compiled
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core import checks, progress
 from dxnb.core.errors import renaming
 from dxnb.core.text import plural
@@ -57,7 +55,9 @@ class Predictor:
             )
         self.batch_size, self._splitter = batch_size or default_batch_size(self.structure), BatchSplitter()
         self._graph = group.kept(
-            runners, ("outputs", self.model_group), lambda: Compiled(functools.partial(_outputs, self.model_group))
+            runners,
+            ("outputs", self.model_group),
+            lambda: self.runner.backend.compile(functools.partial(_outputs, self.model_group)),
         )
 
     @property
@@ -73,7 +73,11 @@ class Predictor:
 
     def is_wrong(self, outputs: Array, labels: Array) -> Array:
         """An output that is not finite is wrong."""
-        departs = self.task.departs(tf.constant(outputs[:, None]), tf.constant(labels), 0).numpy()[:, 0]
+        departs = xp.to_numpy(
+            self.task.departs(
+                self.runner.backend.xp.asarray(outputs[:, None]), self.runner.backend.xp.asarray(labels), 0
+            )
+        )[:, 0]
         return np.asarray(departs | ~np.isfinite(outputs).all(1))
 
     def notes_on(self, outputs: Array, consequence: str) -> list[str]:
@@ -83,13 +87,13 @@ class Predictor:
         return [non_finite.note(self.runner.name, self.model, plural(count, "input"), consequence)]
 
     def _read(self, pairs: Pairs) -> Iterator[Array]:
-        with progress.bar(f"Predicting on the {devices.name()}", pairs.count, "inputs") as bar:
+        with progress.bar(f"Predicting on the {self.runner.backend.device_name()}", pairs.count, "inputs") as bar:
             for pair in pairs.read(self.batch_size):
                 yield from self._splitter.map(functools.partial(self._predicted, pair.x), pair.length)
                 bar.update(pair.length)
 
     def _predicted(self, x: Nest, start: int, size: int) -> Array:
-        with explained(size):
+        with explained():
             return np.asarray(self._graph(as_tensors(self.runner, sliced(x, start, size))))
 
 

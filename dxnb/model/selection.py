@@ -4,11 +4,11 @@ import fnmatch
 from collections.abc import Callable, Iterable, Sequence
 from typing import TypeAlias
 
+from dxnb.backends.base import adapt
 from dxnb.backends.records import Leaf
-from dxnb.backends.tensorflow import layer_kinds
 from dxnb.core import checks
 from dxnb.core.errors import Error, summarize_error
-from dxnb.core.types import Layer
+from dxnb.core.types import Layer, Model
 
 Selection: TypeAlias = str | Iterable[str] | Callable[[Layer], bool] | None
 
@@ -26,12 +26,14 @@ def settled(layers: Selection) -> Selection:
     return names
 
 
-def select(layers: Selection, leaves: Sequence[Leaf], left_out: Sequence[tuple[str, str]] = ()) -> set[str]:
+def select(
+    model: Model, layers: Selection, leaves: Sequence[Leaf], left_out: Sequence[tuple[str, str]] = ()
+) -> set[str]:
     """The keys of the chosen leaves."""
     if layers is None:
         return {leaf.key for leaf in leaves}
     if layers == "activations" or callable(layers):
-        wanted = layers if callable(layers) else layer_kinds.ends_in_nonlinearity
+        wanted = layers if callable(layers) else adapt(model).is_nonlinear
         chosen = {leaf.key for leaf in leaves if _ask(wanted, leaf)}
         if not chosen:
             raise Error(f"layers={checks.brief(layers)} selects no layer. Leave layers= out to count them all.")

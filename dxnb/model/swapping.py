@@ -3,9 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import TypeAlias
 
-from dxnb.backends.tensorflow.layer_call import LayerCall
-from dxnb.backends.tensorflow.logits import logits_behind
-from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.backends.base import xp
+from dxnb.backends.records import LayerCall
 from dxnb.core.types import Tensor
 from dxnb.model.activations import HookPlan
 from dxnb.model.layout import Layout
@@ -25,12 +24,14 @@ class Swapper:
         if (layer := self._plan.group_index(call.layer, call.output)) is None:
             return
         ending = self._squashed.get(layer)
-        own = logits_behind(call.output, ending) if ending else call.output
+        own = self._plan.backend.logits(call.output, ending) if ending else call.output
         changed = self._change(layer, len(self.seen[layer]), own) if self._change else own
         self.seen[layer].append(own)
         if changed is not own:
-            changed = tf.cast(changed, own.dtype)
-            call.output = tf.cast(keras.activations.get(ending)(changed), call.output.dtype) if ending else changed
+            changed = xp.astype(changed, own.dtype)
+            call.output = (
+                xp.astype(self._plan.backend.squash(changed, ending), call.output.dtype) if ending else changed
+            )
 
     def finish(self) -> None:
         pass
@@ -38,23 +39,23 @@ class Swapper:
 
 def widened(tensor: Tensor) -> Tensor:
     """Sums and differences lose too much in 16 bits."""
-    return tensor if tensor.dtype == tf.float64 else tf.cast(tensor, tf.float32)
+    return tensor if xp.dtype_name(tensor) == "float64" else xp.astype(tensor, "float32")
 
 
 def over_output(by_neuron: Tensor, output: Tensor, layout: Layout, layer: int) -> Tensor:
     """(rows, neurons), shaped to broadcast over the layer's output."""
     group = layout.groups[layer]
     if layout.neurons == "element" or not group.shape:
-        return tf.reshape(by_neuron, [-1, *group.shape])
+        return xp.reshape(by_neuron, [-1, *group.shape])
     space = [1] * (len(output.shape) - 2)
-    return tf.reshape(by_neuron, [-1, group.width, *space] if group.channel_axis == 0 else [-1, *space, group.width])
+    return xp.reshape(by_neuron, [-1, group.width, *space] if group.channel_axis == 0 else [-1, *space, group.width])
 
 
 def by_neuron(reduce: Callable[..., Tensor], output: Tensor, layout: Layout, layer: int) -> Tensor:
     """(rows, neurons): the layer's output, reduced over each neuron's feature map."""
     group, rank = layout.groups[layer], len(output.shape)
     if layout.neurons == "element" or rank <= 2:
-        return tf.reshape(output, [-1, group.width])
+        return xp.reshape(output, [-1, group.width])
     if group.channel_axis == 0:
         return reduce(output, list(range(2, rank)))
     for _ in range(rank - 2):  # An axis at a time is faster on a CPU.

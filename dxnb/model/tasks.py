@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.errors import Error
 from dxnb.core.text import plural
@@ -88,33 +88,33 @@ class Classify(Task):
 
     def vote(self, outputs: Tensor) -> Tensor:
         """By majority. Confidence settles a tie."""
-        votes = tf.reduce_sum(tf.one_hot(tf.argmax(outputs, 2), self.width), 1)
-        return tf.argmax(votes + 0.5 * tf.reduce_mean(tf.nn.softmax(outputs), 1), 1)
+        votes = xp.sum(xp.one_hot(xp.argmax(outputs, 2), self.width), 1)
+        return xp.argmax(votes + 0.5 * xp.mean(xp.softmax(outputs), 1), 1)
 
     def scores(self, outputs: Tensor, labels: Tensor) -> Tensor:
-        return tf.reduce_sum(outputs * tf.one_hot(labels, self.width, dtype=outputs.dtype)[:, None], 2)
+        return xp.sum(outputs * xp.one_hot(labels, self.width, dtype=outputs.dtype)[:, None], 2)
 
     def rivals(self, outputs: Tensor, labels: Tensor) -> Tensor:
         """The logits, with the label's own out of the running."""
-        return outputs - _FAR * tf.one_hot(labels, self.width, dtype=outputs.dtype)[:, None]
+        return outputs - _FAR * xp.one_hot(labels, self.width, dtype=outputs.dtype)[:, None]
 
     def margins(self, outputs: Tensor, labels: Tensor) -> Tensor:
-        return self.scores(outputs, labels) - tf.reduce_max(self.rivals(outputs, labels), 2)
+        return self.scores(outputs, labels) - xp.max(self.rivals(outputs, labels), 2)
 
     def log_odds(self, outputs: Tensor, labels: Tensor) -> Tensor:
-        return self.scores(outputs, labels) - tf.reduce_logsumexp(self.rivals(outputs, labels), 2)
+        return self.scores(outputs, labels) - xp.logsumexp(self.rivals(outputs, labels), 2)
 
     def loss(self, outputs: Tensor, labels: Tensor) -> Tensor:
-        return tf.nn.softplus(-self.log_odds(outputs, labels))
+        return xp.softplus(-self.log_odds(outputs, labels))
 
     def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
-        return (tf.argmax(outputs, 2) != labels[:, None]) & (self.margins(outputs, labels) <= -margin)
+        return (xp.argmax(outputs, 2) != labels[:, None]) & (self.margins(outputs, labels) <= -margin)
 
     def errors(self, outputs: Tensor, labels: Tensor) -> Tensor:
-        return tf.cast(tf.argmax(outputs, 2) != labels[:, None], tf.float32)
+        return xp.astype(xp.argmax(outputs, 2) != labels[:, None], "float32")
 
     def differ(self, outputs: Tensor, margin: float) -> Tensor:
-        classes, best = tf.argmax(outputs, 2), tf.math.top_k(outputs, 2).values
+        classes, best = xp.argmax(outputs, 2), xp.top_k(outputs, 2)[0]
         firm = best[..., 0] - best[..., 1] >= margin
         return (classes[:, :, None] != classes[:, None]) & firm[:, :, None] & firm[:, None]
 
@@ -147,23 +147,23 @@ class MultiLabel(Task):
     label_dtype: ClassVar[Any] = np.bool_
 
     def vote(self, outputs: Tensor) -> Tensor:
-        return tf.reduce_sum(tf.sign(outputs), 1) + 0.5 * tf.reduce_mean(tf.tanh(outputs), 1) > 0
+        return xp.sum(xp.sign(outputs), 1) + 0.5 * xp.mean(xp.tanh(outputs), 1) > 0
 
     def margins(self, outputs: Tensor, labels: Tensor) -> Tensor:
-        return tf.reduce_min(tf.where(labels[:, None], outputs, -outputs), 2)
+        return xp.min(xp.where(labels[:, None], outputs, -outputs), 2)
 
     def loss(self, outputs: Tensor, labels: Tensor) -> Tensor:
-        return tf.reduce_mean(tf.nn.softplus(tf.where(labels[:, None], -outputs, outputs)), 2)
+        return xp.mean(xp.softplus(xp.where(labels[:, None], -outputs, outputs)), 2)
 
     def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
-        return tf.reduce_any(((outputs > 0) != labels[:, None]) & (tf.abs(outputs) >= margin), 2)
+        return xp.any(((outputs > 0) != labels[:, None]) & (xp.abs(outputs) >= margin), 2)
 
     def errors(self, outputs: Tensor, labels: Tensor) -> Tensor:
-        return tf.reduce_sum(tf.cast((outputs > 0) != labels[:, None], tf.float32), 2)
+        return xp.sum(xp.astype((outputs > 0) != labels[:, None], "float32"), 2)
 
     def differ(self, outputs: Tensor, margin: float) -> Tensor:
-        on, firm = outputs > 0, tf.abs(outputs) >= margin
-        return tf.reduce_any((on[:, :, None] != on[:, None]) & firm[:, :, None] & firm[:, None], 3)
+        on, firm = outputs > 0, xp.abs(outputs) >= margin
+        return xp.any((on[:, :, None] != on[:, None]) & firm[:, :, None] & firm[:, None], 3)
 
     def predictions(self, outputs: Array) -> Array:
         return outputs > 0
@@ -184,30 +184,30 @@ class Regress(Task):
 
     def vote(self, outputs: Tensor) -> Tensor:
         """The median."""
-        ordered, count = tf.sort(outputs, 1), outputs.shape[1]
+        ordered, count = xp.sort(outputs, 1), outputs.shape[1]
         return (ordered[:, (count - 1) // 2] + ordered[:, count // 2]) / 2
 
     def margins(self, outputs: Tensor, labels: Tensor) -> Tensor:
         """Less the gap to the mean of the other models, or a lone model's gap to the label."""
         count = outputs.shape[1]
-        others = (tf.reduce_sum(outputs, 1, keepdims=True) - outputs) / max(1, count - 1)
+        others = (xp.sum(outputs, 1, keepdims=True) - outputs) / max(1, count - 1)
         gaps = outputs - (labels[:, None] if count == 1 else others)
-        return -tf.reduce_max(tf.where(gaps < 0, -gaps, gaps), 2) / self.tolerance  # abs has no gradient at 0.
+        return -xp.max(xp.where(gaps < 0, -gaps, gaps), 2) / self.tolerance  # abs has no gradient at 0.
 
     def scores(self, outputs: Tensor, labels: Tensor) -> Tensor:
-        return tf.reduce_mean(outputs, 2)
+        return xp.mean(outputs, 2)
 
     def loss(self, outputs: Tensor, labels: Tensor) -> Tensor:
-        return tf.reduce_mean(tf.square(outputs - tf.cast(labels, outputs.dtype)[:, None]), 2)
+        return xp.mean(xp.square(outputs - xp.astype(labels, outputs.dtype)[:, None]), 2)
 
     def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
-        return tf.reduce_max(tf.abs(outputs - labels[:, None]), 2) > self.tolerance * (1 + margin)
+        return xp.max(xp.abs(outputs - labels[:, None]), 2) > self.tolerance * (1 + margin)
 
     def errors(self, outputs: Tensor, labels: Tensor) -> Tensor:
-        return tf.reduce_sum(tf.abs(outputs - labels[:, None]), 2)
+        return xp.sum(xp.abs(outputs - labels[:, None]), 2)
 
     def differ(self, outputs: Tensor, margin: float) -> Tensor:
-        return tf.reduce_max(tf.abs(outputs[:, :, None] - outputs[:, None]), 3) > self.tolerance * (1 + margin)
+        return xp.max(xp.abs(outputs[:, :, None] - outputs[:, None]), 3) > self.tolerance * (1 + margin)
 
     def predictions(self, outputs: Array) -> Array:
         return outputs[..., 0] if self.width == 1 else outputs

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow import signature
-from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.backends.base import adapt, is_tensor, xp
+from dxnb.core import nests
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Model, Nest
@@ -72,7 +72,7 @@ class InputSample:
                 self._datasets = [*(other for other in self._datasets if other is not x), x][-_MOST_SOURCES:]
 
     def _add_rows(self, model: Model, nest: Nest, length: int) -> None:
-        parts, as_column = keras.tree.flatten(nest), signature.declared(model) is None
+        parts, as_column = nests.flatten(nest), adapt(model).inputs() is None
         first, self.n_rows = self.n_rows, self.n_rows + length
         row_bytes = 4 * sum(int(np.prod(part.shape[1:])) for part in parts)
         count = min(length, self._most_rows, max(1, self._most_bytes // max(1, row_bytes)))
@@ -85,7 +85,7 @@ class InputSample:
             return
         places = np.sort(self._random.choice(length, len(priorities), replace=False))
         chosen = [batches.in_memory(_take(part, places), as_column=as_column) for part in parts]
-        structure = keras.tree.map_structure(lambda _: 0, nest)
+        structure = nests.map_structure(lambda _: 0, nest)
         for at, (priority, place) in enumerate(zip(priorities.tolist(), places.tolist(), strict=True)):
             row = _Row(priority, first + place, [array[at : at + 1].copy() for array in chosen], structure)
             heapq.heappush(self._heap, row)
@@ -118,9 +118,9 @@ def _dense(model: Model, x: Any) -> tuple[Nest, int] | None:
     if batches.is_stream(x):
         return None
     try:
-        nest = signature.arranged(model, batches.sliceable(x))
-        parts = keras.tree.flatten(nest)
-        if any(part is None or isinstance(part, tf.SparseTensor | tf.RaggedTensor) for part in parts):
+        nest = adapt(model).arranged(batches.sliceable(x))
+        parts = nests.flatten(nest)
+        if any(part is None or batches.is_irregular(part) for part in parts):
             return None
         return nest, batches.common_length(nest)
     except Error:
@@ -128,14 +128,14 @@ def _dense(model: Model, x: Any) -> tuple[Nest, int] | None:
 
 
 def _take(part: Any, places: Array) -> Any:
-    if isinstance(part, tf.Tensor | tf.Variable):
-        return part if len(places) == part.shape[0] else tf.gather(part, places)
+    if is_tensor(part):
+        return part if len(places) == part.shape[0] else xp.take(part, places)
     return getattr(part, "iloc", part)[places]
 
 
 def _joined(rows: list[_Row]) -> Part:
     arrays = [np.concatenate(column) for column in zip(*(row.arrays for row in rows), strict=True)]
-    return Part(keras.tree.pack_sequence_as(rows[0].structure, arrays), np.array([row.number for row in rows]))
+    return Part(nests.pack_as(rows[0].structure, arrays), np.array([row.number for row in rows]))
 
 
 def is_at_hand(x: Any) -> bool:

@@ -8,7 +8,6 @@ from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_cell_magic, magics_class, needs_local_scope, no_var_expand
 from IPython.display import display
 
-from dxnb.backends.tensorflow.loading import as_model, live_model
 from dxnb.core.errors import Error, Interrupted
 from dxnb.core.text import plural, printable
 from dxnb.core.types import Model
@@ -19,6 +18,7 @@ from dxnb.coverage.request import Request
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.watch import Watch
 from dxnb.model.layout import CONVENTIONS
+from dxnb.model.loading import as_model, live_model
 from dxnb.notebook import compat
 from dxnb.notebook.cover_line import CoverLine
 from dxnb.notebook.inspector.magic import ExciteMagics

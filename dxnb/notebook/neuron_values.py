@@ -2,13 +2,14 @@
 
 import dataclasses
 import itertools
+import math
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.backends.tensorflow.state import states_preserved
+from dxnb.backends.base import adapt, is_tensor, xp
+from dxnb.core import nests
 from dxnb.core.errors import Error
 from dxnb.core.text import plural
 from dxnb.core.types import Array, Model
@@ -42,7 +43,7 @@ def neuron_values(coverage: Coverage, layer: int, index: int, model: Model, x: A
     parts = [Part(x, None)] if sample is None else [it for part in sample.parts() if (it := _readable(model, part))]
     has_places = sample is None and not order.shuffles(x)
     inputs: list[Input] = []
-    with states_preserved(model):
+    with adapt(model).state_preserved():
         for part in parts:
             for place, (value, batch, row) in enumerate(_values(coverage, layer, index, model, part.x)):
                 number = place if has_places else None if part.numbers is None else int(part.numbers[place])
@@ -70,7 +71,7 @@ def distinct(inputs: list[Input], most: int) -> list[Input]:
     for it in inputs:
         if len(found) == most:
             break
-        is_numeric = all(isinstance(part, tf.Tensor) and part.dtype != tf.string for part in it.batch)
+        is_numeric = all(is_tensor(part) and xp.is_dense(part) and xp.dtype_name(part) != "string" for part in it.batch)
         key = tuple(np.asarray(part[it.row]).tobytes() for part in it.batch) if is_numeric else id(it)
         found.setdefault(key, it)
     return list(found.values())
@@ -90,7 +91,7 @@ def _sample_of_array(model: Model, x: Any) -> InputSample | None:
 
 def _readable(model: Model, part: Part) -> Part | None:
     """Without the rows that hold NaN, unless the model fills it in: a monitor has left those out too."""
-    arrays = [] if part.numbers is None else keras.tree.flatten(part.x)
+    arrays = [] if part.numbers is None else nests.flatten(part.x)
     flags = [np.isfinite(array).reshape(len(array), -1).all(1) for array in arrays if array.dtype.kind == "f"]
     if part.numbers is None or (is_finite := np.all(flags, 0)).all():
         return part
@@ -98,7 +99,7 @@ def _readable(model: Model, part: Part) -> Part | None:
         for _ in batches.Batches(model, part.x, batch_size=None, max_batches=None).read(_CHECKED_AT_ONCE):
             pass
     except Error:
-        rows = keras.tree.map_structure(lambda array: array[is_finite], part.x)
+        rows = nests.map_structure(lambda array: array[is_finite], part.x)
         return Part(rows, part.numbers[is_finite]) if is_finite.any() else None
     return part
 
@@ -110,10 +111,10 @@ def _values(coverage: Coverage, layer: int, index: int, model: Model, x: Any) ->
     read_values = value_reader(model, structure, layout)
     n_rows = n_bytes = 0
     for batch, length in itertools.islice(source.read(default_batch_size(structure)), _MOST_BATCHES):
-        arrays = keras.tree.flatten(batch)
+        arrays = nests.flatten(batch)
         values: Array = read_values(batch)[:, index]
         yield from ((value, arrays, row) for row, value in enumerate(values.tolist()))
         n_rows += length
-        n_bytes += 4 * sum(part.shape.num_elements() or 0 for part in arrays if part is not None)
+        n_bytes += 4 * sum(math.prod(size or 0 for size in part.shape) for part in arrays if part is not None)
         if n_rows >= MOST_ROWS or n_bytes >= _MOST_BYTES:
             return

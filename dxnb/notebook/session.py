@@ -8,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from IPython.display import display
 
-from dxnb.backends.tensorflow.runtime import keras
+from dxnb.backends.base import is_model
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Interrupted
 from dxnb.core.text import plural, printable
@@ -128,7 +128,7 @@ class Session:
             elif watch in self._named:
                 self._named.remove(watch)
                 is_monitored = any(other.model() is named for other in attached_watches())
-                if watch.attached and isinstance(named, keras.Model) and not is_monitored:
+                if watch.attached and is_model(named) and not is_monitored:
                     print(f"dxnb: {name} now names another model, which has no monitor. Run %dnn_cover {name} again.")
 
     def adopt(self, watch: Watch, expression: str) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import adapt, xp
 from dxnb.core import checks
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error, Interrupted, renaming
@@ -87,7 +87,7 @@ def find_pollution(
 
         def ranked(verdict: Verdict, settings: dict[str, Any], notes: list[str], complete: bool = True) -> Pollution:
             about = {"domain": domain, "class_names": names, "feature_names": examples.columns, "complete": complete}
-            settings = {"model": predictor.model.name, "seed": seed, **settings}
+            settings = {"model": adapt(predictor.model).name, "seed": seed, **settings}
             return Pollution._of(verdict, predictor.task.shown_labels(labels), examples.x, settings, notes, **about)
 
         if reference is not None:
@@ -144,5 +144,12 @@ def _asked(predictor: Predictor, outputs: Array, labels: Array) -> tuple[Verdict
     if isinstance(task, tasks.Classify):
         score = mislabelling.log_odds(outputs, labels)
         return Verdict(score, score > 0, said), is_wrong | (score > _DOUBTED)
-    score = np.nan_to_num(task.loss(tf.constant(outputs[:, None]), tf.constant(labels)).numpy()[:, 0], nan=np.inf)
+    score = np.nan_to_num(
+        xp.to_numpy(
+            task.loss(
+                predictor.runner.backend.xp.asarray(outputs[:, None]), predictor.runner.backend.xp.asarray(labels)
+            )
+        )[:, 0],
+        nan=np.inf,
+    )
     return Verdict(score.astype(np.float64), is_wrong, said), is_wrong

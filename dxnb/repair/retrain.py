@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.backends.base import adapt
 from dxnb.core import checks
 from dxnb.core.errors import Error, Interrupted
 from dxnb.core.text import plural
@@ -164,7 +165,7 @@ class _Rounds:
     def _score(self, name: str) -> None:
         self._scores[name] = self.scorer.scores(self.trainable.predictor, name)
 
-    def _result(self, retrained: list[Array]) -> tuple[Model, Retraining]:
+    def _result(self, retrained: Any) -> tuple[Model, Retraining]:
         self.trainable.go_back(retrained)
         plan = self.plan
         settings: dict[str, Any] = {"rounds": plan.rounds, "epochs": plan.epochs, "share": plan.share}
@@ -174,7 +175,7 @@ class _Rounds:
             **self.scorer.settings,
             "labels": self.labelled_by,
         }
-        settings |= {"model": self.trainable.model.name, "n_batches": self._n_batches}
+        settings |= {"model": adapt(self.trainable.model).name, "n_batches": self._n_batches}
         return self.trainable.model, Retraining(self._scores, self._n_findings, settings, self.scorer.notes)
 
     def _batches(self, number: int, found: tuple[Array, Array] | None) -> Iterator[batches.Item]:

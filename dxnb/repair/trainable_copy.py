@@ -7,15 +7,15 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.backends.base import adapt_trainable, xp
 from dxnb.backends.records import PASS_BUILD, Head
-from dxnb.backends.tensorflow import copying, logits, signature, training
-from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.backends.tensorflow.weights import broken_weight
+from dxnb.core import nests
 from dxnb.core.errors import Error, renaming, wrap_user_error
 from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.data.batches import Item
 from dxnb.data.labelled import Examples
 from dxnb.data.pairs import as_tensors
+from dxnb.model.loading import check_build
 from dxnb.model.predictor import PredictOptions, Predictor
 from dxnb.model.runner import N_PROBED
 
@@ -36,64 +36,65 @@ class TrainableCopy:
     ) -> None:
         """`raw` shows what inputs in raw units are like."""
         self._runner, self._examples, self._head = original.runner, examples, original.model_group.head
-        if weight := broken_weight(original.model):
-            raise Error(f"model {original.model.name!r} has NaN or infinity in {weight!r}. Pass one that works.")
-        with training.seeded(seed):
-            self.model = model = copying.blank(original.model, build)
+        source = adapt_trainable(original.model)
+        if weight := source.broken_weight():
+            raise Error(f"model {source.name!r} has NaN or infinity in {weight!r}. Pass one that works.")
+        check_build(build)
+        with source.backend.seeded(seed):
+            self.model = model = source.blank_copy(build)
+            self._adapter = adapter = adapt_trainable(model)
             with wrap_user_error("The copy of the model", PASS_BUILD):
-                outputs = model(self._prepared(sample := raw[:N_PROBED]), training=False)
+                outputs = adapter.forward(self._prepared(sample := raw[:N_PROBED]))
         if self._head.n_heads > 1 and not self._head.is_for_each(examples.y):
             raise Error(
-                f"model {model.name!r} has {self._head.n_heads} outputs, and the labels are for one. Pass "
+                f"model {adapter.name!r} has {self._head.n_heads} outputs, and the labels are for one. Pass "
                 f"{examples.names[1]} as model.fit takes it, in a dict or list."
             )
         self._outputs = outputs
-        first = {id(weight): weight.numpy() for weight in model.weights} if from_scratch else {}
-        copying.take_weights(model, original.model)
-        if not model.trainable_weights:
-            raise Error(f"model {model.name!r} has no trainable weights. Set trainable = True on some of its layers.")
-        copying.compile_like(model, original.model, optimizer, loss)
+        first = adapter.snapshot() if from_scratch else None
+        adapter.take_weights(original.model)
+        adapter.compile_like(original.model, optimizer, loss)
         self.predictor = Predictor(model, raw, options._replace(task=original.task.name))
         ours, theirs = self.predictor.outputs(sample), original.outputs(sample)
         if not np.allclose(
             ours, theirs, 0, self._runner.rounding_error * np.abs(np.nan_to_num(theirs)).max(), equal_nan=True
         ):
             raise Error(
-                f"The copy of model {original.model.name!r} gives other outputs with the same weights, so some layer "
+                f"The copy of model {source.name!r} gives other outputs with the same weights, so some layer "
                 f"or setting differs: a get_config may leave one out. {PASS_BUILD}"
             )
-        for weight in model.trainable_weights if from_scratch else ():
-            weight.assign(first[id(weight)])
+        if first is not None:
+            adapter.restore(first, only_trainable=True)
 
     def batch(self, rows: Array) -> Item:
         """These examples, as `train_on_batch` takes them."""
         x, y, weights = self._examples.at(rows)
-        x = self._prepared(x) if self._examples.seeds else signature.conformed(self.model, self._arranged(x))
+        x = self._prepared(x) if self._examples.seeds else self._adapter.conformed(self._arranged(x))
         return Item(x, y, weights if weights is None or self._head.n_heads == 1 else self._by_output(weights))
 
     def mixed(self, rows: Array, findings: Array, labels: Array) -> Item:
         """With findings in the first places. They weigh as the mean example does, and only in the judged output."""
         (x, y, weights), count = self.batch(rows), len(findings)
-        x = keras.tree.map_structure(_begun_with, self._prepared(findings), x)
+        x = nests.map_structure(_begun_with, self._prepared(findings), x)
         own = self._head.labels(y)
-        y = keras.tree.map_structure(lambda part: np.concatenate([labels, own[count:]]) if part is own else part, y)
+        y = nests.map_structure(lambda part: np.concatenate([labels, own[count:]]) if part is own else part, y)
         if weights is None and self._head.n_heads == 1:
             return Item(x, y)
         weights = self._by_output(np.ones(len(rows))) if weights is None else weights
-        judged = self._head.labels(weights) if self._head.n_heads > 1 else keras.tree.flatten(weights)[0]
+        judged = self._head.labels(weights) if self._head.n_heads > 1 else nests.flatten(weights)[0]
 
         def weighed(part: Array) -> Array:
             changed = part.astype(np.float32)
             changed[:count] = self._mean_weight if part is judged else 0
             return changed
 
-        return Item(x, y, keras.tree.map_structure(weighed, weights))
+        return Item(x, y, nests.map_structure(weighed, weights))
 
     def train(self, batches: Iterable[Item], n_batches: int, label: str) -> None:
         with wrap_user_error(
             "Training the copy", "Check that the labels are as model.fit takes them, and loss= suits them."
         ):
-            mean_loss = training.train(self.model, batches, n_batches, label)
+            mean_loss = self._adapter.train(batches, n_batches, label)
         if not math.isfinite(mean_loss):
             raise Error(
                 f"The loss became {mean_loss} in training. Pass an optimizer= with a lower learning rate, or look for "
@@ -107,36 +108,29 @@ class TrainableCopy:
 
     def _by_output(self, weights: Nest) -> Nest:
         """An array of its own for each output, in their structure, and with as many axes as that one's loss."""
-        by_head = logits.heads(self.model, self._outputs)
+        by_head = self._adapter.heads(self._outputs)
         spread = {}
         for position, (name, output) in enumerate(by_head.items()):
             part = np.array(Head(str(name), position, len(by_head)).labels(weights, "sample_weight"), np.float32)
             spread[name] = part.reshape(*part.shape, *[1] * (len(output.shape) - 1 - part.ndim))
         return spread if isinstance(self._outputs, Mapping) else list(spread.values())
 
-    def state(self) -> list[Array]:
-        return [variable.numpy() for variable in self._variables()]
+    def state(self) -> Any:
+        return self._adapter.snapshot()
 
-    def go_back(self, state: list[Array]) -> None:
-        """The graphs are kept, which a second copy would have to trace again."""
-        for variable, value in zip(self._variables(), state, strict=True):
-            variable.assign(value)
-
-    def _variables(self) -> list[Any]:
-        every = [*self.model.trainable_variables, *self.model.non_trainable_variables, *self.model.optimizer.variables]
-        counters = {id(variable) for variable in self.model.metrics_variables}
-        return [variable for variable in every if id(variable) not in counters]
+    def go_back(self, state: Any) -> None:
+        self._adapter.restore(state)
 
     def _prepared(self, x: Array) -> Nest:
         return self._arranged(self._runner.prepared(as_tensors(self._runner, x)))
 
     def _arranged(self, x: Nest) -> Nest:
         with renaming(x=self._examples.names[0]):
-            return signature.arranged(self.model, x)
+            return self._adapter.arranged(x)
 
 
 def _begun_with(findings: Tensor, examples: Tensor) -> Tensor:
     """Findings are floats, also where the examples are whole numbers."""
     rest = examples[len(findings) :]
-    rest = tf.cast(rest, findings.dtype) if rest.dtype != findings.dtype else rest
-    return tf.concat([findings, tf.reshape(rest, [-1, *findings.shape[1:]])], 0)
+    rest = xp.astype(rest, findings.dtype) if rest.dtype != findings.dtype else rest
+    return xp.concat([findings, xp.reshape(rest, [-1, *findings.shape[1:]])], 0)

@@ -5,8 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow import signature
-from dxnb.backends.tensorflow.runtime import keras
+from dxnb.core import nests
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Nest
@@ -22,12 +21,12 @@ _LEAST_INSIDE = 0.2
 
 def joined(runner: ModelRunner, shape: tuple[int, ...], inputs: Nest) -> Array | None:
     """The raw inputs behind a model's several, if its `preprocess` only cuts one array into those."""
-    parts = keras.tree.flatten(signature.arranged(runner.model, inputs))
+    parts = nests.flatten(runner.adapter.arranged(inputs))
     if any(part.dtype.kind in "OSU" for part in parts) or sum(part[0].size for part in parts) != np.prod(shape):
         return None
     for ordered in itertools.permutations(parts) if len(parts) <= _MOST_REORDERED else [tuple(parts)]:
         for raw in _concatenations(ordered, shape):
-            made = keras.tree.flatten(signature.arranged(runner.model, runner.prepared(runner.tensors(raw[:N_PROBED]))))
+            made = nests.flatten(runner.adapter.arranged(runner.prepared(runner.tensors(raw[:N_PROBED]))))
             if all(_same(one, part[:N_PROBED]) for one, part in zip(made, parts, strict=True)):
                 return raw
     return None

@@ -8,11 +8,11 @@ import numpy as np
 
 from dxnb.backends.tensorflow import training
 from dxnb.backends.tensorflow.runtime import keras
-from dxnb.backends.tensorflow.weights import architecture
 from dxnb.core.digest import digest
 from dxnb.core.errors import Error, Interrupted
 from dxnb.core.types import Array, Model
 from dxnb.data.sampling import shuffled
+from dxnb.model import fingerprints
 from dxnb.store.arrays import read_npz, write_npz
 from dxnb.zoo import cache
 from dxnb.zoo.sets import Data
@@ -91,7 +91,7 @@ class Recipe(NamedTuple):
         with training.seeded(seed):
             model = self.build(key, data)
         facts = (self.epochs, self.batch_size, self.rate, self.vary_name, seed)
-        fingerprint = digest([repr(facts), architecture(model), data.x_train, data.y_train])
+        fingerprint = digest([repr(facts), fingerprints.architecture(model), data.x_train, data.y_train])
         if path := cache.find(name := f"models/{key}-{fingerprint[:12]}.npz"):
             load_weights(model, path, cache.way_out(path, "trained"))
             cache.keep(name, path)

@@ -13,11 +13,10 @@ from tf_keras import layers as old
 import dxnb
 from dxnb.backends.tensorflow import tree
 from dxnb.backends.tensorflow.keras2 import rebuilding
-from dxnb.backends.tensorflow.loading import as_model
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.backends.tensorflow.serialize import SerializedModel
-from dxnb.backends.tensorflow.weights import architecture
 from dxnb.model import fingerprints
+from dxnb.model.loading import as_model
 from tests.test_package import in_new_process
 
 DATA = Path(__file__).parents[1] / "data"
@@ -77,7 +76,7 @@ def test_a_file_that_loaded_before_keeps_its_names_and_fingerprints():
         "dense",
         "head/out",
     ]
-    assert (architecture(model), fingerprints.weights(model)) == (
+    assert (fingerprints.architecture(model), fingerprints.weights(model)) == (
         "9466d6bc8944715e24205eb21e3d5a89",
         "e861b46e6150b31b457ade1c20d3572b",
     )

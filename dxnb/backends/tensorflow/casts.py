@@ -11,11 +11,12 @@ from dxnb.backends.tensorflow.patching import Method, Patches
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.types import Model, Nest
 
-_thread = _ThreadState()
-
 
 class _ThreadState(threading.local):
     keeps_floats = False
+
+
+_thread = _ThreadState()
 
 
 @contextlib.contextmanager

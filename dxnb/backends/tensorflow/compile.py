@@ -2,15 +2,21 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+import optree
 
+from dxnb.backends.tensorflow.errors import translating
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.backends.tensorflow.xla import XlaFallback
+from dxnb.core import nests
+from dxnb.core.errors import summarize_error, warn
 from dxnb.core.interrupts import DeferInterrupt
-from dxnb.core.types import Array, Rows
+from dxnb.core.types import Model
+
+_MOST_EXACT = 4  # Graphs for one length each. Tracing many more would cost more than they save.
 
 
 def trace(function: Any, *specs: Any) -> Callable[..., Any]:
@@ -33,102 +39,93 @@ def afterwards(first: Callable[[], object]) -> Iterator[None]:
         return
     graph = tf.compat.v1.get_default_graph()
     n_before = len(graph.get_operations())
-    first()
-    with tf.control_dependencies(stateful_ops(graph, n_before)):
+    results = [part for part in tf.nest.flatten(first()) if part is not None]
+    with tf.control_dependencies([*stateful_ops(graph, n_before), *results]):
         yield
 
 
-class Traced:
-    """Like `tf.function`, but sizes are free from the start.
-
-    `tf.function` would trace again for the second batch size, and it warns of retracing by the function's
-    code, so that measuring five different models would set the warning off.
-    """
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = tf.function(function, autograph=False)
-        self._graphs: dict[tuple[Any, ...], Callable[..., Any]] = {}
-
-    def __call__(self, *args: Any) -> Any:
-        key = tuple(_kind(part) for part in tf.nest.flatten(args))
-        if key not in self._graphs:
-            self._graphs[key] = trace(self._function, *tf.nest.map_structure(_free, args))
-        return self._graphs[key](*args)
-
-
-def _kind(part: Any) -> Any:
-    return (part.dtype, part.shape.rank) if isinstance(part, tf.Tensor | tf.Variable) else part
-
-
-def _free(part: Any) -> Any:
-    return tf.TensorSpec([None] * part.shape.rank, part.dtype) if isinstance(part, tf.Tensor) else part
-
-
 def batch_spec(part: Any) -> Any:
-    """Of any batch like this one, whatever its length."""
-    if part is None:
-        return None
+    """Of any batch like this one, whatever its length. Variables and Python's own values stand for themselves."""
+    if isinstance(part, tf.Variable | bool | int | str | None):
+        return part
     spec = tf.type_spec_from_value(part)
     is_batch = isinstance(spec, tf.TensorSpec) and spec.shape.rank
     return tf.TensorSpec([None, *spec.shape[1:]], spec.dtype) if is_batch else spec
 
 
 class Compiled:
-    """A function of nests of batches, compiled once for any lengths."""
+    """A function of nests of batches, traced once for any lengths. `Backend.compile` documents the options.
 
-    def __init__(self, function: Callable[..., Any], xla: XlaFallback | None = None) -> None:
-        self._function = function
-        self._xla = xla or XlaFallback()
-        self._graphs: dict[tuple[Any, ...], Callable[..., Any]] = {}
+    `tf.function` would trace again for the second batch size, and it warns of retracing by the function's code, so
+    that measuring five different models would set the warning off.
+    """
+
+    def __init__(
+        self, function: Callable[..., Any], *, models: Sequence[Model] = (), pad: bool = False, any_shape: bool = False
+    ) -> None:
+        self._function, self._pads, self._any_shape = function, pad, any_shape
+        self._xla = XlaFallback(models)
+        self._traceable = {jit: tf.function(function, autograph=False, jit_compile=jit) for jit in (False, True)}
+        self._graphs: dict[Hashable, Callable[..., Any] | None] = {}
+        self._widest: dict[Hashable, list[Any]] = {}
+        self._n_exact = 0
+        self._cause: str | None = None  # Why tracing failed.
+        self._has_warned = False
 
     def __call__(self, *args: Any) -> Any:
-        return self._xla.run(functools.partial(self._call, args))
+        args = nests.map_structure(lambda part: tf.constant(part) if isinstance(part, np.ndarray) else part, args)
+        length = next((part.shape[0] for part in nests.flatten(args[:1]) if _is_batch(part)), None)
+        with translating(length):
+            # XLA compiles again for each length that it meets, so the rows are padded to one of a few.
+            if not (self._pads and self._xla.is_on and length) or (size := 1 << (length - 1).bit_length()) == length:
+                return self._xla.run(functools.partial(self._call, args))
+            rows = np.minimum(np.arange(size), length - 1)
+            padded = {name: tf.gather(part, rows) for name, part in args[0].items()}
+            result = self._xla.run(functools.partial(self._call, (padded, *args[1:])))
+            return {name: part[:length] for name, part in result.items()}
 
     def _call(self, args: tuple[Any, ...], jit_compile: bool) -> Any:
-        key = jit_compile, *map(_form, tf.nest.flatten(args))
+        """With the most general graph that the function allows: for any length, for this one alone, or none."""
+        parts, structure = optree.tree_flatten(args, none_is_leaf=True)  # type: ignore[arg-type, var-annotated]
+        key: Hashable = jit_compile, structure, *map(_form, parts)
         if key not in self._graphs:
-            self._graphs[key] = self._graph_for(args, jit_compile)
-        return self._graphs[key](*args)
+            self._graphs[key] = self._traced(structure.unflatten(self._specs(structure, parts)), jit_compile)
+        if self._graphs[key] is None:
+            key = key, *(part.shape[0] for part in parts if _is_batch(part))
+            if key not in self._graphs and self._n_exact < _MOST_EXACT:
+                self._graphs[key] = graph = self._traced(args, jit_compile)
+                self._n_exact += 1 if graph else _MOST_EXACT
+        if graph := self._graphs.get(key):
+            return graph(*args)
+        result = self._function(*args)  # It looks at values in Python, or has a fault that shows now.
+        if not self._has_warned:
+            self._has_warned = True
+            warn(f"Part of the work cannot be compiled, so it runs more slowly: {self._cause}.")
+        return result
 
-    def _graph_for(self, args: tuple[Any, ...], jit_compile: bool) -> Callable[..., Any]:
-        function = tf.function(self._function, autograph=False, jit_compile=jit_compile)
+    def _specs(self, structure: Hashable, parts: list[Any]) -> list[Any]:
+        specs = list(map(batch_spec, parts))
+        if self._any_shape:
+            specs = self._widest[structure] = list(map(_widened, specs, self._widest.get(structure, specs)))
+        return specs
+
+    def _traced(self, args: Any, jit_compile: bool) -> Callable[..., Any] | None:
         try:
-            return trace(function, *tf.nest.map_structure(batch_spec, args))
-        except Exception:
-            return self._function  # It looks at values in Python, or has a fault that the call will report.
+            return trace(self._traceable[jit_compile], *args)
+        except Exception as error:
+            self._cause = summarize_error(error)
+            return None
+
+
+def _is_batch(part: Any) -> bool:
+    return isinstance(part, tf.Tensor) and bool(part.shape.rank)
 
 
 def _form(part: Any) -> Any:
-    return (part.dtype, tuple(part.shape)[1:]) if isinstance(part, tf.Tensor) else batch_spec(part)
+    """What a graph depends on in this argument. It is cheaper to make than a spec."""
+    is_dense = isinstance(part, tf.Tensor | tf.Variable)
+    return (type(part), part.dtype, tuple(part.shape)[int(_is_batch(part)) :]) if is_dense else batch_spec(part)
 
 
-class RowWise:
-    """A function from rows of tensors to rows of tensors, compiled once for any number of rows.
-
-    XLA compiles again for each number that it meets, so under it the rows are padded to one of a few.
-    """
-
-    def __init__(self, function: Callable[..., Rows], xla: XlaFallback | None = None) -> None:
-        self._function = function
-        self._xla = xla or XlaFallback()
-        self._graphs: dict[tuple[str, ...], Callable[..., Rows]] = {}
-
-    def __call__(self, rows: Rows, *shared: Any) -> Rows:
-        """`shared` holds whatever has no row for each of `rows`."""
-        if (key := tuple(sorted(rows))) not in self._graphs:
-            self._graphs[key] = Compiled(self._function, self._xla)
-        length = next(iter(rows.values())).shape[0]
-        size = _bucket(length) if self._xla.is_on else length
-        if size == length:
-            return self._graphs[key](rows, *shared)
-        padded = self._graphs[key](gathered(rows, np.minimum(np.arange(size), length - 1)), *shared)
-        return {name: part[:length] for name, part in padded.items()}
-
-
-def _bucket(length: int) -> int:
-    return 1 << (length - 1).bit_length()
-
-
-def gathered(rows: Rows, indices: Array) -> Rows:
-    wanted = tf.constant(indices, tf.int64)
-    return {name: tf.gather(part, wanted) for name, part in rows.items()}
+def _widened(spec: Any, other: Any) -> Any:
+    return spec.most_specific_common_supertype([other]) or spec if isinstance(spec, tf.TypeSpec) else spec

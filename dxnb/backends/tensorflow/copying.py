@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from dxnb.backends.records import PASS_BUILD, check_build
+from dxnb.backends.records import PASS_BUILD
 from dxnb.backends.tensorflow import internals, optimizers
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core import checks
@@ -23,7 +23,6 @@ def blank(model: Model, build: Callable[[], Model] | None) -> Model:
                 return type(model).from_config(model.get_config())  # `clone_model` would drop its train_step.
         except Exception as error:
             raise Error(f"Keras cannot copy model {model.name!r}: {summarize_error(error)}. {PASS_BUILD}") from None
-    check_build(build)
     with wrap_user_error("build=", "It is called with no arguments."):
         made = build()
     if not isinstance(made, keras.Model):
@@ -73,6 +72,8 @@ def take_weights(model: Model, original: Model) -> None:
 
 def compile_like(model: Model, original: Model, optimizer: Any, loss: Any) -> None:
     """With an optimizer and metrics of its own. `build` may have compiled it, and then that is followed."""
+    if not model.trainable_weights:
+        raise Error(f"model {model.name!r} has no trainable weights. Set trainable = True on some of its layers.")
     source = model if model.compiled else original
     optimizer = getattr(source, "optimizer", None) if optimizer is None else optimizer
     options = _options(source) if loss is None else {"loss": loss}

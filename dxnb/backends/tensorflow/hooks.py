@@ -5,6 +5,7 @@ import threading
 from collections.abc import Iterator
 from typing import Any, Protocol
 
+from dxnb.backends.records import Hook
 from dxnb.backends.tensorflow import internals, tree
 from dxnb.backends.tensorflow.layer_call import LayerCall
 from dxnb.backends.tensorflow.patching import Method, Patches
@@ -13,24 +14,15 @@ from dxnb.core.interrupts import DeferInterrupt
 from dxnb.core.types import Layer, Model
 
 
-class Pass(Protocol):
-    """The watcher of a single call."""
-
-    def note(self, call: LayerCall) -> None:
-        """It may put another tensor in `call.output`, and the model then goes on with that."""
-
-    def finish(self) -> None: ...
-
-
 class Listener(Protocol):
     """The watcher of all of a model's calls."""
 
-    def begin(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Pass | None: ...
+    def begin(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Hook | None: ...
 
 
 class _ThreadState(threading.local):
     def __init__(self) -> None:
-        self.passes: list[tuple[Pass, Any]] = []  # Each with the graph that it began in.
+        self.passes: list[tuple[Hook, Any]] = []  # Each with the graph that it began in.
         self.entered: list[LayerCall] = []
         self.private = False
         self.patches: Patches | None = None  # Set while layers may still be created by `build`.
@@ -70,7 +62,7 @@ def stop_listening(model: Model, listener: Listener) -> None:
 
 
 @contextlib.contextmanager
-def private_pass(model: Model, watcher: Pass | None) -> Iterator[None]:
+def private_pass(model: Model, watcher: Hook | None) -> Iterator[None]:
     """One of dxnb's own calls, watched or not. No monitor hears of it: these are not the user's inputs."""
     with DeferInterrupt():
         outer = dict(vars(_thread))
@@ -121,7 +113,7 @@ def _around_call(layer: Layer, call: Method, args: tuple[Any, ...], kwargs: dict
     return result
 
 
-def _begin_passes(model: Model, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Pass]:
+def _begin_passes(model: Model, args: tuple[Any, ...], kwargs: dict[str, Any]) -> list[Hook]:
     if _thread.private or not listeners(model) or (not tf.executing_eagerly() and internals.in_export()):
         return []
     return [watcher for listener in listeners(model) if (watcher := listener.begin(args, kwargs))]

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from dxnb.backends.tensorflow import internals, layer_kinds
+from dxnb.backends.tensorflow import internals, layer_kinds, tree
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.types import Layer, Tensor
 
@@ -21,6 +21,10 @@ class LayerCall:
         self._incoming_mask: Any = kwargs.get("mask")
         if self._incoming_mask is None and self._knows_mask:
             self._incoming_mask = keras.tree.map_structure(internals.mask_of, self.inputs)
+
+    @property
+    def has_kernel(self) -> bool:
+        return not tree.children(self.layer) and any("kernel" in weight.name for weight in self.layer.weights)
 
     def mask(self) -> Tensor | None:
         """False where the output is padding."""

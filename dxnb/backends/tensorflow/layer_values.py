@@ -8,12 +8,11 @@ import weakref
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from dxnb.backends.records import LayerValues
+from dxnb.backends.records import LayerValues, Neurons
 from dxnb.backends.tensorflow import layer_kinds
 from dxnb.backends.tensorflow.layer_call import LayerCall
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.types import Tensor
-from dxnb.model.layout import NeuronGroup
 
 # Values for each input. A smaller map stays in the cache, where one reduction costs less than several.
 _LARGE_MAP = 2**14
@@ -40,18 +39,18 @@ class OutputReader:
         self._with_extremes = with_extremes
         self._maps: dict[int, _Map] = {}  # By the tensor's id.
 
-    def read(self, call: LayerCall, group: NeuronGroup) -> LayerValues:
+    def read(self, call: LayerCall, neurons: Neurons) -> LayerValues:
         output = tf.cast((_leaking if self._with_gradient else tf.stop_gradient)(call.output), tf.float32)
         if output.shape.rank == 1:
             output = output[:, None]
         mask = _spread_over(call.mask(), output)
-        is_map = output.shape.rank > 2 and group.channel_axis == -1 and self._neurons == "channel"
+        is_map = output.shape.rank > 2 and neurons.channel_axis == -1 and self._neurons == "channel"
         if is_map and mask is None and _is_large(output) and not self._with_gradient:
-            return self._read_large(call, output, group)
+            return self._read_large(call, output, neurons)
         if self._neurons == "element" or output.shape.rank == 2:
-            reading = LayerValues(_rows(output, group.width), None if mask is None else _rows(mask, group.width))
+            reading = LayerValues(_rows(output, neurons.width), None if mask is None else _rows(mask, neurons.width))
         else:
-            reading = _channel_means(output, mask, group)
+            reading = _channel_means(output, mask, neurons)
         if self._with_extremes:
             low = high = output
             if mask is not None:
@@ -59,7 +58,7 @@ class OutputReader:
             reading.floor, reading.ceiling = row_extremes(low, high)
         return reading
 
-    def _read_large(self, call: LayerCall, output: Tensor, group: NeuronGroup) -> LayerValues:
+    def _read_large(self, call: LayerCall, output: Tensor, group: Neurons) -> LayerValues:
         means, ends = self._implied(call, output.shape.rank, group.width)
         read = []
         if means is None:
@@ -131,7 +130,7 @@ def _rows(tensor: Tensor, width: int) -> Tensor:
     return tensor if tensor.shape.rank == 2 else tf.reshape(tensor, [-1, width])
 
 
-def _channel_means(output: Tensor, mask: Tensor | None, group: NeuronGroup) -> LayerValues:
+def _channel_means(output: Tensor, mask: Tensor | None, group: Neurons) -> LayerValues:
     rank = output.shape.rank
     axes = list(range(2, rank) if group.channel_axis == 0 else range(1, rank - 1))
     if mask is not None:

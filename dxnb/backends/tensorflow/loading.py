@@ -1,13 +1,10 @@
-"""The `model` argument: a Keras 3 model, or a file that holds one."""
+"""Say what to do with a `model` argument that is no Keras 3 model."""
 
-import os
 from typing import Any
 
-from dxnb.backends.tensorflow import files
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core import checks
 from dxnb.core.errors import Error
-from dxnb.core.types import Model
 
 _OTHER_FRAMEWORKS = {
     "tf_keras": "a Keras 2 (tf_keras) model. Save it with model.save('model.h5') and pass that file's name",
@@ -16,9 +13,9 @@ _OTHER_FRAMEWORKS = {
 }
 
 
-def live_model(model: Any) -> Model:
+def check_model(model: Any) -> None:
     if isinstance(model, keras.Model):
-        return model
+        return
     packages = {cls.__module__.partition(".")[0] for cls in type(model).__mro__}
     for package, advice in _OTHER_FRAMEWORKS.items():
         if package in packages:
@@ -30,7 +27,3 @@ def live_model(model: Any) -> Model:
     else:
         fix = "Pass the keras.Model first, then its inputs."
     raise Error(f"model={checks.brief(model)} is not a Keras model. {fix}")
-
-
-def as_model(model: Any) -> Model:
-    return files.read(checks.path("model", model)) if isinstance(model, str | os.PathLike) else live_model(model)

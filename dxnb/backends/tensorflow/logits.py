@@ -5,11 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.records import LossHint, named_head
+from dxnb.backends.records import LossHint
 from dxnb.backends.tensorflow import internals
 from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.core import checks
-from dxnb.core.errors import Error
 from dxnb.core.types import Model, Nest, Tensor
 
 _PASSING = ("Identity", "Cast", "Reshape", "Squeeze", "ExpandDims", "EnsureShape")
@@ -28,16 +26,6 @@ def heads(model: Model, outputs: Nest) -> dict[str | int, Any]:
         return dict(outputs)
     parts, names = keras.tree.flatten(outputs), getattr(model, "output_names", None) or []
     return dict(zip(names if len(names) == len(parts) else range(len(parts)), parts, strict=True))
-
-
-def head(model: Model, outputs: Nest, output: str | int | None) -> Tensor:
-    """The one output that `output=` names. A model with a single one may stand beside models with several."""
-    by_name = heads(model, outputs)
-    if (name := next(iter(by_name)) if len(by_name) == 1 else named_head(by_name, output)) is None:
-        raise Error(
-            f"output={checks.brief(output)}, but model {model.name!r} has the outputs {list(by_name)}. Pass one."
-        )
-    return by_name[name]
 
 
 def _last_computed(output: Tensor) -> Tensor:

@@ -9,21 +9,20 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.records import PASS_BUILD
-from dxnb.backends.tensorflow import copying, hooks, internals
+from dxnb.backends.tensorflow import copying, hooks, internals, weights
 from dxnb.backends.tensorflow.runtime import keras, tf
-from dxnb.backends.tensorflow.state import states_preserved
+from dxnb.backends.tensorflow.state import is_stateful, states_preserved
 from dxnb.backends.tensorflow.weights import architecture
+from dxnb.core.digest import digest
 from dxnb.core.errors import Error, summarize_error, wrap_user_error
 from dxnb.core.types import Array, Model, Nest
-from dxnb.data import batches
-from dxnb.model import fingerprints
 
 _LEEWAY = 0.02  # As a share of the largest output. The other process may have another kind of device.
 
 
 class SerializedModel:
     def __init__(self, model: Model, sample: Nest, build: Callable[[], Model] | None) -> None:
-        if batches.is_stateful(model):
+        if is_stateful(model):
             raise Error(
                 f"client= cannot share out the inputs of model {model.name!r}, which is stateful. Leave it out."
             )
@@ -73,7 +72,7 @@ class SerializedModel:
 
 
 def _fingerprints(model: Model) -> tuple[str, str]:
-    return architecture(model), fingerprints.weights(model)
+    return architecture(model), digest(weights.on_host(model))
 
 
 def _outputs(model: Model, sample: Nest) -> list[Array]:

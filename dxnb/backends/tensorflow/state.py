@@ -22,3 +22,7 @@ def states_preserved(model: Model) -> Iterator[DeferInterrupt]:
             for variable, value in zip(moving, before, strict=True):
                 if not np.array_equal(variable.numpy(), value):
                     variable.assign(value)
+
+
+def is_stateful(model: Model) -> bool:
+    return any(getattr(layer, "stateful", False) for layer in internals.all_layers(model))

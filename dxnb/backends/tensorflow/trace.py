@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Callable
 from typing import Any
 
-from dxnb.backends.records import Output, Structure, width_of
+from dxnb.backends.records import LeafFacts, Output, Structure, width_of
 from dxnb.backends.tensorflow import hooks, layer_kinds, tree
 from dxnb.backends.tensorflow.layer_call import LayerCall
 from dxnb.backends.tensorflow.runtime import keras, tf
@@ -128,7 +128,11 @@ def _summarise(model: Model, outputs: _Outputs) -> Structure:
     left_out = [(leaves[position].key, reason) for position, reason in sorted(reasons.items())]
     left_out += [(name, "is a raw operation, not a layer") for name in tree.raw_operations(model)]
     counted = tuple(output for output in found if output.position not in reasons)
-    return Structure(architecture(model), counted, tuple(left_out), rows_are_known)
+    facts = tuple(
+        LeafFacts(leaf.key, type(leaf.layer).__name__, layer_kinds.ends_squashed(leaf.layer), bool(leaf.layer.weights))
+        for leaf in leaves
+    )
+    return Structure(architecture(model), facts, counted, tuple(left_out), rows_are_known)
 
 
 def _declared_order(layer: Layer, spec: Any) -> tuple[int, bool | None]:

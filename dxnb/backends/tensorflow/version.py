@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.records import Settings
+from dxnb.backends.records import Settings, Version
 from dxnb.backends.tensorflow import internals
 from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.digest import digest
@@ -13,6 +13,10 @@ from dxnb.core.types import Model
 
 _LARGEST_COMPARED = 2**20
 _KERAS_LOOP_STATE = ("stop_training", "stop_evaluating", "stop_predicting")
+
+
+def of(model: Model) -> Version:
+    return Version(_parts(model), {**_settings(model), (id(model), "jit_compile"): bool(model.jit_compile)})
 
 
 def _parts(model: Model) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -36,6 +37,23 @@ def _learnt(model: Model) -> list[Variable]:
             if weight.dtype != "string":
                 found[id(weight)] = weight
     return list(found.values())
+
+
+def on_host(model: Model) -> Iterator[Array]:
+    return map(_on_host, _learnt(model))
+
+
+def checksum_function(model: Model) -> Callable[[], int]:
+    watched = [weight.value for weight in _learnt(model) if keras.backend.is_float_dtype(weight.dtype)]
+    with tf.init_scope():
+        function = tf.function(lambda: tf.add_n([tf.zeros((), tf.int64), *map(_bit_sum, watched)]), autograph=False)
+        graph = function.get_concrete_function()
+
+    def checksum() -> int:
+        with tf.init_scope():  # The user's call may be under trace.
+            return int(graph())
+
+    return checksum
 
 
 def _on_host(weight: Variable) -> Array:

@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, TypeAlias
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core.types import Array, Tensor, Variable
 from dxnb.coverage.signals import Signals
 from dxnb.model.layout import Layout, NeuronGroup
@@ -85,4 +85,4 @@ class Criterion:
         raise NotImplementedError
 
     def _count(self, state: State, layout: Layout) -> Tensor:
-        return tf.reduce_sum(tf.cast(self._reached(state, layout), tf.int64))
+        return xp.sum(xp.astype(self._reached(state, layout), "int64"))

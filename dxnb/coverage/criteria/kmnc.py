@@ -5,19 +5,16 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
+from dxnb.backends.namespace import FLAG_BLOCK
 from dxnb.core import checks
-from dxnb.core.types import Array, Tensor, Variable
+from dxnb.core.types import Array, Tensor
 from dxnb.coverage.criteria.base import Blank, Criterion, State
-from dxnb.coverage.signals import Signals, mark
+from dxnb.coverage.signals import Signals
 from dxnb.model.layout import Layout
 
 if TYPE_CHECKING:
     from dxnb.coverage.profile_result import Profile
-
-# Flags are counted eight to a 64-bit word. So many words can be added before a byte overflows its sign.
-_WORDS_PER_SUM = 64
-_BLOCK = 8 * _WORDS_PER_SUM
 
 
 @dataclasses.dataclass(frozen=True)
@@ -50,9 +47,9 @@ class KMNC(Criterion):
         low, high = profile._flat["low"], profile._flat["high"]
         least, most = profile._corners(sigma=0)
         # One more block than is needed: values outside the range are written there.
-        n_blocks = -(-layout.size * self.k // _BLOCK) + 1
+        n_blocks = -(-layout.size * self.k // FLAG_BLOCK) + 1
         return {
-            "flags": Blank(n_blocks * _BLOCK, "int8"),
+            "flags": Blank(n_blocks * FLAG_BLOCK, "int8"),
             "low": low,
             "span": np.where(high > low, high - low, np.float32(np.inf)),  # No span: only section 0.
             "least": least,
@@ -61,7 +58,7 @@ class KMNC(Criterion):
 
     def _update(self, state: State, signals: Signals) -> None:
         flags = state["flags"]
-        mark(flags, tf.where(*self._sections(state, signals), np.int64(flags.shape[0] - 1)))
+        xp.scatter(flags, xp.where(*self._sections(state, signals), np.int64(flags.shape[0] - 1)), 1)
 
     def _items(self, state: State, signals: Signals) -> Tensor:
         return signals.items(*self._sections(state, signals))
@@ -71,23 +68,15 @@ class KMNC(Criterion):
         values = signals.values
         # Multiplied before it is divided, so that a value exactly on an edge stays on it.
         place = (values - state["low"]) * float(self.k) / state["span"]
-        section = tf.cast(tf.clip_by_value(place, 0.0, _float32_at_most(self.k - 1)), tf.int64)
+        section = xp.astype(xp.maximum(xp.minimum(place, _float32_at_most(self.k - 1)), 0.0), "int64")
         index = section + np.arange(signals.layout.size, dtype=np.int64) * self.k
         return (values >= state["least"]) & (values <= state["most"]), index
 
     def _reached(self, state: State, layout: Layout) -> Tensor:
-        return _uncopied(state["flags"])[: layout.size * self.k]
+        return xp.read(state["flags"])[: layout.size * self.k]
 
     def _count(self, state: State, layout: Layout) -> Tensor:
-        words = tf.bitcast(tf.reshape(_uncopied(state["flags"]), [-1, _WORDS_PER_SUM, 8]), tf.int64)
-        partial_sums = tf.bitcast(tf.reduce_sum(words, 1)[:-1], tf.int8)
-        return tf.reduce_sum(tf.cast(partial_sums, tf.int64))
-
-
-def _uncopied(flags: Variable) -> Tensor:
-    """After a scatter, TensorFlow would copy the whole variable at every read."""
-    tf.raw_ops.DisableCopyOnRead(resource=flags.handle)
-    return flags.read_value()
+        return xp.count_flags(state["flags"])
 
 
 def _float32_at_most(number: int) -> float:

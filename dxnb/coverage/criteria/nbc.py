@@ -3,7 +3,7 @@
 import dataclasses
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.types import Array, Tensor
 from dxnb.coverage.criteria.base import Blank, Criterion, State
@@ -59,7 +59,7 @@ class NBC(CornerCriterion):
 
     def _items(self, state: State, signals: Signals) -> Tensor:
         values = signals.values
-        return signals.items(tf.concat([signals.valid & (values < state["least"]), values > state["most"]], 1))
+        return signals.items(xp.concat([signals.valid & (values < state["least"]), values > state["most"]], 1))
 
     def _reached(self, state: State, layout: Layout) -> Tensor:
-        return tf.stack([state["lowest"] < state["least"], state["highest"] > state["most"]], 1)
+        return xp.stack([state["lowest"] < state["least"], state["highest"] > state["most"]], 1)

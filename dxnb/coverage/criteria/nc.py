@@ -4,7 +4,7 @@ import dataclasses
 import math
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Tensor
@@ -59,7 +59,7 @@ class NC(Criterion):
 
     def _update(self, state: State, signals: Signals) -> None:
         if self.scaling == "layer":
-            state["on"].assign(state["on"] | tf.reduce_any(self._above(signals), 0), read_value=False)
+            xp.assign(state["on"], state["on"] | xp.any(self._above(signals), 0))
 
     def _items(self, state: State, signals: Signals) -> Tensor:
         return signals.items(self._above(signals))
@@ -70,11 +70,11 @@ class NC(Criterion):
             return signals.values > self.threshold
         floor, ceiling = signals.activations.extremes
         # The threshold is scaled, once per layer, and not every value.
-        rise = tf.maximum(self.threshold * (ceiling - floor), _MEAN_ROUNDING * tf.abs(floor))
-        bars = tf.where(ceiling > floor, floor + rise, math.inf)
+        rise = xp.maximum(self.threshold * (ceiling - floor), _MEAN_ROUNDING * xp.abs(floor))
+        bars = xp.where(ceiling > floor, floor + rise, math.inf)
         # Layer by layer, since gathering a bar for every neuron costs several times more.
-        pairs = zip(signals.by_layer, tf.split(bars, len(signals.by_layer), 1), strict=True)
-        return tf.concat([values > bar for values, bar in pairs], 1)
+        pairs = zip(signals.by_layer, xp.split(bars, len(signals.by_layer), 1), strict=True)
+        return xp.concat([values > bar for values, bar in pairs], 1)
 
     def _reached(self, state: State, layout: Layout) -> Tensor:
-        return state["on"].read_value() if self.scaling == "layer" else state["highest"] > self.threshold
+        return xp.read(state["on"]) if self.scaling == "layer" else state["highest"] > self.threshold

@@ -3,10 +3,11 @@
 import dataclasses
 from typing import TYPE_CHECKING, Any, ClassVar
 
+from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.types import Array, Tensor
 from dxnb.coverage.criteria.base import Blank, Criterion, State
-from dxnb.coverage.signals import Signals, mark
+from dxnb.coverage.signals import Signals
 from dxnb.model.layout import Layout
 
 if TYPE_CHECKING:
@@ -42,11 +43,11 @@ class TKNC(RankCriterion):
         return {"flags": Blank(layout.size + 1, "int8")}
 
     def _update(self, state: State, signals: Signals) -> None:
-        mark(state["flags"], signals.top(self.k))
+        xp.scatter(state["flags"], signals.top(self.k), 1)
 
     def _items(self, state: State, signals: Signals) -> Tensor:
         top = signals.top(self.k)
         return signals.items(top < signals.layout.size, top)
 
     def _reached(self, state: State, layout: Layout) -> Tensor:
-        return state["flags"].read_value()[:-1]
+        return xp.read(state["flags"])[:-1]

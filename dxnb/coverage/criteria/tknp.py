@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.types import Array, Tensor
 from dxnb.coverage.criteria.base import Blank, State
@@ -48,25 +48,25 @@ class TKNP(RankCriterion):
         return {"ring": Blank(RING_LENGTH, "int64")}
 
     def _update(self, state: State, signals: Signals) -> None:
-        hashes = tf.where(signals.sound_inputs, self._hashes(signals), np.int64(NO_PATTERN))
-        places = state["n_inputs"] + tf.range(tf.size(hashes, tf.int64))
-        tf.raw_ops.ResourceScatterUpdate(resource=state["ring"].handle, indices=places % RING_LENGTH, updates=hashes)
+        hashes = xp.where(signals.sound_inputs, self._hashes(signals), np.int64(NO_PATTERN))
+        places = state["n_inputs"] + xp.arange(xp.length(hashes))
+        xp.scatter(state["ring"], places % RING_LENGTH, hashes)
 
     def _items(self, state: State, signals: Signals) -> Tensor:
-        return tf.where(signals.sound_inputs, self._hashes(signals), np.int64(NO_ITEM))[:, None]
+        return xp.where(signals.sound_inputs, self._hashes(signals), np.int64(NO_ITEM))[:, None]
 
     def _hashes(self, signals: Signals) -> Tensor:
         """The wrapping sum, over a pattern's neurons, of neuron's key × rank's key × call's key."""
         size, n_calls = signals.layout.size, signals.activations.n_calls
         neuron_keys = np.append(_keys(0, size), 0)
-        terms = tf.gather(neuron_keys, signals.top(self.k))
+        terms = xp.take(neuron_keys, signals.top(self.k))
         ranks = signals.ranks(self.k)
         if self.ordered and ranks.any():
             terms *= _factors(1, ranks.max() + 1)[ranks]
-        by_row = tf.reduce_sum(terms, 1)
+        by_row = xp.sum(terms, 1)
         if n_calls == 1:
             return by_row
-        return tf.reduce_sum(signals.by_call(by_row) * _factors(2, n_calls)[:, None], 0)
+        return xp.sum(signals.by_call(by_row) * _factors(2, n_calls)[:, None], 0)
 
 
 def _keys(stream: int, length: int) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core.types import Array, Rows, Tensor
 from dxnb.data.space import Space, length, per_row
 from dxnb.generate.constraints import Constraint
@@ -36,42 +36,42 @@ class CarliniWagner(StepRule):
         space, seeds = self.space, rows["seeds"]
         half = space.tensor(space.span / 2)
         fails = per_row(rows["goal_met"], seeds)
-        distance = length(tf.math.divide_no_nan(rows["candidate"] - seeds, 2 * half))
+        distance = length(xp.divide_or_zero(rows["candidate"] - seeds, 2 * half))
         is_best = fails & (distance < rows["best_distance"])
         kept = {
-            "best": tf.where(is_best, rows["candidate"], rows["best"]),
-            "best_distance": tf.where(is_best, distance, rows["best_distance"]),
+            "best": xp.where(is_best, rows["candidate"], rows["best"]),
+            "best_distance": xp.where(is_best, distance, rows["best_distance"]),
         }
 
         # In units of the domain's range, so that c means the same for pixels up to 1 and up to 255.
         middle = space.tensor(space.low) + half
-        start = tf.atanh(tf.math.divide_no_nan(seeds - middle, half) / _STRETCH)
-        pull = 2 * tf.math.divide_no_nan(rows["x"] - seeds, 2 * half)
-        push = tf.where(fails, tf.zeros_like(seeds), rows["c"] * rows["gradient"] * 2 * half)
-        gradient = space.unblocked(push - pull, rows["x"]) * (1 - tf.square(tf.tanh(start + rows["shift"])))
+        start = xp.atanh(xp.divide_or_zero(seeds - middle, half) / _STRETCH)
+        pull = 2 * xp.divide_or_zero(rows["x"] - seeds, 2 * half)
+        push = xp.where(fails, xp.zeros_like(seeds), rows["c"] * rows["gradient"] * 2 * half)
+        gradient = space.unblocked(push - pull, rows["x"]) * (1 - xp.square(xp.tanh(start + rows["shift"])))
         place = per_row(rows["n_steps"] % self._round_length + 1, seeds)
-        adam = self._adam(rows, gradient, tf.cast(place, seeds.dtype))
+        adam = self._adam(rows, gradient, xp.astype(place, seeds.dtype))
 
         ends_round = (place == self._round_length) & per_row(rows["n_steps"] + 1 < N_ROUNDS * self._round_length, seeds)
-        adam = {name: tf.where(ends_round, tf.zeros_like(part), part) for name, part in adam.items()}
-        x = seeds + half * _STRETCH * (tf.tanh(start + adam["shift"]) - tf.tanh(start))
+        adam = {name: xp.where(ends_round, xp.zeros_like(part), part) for name, part in adam.items()}
+        x = seeds + half * _STRETCH * (xp.tanh(start + adam["shift"]) - xp.tanh(start))
         return {"x": space.clipped(x), **kept, **adam, **_next_c(rows, rows["round_worked"] | fails, ends_round)}
 
     def _adam(self, rows: Rows, gradient: Tensor, place: Tensor) -> Rows:
         mean = _BETA1 * rows["mean"] + (1 - _BETA1) * gradient
-        square = _BETA2 * rows["square"] + (1 - _BETA2) * tf.square(gradient)
-        way = mean / (1 - _BETA1**place) / (tf.sqrt(square / (1 - _BETA2**place)) + _EPSILON)
+        square = _BETA2 * rows["square"] + (1 - _BETA2) * xp.square(gradient)
+        way = mean / (1 - _BETA1**place) / (xp.sqrt(square / (1 - _BETA2**place)) + _EPSILON)
         return {"shift": rows["shift"] + self.space.tensor(self.step) * way, "mean": mean, "square": square}
 
 
 def _next_c(rows: Rows, worked: Tensor, ends_round: Tensor) -> Rows:
     """Ten times more until a round works, and from then on by halving."""
     c = rows["c"]
-    enough = tf.where(ends_round & worked, c, rows["enough"])
-    too_low = tf.where(ends_round & ~worked, c, rows["too_low"])
-    following = tf.where(tf.math.is_finite(enough), (too_low + enough) / 2, c * _GROWTH)
+    enough = xp.where(ends_round & worked, c, rows["enough"])
+    too_low = xp.where(ends_round & ~worked, c, rows["too_low"])
+    following = xp.where(xp.isfinite(enough), (too_low + enough) / 2, c * _GROWTH)
     return {
-        "c": tf.where(ends_round, following, c),
+        "c": xp.where(ends_round, following, c),
         "enough": enough,
         "too_low": too_low,
         "round_worked": worked & ~ends_round,

@@ -2,7 +2,7 @@
 
 import math
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core.types import Rows, Tensor
 from dxnb.generate.step_rules import StepRule
 
@@ -14,6 +14,6 @@ class SalientPair(StepRule):
     def _direction(self, rows: Rows) -> Tensor:
         x, size = rows["x"], math.prod(self.space.shape)
         has_room = x < self.space.tensor(self.space.high)
-        gains = tf.where(has_room, rows["gradient"] * self.space.tensor(self.step), self.space.tensor(-math.inf))
-        pair = tf.math.top_k(tf.reshape(gains, [-1, size]), min(2, size)).indices
-        return tf.reshape(tf.reduce_sum(tf.one_hot(pair, size, dtype=x.dtype), 1), [-1, *self.space.shape])
+        gains = xp.where(has_room, rows["gradient"] * self.space.tensor(self.step), self.space.tensor(-math.inf))
+        pair = xp.top_k(xp.reshape(gains, [-1, size]), min(2, size))[1]
+        return xp.reshape(xp.sum(xp.one_hot(pair, size, dtype=x.dtype), 1), [-1, *self.space.shape])

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core.types import Array, Rows
 from dxnb.data.space import per_row
 from dxnb.generate.constraints import Ball
@@ -26,4 +26,4 @@ class RandomStart(StepRule):
 
     def _stepped(self, rows: Rows) -> Rows:
         start = self.space.clipped(rows["start"])
-        return {"x": tf.where(per_row(rows["n_steps"] == 0, start), start, super()._stepped(rows)["x"])}
+        return {"x": xp.where(per_row(rows["n_steps"] == 0, start), start, super()._stepped(rows)["x"])}

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Tensor
@@ -37,14 +37,14 @@ class Ball(Constraint):
         self._set("norm", _NORMS[norm])
 
     def direction(self, gradient: Tensor, x: Tensor, seeds: Tensor) -> Tensor:
-        return unit_rms(gradient) if self.norm == 2 else tf.sign(gradient)
+        return unit_rms(gradient) if self.norm == 2 else xp.sign(gradient)
 
     def project(self, x: Tensor, seeds: Tensor) -> Tensor:
-        radii = tf.constant(self._radii, x.dtype)
+        radii = xp.asarray(self._radii, x.dtype, like=x)
         if self.norm != 2:
-            return tf.minimum(tf.maximum(x, seeds - radii), seeds + radii)
-        change, largest = tf.where(radii > 0, x - seeds, tf.zeros_like(x)), float(self._radii.max())
-        return seeds + change * (largest / tf.maximum(self._length(change), largest))
+            return xp.minimum(xp.maximum(x, seeds - radii), seeds + radii)
+        change, largest = xp.where(radii > 0, x - seeds, xp.zeros_like(x)), float(self._radii.max())
+        return seeds + change * (largest / xp.maximum(self._length(change), largest))
 
     @property
     def _radii(self) -> Array:
@@ -53,7 +53,7 @@ class Ball(Constraint):
     def _length(self, change: Tensor) -> Tensor:
         """In L2, with each value stretched until its radius is the largest one."""
         radii = self._radii
-        return length(change * tf.constant(radii.max() / np.where(radii > 0, radii, np.inf), change.dtype))
+        return length(change * xp.asarray(radii.max() / np.where(radii > 0, radii, np.inf), change.dtype, like=change))
 
     def _settings(self) -> dict[str, Any]:
         return {"eps": self.eps, "norm": self.norm}
@@ -76,8 +76,8 @@ class Ball(Constraint):
         """0.3 × 255 is 76.5, and 77 would be outside."""
         nearest, inward = space.rounded(x, seeds), space.rounded(x, seeds, inward=True)
         if self.norm == 2:
-            return tf.where(per_row(self._length(nearest - seeds) <= float(self._radii.max()), x), nearest, inward)
-        return tf.where(tf.abs(nearest - seeds) <= space.tensor(self._radii), nearest, inward)
+            return xp.where(per_row(self._length(nearest - seeds) <= float(self._radii.max()), x), nearest, inward)
+        return xp.where(xp.abs(nearest - seeds) <= space.tensor(self._radii), nearest, inward)
 
 
 def default_eps(span: Array, share: float = BALL_SHARE) -> Any:

@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core import checks, shapes
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Rows, Tensor
@@ -62,7 +62,7 @@ class Constraint:
         return space.rounded(x, seeds)
 
     def _allows(self, rounded: Tensor, seeds: Tensor, space: Space) -> Tensor:
-        return tf.ones(tf.shape(rounded)[:1], tf.bool)
+        return xp.full([xp.shape(rounded)[0]], True, "bool", like=rounded)
 
     def _sweep(self, space: Space) -> Array:
         """Offsets to try, in this order, on a seed that the gradient has not broken."""

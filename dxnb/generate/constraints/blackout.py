@@ -3,7 +3,9 @@
 import dataclasses
 from typing import Any, ClassVar
 
-from dxnb.backends.tensorflow.runtime import tf
+import numpy as np
+
+from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.errors import Error
 from dxnb.core.types import Rows, Tensor
@@ -29,34 +31,34 @@ class Blackout(Constraint):
         return self._darkening(gradient, None)
 
     def project(self, x: Tensor, seeds: Tensor) -> Tensor:
-        return tf.minimum(x, seeds)
+        return xp.minimum(x, seeds)
 
     def _direction(self, gradient: Tensor, rows: Rows, space: Space) -> Tensor:
-        room = tf.math.divide_no_nan(rows["x"] - space.tensor(space.low), space.tensor(space.span))
-        return self._darkening(gradient * tf.minimum(room, self._step_share), rows["draws"])
+        room = xp.divide_or_zero(rows["x"] - space.tensor(space.low), space.tensor(space.span))
+        return self._darkening(gradient * xp.minimum(room, self._step_share), rows["draws"])
 
     def _darkening(self, gradient: Tensor, draws: Tensor | None) -> Tensor:
         """Over the best of the squares that `draws` picks, or of all. Zero where none helps."""
         n_rows, n_columns = image_size(gradient)
         size = self._side(n_rows, n_columns)
-        ones = over_image(tf.ones([1, n_rows, n_columns]), gradient)
+        ones = over_image(np.ones((1, n_rows, n_columns)), gradient)
         channel_axes = [axis for axis in range(1, len(ones.shape)) if ones.shape[axis] == 1]
-        by_pixel = tf.reduce_sum(tf.cast(-gradient, tf.float32), channel_axes)
+        by_pixel = xp.sum(xp.astype(-gradient, "float32"), channel_axes)
         across = n_columns - size + 1
         n_places = (n_rows - size + 1) * across
-        gains = tf.reshape(tf.nn.avg_pool2d(by_pixel[..., None], size, 1, "VALID"), [-1, n_places])
+        gains = xp.reshape(xp.window_mean(by_pixel[..., None], (size, size)), [-1, n_places])
         if draws is not None:
-            places = tf.minimum(tf.cast(draws * n_places, tf.int64), n_places - 1)
-            gains *= tf.reduce_max(tf.one_hot(places, n_places), 1)
-        best = tf.argmax(gains, 1)[:, None]
+            places = xp.minimum(xp.astype(draws * n_places, "int64"), n_places - 1)
+            gains *= xp.max(xp.one_hot(places, n_places), 1)
+        best = xp.argmax(gains, 1)[:, None]
 
         def covers(start: Tensor, side: int) -> Tensor:
-            at = tf.range(side, dtype=tf.int64)
+            at = xp.arange(side, like=start)
             return (at >= start) & (at < start + size)
 
         square = covers(best // across, n_rows)[:, :, None] & covers(best % across, n_columns)[:, None]
-        square &= (tf.reduce_max(gains, 1) > 0)[:, None, None]
-        return tf.zeros_like(gradient) - tf.cast(over_image(square, gradient), gradient.dtype)
+        square &= (xp.max(gains, 1) > 0)[:, None, None]
+        return xp.zeros_like(gradient) - xp.astype(over_image(square, gradient), gradient.dtype)
 
     def _side(self, n_rows: int, n_columns: int) -> int:
         shorter = min(n_rows, n_columns)

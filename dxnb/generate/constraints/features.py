@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core import checks, shapes
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Tensor
@@ -35,12 +35,12 @@ class Features(Constraint):
 
     def direction(self, gradient: Tensor, x: Tensor, seeds: Tensor) -> Tensor:
         free, increase = self._masks(x.shape[-1])
-        may_move = tf.logical_or(free, tf.logical_and(increase, (gradient > 0) | (x > seeds)))
-        return unit_rms(tf.where(may_move, gradient, tf.zeros_like(gradient)))
+        may_move = ((gradient > 0) | (x > seeds)) & increase | free
+        return unit_rms(xp.where(may_move, gradient, xp.zeros_like(gradient)))
 
     def project(self, x: Tensor, seeds: Tensor) -> Tensor:
         free, increase = self._masks(x.shape[-1])
-        return tf.where(free, x, tf.where(increase, tf.maximum(x, seeds), seeds))
+        return xp.where(free, x, xp.where(increase, xp.maximum(x, seeds), seeds))
 
     def _masks(self, width: int) -> tuple[Array, Array]:
         if self.free is None and self.increase is None:

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Rows, Tensor
@@ -32,13 +32,13 @@ class Lighting(Constraint):
         self._set("limit", None if self.limit is None else checks.positive("limit", self.limit))
 
     def direction(self, gradient: Tensor, x: Tensor, seeds: Tensor) -> Tensor:
-        return tf.sign(tf.reduce_sum(gradient, feature_axes(x), keepdims=True)) * tf.ones_like(x)
+        return xp.sign(xp.sum(gradient, feature_axes(x), keepdims=True)) * xp.ones_like(x)
 
     def project(self, x: Tensor, seeds: Tensor) -> Tensor:
         return seeds + self._limited(_offset(x, seeds))
 
     def _limited(self, offset: Tensor) -> Tensor:
-        return tf.minimum(tf.maximum(offset, -(self.limit or math.inf)), self.limit or math.inf)
+        return xp.minimum(xp.maximum(offset, -(self.limit or math.inf)), self.limit or math.inf)
 
     def _settings(self) -> dict[str, Any]:
         return {"limit": self.limit}
@@ -56,10 +56,10 @@ class Lighting(Constraint):
         """A pixel that the offset has pushed against a bound no longer follows it."""
         x, seeds = rows["x"], rows["seeds"]
         lit = seeds + _offset(x, seeds)
-        return self.direction(tf.where(lit == space.clipped(lit), gradient, tf.zeros_like(x)), x, seeds)
+        return self.direction(xp.where(lit == space.clipped(lit), gradient, xp.zeros_like(x)), x, seeds)
 
     def _moved(self, rows: Rows, move: Tensor, space: Space) -> Tensor:
-        offset = _offset(rows["x"], rows["seeds"]) + tf.reduce_mean(move, feature_axes(move), keepdims=True)
+        offset = _offset(rows["x"], rows["seeds"]) + xp.mean(move, feature_axes(move), keepdims=True)
         return space.clipped(rows["seeds"] + self._limited(offset))
 
     def _rounded(self, x: Tensor, seeds: Tensor, space: Space) -> Tensor:
@@ -67,7 +67,7 @@ class Lighting(Constraint):
         if not space.gap.all():
             return space.rounded(x, seeds)
         most = space.tensor(np.floor((self.limit or math.inf) / space.gap + _ROUNDING))
-        levels = tf.minimum(tf.maximum(tf.round(_offset(x, seeds) / space.tensor(space.gap)), -most), most)
+        levels = xp.minimum(xp.maximum(xp.round(_offset(x, seeds) / space.tensor(space.gap)), -most), most)
         return space.rounded(space.clipped(seeds + levels * space.tensor(space.gap)), seeds)
 
     def _sweep(self, space: Space) -> Array:
@@ -80,5 +80,5 @@ class Lighting(Constraint):
 def _offset(x: Tensor, seeds: Tensor) -> Tensor:
     """Clipping holds some pixels back, so it is the largest change that tells."""
     axes = feature_axes(x)
-    up, down = tf.reduce_max(x - seeds, axes, keepdims=True), tf.reduce_min(x - seeds, axes, keepdims=True)
-    return tf.where(up > -down, up, down)
+    up, down = xp.max(x - seeds, axes, keepdims=True), xp.min(x - seeds, axes, keepdims=True)
+    return xp.where(up > -down, up, down)

@@ -5,7 +5,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.errors import Error
 from dxnb.core.types import Tensor
@@ -33,10 +33,10 @@ class Occlusion(Constraint):
 
     def direction(self, gradient: Tensor, x: Tensor, seeds: Tensor) -> Tensor:
         mask = self._mask(gradient)
-        return unit_rms(tf.where(mask, gradient, tf.zeros_like(gradient))) * float(np.sqrt(mask.mean()))
+        return unit_rms(xp.where(mask, gradient, xp.zeros_like(gradient))) * float(np.sqrt(mask.mean()))
 
     def project(self, x: Tensor, seeds: Tensor) -> Tensor:
-        return tf.where(self._mask(x), x, seeds)
+        return xp.where(self._mask(x), x, seeds)
 
     def _mask(self, images: Tensor) -> Tensor:
         size = image_size(images)

@@ -3,8 +3,9 @@
 import dataclasses
 from typing import Any
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core.errors import Error, wrap_user_error
+from dxnb.core.shapes import are_compatible
 from dxnb.core.types import Rows, Tensor
 from dxnb.data.space import Space, feature_axes, unit_rms
 from dxnb.generate.constraints.base import Constraint
@@ -37,11 +38,11 @@ class Own(Constraint):
     def _asked(self, method: str, *tensors: Tensor) -> Tensor:
         like = tensors[0]
         with wrap_user_error(f"constraint.{method}", ON_TENSORS):
-            answer = tf.cast(getattr(self.theirs, method)(*tensors), like.dtype)
-            whole = answer + tf.zeros_like(like) if method == "direction" else answer
-        if not whole.shape.is_compatible_with(like.shape):
+            answer = xp.astype(xp.asarray(getattr(self.theirs, method)(*tensors), like=like), like.dtype)
+            whole = answer + xp.zeros_like(like) if method == "direction" else answer
+        if not are_compatible(whole.shape, like.shape):
             raise Error(f"constraint.{method} returned shape {answer.shape}, not {like.shape}. Return a whole batch.")
-        return tf.ensure_shape(whole, like.shape)
+        return xp.with_shape(whole, like.shape)
 
     def _direction(self, gradient: Tensor, rows: Rows, space: Space) -> Tensor:
         return self.direction(unit_rms(gradient), rows["x"], rows["seeds"])
@@ -52,16 +53,16 @@ class Own(Constraint):
         nearest, inward = space.rounded(x, seeds), space.rounded(x, seeds, inward=True)
         # Where it allows neither as a whole, it ignores the levels. Then as many values as can be are kept inside.
         nearest_fits, inward_fits = (space.close(self._inside(it, seeds, space), it) for it in (nearest, inward))
-        mixed = tf.where(inward_fits & ~nearest_fits, inward, nearest)
-        return tf.where(_in_all(nearest_fits), nearest, tf.where(_in_all(inward_fits), inward, mixed))
+        mixed = xp.where(inward_fits & ~nearest_fits, inward, nearest)
+        return xp.where(_in_all(nearest_fits), nearest, xp.where(_in_all(inward_fits), inward, mixed))
 
     def _allows(self, rounded: Tensor, seeds: Tensor, space: Space) -> Tensor:
         """Nothing is known of its shape, so each rounded input is shown to it again."""
-        return tf.reduce_all(space.close(self._inside(rounded, seeds, space), rounded), feature_axes(rounded))
+        return xp.all(space.close(self._inside(rounded, seeds, space), rounded), feature_axes(rounded))
 
     def _to_json(self) -> dict[str, Any]:
         return {"name": "own", "class": type(self.theirs).__name__}
 
 
 def _in_all(flags: Tensor) -> Tensor:
-    return tf.reduce_all(flags, feature_axes(flags), keepdims=True)
+    return xp.all(flags, feature_axes(flags), keepdims=True)

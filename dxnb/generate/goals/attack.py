@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core.types import Rows, Tensor
 from dxnb.generate.goals.failure import FailureGoal
 from dxnb.model.tasks import Classify, MultiLabel
@@ -17,7 +17,7 @@ class AttackGoal(FailureGoal):
     def choose_target(self, outputs: Tensor, rows: Rows) -> Rows:
         task, target = self.model_group.task, rows["target"]
         if self.objective == "rival" and isinstance(task, Classify):
-            target = tf.where(target < 0, tf.argmax(task.rivals(outputs, rows["labels"])[:, 0], 1), target)
+            target = xp.where(target < 0, xp.argmax(task.rivals(outputs, rows["labels"])[:, 0], 1), target)
         return {"labels": rows["labels"], "target": target}
 
     def terms(self, outputs: Tensor, aim: Rows, lambda1: Tensor) -> list[Tensor]:
@@ -31,7 +31,7 @@ class AttackGoal(FailureGoal):
             # Its gradient points as the cross-entropy's does, but never rounds to zero.
             return task.log_odds(outputs, labels)[:, 0]
         if self.objective != "margin" and isinstance(task, MultiLabel):
-            return tf.reduce_sum(tf.math.log_sigmoid(tf.where(labels, outputs[:, 0], -outputs[:, 0])), 1)
+            return xp.sum(xp.log_sigmoid(xp.where(labels, outputs[:, 0], -outputs[:, 0])), 1)
         return task.margins(outputs, labels)[:, 0]
 
     def is_met(self, outputs: Tensor, aim: Rows) -> Tensor:
@@ -40,4 +40,4 @@ class AttackGoal(FailureGoal):
         return super().is_met(outputs, aim)
 
     def is_met_if_not_finite(self, is_finite: Tensor, fresh: Tensor) -> Tensor:
-        return fresh if self.is_targeted else tf.ones_like(fresh)
+        return fresh if self.is_targeted else xp.ones_like(fresh)

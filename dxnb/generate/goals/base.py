@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Hashable, Sequence
 from typing import Any, ClassVar
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import backend_of, xp
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Rows, Tensor
 from dxnb.coverage.signals import Signals
@@ -73,21 +73,22 @@ class Goal:
 
     def is_met_if_not_finite(self, is_finite: Tensor, fresh: Tensor) -> Tensor:
         """The verdict where some model's output is NaN or infinite. `is_finite` is (inputs, models)."""
-        return tf.zeros_like(fresh)
+        return xp.zeros_like(fresh)
 
     def value_and_grad(self, plans: Sequence[HookPlan], rows: Rows, weights: Tensor) -> tuple[Rows, Tensor | None]:
         """For the inputs shown: their "outputs", aim and "terms"; and the gradient of the terms' sum."""
-        x, extras = rows["candidate"], {}
-        with tf.GradientTape(watch_accessed_variables=False) as tape:
-            tape.watch(x)
+
+        def objective(x: Tensor) -> tuple[Tensor, Rows]:
             outputs, activations_by_model = self.forward(x, plans)
-            aim = self.choose_target(tf.stop_gradient(outputs), rows)
-            terms = self.terms(outputs, aim, weights[0])
+            seen = self.choose_target(xp.stop_gradient(outputs), rows)
+            terms = self.terms(outputs, seen, weights[0])
             if plans:
-                extras["neuron_values"] = _chosen_values(activations_by_model, plans, rows["neurons"])
-            terms.append(weights[1] * tf.reduce_sum(extras["neuron_values"], 1) if plans else tf.zeros_like(terms[0]))
-            total = tf.add_n(terms)
-        return {**aim, **extras, "outputs": outputs, "terms": tf.stack(terms, 1)}, tape.gradient(total, x)
+                seen["neuron_values"] = _chosen_values(activations_by_model, plans, rows["neurons"])
+            terms.append(weights[1] * xp.sum(seen["neuron_values"], 1) if plans else xp.zeros_like(terms[0]))
+            return xp.add_all(terms), {**seen, "outputs": outputs, "terms": xp.stack(terms, 1)}
+
+        _, seen, gradient = backend_of(weights).value_and_grad(objective, rows["candidate"])
+        return seen, gradient
 
 
 def _chosen_values(
@@ -98,6 +99,6 @@ def _chosen_values(
     for index, (activations, plan) in enumerate(zip(activations_by_model, plans, strict=True)):
         assert activations is not None
         values = Signals(activations, plan.layout).per_input
-        is_chosen = tf.range(plan.layout.size, dtype=tf.int64) == neurons[:, index, None]
-        columns.append(tf.reduce_sum(tf.where(is_chosen & tf.math.is_finite(values), values, 0.0), 1))
-    return tf.stack(columns, 1)
+        is_chosen = xp.arange(plan.layout.size, like=neurons) == neurons[:, index, None]
+        columns.append(xp.sum(xp.where(is_chosen & xp.isfinite(values), values, 0.0), 1))
+    return xp.stack(columns, 1)

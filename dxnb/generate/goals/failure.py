@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Hashable, Sequence
 from typing import Any
 
-from dxnb.backends.tensorflow.runtime import tf
+from dxnb.backends.base import xp
 from dxnb.core.types import Array, Rows, Tensor
 from dxnb.data.space import per_row
 from dxnb.generate import objectives, oracles
@@ -55,13 +55,13 @@ class FailureGoal(Goal):
     def choose_target(self, outputs: Tensor, rows: Rows) -> Rows:
         task, labels = self.model_group.task, rows["labels"]
         if not self.has_labels:
-            labels = tf.where(per_row(rows["fresh"], labels), task.vote(outputs), labels)
-        weakest = tf.argmin(task.margins(outputs, labels), 1)
+            labels = xp.where(per_row(rows["fresh"], labels), task.vote(outputs), labels)
+        weakest = xp.argmin(task.margins(outputs, labels), 1)
         if self.target is not None:
-            return {"labels": labels, "target": tf.zeros_like(weakest) + self.target}
+            return {"labels": labels, "target": xp.zeros_like(weakest) + self.target}
         # The paper keeps to one model. The margin objective turns to whichever is nearest to giving way.
         keeps = ~rows["fresh"] & (self.objective == "paper")
-        return {"labels": labels, "target": tf.where(keeps, rows["target"], weakest)}
+        return {"labels": labels, "target": xp.where(keeps, rows["target"], weakest)}
 
     def terms(self, outputs: Tensor, aim: Rows, lambda1: Tensor) -> list[Tensor]:
         return objectives.terms(self.objective, self.model_group.task, outputs, aim["labels"], aim["target"], lambda1)
@@ -74,12 +74,12 @@ class FailureGoal(Goal):
     def is_met_at_once(self, outputs: Tensor, aim: Rows) -> Tensor:
         fails = self._fails(outputs, aim["labels"], 0)
         if self.has_labels and self.oracle is None:  # They may agree, and all be wrong.
-            fails |= tf.reduce_all(self.model_group.task.departs(outputs, aim["labels"], 0), 1)
+            fails |= xp.all(self.model_group.task.departs(outputs, aim["labels"], 0), 1)
         return fails
 
     def is_met_if_not_finite(self, is_finite: Tensor, fresh: Tensor) -> Tensor:
         """Such an output never passes, whatever the oracle."""
-        return tf.ones_like(fresh) if self.target is None else fresh | ~is_finite[:, self.target]
+        return xp.ones_like(fresh) if self.target is None else fresh | ~is_finite[:, self.target]
 
     def _fails(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
         task = self.model_group.task

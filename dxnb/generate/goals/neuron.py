@@ -7,8 +7,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from dxnb.backends.base import xp
 from dxnb.backends.records import Structure
-from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Rows, Tensor
 from dxnb.coverage import criteria
@@ -66,7 +66,7 @@ class NeuronGoal(Goal):
         signals = Signals(activations, self.layout)
         value = signals.values[:, self.index]
         by_call = [signals.by_call(part) for part in (value, self._room(value, signals))]
-        return tf.stack([tf.reduce_max(part, 0) for part in by_call], 1)[:, None], []
+        return xp.stack([xp.max(part, 0) for part in by_call], 1)[:, None], []
 
     def _room(self, value: Tensor, signals: Signals) -> Tensor:
         criterion, (least, most) = self.criterion, self.corners
@@ -75,23 +75,23 @@ class NeuronGoal(Goal):
                 return (value - criterion.threshold) / max(1, abs(criterion.threshold))
             floor, ceiling = (end[:, 0] for end in signals.activations.extremes)
             # Where the whole layer is off there is no scale yet, and the value itself shows the way.
-            span = tf.where(ceiling > floor, ceiling - floor, 1.0)
-            return (value - tf.where(ceiling > floor, floor, tf.stop_gradient(floor))) / span - criterion.threshold
+            span = xp.where(ceiling > floor, ceiling - floor, 1.0)
+            return (value - xp.where(ceiling > floor, floor, xp.stop_gradient(floor))) / span - criterion.threshold
         if isinstance(criterion, TKNC):
             if criterion.k >= self.layout.size:
-                return 1 + value - tf.stop_gradient(value)
-            others = tf.where(np.arange(self.layout.size) == self.index, -math.inf, signals.values)
-            rival = tf.math.top_k(others, criterion.k).values[:, -1]
-            return (value - rival) / tf.stop_gradient(tf.maximum(1.0, tf.abs(rival)))
+                return 1 + value - xp.stop_gradient(value)
+            others = xp.where(np.arange(self.layout.size) == self.index, -math.inf, signals.values)
+            rival = xp.top_k(others, criterion.k)[0][:, -1]
+            return (value - rival) / xp.stop_gradient(xp.maximum(1.0, xp.abs(rival)))
         scale = max(abs(least), abs(most)) or 1
         above, below = (value - most) / scale, (least - value) / scale
         if isinstance(criterion, KMNC):
-            return self.margin + tf.where(above > below, -above, -below)
+            return self.margin + xp.where(above > below, -above, -below)
         # A ReLU cannot go below a lower corner at 0, however near it is.
-        return above if isinstance(criterion, SNAC) else tf.where((below > above) & (value != 0), below, above)
+        return above if isinstance(criterion, SNAC) else xp.where((below > above) & (value != 0), below, above)
 
     def choose_target(self, outputs: Tensor, rows: Rows) -> Rows:
-        return {"labels": tf.where(rows["fresh"], outputs[:, 0, 0], rows["labels"]), "target": rows["target"]}
+        return {"labels": xp.where(rows["fresh"], outputs[:, 0, 0], rows["labels"]), "target": rows["target"]}
 
     def terms(self, outputs: Tensor, aim: Rows, lambda1: Tensor) -> list[Tensor]:
         return [outputs[:, 0, 1]]

@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import keras
+from dxnb.backends.base import xp
+from dxnb.core import nests
 from dxnb.core.text import number
 from dxnb.core.types import Array, Nest
 from dxnb.model.tasks import Regress
@@ -19,12 +20,12 @@ _MOST_CHARACTERS = 160
 
 def _first_row(part: Any) -> Array:
     if hasattr(part, "dense_shape"):
-        return np.asarray(keras.ops.convert_to_numpy(part)[0])
+        return np.asarray(xp.to_numpy(part)[0])
     return np.atleast_1d(np.asarray(part[0]))
 
 
 def _rows(x: Nest) -> list[Array]:
-    return [_first_row(part) for part in keras.tree.flatten(x) if part is not None]
+    return [_first_row(part) for part in nests.flatten(x) if part is not None]
 
 
 def shown_array(inspection: Inspection) -> int:

@@ -7,8 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.backends.tensorflow.runtime import keras
-from dxnb.core import checks
+from dxnb.core import checks, nests
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Nest
 from dxnb.excitable.estimators import Shares
@@ -106,7 +105,7 @@ class Inspection:
         """A made perturbation goes up to three times its eps. The user's own can be faded, unless it is tokens."""
         if perturber := self.excitation_run.perturber:
             return int(np.clip(np.ceil(FULL * perturber.least_scale - 1e-3), 1, FULL)), 3 * FULL
-        return 0 if all(map(_is_fractional, keras.tree.flatten(self._kept[0][0].pair.perturbed))) else FULL, FULL
+        return 0 if all(map(_is_fractional, nests.flatten(self._kept[0][0].pair.perturbed))) else FULL, FULL
 
     def batch_of(self, place: int) -> Batch:
         batch, row = self._kept[place]
@@ -153,7 +152,7 @@ class Inspection:
     def _keep(self, batch: Batch) -> None:
         if len(self._kept) < _MOST_KEPT and self._n_bytes < _MOST_KEPT_BYTES:
             self._kept += [(batch, row) for row in range(min(batch.pair.length, _MOST_KEPT - len(self._kept)))]
-            self._n_bytes += sum(getattr(part, "nbytes", 0) for part in keras.tree.flatten(batch.pair[1:3]))
+            self._n_bytes += sum(getattr(part, "nbytes", 0) for part in nests.flatten(batch.pair[1:3]))
 
     def _played(self, place: int, notch: int) -> Played:
         def faded(start: Array, end: Array) -> Array:
@@ -162,7 +161,7 @@ class Inspection:
         batch = self.batch_of(place)
         perturbed = self.excitation_run.perturbed(batch, notch / FULL)
         if self.excitation_run.perturber is None and notch != FULL:
-            perturbed = keras.tree.map_structure(faded, batch.pair.x, perturbed)
+            perturbed = nests.map_structure(faded, batch.pair.x, perturbed)
         activation_pair = self.excitation_run.activation_pair(batch, perturbed)
         return Played(batch, perturbed, activation_pair, self.excitation_run.figures(batch, activation_pair))
 

@@ -3,6 +3,7 @@
 import itertools
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from dxnb.backends.base import adapt
 from dxnb.core import checks
 from dxnb.core.errors import Error
 from dxnb.core.text import plural, printable
@@ -71,18 +72,18 @@ def _attach(session: "Session", target: Named, inventory: Inventory) -> Done:
     name, model = target
     if not any(model is other for _, other in inventory.models):
         raise Error(f"{name} is no model.")
-    weights = fingerprints.weights(model) if inventory.profiles and model.built else None
+    weights = fingerprints.weights(model) if inventory.profiles and adapt(model).is_built() else None
     profile = next((it for it in reversed(inventory.profiles) if it.value._weights == weights), None)
     watch = monitor(model, profile=profile and profile.value)._watch
     replaced = session.adopt(watch, name)
     session.sample_inputs(watch)
     if profile:
         return Done(
-            " ".join([f"Attached to {model.name}, with the profile in {profile.expression}.", *replaced]),
+            " ".join([f"Attached to {adapt(model).name}, with the profile in {profile.expression}.", *replaced]),
             f"%dnn_cover {name} --profile {profile.expression}",
         )
     more = f"For KMNC, NBC and SNAC too, run %dnn_cover {name} --train x_train, which starts again from 0."
-    return Done(" ".join([f"Attached to {model.name}.", *replaced, more]), f"%dnn_cover {name}")
+    return Done(" ".join([f"Attached to {adapt(model).name}.", *replaced, more]), f"%dnn_cover {name}")
 
 
 def _save(result: Any, order: dict[str, Any]) -> str:

@@ -2,10 +2,10 @@
 
 import itertools
 import keyword
-import sys
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from dxnb.backends.base import is_model
 from dxnb.core.text import number, plural
 from dxnb.coverage import summary
 from dxnb.coverage.profile_result import Profile
@@ -59,14 +59,13 @@ class Inventory(NamedTuple):
 
     @classmethod
     def of(cls, shell: Any) -> "Inventory":
-        """Each object once, under its first name. If Keras was never imported, there is no model to find."""
-        model_class = getattr(sys.modules.get("keras"), "Model", ())
+        """Each object once, under its first name."""
         found: dict[int, Named] = {}
         for named in _variables(shell):
-            if issubclass(type(named.value), (model_class, *_RESULTS, Profile)):
+            if is_model(named.value) or issubclass(type(named.value), (*_RESULTS, Profile)):
                 found.setdefault(id(named.value), named)
-        kinds: tuple[Any, ...] = model_class, _RESULTS, Profile
-        return cls(*([it for it in found.values() if isinstance(it.value, kind)] for kind in kinds))
+        models = [it for it in found.values() if is_model(it.value)]
+        return cls(models, *([it for it in found.values() if isinstance(it.value, of)] for of in (_RESULTS, Profile)))
 
 
 def described(result: Any) -> dict[str, str]:

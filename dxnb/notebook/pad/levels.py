@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.backends.base import xp
 from dxnb.backends.records import Structure
-from dxnb.backends.tensorflow.runtime import tf
 from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.coverage.signals import Signals
 from dxnb.model.activations import Activations
@@ -18,10 +18,10 @@ def level_reader(model: Model, structure: Structure, layout: Layout) -> Callable
     """From a batch of one to a level for each neuron: 0 at the lowest of its layer's output, and 1 at the highest."""
 
     def read(frame: Activations, _: Any) -> Tensor:
-        floor, ceiling = (tf.repeat(extreme, layout.widths, axis=1) for extreme in frame.extremes)
-        levels = tf.math.divide_no_nan(Signals(frame, layout).values - floor, ceiling - floor)
+        floor, ceiling = (xp.repeat(extreme, layout.widths, axis=1) for extreme in frame.extremes)
+        levels = xp.divide_or_zero(Signals(frame, layout).values - floor, ceiling - floor)
         # A shared layer has a row for each call.
-        return tf.reduce_max(tf.where(tf.math.is_finite(levels), levels, 0.0), 0)
+        return xp.max(xp.where(xp.isfinite(levels), levels, 0.0), 0)
 
     run = kept_pass(model, structure, layout, "levels", read, with_extremes=True)
     return lambda batch: np.asarray(run(batch, None)).clip(0, 1)

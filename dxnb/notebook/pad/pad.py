@@ -7,9 +7,7 @@ import numpy as np
 from PIL import Image
 
 from dxnb import zoo
-from dxnb.backends.tensorflow import signature
-from dxnb.backends.tensorflow.compile import Compiled
-from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.backends.base import adapt
 from dxnb.core import checks, shapes
 from dxnb.core.display import Displayable
 from dxnb.core.domain import Domain
@@ -58,7 +56,7 @@ class Pad(Displayable):
         structures = [runner.structure(blank) for runner in self._runners]
         model_group = group.make_group(self._runners, blank, None, None, needs_gradient=False, needs_tolerance=False)
         model_group.task.check_names(self._class_names)
-        self._task, self._say = model_group.task, Compiled(lambda batch: model_group.run(batch)[0])
+        self._task, self._say = model_group.task, model_group.backend.compile(lambda batch: model_group.run(batch)[0])
         self._layouts = [
             choose_layout(model, it, "channel", None) for model, it in zip(self._alive, structures, strict=True)
         ]
@@ -81,7 +79,7 @@ class Pad(Displayable):
         return f"<Pad: {self.predictions or 'blank'}. It needs a notebook.>"
 
     def _shape(self) -> tuple[int, ...]:
-        slot = keras.tree.flatten(signature.declared(self._alive[0]))[0]
+        slot = next(iter(self._runners[0].adapter.inputs() or []), None)
         shape = getattr(self._examples, "shape", ()) if self._examples is not None else getattr(slot, "shape", ())
         if not shape or shape[0] == 0 or None in shape[1:] or shapes.row_axis(tuple(shape[1:])) is None:
             raise Error(
@@ -92,7 +90,7 @@ class Pad(Displayable):
 
     def _draw(self, grey: Array) -> None:
         drawn = self._as_input(_centred(grey) if self._centre else grey) if grey.max() > _INK else None
-        self._outputs = 0 * self._outputs if drawn is None else np.asarray(self._say(tf.constant(drawn[None])))[0]
+        self._outputs = 0 * self._outputs if drawn is None else np.asarray(self._say(drawn[None]))[0]
         self._input = drawn
 
     def _as_input(self, grey: Array) -> Array:
@@ -106,7 +104,7 @@ class Pad(Displayable):
     def _levels(self, model: int) -> Array:
         if self._input is None:
             return np.zeros(self._layouts[model].size)
-        return self._readers[model](signature.arranged(self._alive[model], tf.constant(self._input[None])))
+        return self._readers[model](adapt(self._alive[model]).arranged(self._input[None]))
 
     def _picture(self, x: Array | None) -> Array:
         space = self._space

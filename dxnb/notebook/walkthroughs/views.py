@@ -3,9 +3,9 @@
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from dxnb.backends.tensorflow.loading import as_model
 from dxnb.core.errors import Error
 from dxnb.coverage.cover import cover
+from dxnb.model.loading import as_model
 from dxnb.notebook.cover_line import CoverLine
 from dxnb.notebook.input_sample import sample_of
 from dxnb.notebook.inspector.magic import inspection_of
