@@ -40,7 +40,7 @@ def _stream(n_inputs: str) -> Any:
     dxnb.cover(model, data.x_test, profile=profile)  # Tracing is no part of the proportion.
     began = time.perf_counter()
     cov = dxnb.cover(model, noisy_digits(data.x_test, int(n_inputs)), profile=profile)
-    return time.perf_counter() - began, _peak(), cov["tknp"], cov._hits[dxnb.TKNP()].nbytes
+    return time.perf_counter() - began, _peak(), cov["tknp"], cov._data.hits[dxnb.TKNP()].array.nbytes
 
 
 def _attach() -> Any:

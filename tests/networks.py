@@ -72,7 +72,9 @@ def assert_same_hits(left, right):
     assert left.criteria == right.criteria
     assert left.n_neurons == right.n_neurons
     for criterion in left.criteria:
-        np.testing.assert_array_equal(left._hits[criterion], right._hits[criterion], str(criterion))
+        np.testing.assert_array_equal(
+            left._data.hits[criterion].array, right._data.hits[criterion].array, str(criterion)
+        )
 
 
 def attributes(model):

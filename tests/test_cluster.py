@@ -32,7 +32,7 @@ def test_profile_and_cover_from_a_file_and_from_memory(client, lenet, digits, le
     spread, alone = (dxnb.cover(lenet, digits.x_test, client=way, **options) for way in (client, None))
     assert_same_hits(spread | alone, alone)
     assert repr(spread) == repr(alone)
-    assert spread._curve[:, 0].tolist() == [*range(0, 1000, 64), 1000]
+    assert spread._data.curve[:, 0].tolist() == [*range(0, 1000, 64), 1000]
     assert not any(client.run(lambda dask_worker: [name for name in dask_worker.plugins if "dxnb" in name]).values())
 
 

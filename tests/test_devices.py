@@ -124,4 +124,4 @@ def test_two_mirrored_devices_give_what_one_does(x, y):
             assert monitor.coverage.n_inputs == 33
             assert_same_hits(monitor.coverage, expected)
         model.fit(x[:32], y[:32], 16, verbose=0)
-    assert (monitor.coverage.n_inputs, monitor.coverage._provenance.n_training) == (65, 32)
+    assert (monitor.coverage.n_inputs, monitor.coverage._data.provenance.n_training) == (65, 32)

@@ -21,7 +21,7 @@ def check(case, blamed=None):
     else:
         assert len(done.fails_in_keras) > 0, done.search
         assert done.fails_in_keras.all()
-    is_coarse = "16" in done.coverage._layout.groups[0].precision
+    is_coarse = "16" in done.coverage._data.layout.groups[0].precision
     assert done.loss_change_in_keras.any()
     np.testing.assert_allclose(
         done.excitation.loss_change, done.loss_change_in_keras, 1e-3, 0.01 if is_coarse else 1e-5
@@ -50,9 +50,9 @@ def test_an_application_under_a_new_head(name):
     inner = next(layer for layer in base.layers[::-1] if layer.weights and not hasattr(layer, "layers"))
     coverage = check(case, blamed=lambda layer: layer is inner).coverage
     assert {key.partition("/")[0] for key in coverage.left_out} >= {"augmentation"}
-    span = dict(zip(coverage.layers, (span for _, span in coverage._layout.spans()), strict=True))
+    span = dict(zip(coverage.layers, (span for _, span in coverage._data.layout.spans()), strict=True))
     expected = reference.channel_means(keras.Model(base.input, inner.output)(case.x).numpy())
-    np.testing.assert_allclose(coverage._seen[1, span[f"{base.name}/{inner.name}"]], expected.max(0), 1e-3, 1e-4)
+    np.testing.assert_allclose(coverage._data.seen[1, span[f"{base.name}/{inner.name}"]], expected.max(0), 1e-3, 1e-4)
 
 
 @pytest.mark.parametrize("make", [models.conv2d_of_any_size, models.conv1d_of_any_length])
@@ -81,7 +81,11 @@ def test_a_gan_is_measured_by_its_parts(x):
             use(gan, x)
     with dxnb.monitor(gan.generator) as made, dxnb.monitor(gan.discriminator) as judged:
         gan.fit(x, batch_size=20, verbose=0)
-    assert (made.coverage.n_inputs, judged.coverage.n_inputs, judged.coverage._provenance.n_training) == (40, 80, 80)
+    assert (made.coverage.n_inputs, judged.coverage.n_inputs, judged.coverage._data.provenance.n_training) == (
+        40,
+        80,
+        80,
+    )
 
 
 def test_a_hand_written_training_loop(x, y):
@@ -99,4 +103,4 @@ def test_a_hand_written_training_loop(x, y):
     with dxnb.monitor(model := mlp()) as monitor:
         weights = trained(model)
     np.testing.assert_equal(weights, trained(mlp()))
-    assert monitor.coverage.n_inputs == monitor.coverage._provenance.n_training == 40
+    assert monitor.coverage.n_inputs == monitor.coverage._data.provenance.n_training == 40

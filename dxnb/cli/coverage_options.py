@@ -5,7 +5,6 @@ from typing import Any
 
 from dxnb.cli import inputs, outputs, parsing, wording
 from dxnb.coverage import criteria, gate, summary
-from dxnb.coverage.criteria import TKNP
 from dxnb.coverage.result import Coverage
 from dxnb.model.layout import CONVENTIONS
 
@@ -57,7 +56,7 @@ def _figures(coverage: Coverage) -> dict[str, Any]:
         for criterion, label in summary.labels(coverage.criteria).items()
     }
     return {
-        "model": coverage._layout.model_name,
+        "model": coverage._data.layout.model_name,
         "neurons": coverage.neurons,
         "n_neurons": coverage.n_neurons,
         "n_inputs": coverage.n_inputs,
@@ -65,13 +64,13 @@ def _figures(coverage: Coverage) -> dict[str, Any]:
             key: {
                 **criteria.to_json(it),
                 "value": coverage[it],
-                "count": coverage._count(it),
-                "total": None if isinstance(it, TKNP) else coverage.n_neurons * it._slots,
+                "count": coverage._data.hits[it].count,
+                "total": it._total(coverage.n_neurons),
             }
             for it, key in keys.items()
         },
         "layers": {
-            name: {"n_neurons": layer.n_neurons, **{keys[it]: layer[it] for it in coverage._per_neuron}}
+            name: {"n_neurons": layer.n_neurons, **{keys[it]: layer[it] for it in coverage._data.bit_hits}}
             for name, layer in coverage.layers.items()
         },
         "notes": coverage.notes,

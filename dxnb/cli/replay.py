@@ -24,7 +24,7 @@ def declare(commands: Commands) -> None:
 
 def _run(asked: argparse.Namespace) -> bool:
     suite = loaded(asked.suite, Suite)
-    if suite._settings["method"] == "reach":
+    if suite._data.settings["method"] == "reach":
         raise Error(f"{asked.suite!r} holds inputs that cover a neuron, which are no failures. Pass another suite.")
     oracle = None if asked.oracle is None else models.function(asked.oracle, "--oracle")
     fails = suite.replay(

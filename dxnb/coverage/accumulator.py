@@ -5,13 +5,13 @@ from collections.abc import Callable
 import numpy as np
 
 from dxnb.backends.base import xp
-from dxnb.core.types import Array
 from dxnb.coverage.collector import Collector, allocate, initial_value
-from dxnb.coverage.criteria import TKNP, Criterion
+from dxnb.coverage.criteria import Criterion
 from dxnb.coverage.criteria.tknp import RING_LENGTH
+from dxnb.coverage.data import CoverageData, Provenance
+from dxnb.coverage.hits import BitHits, Hits, PatternHits
 from dxnb.coverage.patterns import PatternSet
 from dxnb.coverage.profile_result import Profile
-from dxnb.coverage.result import Coverage, Provenance
 
 _CURVE_POINTS = 512
 # The curve is sampled each time the number of batches has grown by this much: less often where counting is slow.
@@ -35,7 +35,7 @@ class Accumulator:
 
     def _start(self) -> None:
         states = self.collector.states(self.variables)
-        self._patterns = {c: PatternSet(state["ring"]) for c, state in states if isinstance(c, TKNP)}
+        self._patterns = {c: PatternSet(state["ring"]) for c, state in states if c._counts_patterns}
         self._curve: list[list[int]] = [[0] * (1 + len(states))]
         self._n_batches = self._sampled_at = 0
         self._next_sample = 1
@@ -71,7 +71,7 @@ class Accumulator:
         for patterns in self._patterns.values():
             patterns.drain(n_inputs)
         counts = {
-            c: len(self._patterns[c].hashes) if isinstance(c, TKNP) else hits.pop(0) for c in self.collector.criteria
+            c: len(self._patterns[c].hashes) if c._counts_patterns else hits.pop(0) for c in self.collector.criteria
         }
         self._sampled_at = self._n_batches
         if n_inputs > self.n_inputs:
@@ -80,16 +80,17 @@ class Accumulator:
             self._curve = _thinned(self._curve)
         return counts
 
-    def result(self, weights: str, *, complete: bool = True, n_training: int = 0) -> Coverage:
+    def result(self, weights: str, *, complete: bool = True, n_training: int = 0) -> CoverageData:
         self.sample()
         layout, shared = self.collector.layout, self.variables[0]
-        hits: dict[Criterion, Array] = {}
+        hits: dict[Criterion, Hits] = {}
         for criterion, state in self.collector.states(self.variables):
-            if isinstance(criterion, TKNP):
-                hits[criterion] = self._patterns[criterion].hashes
+            if criterion._counts_patterns:
+                hits[criterion] = PatternHits(self._patterns[criterion].hashes)
             else:
                 flags = xp.view(criterion._reached(state, layout))
-                hits[criterion] = np.packbits(flags.reshape(layout.size, criterion._slots), axis=1)
+                bits = np.packbits(flags.reshape(layout.size, criterion._slots), axis=1)
+                hits[criterion] = BitHits(bits, criterion._slots)
         provenance = Provenance(
             weights=weights,
             n_inputs=self.n_inputs,
@@ -99,7 +100,7 @@ class Accumulator:
             complete=complete,
         )
         seen = np.stack([xp.to_numpy(shared["lowest"]), xp.to_numpy(shared["highest"])])
-        return Coverage(layout, hits, provenance, self.profile, seen, np.array(self._curve, np.int64))
+        return CoverageData(layout, hits, provenance, self.profile, seen, np.array(self._curve, np.int64))
 
 
 def _thinned(curve: list[list[int]]) -> list[list[int]]:

@@ -10,7 +10,7 @@ from dxnb.backends.records import Structure
 from dxnb.core import memory
 from dxnb.core.errors import Error, OutOfMemory
 from dxnb.core.types import Array, Model, Tensor, Variable
-from dxnb.coverage.criteria import TKNP, Criterion
+from dxnb.coverage.criteria import Criterion
 from dxnb.coverage.criteria.base import Blank, State
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.signals import Signals
@@ -80,7 +80,7 @@ class Collector:
 
     def _counts(self, variables: Variables) -> Tensor:
         """The inputs seen, then the hits of each criterion but TKNP, whose patterns the host counts."""
-        hits = [c._count(state, self.layout) for c, state in self.states(variables) if not isinstance(c, TKNP)]
+        hits = [c._count(state, self.layout) for c, state in self.states(variables) if not c._counts_patterns]
         return xp.stack([variables[0]["n_inputs"], *hits])
 
 

@@ -10,6 +10,7 @@ from dxnb.coverage import merge
 from dxnb.coverage.accumulator import Accumulator
 from dxnb.coverage.collector import collecting_pass
 from dxnb.coverage.criteria import Choice
+from dxnb.coverage.data import CoverageData
 from dxnb.coverage.distributed import Spread
 from dxnb.coverage.feed import Feed
 from dxnb.coverage.profile_result import Profile
@@ -65,12 +66,12 @@ def cover(
         warnings = feed.warn_of_another_profile()
         with spread.results(_of_shard, "Measuring") as parts:
             for (hits, provenance, seen), own_ranges in parts:
-                whole = merge.followed(whole, Coverage(feed.layout, hits, provenance, feed.profile, seen))
+                whole = merge.followed(whole, CoverageData(feed.layout, hits, provenance, feed.profile, seen))
                 ranges = joined_ranges(ranges, own_ranges)
     except KeyboardInterrupt:
-        raise Interrupted(whole and merge.unfinished(whole)) from None
+        raise Interrupted(whole and Coverage(whole.with_provenance(complete=False))) from None
     assert whole is not None
-    return whole._with_warnings(warnings + _warn(whole, request, ranges))
+    return Coverage(whole.with_warnings(warnings + _warn(whole, request, ranges)))
 
 
 def measure(
@@ -86,11 +87,11 @@ def measure(
     try:
         run = _Run(feed := Feed(model, x, request, batch_size, max_batches))
         warnings = feed.warn_of_another_profile()
-        result = run.finish(observer, None if observer else "Measuring")
+        result = run.finish(observer, None if observer else "Measuring")._data
     except KeyboardInterrupt:
         partial = run and run.result(complete=False)
         raise Interrupted(partial if partial and partial.n_inputs else None) from None
-    return result._with_warnings(warnings + _warn(result, request, feed.batches.ranges))
+    return Coverage(result.with_warnings(warnings + _warn(result, request, feed.batches.ranges)))
 
 
 class _Run:
@@ -109,17 +110,17 @@ class _Run:
         return self.result()
 
     def result(self, *, complete: bool = True) -> Coverage:
-        return self._accumulator.result(self._feed.weights, complete=complete)
+        return Coverage(self._accumulator.result(self._feed.weights, complete=complete))
 
 
 def _of_shard(feed: Feed) -> Any:
     """Without the layout and the profile, which the client has."""
-    part = _Run(feed).finish(None, None)
-    return (part._hits, part._provenance, part._seen), feed.batches.ranges
+    part = _Run(feed).finish(None, None)._data
+    return (part.hits, part.provenance, part.seen), feed.batches.ranges
 
 
-def _warn(result: Coverage, request: Request, ranges: list[ValueRange | None]) -> list[str]:
+def _warn(result: CoverageData, request: Request, ranges: list[ValueRange | None]) -> list[str]:
     kept = request.warn_of_far_inputs(ranges)
-    if n_unsound := result._provenance.n_unsound:
+    if n_unsound := result.provenance.n_unsound:
         warn(f"{n_unsound:,} of the inputs made some neuron NaN or infinite. Those values hit nothing.")
     return kept

@@ -7,7 +7,7 @@ from fractions import Fraction
 from dxnb.core import checks
 from dxnb.core.errors import Error
 from dxnb.coverage import criteria, summary
-from dxnb.coverage.criteria import TKNP, Criterion
+from dxnb.coverage.criteria import Criterion
 from dxnb.coverage.result import Coverage
 
 _FORM = re.compile(r"(?P<name>.+)=(?P<number>\d+\.?\d*|\.\d+)(?P<sign>%?)")
@@ -21,10 +21,10 @@ class Gate:
     def shortfall(self, coverage: Coverage) -> str | None:
         """Compared exactly: 59.96% does not pass for 60%."""
         found = criteria.find(self.criterion, coverage.criteria)
-        count, size = coverage._count(found), coverage.n_neurons
-        if isinstance(found, TKNP):
+        count, size = coverage._data.hits[found].count, coverage.n_neurons
+        if (total := found._total(size)) is None:
             return None if count >= self.least else f"{found} is {count:,}, under {float(self.least):g}"
-        if Fraction(100 * count, max(1, size * found._slots)) >= self.least:
+        if Fraction(100 * count, max(1, total)) >= self.least:
             return None
         reached = f"{summary.shown(found, count, size)} ({summary.in_units(found, count, size)})"
         return f"{found} is {reached}, under {float(self.least):g}%"
@@ -44,9 +44,9 @@ def gate(criterion: str | Criterion, amount: str) -> Gate:
     least = Fraction(amount.removesuffix("%"))
     if name not in criteria.BY_NAME:
         raise Error(f"{given} names no criterion. {checks.suggest(name, criteria.BY_NAME)}")
-    if name == TKNP.name:
+    if criteria.BY_NAME[name]._counts_patterns:
         if amount.endswith("%"):
-            raise Error(f"{given} is a percentage, but TKNP is a count. Write tknp=500, say.")
+            raise Error(f"{given} is a percentage, but {name.upper()} is a count. Write {name}=500, say.")
     elif least <= 1 and not amount.endswith("%"):
         raise Error(f"{given} is ambiguous. Write {criterion}={float(least * 100):g}% or {criterion}={amount}%.")
     elif least > 100:

@@ -7,7 +7,6 @@ from typing import Literal
 from dxnb.core.text import plural
 from dxnb.coverage import criteria, summary
 from dxnb.coverage.criteria import Criterion, Key
-from dxnb.coverage.result import figure
 
 LONGEST = 10_000
 
@@ -27,7 +26,7 @@ class Point:
 
     def __getitem__(self, criterion: Key) -> float:
         found = criteria.find(criterion, list(self._counts))
-        return figure(found, self._counts[found], self._n_neurons)
+        return summary.figure(found, self._counts[found], self._n_neurons)
 
     def __repr__(self) -> str:
         parts = [plural(self.n_inputs, "input")]

@@ -9,10 +9,11 @@ import numpy as np
 from dxnb.backends.base import Backend
 from dxnb.core import display
 from dxnb.core.digest import digest
+from dxnb.core.text import INCOMPLETE, number, printable, table
 from dxnb.core.types import Array, frozen
-from dxnb.coverage import summary
 from dxnb.coverage.by_layer import ByLayer
 from dxnb.coverage.guards import guards
+from dxnb.coverage.layout_text import footnotes, scope
 from dxnb.model.layout import Layout
 from dxnb.store import archive
 from dxnb.store.result import Saveable
@@ -60,7 +61,13 @@ class Profile(Saveable):
         return display.figure(self._kind, self)
 
     def __repr__(self) -> str:
-        return summary.profile_text(self)
+        rows = [["layer", "neurons", "lowest", "highest", "constant"]]
+        for key, low in self.low.items():
+            high = self.high[key]
+            rows.append([key, f"{len(low):,}", number(low.min()), number(high.max()), f"{(low == high).sum():,}"])
+        title = f"Profile of {self._layout.model_name}: {scope(self._layout, self.n_inputs)}"
+        lines = [title, "", *table(rows), "", *footnotes(self._layout)]
+        return "\n".join(map(printable, lines if self.complete else [*lines, INCOMPLETE]))
 
     @functools.cached_property
     def _fingerprint(self) -> str:

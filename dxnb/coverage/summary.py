@@ -1,16 +1,11 @@
 """Results in words: the plain-text forms, and the sentences that the views share."""
 
-import collections
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
-from dxnb.core.text import INCOMPLETE, number, percent, plural, printable, some, table
-from dxnb.coverage.criteria import TKNP, Criterion
-from dxnb.model.layout import CONVENTIONS, Layout
-
-if TYPE_CHECKING:
-    from dxnb.coverage.profile_result import Profile
-    from dxnb.coverage.result import Coverage
+from dxnb.core.text import INCOMPLETE, percent, plural, printable, some, table
+from dxnb.coverage.criteria import Criterion
+from dxnb.coverage.data import CoverageData
+from dxnb.coverage.layout_text import footnotes, scope
 
 # Marks the fingerprint of weights that changed while inputs were arriving.
 CHANGING = "changing-from-"
@@ -20,8 +15,24 @@ NOTHING_ARRIVED = (
 )
 
 
+def figure(criterion: Criterion, count: int, n_neurons: int) -> float:
+    """A fraction from 0 to 1, or for patterns their count."""
+    total = criterion._total(n_neurons)
+    return count if total is None else count / max(1, total)
+
+
 def shown(criterion: Criterion, count: int, n_neurons: int) -> str:
-    return f"{count:,}" if isinstance(criterion, TKNP) else percent(count, n_neurons * criterion._slots)
+    total = criterion._total(n_neurons)
+    return f"{count:,}" if total is None else percent(count, total)
+
+
+def shown_whole(data: CoverageData, criterion: Criterion) -> str:
+    return shown(criterion, data.hits[criterion].count, data.layout.size)
+
+
+def shown_by_layer(data: CoverageData, criterion: Criterion) -> list[str]:
+    pairs = zip(data.layer_counts(criterion), data.layout.widths, strict=True)
+    return [shown(criterion, count, width) for count, width in pairs]
 
 
 def labels(criteria: Sequence[Criterion]) -> dict[Criterion, str]:
@@ -31,29 +42,16 @@ def labels(criteria: Sequence[Criterion]) -> dict[Criterion, str]:
 
 
 def in_units(criterion: Criterion, count: int, n_neurons: int) -> str:
-    if isinstance(criterion, TKNP):
-        return "distinct patterns"
-    return f"{count:,} of {n_neurons * criterion._slots:,} {criterion._unit}"
+    total = criterion._total(n_neurons)
+    return "distinct patterns" if total is None else f"{count:,} of {total:,} {criterion._unit}"
 
 
-def scope(layout: Layout, n_inputs: int) -> str:
-    neurons = plural(layout.size, f"{layout.neurons} neuron")
-    return f"{plural(n_inputs, 'input')}, {neurons} in {plural(len(layout.groups), 'layer')}"
+def heading(data: CoverageData) -> str:
+    return "Difference in coverage of" if data.provenance.is_difference else "Coverage of"
 
 
-def heading(coverage: "Coverage") -> str:
-    return "Difference in coverage of" if coverage._provenance.is_difference else "Coverage of"
-
-
-def left_out(layout: Layout) -> list[str]:
-    by_reason = collections.defaultdict(list)
-    for key, reason in layout.left_out:
-        by_reason[reason].append(key)
-    return [f"Not counted: {some(keys)} ({reason})." for reason, keys in by_reason.items()]
-
-
-def notes(coverage: "Coverage") -> list[str]:
-    made, profile = coverage._provenance, coverage._profile
+def notes(data: CoverageData) -> list[str]:
+    made, profile = data.provenance, data.profile
     found = []
     if not made.complete:
         found.append(INCOMPLETE)
@@ -76,41 +74,23 @@ def notes(coverage: "Coverage") -> list[str]:
             "Read mon.coverage at least once every million inputs of your own tf.function."
         )
     found += made.warnings
-    lowest, highest = coverage._seen
-    idle = [group.key for group, span in coverage._layout.spans() if (lowest[span] > highest[span]).all()]
+    lowest, highest = data.seen
+    idle = [group.key for group, span in data.layout.spans() if (lowest[span] > highest[span]).all()]
     if idle and made.n_inputs > made.n_unsound:
         found.append(f"No values came from {some(idle)}: it did not run, met only padding, or had no row per input.")
-    for criterion in coverage.criteria:
-        if keys := [group.key for group in coverage._layout.groups if not criterion._can_reach(group)]:
+    for criterion in data.hits:
+        if keys := [group.key for group in data.layout.groups if not criterion._can_reach(group)]:
             found.append(f"Unreachable under {criterion}, not dead: {some(keys)}, whose one value always scales to 0.")
     return found
 
 
-def coverage_text(coverage: "Coverage") -> str:
-    layout = coverage._layout
-    counts = {criterion: coverage._count(criterion) for criterion in coverage.criteria}
-    totals = [[str(c), shown(c, n, layout.size), in_units(c, n, layout.size)] for c, n in counts.items()]
-    columns = list(coverage._per_neuron)
-    rows = [["layer", "neurons", *labels(columns).values()]]
-    for key, layer in coverage.layers.items():
-        rows.append([key, f"{layer.n_neurons:,}", *(shown(c, layer._count(c), layer.n_neurons) for c in columns)])
-    title = f"{heading(coverage)} {layout.model_name}: {scope(layout, coverage.n_inputs)}"
-    return _page([title, "", *table(totals, "<><"), "", *table(rows), ""], layout, notes(coverage))
-
-
-def profile_text(profile: "Profile") -> str:
-    layout = profile._layout
-    rows = [["layer", "neurons", "lowest", "highest", "constant"]]
-    for key, low in profile.low.items():
-        high = profile.high[key]
-        rows.append([key, f"{len(low):,}", number(low.min()), number(high.max()), f"{(low == high).sum():,}"])
-    title = f"Profile of {layout.model_name}: {scope(layout, profile.n_inputs)}"
-    return _page(
-        [title, "", *table(rows), ""],
-        layout,
-        [] if profile.complete else [INCOMPLETE],
-    )
-
-
-def _page(body: list[str], layout: Layout, remarks: list[str]) -> str:
-    return "\n".join(map(printable, [*body, CONVENTIONS[layout.neurons], *left_out(layout), *remarks]))
+def coverage_text(data: CoverageData) -> str:
+    layout = data.layout
+    totals = [[str(c), shown_whole(data, c), in_units(c, own.count, layout.size)] for c, own in data.hits.items()]
+    columns = [shown_by_layer(data, criterion) for criterion in data.bit_hits]
+    rows = [["layer", "neurons", *labels(list(data.bit_hits)).values()]]
+    for place, group in enumerate(layout.groups):
+        rows.append([group.key, f"{group.width:,}", *(column[place] for column in columns)])
+    title = f"{heading(data)} {layout.model_name}: {scope(layout, data.provenance.n_inputs)}"
+    body = [title, "", *table(totals, "<><"), "", *table(rows), ""]
+    return "\n".join(map(printable, [*body, *footnotes(layout), *notes(data)]))

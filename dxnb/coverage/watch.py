@@ -12,6 +12,7 @@ from dxnb.core.errors import Error, warn
 from dxnb.core.interrupts import DeferInterrupt
 from dxnb.core.types import Model
 from dxnb.coverage import history, summary
+from dxnb.coverage.data import CoverageData
 from dxnb.coverage.history import Point
 from dxnb.coverage.recorder import Recorder, Skipped
 from dxnb.coverage.request import Request
@@ -38,7 +39,7 @@ class Watch:
         self._request = request
         self._with_training = training
         self._recorder: Recorder | None = None
-        self._final: Coverage | None = None
+        self._final: CoverageData | None = None
         self._latest: dict[str, Point] = {}  # Of each kind.
         self._has_warned_of_range = self._has_seen_inputs = False
         self._warnings: dict[str, None] = {}  # In order, each once, for the result's notes.
@@ -185,9 +186,9 @@ class Watch:
             self.mark("call", "tf.function")
 
     def coverage(self) -> Coverage:
-        return self._measured()._with_warnings(list(self._warnings))
+        return Coverage(self._measured().with_warnings(list(self._warnings)))
 
-    def _measured(self) -> Coverage:
+    def _measured(self) -> CoverageData:
         with self._lock:
             if self._final:
                 return self._final
@@ -198,8 +199,8 @@ class Watch:
                 return recorder.accumulator.result(weights, complete=self.is_complete, n_training=recorder.n_training)
         request = self._request
         if request.profile and request.layers is None:
-            return Coverage._empty(request.profile._layout, request.criteria, request.profile)
-        return Coverage._empty(Layout(self.model_name, request.neurons, "", ()), request.criteria, None)
+            return CoverageData.empty(request.profile._layout, request.criteria, request.profile)
+        return CoverageData.empty(Layout(self.model_name, request.neurons, "", ()), request.criteria, None)
 
     def reset(self) -> None:
         def now() -> None:
@@ -209,7 +210,7 @@ class Watch:
                 self.n_resets += 1
                 if self._final:
                     final = self._final
-                    self._final = Coverage._empty(final._layout, final.criteria, final._profile)
+                    self._final = CoverageData.empty(final.layout, final.hits, final.profile)
                 if self._recorder:
                     self._recorder.reset()
                     self._follow_weights_until_first_input()
@@ -226,7 +227,7 @@ class Watch:
                 try:
                     self.settle()
                 finally:
-                    self._final, self._recorder = self.coverage(), None
+                    self._final, self._recorder = self._measured(), None
             self._notify(pausing=True)
             if not (quietly or self._has_seen_inputs):
                 warn(f"No inputs reached the monitor on model {self.model_name!r}. {summary.NOTHING_ARRIVED}")

@@ -84,18 +84,18 @@ def robustness(
             seed=seed,
             **options._asdict(),
         )
-        outputs = predictor.outputs(admitted := suite._space.admitted(examples.x))
+        outputs = predictor.outputs(admitted := suite._data.space.admitted(examples.x))
     except KeyboardInterrupt:
         raise Interrupted(None) from None
     ball = ball_of(suite)
     assert ball is not None
-    radii = np.broadcast_to(ball.eps, suite._space.shape)
+    radii = np.broadcast_to(ball.eps, suite._data.space.shape)
     is_widened = (ball.norm, clever_norm) == ("inf", 2)
     radius = radius or float(np.linalg.norm(radii) if is_widened else radii.max())
     count = min(clever, len(examples.x)) * isinstance(predictor.task, tasks.Classify)
     scorer = Clever(
         predictor.model_group,
-        suite._space,
+        suite._data.space,
         clever_norm,
         radius,
         *samples,
@@ -105,10 +105,10 @@ def robustness(
         "model": adapt(predictor.model).name,
         "eps": ball.eps,
         "norm": ball.norm,
-        "steps": suite._settings["steps"] - 1,
+        "steps": suite._data.settings["steps"] - 1,
     }
     settings |= {"clever_norm": clever_norm, "clever_radius": radius, "clever_samples": samples, "seed": seed}
-    settings |= {"task": suite._settings["task"]}
+    settings |= {"task": suite._data.settings["task"]}
     is_right, scores = ~predictor.is_wrong(outputs, predictor.model_group.labels_of(examples)), list[float]()
     survives, notes = survivors(suite, is_right)
     notes += predictor.notes_on(outputs, "which count as wrong")

@@ -30,15 +30,17 @@ class Perturber:
         """`eps` and `domain` hold one for all of the arrays, or one for each. None is inferred from `x`."""
         self._runner, self.direction, self._seed = runner, direction, seed
         parts = nests.flatten(x)
-        slots = None if runner.preprocess else runner.adapter.inputs()
+        declared = None if runner.preprocess else runner.adapter.inputs()
         sizes, given = (_for_each(runner, *about, len(parts)) for about in (("eps", eps), ("domain", domain)))
         # By the array's place.
         self.domains: dict[int, Domain] = {}
         self.eps: dict[int, Array] = {}
         self.least_scale = 0.0  # Of `eps`, at which something can still change on every array's grid.
         self.notes: list[str] = []
-        for place, (part, slot) in enumerate(zip(parts, slots or [None] * len(parts), strict=True)):
-            if _can_move(part, None if slot is None else runner.can_move(slot, sample), is_alone=len(parts) == 1):
+        for place, part in enumerate(parts):
+            if _can_move(
+                part, runner.can_move(declared[place], sample) if declared else None, is_alone=len(parts) == 1
+            ):
                 self.domains[place], space, notes = infer_domain.settle(
                     given[place], Seeds(_with_features(part), None, None)
                 )

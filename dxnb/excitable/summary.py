@@ -6,7 +6,7 @@ import numpy as np
 
 from dxnb.core.text import number, percent, plural, printable, table
 from dxnb.core.text import sizes as sizes
-from dxnb.coverage.summary import scope
+from dxnb.coverage.layout_text import scope
 
 if TYPE_CHECKING:
     from dxnb.excitable.result import Excitation

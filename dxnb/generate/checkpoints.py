@@ -66,8 +66,8 @@ class Checkpoint:
         finished_groups, size = [], self._run.setting.batch_size
         for start in range(0, len(saved), size):
             finished_groups.append(self._found_again(saved, slice(start, start + size)))
-        for outcome in set(np.unique(saved._outcomes).tolist()) - {FOUND, UNFINISHED}:
-            finished_groups.append(FinishedSeeds.bare(outcome, np.flatnonzero(saved._outcomes == outcome)))
+        for outcome in set(np.unique(saved._data.outcomes).tolist()) - {FOUND, UNFINISHED}:
+            finished_groups.append(FinishedSeeds.bare(outcome, np.flatnonzero(saved._data.outcomes == outcome)))
         self._run.take_over(finished_groups)
 
     def _found_again(self, saved: Suite, rows: slice) -> FinishedSeeds:
@@ -84,8 +84,8 @@ class Checkpoint:
 def _identity(suite: Suite) -> dict[str, Any]:
     results = suite.coverage.values()
     return {
-        **json.loads(json.dumps(suite._settings)),
+        **json.loads(json.dumps(suite._data.settings)),
         "domain": suite.domain,
-        "models": [(it._layout.architecture, it._provenance.weights) for it in results],
+        "models": [(it._data.layout.architecture, it._data.provenance.weights) for it in results],
         "criterion": [it.criteria for it in results],
     }

@@ -60,7 +60,7 @@ class CoverageTracker:
         return flag_reader(self.runner.model, self._structure, self.layout, self.criterion)(self._inputs(x))
 
     def result(self, *, complete: bool) -> Coverage:
-        return self._accumulator.result(self.weights, complete=complete)
+        return Coverage(self._accumulator.result(self.weights, complete=complete))
 
     def _inputs(self, x: Array) -> Nest:
         return self.runner.adapter.arranged(self.runner.prepared(self.runner.backend.xp.asarray(x)))

@@ -23,13 +23,13 @@ _LARGEST_16_BITS = 2**16 - 1
 
 
 def export(suite: "Suite", folder: Path, sample_rate: int | None) -> Path:
-    space = suite._space
+    space = suite._data.space
     sample_rate = sample_rate or (space.sample_rate if _fits(space, _LARGEST_16_BITS) else None)
     is_table = space.is_table and sample_rate is None
     with new_folder(folder) as draft:
         if is_table:
             names = [_TABLE] * len(suite)
-            columns = suite._feature_names or [f"x{column}" for column in range(space.shape[0])]
+            columns = suite._data.feature_names or [f"x{column}" for column in range(space.shape[0])]
             writers.write_csv(draft / _TABLE, columns, suite.inputs)
         else:
             extension, write = _writer(suite, space, sample_rate)
@@ -86,7 +86,7 @@ def _write_index(suite: "Suite", files: list[str], path: Path) -> None:
     def told(value: Array) -> Any:
         if value.dtype.kind == "f":
             return value[()] if not value.ndim else " ".join(map(str, value))
-        return summary.prediction(value, suite._class_names)
+        return summary.prediction(value, suite._data.class_names)
 
     header = ["file", "seed", "label", *(f"{name} says" for name in suite.model_names), "odd one out"]
     columns: list[Iterable[Any]] = [files, suite.seed_index, map(told, suite.labels)]

@@ -7,7 +7,7 @@ from dxnb.core import display
 from dxnb.core.text import printable, table
 from dxnb.core.types import Array
 from dxnb.coverage import summary
-from dxnb.coverage.criteria import TKNP, Criterion
+from dxnb.coverage.criteria import Criterion
 from dxnb.coverage.result import Coverage
 from dxnb.store import archive
 from dxnb.store.result import Saveable
@@ -48,9 +48,7 @@ class Gains(Saveable):
     def __repr__(self) -> str:
         base = self.base
         rows = [["", "inputs", *summary.labels(base.criteria).values()]]
-        rows.append(
-            ["test set", f"{base.n_inputs:,}", *(summary.shown(c, base._count(c), base.n_neurons) for c in base)]
-        )
+        rows.append(["test set", f"{base.n_inputs:,}", *(summary.shown_whole(base._data, c) for c in base)])
         for name in self.added:
             for label, part in ((f"+ {name}", self.added[name]), ("  benign control", self.control[name])):
                 rows.append([label, f"{part.n_inputs:,}", *(gain_text(part, criterion) for criterion in base)])
@@ -58,7 +56,7 @@ class Gains(Saveable):
         return "\n".join(map(printable, lines))
 
     def _title(self) -> str:
-        return f"What each set adds to the coverage of {self.base._layout.model_name}"
+        return f"What each set adds to the coverage of {self.base._data.layout.model_name}"
 
     def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
         headers, arrays = [], dict[str, Array]()
@@ -83,6 +81,6 @@ class Gains(Saveable):
 
 
 def gain_text(added: Coverage, criterion: Criterion) -> str:
-    text = summary.shown(criterion, added._count(criterion), added.n_neurons)
-    text = text if isinstance(criterion, TKNP) else text.removesuffix("%")
+    text = summary.shown_whole(added._data, criterion)
+    text = text if criterion._counts_patterns else text.removesuffix("%")
     return text if text == "0" or text.startswith("<") else f"+{text}"

@@ -83,7 +83,7 @@ def gauge(
         return cover(model, inputs, profile=profile, criteria=criteria, batch_size=batch_size)
 
     def gain(inputs: Array) -> Coverage:
-        return (measured(inputs) if len(inputs) else base._blank()) - base
+        return (measured(inputs) if len(inputs) else Coverage(base._data.blank())) - base
 
     criteria = criteria_module.chosen(criteria, has_profile=profile is not None)
     gains = None

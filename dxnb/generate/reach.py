@@ -13,7 +13,7 @@ from dxnb.core.text import number
 from dxnb.core.types import Array, Model
 from dxnb.coverage import criteria
 from dxnb.coverage.by_layer import ByLayer
-from dxnb.coverage.criteria import KMNC, NBC, SNAC, TKNP, Criterion
+from dxnb.coverage.criteria import KMNC, NBC, SNAC, Criterion
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.request import Request
 from dxnb.generate import step_settings
@@ -54,7 +54,7 @@ def reach(
     The other arguments are those of `dxnb.explore`.
     """
     request = Request(profile, [criterion], neurons, None)
-    if isinstance(chosen := request.criteria[0], TKNP):
+    if (chosen := request.criteria[0])._counts_patterns:
         raise Error(f"criterion={chosen} counts patterns, which belong to no one neuron. Pass 'tknc'.")
     with interruptible():
         setting = SearchSetup(

@@ -14,43 +14,44 @@ from dxnb.generate.evaluator import Evaluator
 from dxnb.generate.goals.base import Goal
 from dxnb.generate.goals.failure import FailureGoal
 from dxnb.generate.goals.neuron import restored
-from dxnb.generate.suite import Suite
+from dxnb.generate.suite_data import SuiteData
 from dxnb.model import group, non_finite
 from dxnb.model.forward import default_batch_size
 from dxnb.model.runner import N_PROBED, ModelRunner, make_runners
 
 
-def replay(suite: Suite, models: Any, preprocess: Any, oracle: Any, batch_size: int | None) -> Array:
-    settings, batch_size = suite._settings, checks.optional_count("batch_size", batch_size)
+def replay(suite: SuiteData, models: Any, preprocess: Any, oracle: Any, batch_size: int | None) -> Array:
+    settings, batch_size = suite.settings, checks.optional_count("batch_size", batch_size)
     runners, _alive = make_runners(models, preprocess, settings.get("output"))
     check_preprocess(suite, [runner.name for runner in runners], preprocess)
     if oracles.chosen(oracle) is None and settings.get("oracle") == "own":
         raise Error("oracle=None, but the search had one of yours, and functions are never saved. Pass it again.")
-    if not len(suite):
+    found, count = suite.findings, len(suite.findings.inputs)
+    if not count:
         return np.empty(0, bool)
-    sample = suite.inputs[:N_PROBED]
+    sample = found.inputs[:N_PROBED]
     structures = [runner.structure(sample) for runner in runners]
     goal: Goal
     if settings["method"] == "reach":
-        goal, labels = restored(settings, runners, structures), suite.labels
+        goal, labels = restored(settings, runners, structures), found.labels
     else:
         goal = _failure(suite, runners, sample, oracle)
-        labels = goal.model_group.task.labels(suite.labels, len(suite))
+        labels = goal.model_group.task.labels(found.labels, count)
     evaluator, size = Evaluator(goal, ()), batch_size or default_batch_size(*structures)
-    rows = {"candidate": suite.inputs, "labels": labels, "target": suite.steps * 0}
-    batches = ({name: part[at : at + size] for name, part in rows.items()} for at in range(0, len(suite), size))
+    rows = {"candidate": found.inputs, "labels": labels, "target": found.steps * 0}
+    batches = ({name: part[at : at + size] for name, part in rows.items()} for at in range(0, count, size))
     verdicts = [evaluator.evaluate(batch) for batch in batches]
     met, outputs = (np.concatenate([verdict[name] for verdict in verdicts]) for name in ("goal_met", "outputs"))
     consequence = "which covers nothing" if settings["method"] == "reach" else "which counts as a failure"
-    for runner, count in zip(runners, (~np.isfinite(outputs).all(2)).sum(0), strict=True):
-        if count:
-            warn(non_finite.note(runner.name, runner.model, plural(count, "finding"), consequence))
+    for runner, n_not_finite in zip(runners, (~np.isfinite(outputs).all(2)).sum(0), strict=True):
+        if n_not_finite:
+            warn(non_finite.note(runner.name, runner.model, plural(n_not_finite, "finding"), consequence))
     return met
 
 
-def _failure(suite: Suite, runners: tuple[ModelRunner, ...], sample: Array, oracle: Any) -> FailureGoal:
-    task = suite._settings["task"]
+def _failure(suite: SuiteData, runners: tuple[ModelRunner, ...], sample: Array, oracle: Any) -> FailureGoal:
+    task = suite.settings["task"]
     model_group = group.make_group(runners, sample, task["name"], task.get("tolerance"), needs_gradient=False)
     check_width(suite, model_group.task, "models=")
-    by_label = suite._settings["oracle"] == "departs" or len(runners) == 1
+    by_label = suite.settings["oracle"] == "departs" or len(runners) == 1
     return FailureGoal(model_group, margin=0, has_labels=True, by_label=by_label, oracle=oracle)

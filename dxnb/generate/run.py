@@ -21,7 +21,8 @@ from dxnb.generate.goals.base import Goal
 from dxnb.generate.loop import Loop
 from dxnb.generate.state import UNFINISHED, FinishedSeeds, State
 from dxnb.generate.step_settings import StepSettings
-from dxnb.generate.suite import Findings, Suite
+from dxnb.generate.suite import Suite
+from dxnb.generate.suite_data import Findings
 from dxnb.generate.timeline import Timeline
 from dxnb.model import fingerprints, group, tasks
 from dxnb.model.forward import BACKWARD_COST, default_batch_size

@@ -1,11 +1,10 @@
 """The result of a search: plain NumPy data that holds no model."""
 
-import functools
 import math
 import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -14,9 +13,10 @@ from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, frozen
 from dxnb.coverage.result import Coverage
-from dxnb.data.space import Space
 from dxnb.generate import export, summary
+from dxnb.generate.replay import replay
 from dxnb.generate.state import FOUND, OUTCOMES, UNFINISHED
+from dxnb.generate.suite_data import Findings, SuiteData
 from dxnb.store import archive
 from dxnb.store.result import WithSettings
 
@@ -25,16 +25,6 @@ if TYPE_CHECKING:
 
 # The arrays' names in a file, in the order of `Findings`.
 _ARRAYS = ("inputs", "seeds", "seed_index", "steps", "predictions", "labels", "odd_one_out")
-
-
-class Findings(NamedTuple):
-    inputs: Array
-    seeds: Array
-    seed_index: Array
-    steps: Array
-    predictions: Array
-    labels: Array
-    odd_one_out: Array  # By the model's position.
 
 
 class Suite(WithSettings):
@@ -70,9 +60,9 @@ class Suite(WithSettings):
         feature_names: list[str] | None,
         fitness: Array | None = None,
     ) -> None:
-        self._findings = found = Findings(*map(frozen, findings))
-        self._outcomes = outcomes
-        self._settings, self._class_names, self._feature_names = settings, class_names, feature_names
+        found = Findings(*map(frozen, findings))
+        self._data = SuiteData(found, outcomes, domain, settings, tuple(coverage), class_names, feature_names)
+        self._settings = settings
         self.inputs, self.seeds, self.seed_index, self.steps, self.predictions, self.labels = found[:-1]
         self.model_names = tuple(coverage)
         self.odd_one_out = frozen(np.array(self.model_names)[found.odd_one_out])
@@ -101,9 +91,7 @@ class Suite(WithSettings):
         They may be other models of the same task, retrained ones say. A single one fails where it departs from
         `labels`. Functions are never saved, so pass `preprocess` and `oracle` again if the search had them.
         """
-        from dxnb.generate.replay import replay
-
-        return replay(self, models, preprocess, oracle, batch_size)
+        return replay(self._data, models, preprocess, oracle, batch_size)
 
     def export(self, folder: str | os.PathLike[str], *, sample_rate: int | None = None) -> Path:
         """Write the findings, and an `index.csv` that describes them, into a new or empty folder.
@@ -120,29 +108,25 @@ class Suite(WithSettings):
     def __repr__(self) -> str:
         return summary.suite_text(self)
 
-    @functools.cached_property
-    def _space(self) -> Space:
-        return Space.of(self.domain, self.inputs.shape[1:], self.inputs.dtype, self._feature_names)
-
     def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
-        arrays = dict(zip(_ARRAYS, self._findings, strict=True))
+        arrays = dict(zip(_ARRAYS, self._data.findings, strict=True))
         if self.fitness is not None:
             arrays["fitness"] = self.fitness
         header: dict[str, Any] = {
             "arrays": archive.described(arrays),
-            "n_seeds": len(self._outcomes),
+            "n_seeds": len(self._data.outcomes),
             "domain": self.domain._to_json(),
             "settings": self._settings,
             "notes": self.notes,
-            "class_names": self._class_names,
-            "feature_names": self._feature_names,
+            "class_names": self._data.class_names,
+            "feature_names": self._data.feature_names,
             "models": [],
         }
         for index, name in enumerate(self.model_names):
             inner_header, inner = self.coverage[name]._stored()
             header["models"].append({"name": name, "coverage": inner_header})
             arrays |= archive.inside(f"coverage/{index}", inner)
-        return header, {**arrays, "outcomes": self._outcomes}
+        return header, {**arrays, "outcomes": self._data.outcomes}
 
     @classmethod
     def _restore(cls, saved: archive.Archive, header: dict[str, Any]) -> Self:
@@ -167,5 +151,5 @@ class Suite(WithSettings):
         )
         if found.predictions.shape[1] != len(restored.model_names):
             raise ValueError("its predictions do not match its models")
-        repr(restored), restored._space  # They read the settings and the names, so that damage to them shows now.
+        repr(restored), restored._data.space  # They read the settings and the names, so that damage to them shows now.
         return restored

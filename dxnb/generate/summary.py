@@ -8,7 +8,7 @@ import numpy as np
 from dxnb.core import checks
 from dxnb.core.text import number, percent_of, plural, printable, table
 from dxnb.core.types import Array
-from dxnb.coverage.summary import shown
+from dxnb.coverage.summary import shown_whole
 from dxnb.generate.state import OUTCOMES
 from dxnb.model.tasks import NO_CLASS
 
@@ -72,7 +72,7 @@ def outcome_counts(suite: "Suite") -> dict[str, int]:
 
 
 def remarks(suite: "Suite") -> list[str]:
-    lines = [method(suite._settings)]
+    lines = [method(suite._data.settings)]
     if len(suite):
         l2, linf = np.median(suite.distance(2)), np.median(suite.distance("inf"))
         lines.append(f"Median distance from the seed: L2 {number(l2)}, Linf {number(linf)}.")
@@ -89,6 +89,6 @@ def suite_text(suite: "Suite") -> str:
     rows = [["model", *["odd one out"] * is_differential, f"{criterion} of the findings"]]
     for name, coverage in suite.coverage.items():
         odd = f"{np.count_nonzero(suite.odd_one_out == name):,}"
-        rows.append([name, *[odd] * is_differential, shown(criterion, coverage._count(criterion), coverage.n_neurons)])
+        rows.append([name, *[odd] * is_differential, shown_whole(coverage._data, criterion)])
     lines = [f"Suite of {title(suite)}", "", *table(outcomes, "><"), "", *table(rows), "", *remarks(suite)]
     return "\n".join(map(printable, lines))

@@ -144,7 +144,7 @@ def _only(watches: list[Watch], session: Session, model: Model | None) -> Watch:
 
 def _summary(watch: Watch) -> str:
     coverage = Monitor(watch).coverage
-    figures = [f"{c.name.upper()} {summary.shown(c, coverage._count(c), coverage.n_neurons)}" for c in coverage]
+    figures = [f"{c.name.upper()} {summary.shown_whole(coverage._data, c)}" for c in coverage]
     return printable(f"{watch.model_name}: {', '.join([plural(coverage.n_inputs, 'input'), *figures])}")
 
 

@@ -23,23 +23,23 @@ _N_SHOWN = 6
 
 
 def describe(coverage: Coverage, layer: int, index: int, chosen: Criterion) -> dict[str, Any]:
-    group, neuron = coverage._layout.groups[layer], coverage._layout.starts[layer] + index
+    group, neuron = coverage._data.layout.groups[layer], coverage._data.layout.starts[layer] + index
     facts, strip = [], None
-    if profile := coverage._profile:
+    if profile := coverage._data.profile:
         low, high, mean, std = (profile._flat[name][neuron] for name in ("low", "high", "mean", "std"))
         spread = f"{number(low, 4)} to {number(high, 4)}, mean {number(mean)}, σ {number(std)}"
         facts.append(["Profiled range", f"always {number(low, 4)}" if low == high else spread])
-    lowest, highest = coverage._seen[:, neuron]
+    lowest, highest = coverage._data.seen[:, neuron]
     facts.append(["Seen here", f"{number(lowest, 4)} to {number(highest, 4)}" if lowest <= highest else "nothing yet"])
-    for criterion in coverage._per_neuron:
-        hits = np.unpackbits(coverage._hits[criterion][neuron], count=criterion._slots)
+    for criterion, own in coverage._data.bit_hits.items():
+        hits = own.flags(neuron)
         label = summary.labels(coverage.criteria)[criterion]
         facts.append([label, _verdict(criterion, hits) if criterion._can_reach(group) else "unreachable"])
         if profile and isinstance(criterion, KMNC) and (strip is None or criterion == chosen):
             levels = scene.as_levels(cells.pooled(hits.astype(float), -(-criterion.k // _STRIP)))
             strip = {"levels": levels, "low": number(low, 4), "high": number(high, 4)}
     aim = cells.colouring(coverage, chosen)
-    is_open = aim is not None and aim._can_reach(group) and not coverage._per_neuron[aim][neuron]
+    is_open = aim is not None and aim._can_reach(group) and not coverage._data.bit_hits[aim].by_neuron[neuron]
     return {"facts": facts, "sections": strip, "canReach": is_open}
 
 

@@ -36,7 +36,7 @@ def search(
     domain: Domain | None,
 ) -> Suite:
     """From those inputs of all the sources that excite the neuron most. Without a domain, in the one that they span."""
-    group = coverage._layout.groups[layer]
+    group = coverage._data.layout.groups[layer]
     found = [neuron_values(coverage, layer, index, model, x) for x in sources if is_at_hand(x)]
     inputs = sorted((it for values in found for it in values.inputs), key=lambda it: -it.value)
     if not inputs:
@@ -56,7 +56,7 @@ def search(
         _rows(distinct(list(itertools.compress(inputs, np.ravel(is_finite))), _N_SEEDS)),
         (group.key, index),
         criterion=cells.colouring(coverage, shown) or shown,
-        profile=coverage._profile,
+        profile=coverage._data.profile,
         neurons=coverage.neurons,
         domain=domain or dataclasses.replace(_spanned(coverage, rows[is_finite]), names=names),
     )
@@ -81,7 +81,7 @@ def _spanned(coverage: Coverage, rows: Array) -> Domain:
     try:
         return infer_domain.settle(None, seeds)[0]
     except Error:
-        if not (ends := coverage._profile and coverage._profile._input_ranges[0]) or ends[0] == ends[1]:
+        if not (ends := coverage._data.profile and coverage._data.profile._input_ranges[0]) or ends[0] == ends[1]:
             raise Error(
                 "The inputs so far are too alike to tell which values are allowed. Run the model on more of them, "
                 "or add --train or --domain to %dnn_cover."
@@ -97,7 +97,7 @@ def shown(suite: Suite) -> dict[str, Any]:
     """The verdict, and the finding that lies nearest to its seed."""
     if not len(suite):
         return {"caption": suite.notes[0], "inputs": []}
-    at, renderer = int(suite.distance().argmin()), InputRenderer(suite._space)
+    at, renderer = int(suite.distance().argmin()), InputRenderer(suite._data.space)
     seed, found = suite.seeds[at], suite.inputs[at]
     caption, value = f"{suite.notes[0]} The suite is kept as {KEPT_AS}.", number(suite.predictions[at, 0])
     if np.array_equal(seed, found):  # A training input, say.

@@ -62,7 +62,7 @@ def neuron_values(coverage: Coverage, layer: int, index: int, model: Model, x: A
 
 def highest_measured(coverage: Coverage, layer: int, index: int) -> float:
     """Over every input that was measured, at hand or not. Minus infinity before the first."""
-    return float(coverage._seen[1, coverage._layout.starts[layer] + index])
+    return float(coverage._data.seen[1, coverage._data.layout.starts[layer] + index])
 
 
 def distinct(inputs: list[Input], most: int) -> list[Input]:
@@ -105,7 +105,7 @@ def _readable(model: Model, part: Part) -> Part | None:
 
 
 def _values(coverage: Coverage, layer: int, index: int, model: Model, x: Any) -> Iterator[tuple[float, list[Any], int]]:
-    layout = dataclasses.replace(coverage._layout, groups=coverage._layout.groups[layer : layer + 1])
+    layout = dataclasses.replace(coverage._data.layout, groups=coverage._data.layout.groups[layer : layer + 1])
     source = batches.Batches(model, x, batch_size=None, max_batches=MOST_ROWS)
     structure = structure_of(model, source.sample())
     read_values = value_reader(model, structure, layout)

@@ -35,7 +35,7 @@ def pooled(values: Array, per_cell: int) -> Array:
 
 def shares(coverage: Coverage, criterion: Criterion) -> Array:
     """How much of each neuron is covered, from 0 to 1."""
-    return coverage._per_neuron[criterion] / criterion._slots
+    return coverage._data.bit_hits[criterion].by_neuron / criterion._slots
 
 
 def colouring(coverage: Coverage, criterion: Criterion) -> Criterion | None:

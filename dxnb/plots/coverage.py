@@ -8,8 +8,8 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from dxnb.core.text import plural
-from dxnb.coverage import summary
-from dxnb.coverage.criteria import TKNP, Criterion
+from dxnb.coverage import layout_text, summary
+from dxnb.coverage.criteria import Criterion
 from dxnb.coverage.result import Coverage
 from dxnb.model.layout import CONVENTIONS
 from dxnb.plots import cells
@@ -21,15 +21,15 @@ _MOST_CELLS = 256
 
 
 def coverage_figure(coverage: Coverage, criterion: Criterion) -> ResultFigure:
-    layout = coverage._layout
+    layout = coverage._data.layout
     remarks = [criterion._meaning(), CONVENTIONS[layout.neurons], *coverage.notes]
     height = max(3.6, 0.22 * min(len(layout.groups), _MOST_LABELS), 1.8 + 0.25 * len(coverage.criteria))
     figure = page(
-        f"{summary.heading(coverage)} {short(layout.model_name, 40)}: {summary.scope(layout, coverage.n_inputs)}",
+        f"{summary.heading(coverage._data)} {short(layout.model_name, 40)}: {layout_text.scope(layout, coverage.n_inputs)}",
         remarks,
         height,
     )
-    has_curve = len(coverage._curve) > 1  # A union or difference has no order of inputs.
+    has_curve = len(coverage._data.curve) > 1  # A union or difference has no order of inputs.
     mosaic: Any = [["map", "totals"], ["map", "curve" if has_curve else "totals"]]
     axes = figure.subplot_mosaic(mosaic, width_ratios=[3, 2], gridspec_kw={"wspace": 0.06})
     _draw_neurons(axes["map"], coverage, cells.colouring(coverage, criterion))
@@ -40,7 +40,7 @@ def coverage_figure(coverage: Coverage, criterion: Criterion) -> ResultFigure:
 
 
 def _draw_neurons(axes: Axes, coverage: Coverage, criterion: Criterion | None) -> None:
-    layout = coverage._layout
+    layout = coverage._data.layout
     tidy(axes)
     axes.set(xticks=[], yticks=[])
     if criterion is None or not layout.groups:
@@ -57,19 +57,18 @@ def _draw_neurons(axes: Axes, coverage: Coverage, criterion: Criterion | None) -
         axes.pcolormesh(edges, [row - half, row + half], values[None], cmap=_RAMP, vmin=0, vmax=1, ec="white", lw=gap)
     rows = spread(n_layers, _MOST_LABELS)
     axes.set_yticks(rows, [short(layout.groups[row].key) for row in rows], **SMALL)
-    layers = list(coverage.layers.values())
+    figures = summary.shown_by_layer(coverage._data, criterion)
     for row in rows:
-        share = summary.shown(criterion, layers[row]._count(criterion), layers[row].n_neurons)
-        axes.text(1.01, row, share, va="center", **SMALL)
+        axes.text(1.01, row, figures[row], va="center", **SMALL)
     axes.set(xlim=(0, 1), ylim=(n_layers - 0.5, -0.5))
     axes.set_title(f"Neurons under {criterion}: darker is more covered", loc="left", **SMALL)
 
 
 def _draw_totals(axes: Axes, coverage: Coverage, chosen: Criterion) -> None:
     for row, criterion in enumerate(coverage.criteria):
-        text = summary.shown(criterion, coverage._count(criterion), coverage.n_neurons)
-        if isinstance(criterion, TKNP):
-            axes.text(0, row, plural(coverage._count(criterion), "pattern"), va="center", **SMALL)
+        text = summary.shown_whole(coverage._data, criterion)
+        if criterion._counts_patterns:
+            axes.text(0, row, plural(coverage._data.hits[criterion].count, "pattern"), va="center", **SMALL)
         else:
             axes.barh(row, 1, 0.65, color=PALE)
             axes.barh(row, coverage[criterion], 0.65, color=BLUE if criterion == chosen else GREY)
@@ -80,9 +79,9 @@ def _draw_totals(axes: Axes, coverage: Coverage, chosen: Criterion) -> None:
 
 
 def _draw_curve(axes: Axes, coverage: Coverage, criterion: Criterion) -> None:
-    inputs, counts = coverage._curve[:, 0], coverage._curve[:, 1 + coverage.criteria.index(criterion)]
-    is_count = isinstance(criterion, TKNP)
-    values = counts if is_count else counts / max(1, coverage.n_neurons * criterion._slots)
+    inputs, counts = coverage._data.curve[:, 0], coverage._data.curve[:, 1 + coverage.criteria.index(criterion)]
+    is_count = criterion._counts_patterns
+    values = counts / (criterion._total(coverage.n_neurons) or 1)
     axes.plot(inputs, values, color=BLUE, marker="o", markersize=3, markevery=[-1], clip_on=False)
     axes.set(xlim=(0, max(1, inputs[-1])), ylim=(0, min(np.inf if is_count else 1, values[-1] * 1.15) or 1))
     axes.xaxis.set(major_locator=MaxNLocator(4, integer=True), major_formatter=EngFormatter(sep=""))

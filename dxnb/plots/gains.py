@@ -35,6 +35,6 @@ def _draw_gains(axes: Axes, gains: Gains, criterion: Criterion, is_first: bool) 
     axes.set(xticks=[], xlim=(0, 1.25 * most or 1), ylim=(len(rows) - 0.4, -0.6))
     labels = [f"{short(name, 16)} ({result.n_inputs:,})" if is_first else "" for name, result in gains.added.items()]
     axes.set_yticks(rows, labels, **SMALL)
-    start = coverage_report.shown(criterion, base._count(criterion), base.n_neurons)
+    start = coverage_report.shown_whole(base._data, criterion)
     axes.set_title(textwrap.fill(f"{criterion}, from {start}", 40), loc="left", **SMALL)
     tidy(axes, "left")

@@ -7,9 +7,10 @@ from importlib import resources
 from pathlib import PurePath
 
 from dxnb.core.text import number, printable
-from dxnb.coverage.criteria import TKNP, Criterion
+from dxnb.coverage.criteria import Criterion
+from dxnb.coverage.layout_text import left_out
 from dxnb.coverage.result import Coverage
-from dxnb.coverage.summary import in_units, labels, left_out, shown
+from dxnb.coverage.summary import figure, in_units, labels, shown
 from dxnb.generate import summary as suite_report
 from dxnb.generate.suite import Suite
 from dxnb.registry import Result
@@ -68,12 +69,12 @@ def _cell(value: object, kind: str = "") -> str:
 
 
 def _share(criterion: Criterion, count: int, n_neurons: int) -> str:
-    share = 0 if isinstance(criterion, TKNP) else count / max(1, n_neurons * criterion._slots)
+    share = 0 if criterion._counts_patterns else figure(criterion, count, n_neurons)
     return f'<td class="share" style="--share:{share:.1%}">{_text(shown(criterion, count, n_neurons))}</td>'
 
 
 def _totals(coverage: Coverage) -> Iterator[str]:
-    counts, size = {it: coverage._count(it) for it in coverage}, coverage.n_neurons
+    counts, size = {it: coverage._data.hits[it].count for it in coverage}, coverage.n_neurons
     rows = (
         [_cell(it, "name"), _share(it, n, size), _cell(in_units(it, n, size)), _cell(it._meaning(), "prose")]
         for it, n in counts.items()
@@ -83,7 +84,7 @@ def _totals(coverage: Coverage) -> Iterator[str]:
 
 
 def _layers(coverage: Coverage) -> Iterator[str]:
-    if columns := labels(list(coverage._per_neuron)):
+    if columns := labels(list(coverage._data.bit_hits)):
         first, label = next(iter(columns.items()))
         missing: dict[str, list[str]] = {key: [] for key in coverage.layers}
         for key, index in coverage.uncovered(first):
@@ -98,7 +99,7 @@ def _layers(coverage: Coverage) -> Iterator[str]:
             for key, layer in coverage.layers.items()
         )
         yield "<h3>Layers</h3>" + _table(["Layer", "Neurons", *columns.values(), f"Not reached under {label}"], rows)
-    yield from (f"<p>{_text(line)}</p>\n" for line in left_out(coverage._layout))
+    yield from (f"<p>{_text(line)}</p>\n" for line in left_out(coverage._data.layout))
 
 
 def _some(indices: list[str]) -> str:
@@ -112,7 +113,7 @@ def _findings(suite: Suite) -> Iterator[str]:
         [
             _cell(f"{suite.seed_index[at]:,}"),
             *(
-                _cell(suite_report.prediction(said, suite._class_names))
+                _cell(suite_report.prediction(said, suite._data.class_names))
                 for said in (suite.labels[at], *suite.predictions[at])
             ),
             _cell(suite.steps[at]),

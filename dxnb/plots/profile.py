@@ -3,7 +3,7 @@
 from matplotlib.ticker import MaxNLocator
 
 from dxnb.core.text import INCOMPLETE
-from dxnb.coverage import summary
+from dxnb.coverage import layout_text
 from dxnb.coverage.profile_result import Profile
 from dxnb.model.layout import CONVENTIONS
 from dxnb.plots.drawing import BLUE, SMALL, ResultFigure, page, short, spread, tidy
@@ -18,7 +18,7 @@ def profile_figure(profile: Profile) -> ResultFigure:
     remark = f"Each neuron's range on the training set, and its mean.{some}"
     n_columns = min(4, len(keys))
     n_rows = -(-len(keys) // n_columns)
-    title = f"Profile of {short(layout.model_name, 40)}: {summary.scope(layout, profile.n_inputs)}"
+    title = f"Profile of {short(layout.model_name, 40)}: {layout_text.scope(layout, profile.n_inputs)}"
     figure = page(
         title,
         [remark, CONVENTIONS[layout.neurons], *([] if profile.complete else [INCOMPLETE])],

@@ -37,9 +37,9 @@ _FITNESS_HEIGHT, _MOST_CURVES = 1.7, 40
 def suite_figure(suite: Suite, most: int) -> ResultFigure:
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in summary.outcome_counts(suite).items())
     count = min(most, len(suite))
-    key = InputRenderer(suite._space).key(suite.model_names, "Change") * bool(count)
+    key = InputRenderer(suite._data.space).key(suite.model_names, "Change") * bool(count)
     first = f": the first {count}" if count < len(suite) else ""
-    drawn = _listed(suite, count) if suite._space.is_table else _Gallery(suite, count)
+    drawn = _listed(suite, count) if suite._data.space.is_table else _Gallery(suite, count)
     heights = [0.4 + drawn.height * bool(count), _FITNESS_HEIGHT][: 1 + (suite.fitness is not None)]
     figure = page(summary.title(suite) + first, [key, f"Seeds: {counts}.", *summary.remarks(suite)], sum(heights))
     places = figure.add_gridspec(len(heights), 1, height_ratios=heights)
@@ -69,7 +69,7 @@ def _draw_fitness(axes: Axes, fitness: Array, is_found: Array) -> None:
 def _listed(suite: Suite, count: int) -> TextTable:
     rows = [["Seed", "Verdict", "Odd one out", "Changed"]]
     for at in range(count):
-        changes = tables.changes(suite._space, suite.seeds[at], suite.inputs[at])
+        changes = tables.changes(suite._data.space, suite.seeds[at], suite.inputs[at])
         rows.append([f"#{suite.seed_index[at]}", findings.card(suite, at)["label"], suite.odd_one_out[at], changes])
     return TextTable(rows, WIDTH - 0.1, n_left=4)
 
@@ -111,8 +111,10 @@ class _Gallery:
 
 def _captions(suite: Suite, at: int) -> list[str]:
     """The title, and what each model says."""
-    label, *sayings = (summary.prediction(it, suite._class_names) for it in (suite.labels[at], *suite.predictions[at]))
-    if suite._settings["method"] == "reach":  # Its labels and predictions are the neuron's values.
+    label, *sayings = (
+        summary.prediction(it, suite._data.class_names) for it in (suite.labels[at], *suite.predictions[at])
+    )
+    if suite._data.settings["method"] == "reach":  # Its labels and predictions are the neuron's values.
         return [f"#{suite.seed_index[at]}", f"value: {sayings[0]}"]
     said = [f"{name}: {saying}" for name, saying in zip(suite.model_names[:_MOST_MODELS], sayings, strict=False)]
     return [f"#{suite.seed_index[at]}: {label}", *said]

@@ -54,7 +54,7 @@ def verdict(
         )
     score, candidates = np.full(len(x), -np.inf), np.flatnonzero(labels == polluted)
     if len(candidates):
-        alike = np.sort(similarity.between(x[candidates], differences, suite._space), 1)
+        alike = np.sort(similarity.between(x[candidates], differences, suite._data.space), 1)
         score[candidates] = alike[:, -_N_NEAREST:].mean(1)
     note = (
         f"The model leans most to {told[1]} where the reference says {told[0]}. The examples labelled {told[1]} are "

@@ -38,7 +38,7 @@ class HoldoutScorer:
         self.model_group, self.search, task = model_group, search, model_group.task
         self._ball = ball
         self._shared = shared
-        self.space = space = Space.of(shared["domain"], suite._space.shape, suite._space.dtype)
+        self.space = space = Space.of(shared["domain"], suite._data.space.shape, suite._data.space.dtype)
         known = {*_digests(suite.seeds, space), *(_digests(train.x, space) if train.seeds else ())}
         is_known = np.array([fingerprint in known for fingerprint in _digests(test.x, space)])
         if is_known.all():

@@ -95,19 +95,19 @@ def retrain(
     try:
         options = _predict_options(suite, model, preprocess)
         runners, _alive = make_runners(model, preprocess, options.output)
-        join = functools.partial(training_set.joined, runners[0], suite._space.shape) if preprocess else None
+        join = functools.partial(training_set.joined, runners[0], suite._data.space.shape) if preprocess else None
         train = Examples.of(x_train, y_train, ("x_train", "y_train"), sample_weight=sample_weight, join=join)
         test = _held_out(holdout, join)
         test.scanned()
         domain, notes = training_set.domain_for(suite, train, test)
         raw = train if train.seeds else test
         original = Predictor(model, raw.x, options, raw.names[0])
-        check_width(suite, task := original.task, "model=")
+        check_width(suite._data, task := original.task, "model=")
         original.model_group.labels_of(train)  # To refuse wrong ones now.
         shared = {name: value for name, value in options._asdict().items() if name != "batch_size"}
         shared |= {"seed": seed, "domain": domain}
         searcher = fresh_search.like(suite, **shared) if search is None else fresh_search.own(search)
-        ball = ball_of(suite) if eps is None else Ball(eps)._fitted(suite._space)
+        ball = ball_of(suite) if eps is None else Ball(eps)._fitted(suite._data.space)
         scorer = HoldoutScorer(train, test, suite, original.model_group, searcher, ball, shared, n_seeds)
         scorer.notes += notes
         found = suite.inputs, suite.labels if labels == "seed" else _votes(suite, task)
@@ -203,14 +203,14 @@ class _Rounds:
 def _predict_options(suite: Suite, model: Any, preprocess: Any) -> PredictOptions:
     if not isinstance(suite, Suite):
         raise Error(f"suite={checks.brief(suite)} is not a Suite. Pass what dxnb.explore returned, or search.suite.")
-    settings = suite._settings
+    settings = suite._data.settings
     if settings["method"] == "reach":
         raise Error(
             "suite= comes from dxnb.reach, whose inputs are no failures. Pass one from explore, attack or sense."
         )
     if not len(suite):
         raise Error("suite= holds no findings, so there is nothing to learn from. Search again: its notes say how.")
-    check_preprocess(suite, [getattr(model, "name", "")], preprocess)
+    check_preprocess(suite._data, [getattr(model, "name", "")], preprocess)
     return PredictOptions(
         preprocess, settings["task"]["name"], settings["task"].get("tolerance"), settings["output"], None
     )

@@ -49,13 +49,17 @@ def domain_for(suite: Suite, train: Examples, test: Examples) -> tuple[Domain, l
     raw = [examples for examples in (train, test) if examples.seeds]
     for examples in raw:
         _check_shape(examples, suite)
-    outside = [examples for examples in raw if suite._space.holds(examples.x).mean() < 0.5]
+    outside = [examples for examples in raw if suite._data.space.holds(examples.x).mean() < 0.5]
     if not outside:
         return suite.domain, []
     # A few seeds span little of each column, so few whole rows lie in a domain that was inferred from them.
-    is_inferred = any(note.startswith(infer_domain.INFERRED) for note in suite.notes) and not suite._space.image_size
+    is_inferred = (
+        any(note.startswith(infer_domain.INFERRED) for note in suite.notes) and not suite._data.space.image_size
+    )
     if is_inferred and not (outside := [it for it in outside if not _is_of_the_scale(it.x, suite)]):
-        ends = [np.broadcast_to(end, suite._space.shape) for end in (suite._space.low, suite._space.high)]
+        ends = [
+            np.broadcast_to(end, suite._data.space.shape) for end in (suite._data.space.low, suite._data.space.high)
+        ]
         domain = infer_domain.inferred(Seeds(np.vstack([ends, *(examples.x for examples in raw)]), None, None))
         return domain, [f"The suite's domain came from its seeds alone, so it was widened to {domain}."]
     raise Error(
@@ -66,8 +70,8 @@ def domain_for(suite: Suite, train: Examples, test: Examples) -> tuple[Domain, l
 
 def _is_of_the_scale(x: Array, suite: Suite) -> bool:
     """Even two seeds span a third of a column's values, on average. In other units they would span hardly any."""
-    varies = np.broadcast_to(suite._space.span > 0, suite._space.shape)
-    return bool((~suite._space.is_outside(x))[:, varies].mean() > _LEAST_INSIDE)
+    varies = np.broadcast_to(suite._data.space.span > 0, suite._data.space.shape)
+    return bool((~suite._data.space.is_outside(x))[:, varies].mean() > _LEAST_INSIDE)
 
 
 def _check_shape(examples: Examples, suite: Suite) -> None:
@@ -77,5 +81,5 @@ def _check_shape(examples: Examples, suite: Suite) -> None:
             f"{name} holds inputs of shape {examples.x.shape[1:]}, and the suite's findings have "
             f"{suite.inputs.shape[1:]}. Pass them as its seeds were."
         )
-    if examples.columns and suite._feature_names and examples.columns != suite._feature_names:
+    if examples.columns and suite._data.feature_names and examples.columns != suite._data.feature_names:
         raise Error(f"{name} has other columns than the suite's seeds, or another order. Pass them as those were.")

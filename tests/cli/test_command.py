@@ -119,7 +119,7 @@ def test_a_folder_of_pictures_needs_its_scale_said(run):
     Image.fromarray(np.uint8([[0, 255]])).convert("RGB").save("photos/a.PNG")
     assert re.search("no --scale is given.*--scale 0 1, --scale 0 255", run("cover pixels.keras photos", status=2).err)
     assert "Black is -1 and white 1" in run("cover pixels.keras photos --scale -1 1 -o photos.dxnb").err
-    assert dxnb.load("photos.dxnb")._seen[0].tolist() == [-1, 1]
+    assert dxnb.load("photos.dxnb")._data.seen[0].tolist() == [-1, 1]
 
 
 def test_explore_then_replay_until_it_is_mended(run):

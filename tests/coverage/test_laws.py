@@ -49,8 +49,8 @@ def test_split_then_merge_is_the_whole_and_coverage_never_falls(x, data):
     assert_same_hits((whole - head) | head, whole)
     assert (head | tail).n_inputs == len(x)
     assert all((head - whole)[c] == 0 and whole[c] >= head[c] for c in CRITERIA)
-    assert (np.diff(whole._curve, axis=0) >= 0).all()
-    assert whole._curve[-1].tolist() == [len(x), *map(whole._count, CRITERIA)]
+    assert (np.diff(whole._data.curve, axis=0) >= 0).all()
+    assert whole._data.curve[-1].tolist() == [len(x), *(whole._data.hits[c].count for c in CRITERIA)]
 
 
 @pytest.mark.filterwarnings("ignore:The inputs run from")
@@ -69,7 +69,7 @@ def test_agrees_with_the_reference(train, x):
         "tknc": lambda c: reference.tknc(by_layer, c.k),
         "tknp": lambda c: reference.tknp(by_layer, c.k, c.ordered),
     }
-    assert {str(c): cov._count(c) for c in CRITERIA} == {str(c): expected[c.name](c) for c in CRITERIA}
+    assert {str(c): cov._data.hits[c].count for c in CRITERIA} == {str(c): expected[c.name](c) for c in CRITERIA}
 
 
 @pytest.mark.parametrize("batch_size", [1, 7, 32, 1000])

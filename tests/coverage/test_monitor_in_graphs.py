@@ -25,7 +25,7 @@ def test_a_training_flag_that_is_a_tensor(x, with_training, n_inputs):
     with dxnb.monitor(model, training=with_training) as monitor:
         run(x[:5], tf.constant(False))
         run(x[:3], tf.constant(True))
-    assert (monitor.coverage.n_inputs, monitor.coverage._provenance.n_training) == (n_inputs, n_inputs - 5)
+    assert (monitor.coverage.n_inputs, monitor.coverage._data.provenance.n_training) == (n_inputs, n_inputs - 5)
 
 
 def test_a_call_that_trains_by_default(x):

@@ -63,4 +63,4 @@ def test_a_residual_block_in_a_graph_is_read_right_and_computes_what_it_did():
         np.testing.assert_equal(model.predict_on_batch(x), plain)
     means = np.hstack(list(map(reference.channel_means, plain)))
     for coverage in (monitor.coverage, dxnb.cover(model, x)):
-        np.testing.assert_allclose(coverage._seen, [means.min(0), means.max(0)], atol=1e-5)
+        np.testing.assert_allclose(coverage._data.seen, [means.min(0), means.max(0)], atol=1e-5)

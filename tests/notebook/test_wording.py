@@ -233,7 +233,7 @@ def test_a_missing_cell_is_called_missing(shell):
     assert (click("run")["table"]["caption"], view.error) == ("1 of 2 features changed.", "")
     assert_sendable(view.scene, view.gallery, view_of(search.suite, {}))
     assert "nan" not in (assert_readable(view.still()[0]) + assert_readable(search.suite.plot())).lower()
-    pushed = tables.comparison(search.suite._space, ("a", "b"), rows(0, np.nan), rows(0, np.nan), rows(0, 1))
+    pushed = tables.comparison(search.suite._data.space, ("a", "b"), rows(0, np.nan), rows(0, np.nan), rows(0, 1))
     assert pushed.rows == [["column 1", "missing", "missing", "", "▲ 1.00"]]
 
 

@@ -93,7 +93,7 @@ def test_a_domain_inferred_from_a_few_seeds_is_widened():
     model = mlp()
     y = classes([model], X)[:, 0]
     suite = dxnb.explore(model, X[:4], y[:4])
-    assert suite._space.holds(X).mean() < 0.3
+    assert suite._data.space.holds(X).mean() < 0.3
     _, report = dxnb.retrain(model, suite, X[:64], y[:64], holdout=(X[64:], y[64:]), n_seeds=32)
     assert (report.before.accuracy, report.settings["n_seeds"]) == (1, 32)
     assert "it was widened" in " ".join(report.notes)

@@ -35,13 +35,13 @@ def test_a_saved_coverage_is_whole(lenet_coverage, tmp_path):
     lenet_coverage.save(tmp_path / "läuft 1.dxnb")
     loaded = dxnb.load(str(tmp_path / "läuft 1.dxnb"))
     assert_same_hits(loaded | lenet_coverage, lenet_coverage)
-    assert (repr(loaded), loaded._layout, loaded._provenance) == (
+    assert (repr(loaded), loaded._data.layout, loaded._data.provenance) == (
         repr(lenet_coverage),
-        lenet_coverage._layout,
-        lenet_coverage._provenance,
+        lenet_coverage._data.layout,
+        lenet_coverage._data.provenance,
     )
-    np.testing.assert_array_equal(loaded._curve, lenet_coverage._curve)
-    np.testing.assert_array_equal(loaded._seen, lenet_coverage._seen)
+    np.testing.assert_array_equal(loaded._data.curve, lenet_coverage._data.curve)
+    np.testing.assert_array_equal(loaded._data.seen, lenet_coverage._data.seen)
 
 
 def test_a_saved_profile_measures_the_same(lenet, digits, lenet_profile, lenet_coverage, tmp_path):
@@ -104,7 +104,7 @@ def test_the_pattern_hash_is_the_documented_one():
     assert splitmix(0, 0) == 0xE220A8397B1DCDAF  # SplitMix64's well-known first output.
     cov = dxnb.cover(TwoMirrors(3), rows([0, 1, 2, 5, 4]), criteria=dxnb.TKNP(2))
     expected = splitmix(0, 2) + splitmix(0, 3) + (splitmix(0, 1) + splitmix(0, 4)) * (splitmix(1, 0) | 1)
-    assert cov._hits[dxnb.TKNP(2)].view(np.uint64).tolist() == [expected % 2**64]
+    assert cov._data.hits[dxnb.TKNP(2)].array.view(np.uint64).tolist() == [expected % 2**64]
 
 
 def test_a_failed_save_leaves_the_old_file_and_no_litter(small, tmp_path, monkeypatch):

@@ -30,6 +30,7 @@ class Criterion:
     name: ClassVar[str]
     _needs_profile: ClassVar[bool] = False
     _unit: ClassVar[str] = "neurons"
+    _counts_patterns: ClassVar[bool] = False  # Its figure is then a count, which belongs to no one neuron or layer.
 
     def __str__(self) -> str:
         settings = ", ".join(f"{name}={value!r}" for name, value in self._shown_settings().items())
@@ -56,6 +57,10 @@ class Criterion:
     def _slots(self) -> int:
         """How many things there are to hit in each neuron."""
         return 1
+
+    def _total(self, n_neurons: int) -> int | None:
+        """How many things there are to hit in so many neurons. Patterns have no total."""
+        return None if self._counts_patterns else n_neurons * self._slots
 
     @property
     def _rank(self) -> int:

@@ -31,6 +31,7 @@ class TKNP(RankCriterion):
     ordered: bool = dataclasses.field(default=True, kw_only=True)
     name: ClassVar[str] = "tknp"
     _unit: ClassVar[str] = "patterns"
+    _counts_patterns: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         super().__post_init__()

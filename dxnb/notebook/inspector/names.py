@@ -44,11 +44,11 @@ def take_names(excitation_run: ExcitationRun, suite: Suite) -> None:
     if excitation_run.domain is None and excitation_run.perturber is None:
         excitation_run.domain = suite.domain
     if not (excitation_run.domain and excitation_run.domain.names):
-        excitation_run.columns = suite._space.feature_names
-    is_same_output = excitation_run.runner.output == suite._settings.get("output")
+        excitation_run.columns = suite._data.space.feature_names
+    is_same_output = excitation_run.runner.output == suite._data.settings.get("output")
     if (
         excitation_run.class_names is None
         and is_same_output
-        and len(suite._class_names or ()) == excitation_run.task.width
+        and len(suite._data.class_names or ()) == excitation_run.task.width
     ):
-        excitation_run.class_names = suite._class_names
+        excitation_run.class_names = suite._data.class_names

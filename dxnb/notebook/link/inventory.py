@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from dxnb.backends.base import is_model
 from dxnb.core.text import number, plural
-from dxnb.coverage import summary
+from dxnb.coverage import layout_text
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.result import Coverage
 from dxnb.evaluate.robustness_result import Robustness
@@ -73,7 +73,7 @@ def described(result: Any) -> dict[str, str]:
         n_excitable = sum(int(flags.sum()) for flags in result.excitable.values()) / len(result)
         counts = f"{plural(len(result), 'input')}, {number(n_excitable)} excitable neurons each"
     elif isinstance(result, Coverage):
-        counts = summary.scope(result._layout, result.n_inputs)
+        counts = layout_text.scope(result._data.layout, result.n_inputs)
     elif isinstance(result, Search):
         counts = _progress(result)
     elif isinstance(result, Suite):

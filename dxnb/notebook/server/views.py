@@ -46,7 +46,7 @@ def _place(places: Places, name: str, count: int, default: int = 0) -> int:
 
 
 def _coverage(coverage: Coverage, places: Places) -> dict[str, Any]:
-    layout, neuron = coverage._layout, None
+    layout, neuron = coverage._data.layout, None
     if "index" in places:
         layer, criterion = (
             _place(places, "layer", len(layout.groups)),
@@ -78,7 +78,7 @@ def _suite(suite: Suite, places: Places) -> dict[str, Any]:
         "remarks": [
             f"Seeds: {counts}.",
             *summary.remarks(suite),
-            InputRenderer(suite._space).key(suite.model_names, "Change"),
+            InputRenderer(suite._data.space).key(suite.model_names, "Change"),
         ],
         "page": first // _PER_PAGE,
         "nPages": n_pages,

@@ -77,7 +77,7 @@ class CoverageView(anywidget.AnyWidget):
 
     def show(self, coverage: Coverage, status: str) -> None:
         with self._lock, self.hold_sync():
-            if coverage._layout is not self._coverage._layout:
+            if coverage._data.layout is not self._coverage._data.layout:
                 self.network = scene.network(coverage)
             if coverage.n_inputs != self._coverage.n_inputs:
                 self._strongest = {"caption": "The inputs have changed. Click again to search them.", "inputs": []}
