@@ -66,7 +66,7 @@ class Backend(Protocol):
 
         Args:
             models: Those that it runs. Their settings say how hard to compile.
-            pad: The first argument and the result are dicts with a row for each input, so rows may be added.
+            pad: The first argument and the result are nests of tensors with a row for each input, so rows may be added.
             any_shape: One compiled form may also serve inputs of other sizes.
         """
 

@@ -11,7 +11,6 @@ Variable: TypeAlias = Any
 Layer: TypeAlias = Any
 Model: TypeAlias = Any
 Nest: TypeAlias = Any  # An array or tensor, or a list or dict of them.
-Rows: TypeAlias = dict[str, Tensor]  # Each with a row for every input.
 
 
 def frozen(array: Any, dtype: Any = None) -> Array:

@@ -11,7 +11,7 @@ import numpy as np
 from dxnb.backends.base import xp
 from dxnb.core import nests
 from dxnb.core.errors import Error, ModelError, summarize_error, wrap_user_error
-from dxnb.core.types import Array, Nest, Rows, Tensor
+from dxnb.core.types import Array, Nest, Tensor
 from dxnb.excitable.game_layers import GameLayers
 from dxnb.excitable.losses import ADVICE, Loss, OwnLoss
 from dxnb.model import swapping
@@ -58,7 +58,7 @@ class Game:
         self._compare = self.backend.compile(self._comparing)
         self._reset = self._compiled(self._resetting)
         self._ascend = self._compiled(self._ascending)
-        self._plays: dict[tuple[int, bool], Callable[..., Rows]] = {}
+        self._plays: dict[tuple[int, bool], Callable[..., dict[str, Tensor]]] = {}
 
     def _compiled(self, function: Callable[..., Any], *, pad: bool = False) -> Callable[..., Any]:
         return compiled(self.players.model_group.runners, function, pad=pad)
@@ -137,7 +137,7 @@ class Game:
 
     def _play(
         self, activation_pair: ActivationPair, layer: int, inputs: Array, weights: Tensor, with_gradients: bool
-    ) -> Rows:
+    ) -> dict[str, Tensor]:
         first = layer - layer % self._band
         band = slice(first, first + self._band)
         if (first, with_gradients) not in self._plays:
@@ -182,13 +182,13 @@ class Game:
         self,
         first: int,
         with_gradients: bool,
-        rows: Rows,
+        rows: dict[str, Tensor],
         x: Nest,
         targets: Tensor,
         clean: LayerOutputs,
         changes: LayerOutputs,
         playing: Tensor,
-    ) -> Rows:
+    ) -> dict[str, Tensor]:
         inputs = rows["input"]
 
         def mixed(weights: Tensor, layer: int, call: int, own: Tensor) -> Tensor:

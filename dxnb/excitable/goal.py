@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dxnb.backends.base import xp
-from dxnb.core.types import Array, Rows, Tensor
-from dxnb.excitable.attribution import N_RIVALS, REFERENCE, FastAttribution
+from dxnb.core.types import Array, Tensor
+from dxnb.excitable.attribution import N_RIVALS, FastAttribution, Reference
+from dxnb.generate.batch import SearchBatch
 from dxnb.generate.goals.failure import FailureGoal
 from dxnb.model.activations import HookPlan
 from dxnb.model.tasks import Classify
@@ -36,8 +37,18 @@ class Rounds(NamedTuple):
         return cls(np.repeat([*ranks, -1], lengths), stride, along == 0)
 
 
+class ExcitationState(NamedTuple):
+    """What the goal keeps for each seed."""
+
+    fitness: Tensor  # (seeds, steps + 1): the share of excitable neurons after each step so far, and then NaN.
+    excited: Tensor  # (seeds, neurons)
+    rival: Tensor  # The class that this round aims at, or -1 for all.
+
+
 @dataclasses.dataclass(frozen=True, kw_only=True)
 class ExcitationGoal(FailureGoal):
+    """Climbs a smooth count of the excitable neurons, and the loss."""
+
     attribution: FastAttribution
     steps: int
     takes_turns: bool  # Among the rivals.
@@ -47,35 +58,37 @@ class ExcitationGoal(FailureGoal):
         task = self.model_group.task
         return Rounds.of(self.steps, min(N_RIVALS, task.width - 1) * (self.takes_turns and isinstance(task, Classify)))
 
-    def memory(self, count: int) -> dict[str, Array]:
-        return {"fitness": np.full((count, self.steps + 1), np.nan, np.float32)}
+    def initial_state(self, count: int) -> SearchBatch:
+        fitness = np.full((count, self.steps + 1), np.nan, np.float32)
+        excited = np.zeros((count, self.attribution.players.layout.size), bool)
+        return {"goal_state": ExcitationState(fitness, excited, np.full(count, -1))}
 
-    def reads(self, row: str) -> bool:
-        return row in ("n_steps", "fitness") or row.startswith(REFERENCE)
-
-    def choose_target(self, outputs: Tensor, rows: Rows) -> Rows:
+    def choose_target(self, outputs: Tensor, rows: SearchBatch) -> SearchBatch:
         return {"labels": rows["labels"], "target": xp.zeros_like(rows["target"])}
 
-    def value_and_grad(self, plans: Sequence[HookPlan], rows: Rows, weights: Tensor) -> tuple[Rows, Tensor | None]:
+    def value_and_grad(
+        self, plans: Sequence[HookPlan], rows: SearchBatch, weights: Tensor
+    ) -> tuple[SearchBatch, Tensor | None]:
+        reference: Reference = rows["reference"]
         tape = self.attribution.new_tape()
-        outputs, loss, values = self.attribution.read(rows, tape)
+        outputs, loss, values = self.attribution.read(rows, reference.at_seeds, tape)
         rival = self._rival(rows)
         with tape:
-            excited, smooth_count = self.attribution.counts(values, rows)
+            excited, smooth_count = self.attribution.counts(values, reference)
             if isinstance(task := self.model_group.task, Classify):
                 lead = task.scores(outputs, xp.maximum(rival, 0)) - task.scores(outputs, rows["labels"])
                 loss = xp.where(rival < 0, loss, lead[:, 0])
-            terms = [smooth_count, weights[0] * self.attribution.relative(loss, rows), xp.zeros_like(loss)]
+            terms = [smooth_count, weights[0] * self.attribution.relative(loss, reference), xp.zeros_like(loss)]
             total = xp.add_all(terms)
         share = xp.mean(xp.astype(excited, "float32"), 1, keepdims=True)
         is_now = xp.arange(self.steps + 1, like=share) == rows["n_steps"][:, None]
-        seen = {"outputs": outputs, "terms": xp.stack(terms, 1), "excited": excited, "rival": rival}
-        seen["fitness"] = xp.where(is_now, share, rows["fitness"])
+        state = ExcitationState(xp.where(is_now, share, rows["goal_state"].fitness), excited, rival)
+        seen: SearchBatch = {"outputs": outputs, "terms": xp.stack(terms, 1), "goal_state": state}
         return seen | self.choose_target(outputs, rows), tape.gradient(total, rows["candidate"])
 
-    def _rival(self, rows: Rows) -> Tensor:
+    def _rival(self, rows: SearchBatch) -> Tensor:
         """The class that this round aims at, or -1 for all."""
         rank = xp.take(self.rounds.rank, rows["n_steps"])
         if not isinstance(self.model_group.task, Classify):
             return rank
-        return xp.where(rank < 0, rank, xp.take_per_row(rows[f"{REFERENCE}rivals"], xp.maximum(rank, 0)))
+        return xp.where(rank < 0, rank, xp.take_per_row(rows["reference"].at_seeds.rivals, xp.maximum(rank, 0)))

@@ -10,6 +10,7 @@ from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.digest import digest
 from dxnb.core.errors import Error, warn
+from dxnb.generate.batch import SearchBatch
 from dxnb.generate.run import Run
 from dxnb.generate.state import FOUND, UNFINISHED, FinishedSeeds
 from dxnb.generate.suite import Suite
@@ -71,10 +72,10 @@ class Checkpoint:
         self._run.take_over(finished_groups)
 
     def _found_again(self, saved: Suite, rows: slice) -> FinishedSeeds:
-        """A suite keeps what the models said, and an ending their outputs."""
+        """A suite keeps what the models said, and FinishedSeeds their outputs."""
         inputs, steps = saved.inputs[rows], saved.steps[rows]
         labels = self._task.labels(saved.labels[rows], len(inputs))
-        asked = {"candidate": inputs, "labels": labels, "target": steps * 0}
+        asked: SearchBatch = {"candidate": inputs, "labels": labels, "target": steps * 0}
         outputs = self._run.loop.evaluator.evaluate(asked)["outputs"]
         return FinishedSeeds(
             FOUND, saved.seed_index[rows], steps, saved.seeds[rows], inputs, xp.to_numpy(outputs), labels

@@ -2,39 +2,48 @@
 
 import functools
 from collections.abc import Callable, Sequence
+from typing import TypeVar
 
 import numpy as np
 
 from dxnb.backends.base import xp
-from dxnb.core.types import Rows, Tensor
+from dxnb.core import nests
+from dxnb.core.types import Tensor
 from dxnb.data.space import feature_axes
-from dxnb.generate.goals.base import AIM, Goal
+from dxnb.generate.batch import SearchBatch, concatenated, subset
+from dxnb.generate.goals.base import Goal
 from dxnb.model import group
 from dxnb.model.activations import HookPlan
 from dxnb.model.batch_splitter import BatchSplitter, explained
 
+T = TypeVar("T")
+
 
 class Evaluator:
+    """Compiles a goal's passes once, and splits a batch that does not fit in memory."""
+
     def __init__(self, goal: Goal, plans: Sequence[HookPlan]) -> None:
         self._goal, self._plans = goal, plans
-        self._graphs: dict[str, Callable[..., Rows]] = {}
+        self._graphs: dict[str, Callable[..., SearchBatch]] = {}
         self._splitter = BatchSplitter()
 
-    def evaluate_with_gradient(self, rows: Rows, lambda1: float, lambda2: float) -> Rows:
+    def evaluate_with_gradient(self, rows: SearchBatch, lambda1: float, lambda2: float) -> SearchBatch:
         """One pass forward and back: the verdict on each input shown, and the gradient for its next step."""
-        wanted = ("candidate", "fresh", *AIM, *(["neurons"] if lambda2 else []), *filter(self._goal.reads, rows))
+        wanted = subset(rows, "candidate", "fresh", "labels", "target", "n_steps", "goal_state", "reference")
+        if lambda2:
+            wanted["neurons"] = rows["neurons"]
         weights = np.array([lambda1, lambda2], np.float32)
-        return self._run("steered" if lambda2 else "plain", {name: rows[name] for name in wanted}, weights)
+        return self._run("guided" if lambda2 else "plain", wanted, weights)
 
-    def evaluate(self, rows: Rows) -> Rows:
-        return self._run("judging", {name: rows[name] for name in ("candidate", *AIM)})
+    def evaluate(self, rows: SearchBatch) -> SearchBatch:
+        return self._run("verdict", subset(rows, "candidate", "labels", "target"))
 
-    def _run(self, kind: str, rows: Rows, *shared: Tensor) -> Rows:
-        goal, plans = self._goal, self._plans if kind == "steered" else ()
+    def _run(self, kind: str, rows: SearchBatch, *shared: Tensor) -> SearchBatch:
+        goal, plans = self._goal, self._plans if kind == "guided" else ()
         if kind not in self._graphs:
             function = (
                 functools.partial(_evaluate, goal)
-                if kind == "judging"
+                if kind == "verdict"
                 else functools.partial(_evaluate_with_gradient, goal, plans)
             )
             key = goal.key and (kind, goal.key, tuple(plan.layout for plan in plans))
@@ -42,24 +51,24 @@ class Evaluator:
         return in_parts(self._splitter, lambda some: self._graphs[kind](some, *shared), rows)
 
 
-def in_parts(splitter: BatchSplitter, graph: Callable[[Rows], Rows], rows: Rows) -> Rows:
+def in_parts(splitter: BatchSplitter, graph: Callable[[SearchBatch], T], rows: SearchBatch) -> T:
     """Run the models on a search's rows: all at once, unless they do not fit."""
-    length = next(iter(rows.values())).shape[0]
+    length = nests.flatten(rows)[0].shape[0]
 
-    def run(start: int, size: int) -> Rows:
+    def run(start: int, size: int) -> T:
         with explained():
-            return graph(rows if size == length else {name: part[start : start + size] for name, part in rows.items()})
+            return graph(rows if size == length else nests.map_structure(lambda part: part[start : start + size], rows))
 
     first, *rest = splitter.map(run, length)
-    return {name: xp.concat([part[name] for part in (first, *rest)], 0) for name in first} if rest else first
+    return concatenated(first, *rest) if rest else first
 
 
-def _evaluate(goal: Goal, rows: Rows) -> Rows:
+def _evaluate(goal: Goal, rows: SearchBatch) -> SearchBatch:
     outputs, _ = goal.forward(rows["candidate"], ())
     return {"outputs": outputs, "goal_met": _verdict(goal, goal.is_met(outputs, rows), outputs)}
 
 
-def _evaluate_with_gradient(goal: Goal, plans: Sequence[HookPlan], rows: Rows, weights: Tensor) -> Rows:
+def _evaluate_with_gradient(goal: Goal, plans: Sequence[HookPlan], rows: SearchBatch, weights: Tensor) -> SearchBatch:
     seen, gradient = goal.value_and_grad(plans, rows, weights)
     if gradient is None:
         raise goal.no_gradient()

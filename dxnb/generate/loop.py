@@ -6,11 +6,13 @@ from collections.abc import Sequence
 import numpy as np
 
 from dxnb.backends.base import xp
-from dxnb.core.types import Array, Rows
+from dxnb.core import nests
+from dxnb.core.types import Array
 from dxnb.data.seeds import Seeds
 from dxnb.generate import coverage_guidance, shrink
+from dxnb.generate.batch import SearchBatch, joined, subset
 from dxnb.generate.evaluator import Evaluator
-from dxnb.generate.goals.base import AIM, Goal
+from dxnb.generate.goals.base import Goal
 from dxnb.generate.state import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, UNFINISHED, FinishedSeeds, State
 from dxnb.generate.step_rules import StepRule
 from dxnb.generate.step_settings import StepSettings
@@ -68,13 +70,13 @@ class Loop:
         if needs_placing:
             share = self._xp.asarray((is_same_kind & (state.n_steps > 0)).astype(np.float32))
             placed = step_settings.step_rule.place({"seeds": state.rows["seeds"], "x": state.rows["x"], "share": share})
-            memory = self._memory(
+            step_state = self._step_state(
                 step_settings.step_rule,
                 xp.to_numpy(state.rows["seeds"]),
                 xp.to_numpy(state.rows["labels"]),
                 state.index,
             )
-            state = dataclasses.replace(state, rows=state.rows | placed | memory)
+            state = dataclasses.replace(state, rows=state.rows | placed | step_state)
         return self._evaluated(state)
 
     def after(
@@ -98,8 +100,9 @@ class Loop:
         for tracker in self.trackers:
             tracker.follow(batches)
 
-    def for_step_rule(self, state: State) -> Rows:
-        rows = {name: part for name, part in state.rows.items() if name != "neuron_values"}
+    def for_step_rule(self, state: State) -> SearchBatch:
+        rows = state.rows.copy()
+        rows.pop("neuron_values", None)
         rows["n_steps"] = self._xp.asarray(state.n_steps)
         if n_draws := state.step_settings.step_rule.n_draws:
             rows["draws"] = self._xp.asarray(self._draws(state, _MOVES, n_draws))
@@ -110,9 +113,15 @@ class Loop:
         if state.step_settings.step_rule.follows_gradient:
             state.step_settings.step_rule.advance(self.for_step_rule(state))
 
-    def _memory(self, step_rule: StepRule, seeds: Array, labels: Array, index: Array) -> Rows:
-        memory = step_rule.memory(seeds, labels, lambda: [self._generator(_STARTS, at, 0) for at in index.tolist()])
-        return {name: self._xp.asarray(part) for name, part in memory.items()}
+    def _step_state(self, step_rule: StepRule, seeds: Array, labels: Array, index: Array) -> SearchBatch:
+        def generators() -> list[np.random.Generator]:
+            return [self._generator(_STARTS, at, 0) for at in index.tolist()]
+
+        return self._on_device(step_rule.initial_state(seeds, labels, generators))
+
+    def _on_device(self, rows: SearchBatch) -> SearchBatch:
+        tensors: SearchBatch = nests.map_structure(self._xp.asarray, rows)
+        return tensors
 
     def _generator(self, stream: int, index: int, n_steps: int) -> np.random.Generator:
         """By the seed and its step, so that neither the batch nor a rewind changes what is drawn."""
@@ -129,18 +138,19 @@ class Loop:
             return state
         index = self.queue[start : start + count]
         seeds = step_rule.space.admitted(self.seeds.at(index))
-        fresh = {
-            **dict.fromkeys(("seeds", "x", "candidate"), seeds),
+        fresh: SearchBatch = {
+            "seeds": seeds,
+            "x": seeds,
+            "candidate": seeds,
             "allowed": np.ones(count, bool),
             "has_moved": np.zeros(count, bool),
             "labels": self.goal.blank_labels(count) if self.labels is None else self.labels[index],
             "target": np.full(count, -1) if self.targets is None else self.targets[index],
-            **self.goal.memory(count),
         }
-        rows = {name: self._xp.asarray(part) for name, part in fresh.items()}
-        rows |= self._memory(step_rule, seeds, fresh["labels"], index)
+        rows = self._on_device(fresh | self.goal.initial_state(count))
+        rows |= self._step_state(step_rule, seeds, fresh["labels"], index)
         if len(state.index):
-            rows = {name: xp.concat([state.rows[name], part], 0) for name, part in rows.items()}
+            rows = joined(state.rows, rows)
         return dataclasses.replace(
             state,
             rows=rows,
@@ -156,7 +166,11 @@ class Loop:
             self.count_findings(state)
             draws = self._draws(state, _NEURONS, len(self.trackers))
             neurons = coverage_guidance.chosen_neurons(self.trackers, dead_counts, neurons, draws)
-        asked = {**state.rows, "fresh": self._xp.asarray(state.n_steps == 0), "neurons": self._xp.asarray(neurons)}
+        asked: SearchBatch = {
+            **state.rows,
+            "fresh": self._xp.asarray(state.n_steps == 0),
+            "neurons": self._xp.asarray(neurons),
+        }
         asked["n_steps"] = self._xp.asarray(state.n_steps)
         seen = self.evaluator.evaluate_with_gradient(asked, step_settings.lambda1, step_settings.lambda2)
         state = dataclasses.replace(state, rows=state.rows | seen, neurons=neurons)
@@ -198,10 +212,10 @@ class Loop:
         return [self._finished(part.only(kept), end, by_sweep) for part, kept, end in parts if kept.any()]
 
     def _last_resort(self, group: State) -> tuple[State, bool]:
-        """The step rule's best input, or the first of the constraint's sweep. The row "goal_met" says where that fails."""
+        """The step rule's best input, or the first of the constraint's sweep. "goal_met" says where that fails."""
         step_rule, rows = group.step_settings.step_rule, group.rows
         if not step_rule.stops_at_failure:
-            rows = rows | shrink.evaluated({**rows, "x": rows["best"]}, step_rule, self.evaluator)
+            rows = rows | shrink.evaluated({**rows, "x": rows["step_state"].best}, step_rule, self.evaluator)
             return dataclasses.replace(group, rows=rows), False
         found, offsets = shrink.swept(rows, step_rule, self.evaluator, max(self.batch_size, _SWEPT_TOGETHER))
         if found.any():
@@ -209,9 +223,9 @@ class Loop:
         return dataclasses.replace(group, rows=rows), True
 
     def _finished(self, group: State, outcome: int, by_sweep: bool = False) -> FinishedSeeds:
-        rows = {name: group.rows[name] for name in ("seeds", "x", "candidate", "outputs", "allowed", *AIM)}
-        seeds, inputs, outputs, labels = (
-            xp.to_numpy(rows[name]) for name in ("seeds", "candidate", "outputs", "labels")
+        rows = subset(group.rows, "seeds", "x", "candidate", "outputs", "allowed", "labels", "target")
+        seeds, inputs, outputs, labels = map(
+            xp.to_numpy, (rows["seeds"], rows["candidate"], rows["outputs"], rows["labels"])
         )
         allowed = xp.to_numpy(rows["allowed"])
         if outcome == FOUND and self.shrinks and not by_sweep:

@@ -8,7 +8,9 @@ from dxnb.core import checks
 from dxnb.core.errors import Error, warn
 from dxnb.core.text import plural
 from dxnb.core.types import Array
+from dxnb.data.batches import sliced
 from dxnb.generate import oracles
+from dxnb.generate.batch import SearchBatch
 from dxnb.generate.compatibility import check_preprocess, check_width
 from dxnb.generate.evaluator import Evaluator
 from dxnb.generate.goals.base import Goal
@@ -38,10 +40,10 @@ def replay(suite: SuiteData, models: Any, preprocess: Any, oracle: Any, batch_si
         goal = _failure(suite, runners, sample, oracle)
         labels = goal.model_group.task.labels(found.labels, count)
     evaluator, size = Evaluator(goal, ()), batch_size or default_batch_size(*structures)
-    rows = {"candidate": found.inputs, "labels": labels, "target": found.steps * 0}
-    batches = ({name: part[at : at + size] for name, part in rows.items()} for at in range(0, count, size))
-    verdicts = [evaluator.evaluate(batch) for batch in batches]
-    met, outputs = (np.concatenate([verdict[name] for verdict in verdicts]) for name in ("goal_met", "outputs"))
+    rows: SearchBatch = {"candidate": found.inputs, "labels": labels, "target": found.steps * 0}
+    verdicts = [evaluator.evaluate(sliced(rows, start, size)) for start in range(0, count, size)]
+    met = np.concatenate([verdict["goal_met"] for verdict in verdicts])
+    outputs = np.concatenate([verdict["outputs"] for verdict in verdicts])
     consequence = "which covers nothing" if settings["method"] == "reach" else "which counts as a failure"
     for runner, n_not_finite in zip(runners, (~np.isfinite(outputs).all(2)).sum(0), strict=True):
         if n_not_finite:

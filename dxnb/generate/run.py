@@ -9,13 +9,14 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.base import xp
-from dxnb.core import checks, progress
+from dxnb.core import checks, nests, progress
 from dxnb.core.errors import Error, Interrupted
 from dxnb.core.types import Array
 from dxnb.coverage.criteria import NC
 from dxnb.data import infer_domain
 from dxnb.data.seeds import Seeds
 from dxnb.generate import advice
+from dxnb.generate.batch import subset
 from dxnb.generate.coverage_guidance import CoverageTracker, DeadNeuronCounts
 from dxnb.generate.goals.base import Goal
 from dxnb.generate.loop import Loop
@@ -196,7 +197,9 @@ class Run:
 
     def _findings(self, state: State) -> Findings:
         """In the order of their seeds."""
-        blank = {name: xp.to_numpy(state.rows[name])[:0] for name in ("seeds", "outputs", "labels")}
+        blank = nests.map_structure(
+            lambda part: xp.to_numpy(part)[:0], subset(state.rows, "seeds", "outputs", "labels")
+        )
         blank |= {"inputs": blank["seeds"], "index": state.index[:0], "steps": state.n_steps[:0]}
         joined = {
             name: np.concatenate([none, *(getattr(finished, name) for finished in state.findings)])

@@ -4,9 +4,9 @@ import dataclasses
 
 import numpy as np
 
-from dxnb.backends.base import xp
-from dxnb.core.types import Array, Rows
+from dxnb.core.types import Array
 from dxnb.generate import coverage_guidance
+from dxnb.generate.batch import SearchBatch, gathered
 from dxnb.generate.step_settings import StepSettings
 
 OUTCOMES = ("found", "already_fails", "exhausted", "no_gradient", "unfinished")
@@ -49,7 +49,7 @@ class State:
 
     step_settings: StepSettings
     dead_counts: coverage_guidance.DeadNeuronCounts
-    rows: Rows
+    rows: SearchBatch
     index: Array  # Of each row's seed.
     n_steps: Array  # The steps that each has taken.
     neurons: Array  # (rows, models): the neuron that each aims at, or -1.
@@ -68,7 +68,7 @@ class State:
     @property
     def fitness(self) -> Array | None:
         """(rows, steps + 1), if the goal keeps a history."""
-        return np.asarray(self.rows["fitness"]) if "fitness" in self.rows else None
+        return np.asarray(self.rows["goal_state"].fitness) if "goal_state" in self.rows else None
 
     def only(self, kept: Array) -> "State":
         rows = self.rows if kept.all() else gathered(self.rows, np.flatnonzero(kept))
@@ -87,8 +87,3 @@ class State:
             else:
                 finished_groups += (finished,)
         return dataclasses.replace(self, live=live, finished_groups=finished_groups)
-
-
-def gathered(rows: Rows, indices: Array) -> Rows:
-    wanted = xp.asarray(indices.astype(np.int64), like=next(iter(rows.values())))
-    return {name: xp.take(part, wanted) for name, part in rows.items()}

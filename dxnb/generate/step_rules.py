@@ -6,22 +6,22 @@ from typing import TypeAlias
 import numpy as np
 
 from dxnb.backends.base import default_backend, xp
-from dxnb.core.types import Array, Rows, Tensor
+from dxnb.core import nests
+from dxnb.core.types import Array, Tensor
 from dxnb.data.space import Space, feature_axes, per_row
+from dxnb.generate.batch import SearchBatch, subset
 from dxnb.generate.constraints import Constraint
 
 Generators: TypeAlias = Callable[[], list[np.random.Generator]]  # One for each seed, made when asked for.
-
-_LIKE_INPUTS = ("seeds", "x", "candidate", "start", "gradient")
 
 
 class StepRule:
     """Steps along the constrained gradient. Its graphs hold no model, so a new one is cheap to trace.
 
-    The iterate `x` is continuous. `shown` is its copy on the grid, which is what the models see and the oracle judges.
+    The iterate `x` is continuous. `candidate` is its copy on the grid, which is what the models see and the oracle judges.
     """
 
-    # If not, a seed stays for all of its steps, and the step rule keeps its best input in the row "best".
+    # If not, a seed stays for all of its steps, and the step rule keeps its best input in "step_state", as `best`.
     stops_at_failure = True
     follows_gradient = True
 
@@ -29,55 +29,59 @@ class StepRule:
         self.space, self.constraint, self.step = constraint._space(space), constraint, step
         self.n_draws = constraint._n_draws  # Random numbers that a step needs, for each seed.
         self.compile = (space.backend or default_backend()).compile
-        self.advance: Callable[[Rows], Rows] = self.compile(self._around_missing(self._advance))
+        self.advance: Callable[[SearchBatch], SearchBatch] = self.compile(self._around_missing(self._advance))
         self.place = self.compile(self._around_missing(self._place))
-        self.heading = self.compile(self._around_missing(lambda rows: {"direction": self._direction(rows)}))
+        self.heading: Callable[[SearchBatch], Tensor] = self.compile(lambda rows: self._direction(self._filled(rows)))
 
-    def memory(self, seeds: Array, labels: Array, generators: Generators) -> dict[str, Array]:
-        """Rows of its own, for seeds that join the batch or whose constraint has changed."""
+    def initial_state(self, seeds: Array, labels: Array, generators: Generators) -> SearchBatch:
+        """Its own "step_state" and "reference", if any, for seeds that join the batch or whose constraint has changed."""
         return {}
 
-    def _around_missing(self, function: Callable[[Rows], Rows]) -> Callable[[Rows], Rows]:
-        """A value that a seed lacks stays missing. Meanwhile it has a stand-in, so that no constraint meets a NaN."""
+    def _filled(self, rows: SearchBatch) -> SearchBatch:
+        """With a stand-in for each value that a seed lacks, so that no constraint meets a NaN."""
+        if not self.space.has_missing:
+            return rows
+        is_missing, stand_in = xp.isnan(rows["seeds"]), self.space.tensor(self.space.low)
+        inputs = subset(rows, "seeds", "x", "candidate")
+        filled: SearchBatch = nests.map_structure(lambda part: xp.where(is_missing, stand_in, part), inputs)
+        if "gradient" in rows:
+            filled["gradient"] = xp.where(is_missing, xp.zeros_like(rows["gradient"]), rows["gradient"])
+        return rows | filled
+
+    def _around_missing(self, function: Callable[[SearchBatch], SearchBatch]) -> Callable[[SearchBatch], SearchBatch]:
+        """A value that a seed lacks stays missing."""
         if not self.space.has_missing:
             return function
 
-        def wrapped(rows: Rows) -> Rows:
-            seeds = rows["seeds"]
-            is_missing, stand_in = xp.isnan(seeds), self.space.tensor(self.space.low)
-            filled = {
-                name: xp.where(is_missing, xp.zeros_like(part) if name == "gradient" else stand_in, part)
-                for name, part in rows.items()
-                if name in _LIKE_INPUTS
-            }
-            result = function(rows | filled)
-            return result | {
-                name: xp.where(is_missing, seeds, result[name]) for name in {"x", "candidate"} & set(result)
-            }
+        def wrapped(rows: SearchBatch) -> SearchBatch:
+            seeds, result = rows["seeds"], function(self._filled(rows))
+            result["x"] = xp.where(xp.isnan(seeds), seeds, result["x"])
+            result["candidate"] = xp.where(xp.isnan(seeds), seeds, result["candidate"])
+            return result
 
         return wrapped
 
-    def _advance(self, rows: Rows) -> Rows:
+    def _advance(self, rows: SearchBatch) -> SearchBatch:
         stepped = self._stepped(rows)
         has_moved = rows["has_moved"] | xp.any(stepped["x"] != rows["x"], feature_axes(rows["x"]))
         return {**stepped, **self._settled(stepped["x"], rows["seeds"]), "has_moved": has_moved}
 
-    def _stepped(self, rows: Rows) -> Rows:
-        """The next "x", and the step rule's own rows."""
+    def _stepped(self, rows: SearchBatch) -> SearchBatch:
+        """The next "x", and the next "step_state"."""
         return {"x": self.constraint._moved(rows, self.space.tensor(self.step) * self._direction(rows), self.space)}
 
-    def _direction(self, rows: Rows) -> Tensor:
+    def _direction(self, rows: SearchBatch) -> Tensor:
         # Features of different ranges take steps of different lengths, and weigh in by what such a step would gain.
         gradient = rows["gradient"] * self.space.tensor(self.step / self.step.max())
         return self.constraint._direction(gradient, rows, self.space)
 
-    def _place(self, rows: Rows) -> Rows:
+    def _place(self, rows: SearchBatch) -> SearchBatch:
         """The allowed input nearest to a `share` of the way from the seed to `x`."""
         seeds = rows["seeds"]
         share = per_row(xp.astype(rows["share"], seeds.dtype), seeds)
         x = xp.where(share == 1, rows["x"], seeds + share * (rows["x"] - seeds))
         return self._settled(self.constraint._inside(x, seeds, self.space), seeds)
 
-    def _settled(self, x: Tensor, seeds: Tensor) -> Rows:
-        shown = self.constraint._rounded(x, seeds, self.space)
-        return {"x": x, "candidate": shown, "allowed": self.constraint._allows(shown, seeds, self.space)}
+    def _settled(self, x: Tensor, seeds: Tensor) -> SearchBatch:
+        candidate = self.constraint._rounded(x, seeds, self.space)
+        return {"x": x, "candidate": candidate, "allowed": self.constraint._allows(candidate, seeds, self.space)}

@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from dxnb.backends.base import xp
+from dxnb.core import nests
 from dxnb.generate.loop import Loop
 from dxnb.generate.state import State
 from dxnb.generate.step_settings import StepSettings
@@ -19,7 +20,7 @@ class Timeline:
         """`memory` is how many bytes of states to keep."""
         self._loop = loop
         first = loop.start(step_settings)
-        size = sum(math.prod(part.shape) * np.dtype(xp.dtype_name(part)).itemsize for part in first.rows.values())
+        size = sum(math.prod(part.shape) * np.dtype(xp.dtype_name(part)).itemsize for part in nests.flatten(first.rows))
         self._n_kept = 1 + memory // (size + _STATE_OVERHEAD)
         self.first_step_settings = step_settings
         self.changes: dict[int, StepSettings] = {}

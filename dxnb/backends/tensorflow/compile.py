@@ -80,9 +80,9 @@ class Compiled:
             if not (self._pads and self._xla.is_on and length) or (size := 1 << (length - 1).bit_length()) == length:
                 return self._xla.run(functools.partial(self._call, args))
             rows = np.minimum(np.arange(size), length - 1)
-            padded = {name: tf.gather(part, rows) for name, part in args[0].items()}
+            padded = nests.map_structure(lambda part: tf.gather(part, rows), args[0])
             result = self._xla.run(functools.partial(self._call, (padded, *args[1:])))
-            return {name: part[:length] for name, part in result.items()}
+            return nests.map_structure(lambda part: part[:length], result)
 
     def _call(self, args: tuple[Any, ...], jit_compile: bool) -> Any:
         """With the most general graph that the function allows: for any length, for this one alone, or none."""

@@ -102,12 +102,12 @@ def _load_keras_2_zip(path: Path) -> Model:
 def _keras_2_reader() -> Any:
     """Imported late, as it brings in tf_keras, and after dxnb has started TensorFlow in its own way."""
     _register_layers()
-    return importlib.import_module("dxnb.model.keras2.reading")
+    return importlib.import_module("dxnb.backends.tensorflow.keras2.reading")
 
 
 def _register_layers() -> None:
     """A Keras 2 model that was retrained and saved again may hold them."""
-    importlib.import_module("dxnb.model.keras2.layers")
+    importlib.import_module("dxnb.backends.tensorflow.keras2.layers")
 
 
 def _load_renamed(path: Path, name: str) -> Model:

@@ -3,7 +3,8 @@
 import math
 
 from dxnb.backends.base import xp
-from dxnb.core.types import Rows, Tensor
+from dxnb.core.types import Tensor
+from dxnb.generate.batch import SearchBatch
 from dxnb.generate.step_rules import StepRule
 
 
@@ -11,7 +12,7 @@ class SalientPair(StepRule):
     """On probabilities, what the target class gains the others lose, so the most salient pair is the two values
     with the largest gradient."""
 
-    def _direction(self, rows: Rows) -> Tensor:
+    def _direction(self, rows: SearchBatch) -> Tensor:
         x, size = rows["x"], math.prod(self.space.shape)
         has_room = x < self.space.tensor(self.space.high)
         gains = xp.where(has_room, rows["gradient"] * self.space.tensor(self.step), self.space.tensor(-math.inf))

@@ -8,8 +8,9 @@ import numpy as np
 from dxnb.backends.base import xp
 from dxnb.core import checks, shapes
 from dxnb.core.errors import Error
-from dxnb.core.types import Array, Rows, Tensor
+from dxnb.core.types import Array, Tensor
 from dxnb.data.space import Space, unit_rms
+from dxnb.generate.batch import SearchBatch
 
 
 @dataclasses.dataclass(frozen=True)
@@ -48,10 +49,10 @@ class Constraint:
     def _default_step(self, space: Space) -> Array:
         return self._step_share * space.span
 
-    def _direction(self, gradient: Tensor, rows: Rows, space: Space) -> Tensor:
+    def _direction(self, gradient: Tensor, rows: SearchBatch, space: Space) -> Tensor:
         return self.direction(space.unblocked(gradient, rows["x"]), rows["x"], rows["seeds"])
 
-    def _moved(self, rows: Rows, move: Tensor, space: Space) -> Tensor:
+    def _moved(self, rows: SearchBatch, move: Tensor, space: Space) -> Tensor:
         return self._inside(rows["x"] + move, rows["seeds"], space)
 
     def _inside(self, x: Tensor, seeds: Tensor, space: Space) -> Tensor:

@@ -8,8 +8,9 @@ import numpy as np
 from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.errors import Error
-from dxnb.core.types import Rows, Tensor
+from dxnb.core.types import Tensor
 from dxnb.data.space import Space
+from dxnb.generate.batch import SearchBatch
 from dxnb.generate.constraints.base import Constraint, image_size, over_image
 
 _SHARE_OF_SIDE = 6 / 28
@@ -33,7 +34,7 @@ class Blackout(Constraint):
     def project(self, x: Tensor, seeds: Tensor) -> Tensor:
         return xp.minimum(x, seeds)
 
-    def _direction(self, gradient: Tensor, rows: Rows, space: Space) -> Tensor:
+    def _direction(self, gradient: Tensor, rows: SearchBatch, space: Space) -> Tensor:
         room = xp.divide_or_zero(rows["x"] - space.tensor(space.low), space.tensor(space.span))
         return self._darkening(gradient * xp.minimum(room, self._step_share), rows["draws"])
 

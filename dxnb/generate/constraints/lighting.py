@@ -9,8 +9,9 @@ import numpy as np
 from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.errors import Error
-from dxnb.core.types import Array, Rows, Tensor
+from dxnb.core.types import Array, Tensor
 from dxnb.data.space import Space, feature_axes
+from dxnb.generate.batch import SearchBatch
 from dxnb.generate.constraints.base import Constraint
 
 _MOST_OFFSETS = 255  # Each way.
@@ -52,13 +53,13 @@ class Lighting(Constraint):
             )
         return Lighting(self.limit or float(space.span.max()) / 2)
 
-    def _direction(self, gradient: Tensor, rows: Rows, space: Space) -> Tensor:
+    def _direction(self, gradient: Tensor, rows: SearchBatch, space: Space) -> Tensor:
         """A pixel that the offset has pushed against a bound no longer follows it."""
         x, seeds = rows["x"], rows["seeds"]
         lit = seeds + _offset(x, seeds)
         return self.direction(xp.where(lit == space.clipped(lit), gradient, xp.zeros_like(x)), x, seeds)
 
-    def _moved(self, rows: Rows, move: Tensor, space: Space) -> Tensor:
+    def _moved(self, rows: SearchBatch, move: Tensor, space: Space) -> Tensor:
         offset = _offset(rows["x"], rows["seeds"]) + xp.mean(move, feature_axes(move), keepdims=True)
         return space.clipped(rows["seeds"] + self._limited(offset))
 

@@ -6,8 +6,9 @@ from typing import Any
 from dxnb.backends.base import xp
 from dxnb.core.errors import Error, wrap_user_error
 from dxnb.core.shapes import are_compatible
-from dxnb.core.types import Rows, Tensor
+from dxnb.core.types import Tensor
 from dxnb.data.space import Space, feature_axes, unit_rms
+from dxnb.generate.batch import SearchBatch
 from dxnb.generate.constraints.base import Constraint
 from dxnb.model.runner import ON_TENSORS
 
@@ -44,7 +45,7 @@ class Own(Constraint):
             raise Error(f"constraint.{method} returned shape {answer.shape}, not {like.shape}. Return a whole batch.")
         return xp.with_shape(whole, like.shape)
 
-    def _direction(self, gradient: Tensor, rows: Rows, space: Space) -> Tensor:
+    def _direction(self, gradient: Tensor, rows: SearchBatch, space: Space) -> Tensor:
         return self.direction(unit_rms(gradient), rows["x"], rows["seeds"])
 
     def _rounded(self, x: Tensor, seeds: Tensor, space: Space) -> Tensor:

@@ -3,7 +3,8 @@
 import dataclasses
 
 from dxnb.backends.base import xp
-from dxnb.core.types import Rows, Tensor
+from dxnb.core.types import Tensor
+from dxnb.generate.batch import SearchBatch
 from dxnb.generate.goals.failure import FailureGoal
 from dxnb.model.tasks import Classify, MultiLabel
 
@@ -14,13 +15,13 @@ class AttackGoal(FailureGoal):
 
     is_targeted: bool = False
 
-    def choose_target(self, outputs: Tensor, rows: Rows) -> Rows:
+    def choose_target(self, outputs: Tensor, rows: SearchBatch) -> SearchBatch:
         task, target = self.model_group.task, rows["target"]
         if self.objective == "rival" and isinstance(task, Classify):
             target = xp.where(target < 0, xp.argmax(task.rivals(outputs, rows["labels"])[:, 0], 1), target)
         return {"labels": rows["labels"], "target": target}
 
-    def terms(self, outputs: Tensor, aim: Rows, lambda1: Tensor) -> list[Tensor]:
+    def terms(self, outputs: Tensor, aim: SearchBatch, lambda1: Tensor) -> list[Tensor]:
         if self.is_targeted or self.objective == "rival":
             return [self._confidence(outputs, aim["target"])]
         return [-self._confidence(outputs, aim["labels"])]
@@ -34,7 +35,7 @@ class AttackGoal(FailureGoal):
             return xp.sum(xp.log_sigmoid(xp.where(labels, outputs[:, 0], -outputs[:, 0])), 1)
         return task.margins(outputs, labels)[:, 0]
 
-    def is_met(self, outputs: Tensor, aim: Rows) -> Tensor:
+    def is_met(self, outputs: Tensor, aim: SearchBatch) -> Tensor:
         if self.is_targeted:
             return self.model_group.task.margins(outputs, aim["target"])[:, 0] > self.margin
         return super().is_met(outputs, aim)

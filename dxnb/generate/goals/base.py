@@ -6,17 +6,16 @@ from typing import Any, ClassVar
 
 from dxnb.backends.base import backend_of, xp
 from dxnb.core.errors import Error
-from dxnb.core.types import Array, Rows, Tensor
+from dxnb.core.types import Array, Tensor
 from dxnb.coverage.signals import Signals
+from dxnb.generate.batch import SearchBatch
 from dxnb.model.activations import Activations, HookPlan
 from dxnb.model.runner import ModelRunner
-
-AIM = ("labels", "target")  # The rows that say what each seed is after. A target of -1 is still to be chosen.
 
 
 @dataclasses.dataclass(frozen=True)
 class Goal:
-    """The methods from `forward` on run inside the graph. `aim` holds the rows in AIM."""
+    """The methods from `forward` on run inside the graph. `aim` holds "labels" and "target"."""
 
     seeds_can_be_findings: ClassVar[bool] = False
 
@@ -32,13 +31,9 @@ class Goal:
     def blank_labels(self, count: int) -> Array:
         raise NotImplementedError
 
-    def memory(self, count: int) -> dict[str, Array]:
-        """Rows of its own, for seeds that join the batch."""
+    def initial_state(self, count: int) -> SearchBatch:
+        """Its own "goal_state", if it has one, for seeds that join the batch."""
         return {}
-
-    def reads(self, row: str) -> bool:
-        """Does `value_and_grad` need this row of the state, beyond those that every goal gets?"""
-        return False
 
     def summary(self, outputs: Array, labels: Array) -> tuple[Array, Array, Array]:
         """For a suite: each input's predictions, its label and its odd one out."""
@@ -55,19 +50,19 @@ class Goal:
         """The outputs as (inputs, models, width), and the neurons if there are plans to read them."""
         raise NotImplementedError
 
-    def choose_target(self, outputs: Tensor, rows: Rows) -> Rows:
+    def choose_target(self, outputs: Tensor, rows: SearchBatch) -> SearchBatch:
         """What to aim at from here. The row "fresh" marks the seeds themselves."""
         raise NotImplementedError
 
-    def terms(self, outputs: Tensor, aim: Rows, lambda1: Tensor) -> list[Tensor]:
+    def terms(self, outputs: Tensor, aim: SearchBatch, lambda1: Tensor) -> list[Tensor]:
         """Their sum is climbed."""
         raise NotImplementedError
 
-    def is_met(self, outputs: Tensor, aim: Rows) -> Tensor:
+    def is_met(self, outputs: Tensor, aim: SearchBatch) -> Tensor:
         """By the margin that makes a finding hold."""
         raise NotImplementedError
 
-    def is_met_at_once(self, outputs: Tensor, aim: Rows) -> Tensor:
+    def is_met_at_once(self, outputs: Tensor, aim: SearchBatch) -> Tensor:
         """For a seed itself: is there nothing left to search for?"""
         return self.is_met(outputs, aim)
 
@@ -75,10 +70,12 @@ class Goal:
         """The verdict where some model's output is NaN or infinite. `is_finite` is (inputs, models)."""
         return xp.zeros_like(fresh)
 
-    def value_and_grad(self, plans: Sequence[HookPlan], rows: Rows, weights: Tensor) -> tuple[Rows, Tensor | None]:
+    def value_and_grad(
+        self, plans: Sequence[HookPlan], rows: SearchBatch, weights: Tensor
+    ) -> tuple[SearchBatch, Tensor | None]:
         """For the inputs shown: their "outputs", aim and "terms"; and the gradient of the terms' sum."""
 
-        def objective(x: Tensor) -> tuple[Tensor, Rows]:
+        def objective(x: Tensor) -> tuple[Tensor, SearchBatch]:
             outputs, activations_by_model = self.forward(x, plans)
             seen = self.choose_target(xp.stop_gradient(outputs), rows)
             terms = self.terms(outputs, seen, weights[0])

@@ -5,9 +5,10 @@ from collections.abc import Hashable, Sequence
 from typing import Any
 
 from dxnb.backends.base import xp
-from dxnb.core.types import Array, Rows, Tensor
+from dxnb.core.types import Array, Tensor
 from dxnb.data.space import per_row
 from dxnb.generate import objectives, oracles
+from dxnb.generate.batch import SearchBatch
 from dxnb.generate.goals.base import Goal
 from dxnb.generate.objectives import OwnFunction
 from dxnb.model import tasks
@@ -52,7 +53,7 @@ class FailureGoal(Goal):
     def forward(self, x: Tensor, plans: Sequence[HookPlan]) -> tuple[Tensor, list[Activations | None]]:
         return self.model_group.run(x, plans)
 
-    def choose_target(self, outputs: Tensor, rows: Rows) -> Rows:
+    def choose_target(self, outputs: Tensor, rows: SearchBatch) -> SearchBatch:
         task, labels = self.model_group.task, rows["labels"]
         if not self.has_labels:
             labels = xp.where(per_row(rows["fresh"], labels), task.vote(outputs), labels)
@@ -63,15 +64,15 @@ class FailureGoal(Goal):
         keeps = ~rows["fresh"] & (self.objective == "paper")
         return {"labels": labels, "target": xp.where(keeps, rows["target"], weakest)}
 
-    def terms(self, outputs: Tensor, aim: Rows, lambda1: Tensor) -> list[Tensor]:
+    def terms(self, outputs: Tensor, aim: SearchBatch, lambda1: Tensor) -> list[Tensor]:
         return objectives.terms(self.objective, self.model_group.task, outputs, aim["labels"], aim["target"], lambda1)
 
-    def is_met(self, outputs: Tensor, aim: Rows) -> Tensor:
+    def is_met(self, outputs: Tensor, aim: SearchBatch) -> Tensor:
         if self.target is not None and self.oracle is None and not self.by_label:
             return oracles.stands_alone(self.model_group.task, outputs, aim["labels"], self.target, self.margin)
         return self._fails(outputs, aim["labels"], self.margin)
 
-    def is_met_at_once(self, outputs: Tensor, aim: Rows) -> Tensor:
+    def is_met_at_once(self, outputs: Tensor, aim: SearchBatch) -> Tensor:
         fails = self._fails(outputs, aim["labels"], 0)
         if self.has_labels and self.oracle is None:  # They may agree, and all be wrong.
             fails |= xp.all(self.model_group.task.departs(outputs, aim["labels"], 0), 1)

@@ -10,10 +10,11 @@ import numpy as np
 from dxnb.backends.base import xp
 from dxnb.backends.records import Structure
 from dxnb.core.errors import Error
-from dxnb.core.types import Array, Rows, Tensor
+from dxnb.core.types import Array, Tensor
 from dxnb.coverage import criteria
 from dxnb.coverage.criteria import KMNC, NC, SNAC, TKNC, Criterion
 from dxnb.coverage.signals import Signals
+from dxnb.generate.batch import SearchBatch
 from dxnb.generate.goals.base import Goal
 from dxnb.model.activations import Activations, HookPlan
 from dxnb.model.forward import choose_layout
@@ -90,13 +91,13 @@ class NeuronGoal(Goal):
         # A ReLU cannot go below a lower corner at 0, however near it is.
         return above if isinstance(criterion, SNAC) else xp.where((below > above) & (value != 0), below, above)
 
-    def choose_target(self, outputs: Tensor, rows: Rows) -> Rows:
+    def choose_target(self, outputs: Tensor, rows: SearchBatch) -> SearchBatch:
         return {"labels": xp.where(rows["fresh"], outputs[:, 0, 0], rows["labels"]), "target": rows["target"]}
 
-    def terms(self, outputs: Tensor, aim: Rows, lambda1: Tensor) -> list[Tensor]:
+    def terms(self, outputs: Tensor, aim: SearchBatch, lambda1: Tensor) -> list[Tensor]:
         return [outputs[:, 0, 1]]
 
-    def is_met(self, outputs: Tensor, aim: Rows) -> Tensor:
+    def is_met(self, outputs: Tensor, aim: SearchBatch) -> Tensor:
         room = outputs[:, 0, 1]
         return room >= self.margin if isinstance(self.criterion, KMNC) else room > self.margin
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from dxnb.core.types import Array
+from dxnb.backends.base import xp
+from dxnb.core.types import Array, Tensor
 from dxnb.data.space import Space
 from dxnb.generate import summary
 from dxnb.generate.coverage_guidance import CoverageTracker
@@ -48,7 +49,10 @@ class Moment:
             trail.append(other)
         run.loop.count_findings(state)
         finished = None if state.live[0] else state.finished_groups[-1]
-        seed, current, outputs, label = (row(state, name) for name in ("seeds", "candidate", "outputs", "labels"))
+        rows = state.rows
+        seed, current, outputs, label = map(
+            first_row, (rows["seeds"], rows["candidate"], rows["outputs"], rows["labels"])
+        )
         if finished:
             current, outputs = finished.inputs[0], finished.outputs[0]
         neurons = []
@@ -56,7 +60,7 @@ class Moment:
             before = tracker.covered_before_last if finished and finished.outcome == FOUND else tracker.covered()
             new = tracker.covered_by(current[None]) & ~before
             neurons.append(Neurons(tracker, before, new, int(aimed_at) if state.step_settings.lambda2 else -1))
-        direction = np.asarray(state.step_settings.step_rule.heading(run.loop.for_step_rule(state))["direction"])[0]
+        direction = first_row(state.step_settings.step_rule.heading(run.loop.for_step_rule(state)))
         changes = timeline.before_change, max(timeline.changes, default=0) > timeline.position
         return cls(search, state, trail, finished, seed, current, outputs, label, direction, neurons, *changes)
 
@@ -90,7 +94,7 @@ class Moment:
 
     @property
     def target(self) -> int:
-        return int(row(self.state, "target"))
+        return int(first_row(self.state.rows["target"]))
 
     @property
     def odd_one_out(self) -> int:
@@ -110,8 +114,8 @@ class Moment:
     @property
     def excited(self) -> Array | None:
         """In a search by `sense`, a flag for each neuron that plays."""
-        return row(self.state, "excited") if "excited" in self.state.rows else None
+        return first_row(self.state.rows["goal_state"].excited) if "goal_state" in self.state.rows else None
 
 
-def row(state: State, name: str) -> Array:
-    return np.asarray(np.asarray(state.rows[name])[0])
+def first_row(part: Tensor) -> Array:
+    return np.asarray(xp.to_numpy(part)[0])

@@ -8,7 +8,7 @@ from dxnb.core.types import Array
 from dxnb.generate.state import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, State
 from dxnb.model import tasks
 from dxnb.notebook import verdicts
-from dxnb.notebook.stepper.moment import Moment, row
+from dxnb.notebook.stepper.moment import Moment, first_row
 from dxnb.plots.input_views import tables
 
 _RETRY = "Change a setting to try it again, or go on to the next seed."
@@ -34,7 +34,7 @@ def _out_of_steps(moment: Moment) -> str:
     steps = plural(moment.n_steps, "step")
     if _are_fooled_together(moment, moment.outputs) and not isinstance(moment.task, tasks.Regress):
         return f"{_all_models(moment)} were fooled together."
-    if any(moment.fooled(row(state, "outputs")).any() for state in moment.trail):
+    if any(moment.fooled(first_row(state.rows["outputs"])).any() for state in moment.trail):
         return f"No finding in {steps}."
     return f"This seed held out for {steps}."
 
@@ -52,7 +52,7 @@ def _why_no_finding(moment: Moment) -> str:
     """Empty if every model kept to the label."""
     goal, label = moment.search._goal, moment.told(moment.label)
     origin = f"the label ({label})" if moment.has_labels else f"the seed's answer ({label})"
-    seen = [row(state, "outputs") for state in moment.trail]
+    seen = [first_row(state.rows["outputs"]) for state in moment.trail]
     steps = [step for step, outputs in enumerate(seen) if moment.fooled(outputs).any()]
     if not steps:
         return ""
@@ -102,9 +102,12 @@ def _what_happened(moment: Moment) -> str:
 def _excitement(moment: Moment) -> str:
     if (excited := moment.excited) is None:
         return ""
-    count, before = int(excited.sum()), int(row(moment.trail[moment.n_steps - 1], "excited").sum())
+    count, before = (
+        int(excited.sum()),
+        int(first_row(moment.trail[moment.n_steps - 1].rows["goal_state"].excited).sum()),
+    )
     change = "as before" if count == before else f"{'up' if count > before else 'down'} from {before:,}"
-    rival = int(row(moment.state, "rival"))
+    rival = int(first_row(moment.state.rows["goal_state"].rival))
     aim = f" The next step aims at {moment.told(np.array(rival))}." * (rival >= 0)
     return f" {plural(count, 'neuron')} {'is' if count == 1 else 'are'} excitable, {change}.{aim}"
 
@@ -115,7 +118,9 @@ def _same(left: Array, right: Array) -> bool:
 
 def _change(moment: Moment, before: State) -> str:
     # A wider ball may round the same iterate to other levels.
-    if _same(row(before, "candidate"), moment.current) or _same(row(before, "x"), row(moment.state, "x")):
+    if _same(first_row(before.rows["candidate"]), moment.current) or _same(
+        first_row(before.rows["x"]), first_row(moment.state.rows["x"])
+    ):
         is_new_ball = (
             moment.excited is not None
             and before.step_settings.step_rule.constraint != moment.state.step_settings.step_rule.constraint
@@ -164,7 +169,7 @@ def _plan(moment: Moment) -> str:
 
 
 def _move(moment: Moment) -> str:
-    before = row(moment.trail[moment.n_steps - 1], "candidate")
+    before = first_row(moment.trail[moment.n_steps - 1].rows["candidate"])
     change = np.nan_to_num(moment.current - before)  # A missing cell stays missing.
     if not change.any():
         is_swarm = not moment.state.step_settings.step_rule.follows_gradient
@@ -179,10 +184,10 @@ def _move(moment: Moment) -> str:
 
 def _effect(moment: Moment) -> str:
     before = moment.trail[moment.n_steps - 1]
-    model = int(row(before, "target"))
+    model = int(first_row(before.rows["target"]))
     name, old, new = (
         moment.names[model],
-        verdicts.shares(moment.task, row(before, "outputs"))[model],
+        verdicts.shares(moment.task, first_row(before.rows["outputs"]))[model],
         verdicts.shares(moment.task, moment.outputs)[model],
     )
     if isinstance(moment.task, tasks.Regress):
@@ -202,7 +207,7 @@ def _how_found(moment: Moment) -> str:
         return "The gradient did not find this brightness, so every one was tried."
     if moment.space.is_table:
         return f"It took changing {tables.changes(moment.space, moment.seed, moment.current)}."
-    reached, shrunk = distance(row(moment.state, "candidate")), distance(moment.current)
+    reached, shrunk = distance(first_row(moment.state.rows["candidate"])), distance(moment.current)
     if shrunk < reached:
         return f"The change was then shrunk from L2 {number(reached)} to {number(shrunk)}, and it still fails."
     return f"It lies L2 {number(shrunk)} from the seed."

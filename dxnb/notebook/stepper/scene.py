@@ -13,7 +13,7 @@ from dxnb.model import tasks
 from dxnb.model.layout import Layout
 from dxnb.notebook import verdicts
 from dxnb.notebook.stepper import narration
-from dxnb.notebook.stepper.moment import Moment, Neurons, row
+from dxnb.notebook.stepper.moment import Moment, Neurons, first_row
 from dxnb.plots import cells
 from dxnb.plots.input_views import tables
 from dxnb.plots.input_views.arrows import Angles
@@ -61,7 +61,9 @@ def exhibit(moment: Moment) -> InputView:
     if moment.space.is_table:
         push = None if moment.finished else moment.direction
         return InputView([], tables.comparison(moment.space, ("Seed", name), moment.seed, moment.current, push))
-    at_first, now = (angles(moment, it, moment.label) for it in (row(moment.trail[0], "outputs"), moment.outputs))
+    at_first, now = (
+        angles(moment, it, moment.label) for it in (first_row(moment.trail[0].rows["outputs"]), moment.outputs)
+    )
     label = f"{'label' if moment.has_labels else 'read as'}: {moment.told(moment.label)}"
     heading = (
         ("Gradient", "constrained")
@@ -121,7 +123,7 @@ def term_names(moment: Moment) -> list[str | None]:
 
 
 def terms(moment: Moment) -> Array:
-    values = np.stack([row(state, "terms") for state in moment.trail])
+    values = np.stack([first_row(state.rows["terms"]) for state in moment.trail])
     return np.where(np.isfinite(values), values, 0)
 
 
@@ -130,7 +132,7 @@ def _about_neurons(moment: Moment) -> dict[str, Any]:
     if excited is None or not isinstance(goal, ExcitationGoal):
         title = f"Neurons newly covered, under {moment.neurons[0].tracker.criterion}"
         return {"neuronsTitle": title, "neurons": [_neurons(neurons) for neurons in moment.neurons]}
-    before = row(moment.trail[max(0, moment.n_steps - 1)], "excited")
+    before = first_row(moment.trail[max(0, moment.n_steps - 1)].rows["goal_state"].excited)
     strip = _strip(goal.attribution.players.layout, excited & before, excited & ~before)
     text = f"{percent(int(excited.sum()), len(excited))} are excitable; {strip.pop('news')}"
     return {
