@@ -4,6 +4,7 @@ import os
 from contextlib import AbstractContextManager
 from typing import TypeAlias, get_args
 
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.result import Coverage
@@ -21,7 +22,7 @@ _KINDS: dict[str, type[Result]] = {cls._kind: cls for cls in get_args(Result)}
 
 def load(path: str | os.PathLike[str]) -> Result:
     """Open a file that a result's `save` wrote. It needs no TensorFlow and runs no code from the file."""
-    return restored(archive.reading(path), f"path={str(path)!r}")
+    return restored(archive.reading(path), f"{option('path', repr(str(path)))}")
 
 
 def restored(reading: AbstractContextManager[archive.Archive], named: str) -> Result:

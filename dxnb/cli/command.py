@@ -1,4 +1,4 @@
-"""Parse the command line, and turn a refusal into one line and a status."""
+"""Parse the command line, and turn an Error into one line and a status."""
 
 import argparse
 import contextlib
@@ -10,6 +10,7 @@ from collections.abc import Sequence
 
 import dxnb
 from dxnb.cli import combine, course, cover, explore, fetch, profile, replay, report, wording
+from dxnb.core.arguments import on_command_line
 
 _PASSED, _FAILED, _COULD_NOT_RUN, _INTERRUPTED = 0, 1, 2, 130
 _STATUS = "The status is 0 if all is well, 1 if a gate or a replay fails, and 2 if the command could not run."
@@ -33,7 +34,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     asked.stdout = sys.stdout
     try:
         # Only the result goes to standard output, whatever the user's own code prints.
-        with warnings.catch_warnings(), contextlib.redirect_stdout(sys.stderr):
+        with warnings.catch_warnings(), contextlib.redirect_stdout(sys.stderr), on_command_line(wording.spelled):
             warnings.simplefilter("default", dxnb.Warning)
             warnings.showwarning = lambda message, *_, **__: wording.say(f"warning: {message}")
             return _PASSED if asked.run(asked) else _FAILED

@@ -47,7 +47,7 @@ def _run(asked: argparse.Namespace) -> bool:
     path, first = outputs.checked(asked.output, "suite"), checks.optional_count("--first", asked.first)
     folder = None if asked.export is None else checks.path("--export", asked.export)
     if folder:
-        atomic.check_new_folder(folder, "--export ")
+        atomic.check_new_folder(folder)
     if asked.levels is not None and asked.domain is None:
         raise Error(f"--levels {asked.levels} needs the ends of its grid. Pass --domain LOW HIGH too.")
     constraint = (

@@ -10,6 +10,7 @@ import numpy as np
 from dxnb.backends.base import adapt
 from dxnb.cli import parsing, wording
 from dxnb.core import nests
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.core.types import Model
 from dxnb.store.readers.inputs import Inputs, Unusable, order_note
@@ -51,7 +52,7 @@ def _read_as_suits(text: str, options: dict[str, Any], is_labelled: bool) -> Inp
         except Unusable as error:
             if options.pop(error.option, None) is None:
                 raise
-            wording.say(f"{text!r} is read without {error.option}=.")
+            wording.say(f"{text!r} is read without {option(error.option)}.")
 
 
 def _options(asked: argparse.Namespace, model: Model | None) -> dict[str, Any]:

@@ -4,7 +4,7 @@ import argparse
 
 from dxnb.cli import outputs
 from dxnb.cli.parsing import Commands, command
-from dxnb.cli.results import any_result
+from dxnb.registry import load
 from dxnb.store.atomic import replacing
 
 
@@ -19,7 +19,7 @@ def _run(asked: argparse.Namespace) -> bool:
 
     path = outputs.checked(asked.output, "report")
     assert path is not None
-    page = outputs.REPORT_START + html_report.head_and_body({file: any_result(file) for file in asked.files})
+    page = outputs.REPORT_START + html_report.head_and_body({file: load(file) for file in asked.files})
     with replacing(path, "Pass a file name in a folder that has room.") as file:
         file.write(page.encode(errors="backslashreplace"))
     outputs.show(asked, f"Wrote {path}")

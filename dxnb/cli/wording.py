@@ -1,56 +1,33 @@
-"""The library's messages, with its arguments named as the command's options."""
+"""What the command says on standard error, and how it spells the library's arguments there."""
 
-import re
 import sys
 
 from dxnb.core.text import printable
 
 _OPTIONS = (
-    "batch_size|checkpoint|class_names|constraint|criteria|decimal|domain|labels|lambda2|layers|margin|neurons|objective|header"
-    "|encoding|preprocess|profile|sample_rate|scale|shape|step_size|steps|target|task|tolerance"
+    "batch_size checkpoint class_names constraint criteria decimal domain encoding labels lambda2 layers margin "
+    "neurons objective preprocess profile sample_rate scale shape step_size steps target task tolerance"
 )
-_PHRASES = {
-    "profile=dxnb.profile(model, x_train), or --train x_train to the magic": "--train or --profile",
-    "with dxnb.profile(model, x_train)": "with `dxnb profile`",
-    "load it yourself with keras.saving.load_model and pass the model": (
-        "write a function that builds or loads it, and pass that as module:function"
-    ),
-    "domain=dxnb.Domain(low, high)": "--domain LOW HIGH",
-    "domain=Domain": "the Domain",
-    "Pass their labels after the seeds": "Pass --labels",
-    "y=None": "There are no labels",
-    "output=": "--head=",
-    "with select=": "by naming the others, as in FILE:a,b",
-    "header=True or header=False": "--header or --no-header",
-    "header=False": "--no-header",
-    "header=True": "--header",
-    "A single input needs a batch axis (x[None]), and a dataset needs .batch(n).": (
-        "--labels leaves a column of labels out, and --shape resizes pictures."
-    ),
-    "class_names= has": "the classes, which are those of the inputs or of --class-names, have",
-    "which select= names": "which is named after the colon",
-    "models= ": "the models ",
-    "folder=": "--export ",
-    "path=": "",
-    "dxnb.": "",
-}
-_QUOTED = r"(?<!\w)'[^']*'"  # The user's own names, which stay as they are.
-_ARGUMENT = re.compile(rf"{_QUOTED}|(?<![\w(-])(?P<name>{_OPTIONS})=(?P<value>None|\([^()]*\))?")
-_PHRASE = re.compile("|".join([_QUOTED, *map(re.escape, _PHRASES)]))
+_FLAGS = {name: f"--{name.replace('_', '-')}" for name in _OPTIONS.split()} | {"output": "--head", "folder": "--export"}
 
 
 def say(message: str) -> None:
     """On standard error, in one line."""
-    message = _PHRASE.sub(lambda match: _PHRASES.get(match[0], match[0]), message)
-    message = re.sub(r"select='([^']*)'", r"FILE:\1", _ARGUMENT.sub(_as_option, message))
-    message = re.sub(r"(--[\w-]+)=(?=[\s.,]|$)", r"\1", message)
     print(f"dxnb: {printable(message)}", file=sys.stderr)
 
 
-def _as_option(match: re.Match[str]) -> str:
-    if not match["name"]:
-        return match[0]
-    option = f"--{match['name'].replace('_', '-')}"
-    if match["value"] == "None":
-        return f"no {option} is given"
-    return f"{option} {match['value'].strip('(,)').replace(',', '')}" if match["value"] else f"{option}="
+def spelled(name: str, value: str) -> str | None:
+    """An argument and its value as they are typed on the command line. None if the command has no such option."""
+    if name == "header":
+        return "--no-header" if value == "False" else "--header"
+    if name == "path":
+        return value
+    if name == "models":
+        return f"the models {value}".rstrip()
+    if name not in _FLAGS:
+        return None
+    if value == "None":
+        return f"no {_FLAGS[name]} is given"
+    if value.startswith("("):
+        value = value.strip("(,)").replace(",", "")
+    return f"{_FLAGS[name]} {value}".rstrip()

@@ -95,8 +95,8 @@ class WorkerPool:
             raise Error(str(error)) from None
         except Exception as error:
             raise Error(
-                f"client= failed on a shard: {type(error).__name__}: {summarize_error(error)}. Each worker needs this version of "
-                "dxnb, and memory for the model and a batch. Its log may tell more."
+                f"client= failed on a shard: {type(error).__name__}: {summarize_error(error)}. Each worker needs this "
+                "version of dxnb, and memory for the model and a batch. Its log may tell more."
             ) from error
 
 

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 
 _short = reprlib.Repr()
@@ -29,7 +30,7 @@ def brief(value: object) -> str:
 
 def count(name: str, value: object, *, least: int = 1) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Integral) or int(value) < least:
-        raise Error(f"{name}={brief(value)} is not a count. Pass a whole number, {least} or more.")
+        raise Error(f"{option(name, brief(value))} is not a count. Pass a whole number, {least} or more.")
     return int(value)
 
 
@@ -39,15 +40,15 @@ def optional_count(name: str, value: object) -> int | None:
 
 def number(name: str, value: object, *, least: float = -math.inf) -> float:
     if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
-        raise Error(f"{name}={brief(value)} is not a finite number. Pass one, such as 0.5.")
+        raise Error(f"{option(name, brief(value))} is not a finite number. Pass one, such as 0.5.")
     if float(value) < least:
-        raise Error(f"{name}={value} is too small. Pass {least:g} or more.")
+        raise Error(f"{option(name, value)} is too small. Pass {least:g} or more.")
     return float(value)
 
 
 def positive(name: str, value: object) -> float:
     if (checked := number(name, value)) <= 0:
-        raise Error(f"{name}={value} is too small. Pass a number above 0.")
+        raise Error(f"{option(name, value)} is too small. Pass a number above 0.")
     return checked
 
 
@@ -58,7 +59,7 @@ def amounts(name: str, value: object) -> NDArray[np.float64]:
     except (TypeError, ValueError):
         array = np.asarray(None)
     if array.dtype.kind not in "iuf" or not array.size or not np.isfinite(array).all():
-        raise Error(f"{name}={brief(value)} is not a finite number. Pass one, or an array of them.")
+        raise Error(f"{option(name, brief(value))} is not a finite number. Pass one, or an array of them.")
     return array.astype(np.float64)
 
 
@@ -72,25 +73,25 @@ def plain(value: object) -> Any:
 
 def flag(name: str, value: object) -> bool:
     if not isinstance(value, bool):
-        raise Error(f"{name}={brief(value)} is not a flag. Pass True or False.")
+        raise Error(f"{option(name, brief(value))} is not a flag. Pass True or False.")
     return value
 
 
 def choice(name: str, value: object, options: Sequence[str]) -> str:
     if not isinstance(value, str) or value not in options:
-        raise Error(f"{name}={brief(value)} is unknown. Pass {' or '.join(map(repr, options))}.")
+        raise Error(f"{option(name, brief(value))} is unknown. Pass {' or '.join(map(repr, options))}.")
     return value
 
 
 def names(name: str, value: Any, of: str) -> tuple[str, ...]:
     if (not isinstance(value, Sequence) and getattr(value, "ndim", 0) != 1) or isinstance(value, str | bytes):
-        raise Error(f"{name}={brief(value)} is not a list. Pass a name for each {of}, in order.")
+        raise Error(f"{option(name, brief(value))} is not a list. Pass a name for each {of}, in order.")
     return tuple(item.decode(errors="replace") if isinstance(item, bytes) else str(item) for item in value)
 
 
 def path(name: str, value: object) -> Path:
     if not isinstance(value, str | os.PathLike) or not str(value) or "\0" in str(value):
-        raise Error(f"{name}={brief(value)} is not a file name. Pass a string or a pathlib.Path.")
+        raise Error(f"{option(name, brief(value))} is not a file name. Pass a string or a pathlib.Path.")
     return Path(os.path.expanduser(value))  # noqa: PTH111 (Path.expanduser raises on "~draft.dxnb")
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dxnb.core import checks
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 
 _LARGEST = 1e30
@@ -67,9 +68,15 @@ class Domain:
         if self.names and (twice := collections.Counter(self.names).most_common(1)[0])[1] > 1:
             raise Error(f"names= holds {twice[0]!r} more than once. Give each column its own.")
         if self.sample_rate and self.sample_rate > _HIGHEST_RATE:
-            raise Error(f"sample_rate={self.sample_rate} is more than a WAV file holds. Pass it in hertz: 16000, say.")
+            raise Error(
+                f"{option('sample_rate', self.sample_rate)} is more than a WAV file holds. Pass it in hertz: 16000, "
+                "say."
+            )
         if sum((self.names is not None, self.sample_rate is not None, checks.flag("steering", self.steering))) > 1:
-            raise Error("names=, sample_rate= and steering= describe a table, a sound and a frame. Pass one of them.")
+            raise Error(
+                f"names=, {option('sample_rate')} and steering= describe a table, a sound and a frame. Pass one of "
+                "them."
+            )
 
     def _to_json(self) -> dict[str, Any]:
         grid = {"low": self.low, "high": self.high, "levels": self.levels}

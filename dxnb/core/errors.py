@@ -7,11 +7,13 @@ import warnings
 from collections.abc import Iterator
 from typing import Any
 
+from dxnb.core.arguments import option
+
 _LIBRARIES = ("dxnb", "keras", "tensorflow", "contextlib", "IPython")
 
 
 class Error(Exception):
-    """A refusal. Its message names the argument, the value and the fix."""
+    """Bad input. Its message names the argument, the value and the fix."""
 
     __module__ = "dxnb"
 
@@ -63,18 +65,6 @@ def summarize_error(error: BaseException) -> str:
 
 
 @contextlib.contextmanager
-def renaming(**names: str) -> Iterator[None]:
-    """Around code that knows the user's arguments by other names, with which its messages begin."""
-    try:
-        yield
-    except Error as error:
-        first = re.match(r"\w+(?=[ =])", str(error))
-        if first and first[0] in names:
-            raise Error(names[first[0]] + str(error)[first.end() :]) from None
-        raise
-
-
-@contextlib.contextmanager
 def wrap_user_error(name: str, fix: str) -> Iterator[None]:
     """Around a call of the user's own function, passed as the argument `name`."""
     try:
@@ -86,5 +76,7 @@ def wrap_user_error(name: str, fix: str) -> Iterator[None]:
 
 
 class OutOfMemory(Error):
+    """The device could not hold a batch. Whoever can, tries again with a smaller one."""
+
     def __init__(self, n_rows: int | None = None) -> None:
-        super().__init__(f"batch_size={n_rows or ''} ran out of memory. Pass a smaller one.")
+        super().__init__(f"{option('batch_size', n_rows or '')} ran out of memory. Pass a smaller one.")

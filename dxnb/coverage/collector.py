@@ -8,6 +8,7 @@ import numpy as np
 from dxnb.backends.base import Backend, adapt, xp
 from dxnb.backends.records import Structure
 from dxnb.core import memory
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error, OutOfMemory
 from dxnb.core.types import Array, Model, Tensor, Variable
 from dxnb.coverage.criteria import Criterion
@@ -53,9 +54,9 @@ class Collector:
         if sum(sizes) > _SHARE_OF_FREE_MEMORY * free:
             largest = self.criteria[sizes[1:].index(max(sizes[1:]))]
             raise Error(
-                f"criteria= has {largest}, whose state for {self.layout.size:,} neurons would take "
+                f"{option('criteria')} has {largest}, whose state for {self.layout.size:,} neurons would take "
                 f"{sum(sizes) / 1e9:,.1f} GB, and as much again to read; {free / 1e9:,.1f} GB is free. "
-                "Lower k, count fewer layers=, or use neurons='channel'."
+                f"Lower k, count fewer {option('layers')}, or use {option('neurons', repr('channel'))}."
             )
 
     def states(self, variables: Variables) -> list[tuple[Criterion, State]]:
@@ -108,6 +109,6 @@ def allocate(backend: Backend, blueprint: Blueprint) -> Variables:
     except OutOfMemory:
         size = sum(_n_bytes(item) for part in blueprint for item in part.values())
         raise Error(
-            f"criteria= needs {size / 1e9:,.1f} GB of state, which the device cannot hold. "
-            "Lower k, or count fewer layers=."
+            f"{option('criteria')} needs {size / 1e9:,.1f} GB of state, which the device cannot hold. "
+            f"Lower k, or count fewer {option('layers')}."
         ) from None

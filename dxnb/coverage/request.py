@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dxnb.backends.base import adapt
 from dxnb.backends.records import Structure
 from dxnb.core import checks
+from dxnb.core.arguments import either, option
 from dxnb.core.errors import Error, warn
 from dxnb.core.types import Model
 from dxnb.coverage import criteria as criteria_module
@@ -24,7 +25,7 @@ class Request:
     ) -> None:
         if profile is not None and not isinstance(profile, Profile):
             raise Error(
-                f"profile={checks.brief(profile)} is not a Profile. Pass dxnb.profile(model, x_train), "
+                f"{option('profile', checks.brief(profile))} is not a Profile. Pass dxnb.profile(model, x_train), "
                 "or dxnb.load of a saved one."
             )
         self.profile = profile
@@ -34,8 +35,8 @@ class Request:
         self.neurons = default if neurons is None else checks.choice("neurons", neurons, list(CONVENTIONS))
         if profile and self.neurons != profile.neurons:
             raise Error(
-                f"neurons={neurons!r}, but the profile has {profile.neurons!r} neurons. "
-                f"Leave neurons= out, or make the profile with neurons={neurons!r}."
+                f"{option('neurons', repr(neurons))}, but the profile has {profile.neurons!r} neurons. "
+                f"Leave {option('neurons')} out, or make the profile with {option('neurons', repr(neurons))}."
             )
 
     def check_architecture(self, model: Model, known: str | None = None) -> None:
@@ -44,8 +45,8 @@ class Request:
             return
         if self.profile._layout.architecture != (known or fingerprints.architecture(model)):
             raise Error(
-                f"profile= was made on model {self.profile._layout.model_name!r}, whose architecture differs "
-                f"from that of model {adapt(model).name!r}. Make one with dxnb.profile(model, x_train)."
+                f"{option('profile')} was made on model {self.profile._layout.model_name!r}, whose architecture "
+                f"differs from that of model {adapt(model).name!r}. Make one with {_profiling()}."
             )
 
     def resolve(self, model: Model, structure: Structure) -> tuple[Layout, Profile | None]:
@@ -66,8 +67,8 @@ class Request:
         if not self.profile or self.profile._weights == weights:
             return []
         return _warned(
-            "profile= was made with other weights than the model has now, so its ranges may not hold. "
-            "Make it again with dxnb.profile(model, x_train)."
+            f"{option('profile')} was made with other weights than the model has now, so its ranges may not hold. "
+            f"Make it again with {_profiling()}."
         )
 
     def warn_of_other_columns(self, columns: list[str] | None) -> list[str]:
@@ -105,3 +106,7 @@ def _far_outside(seen: tuple[float, float], profiled: tuple[float, float]) -> bo
 def _scaled_down(seen: tuple[float, float], profiled: tuple[float, float]) -> bool:
     """Pixels from 0 to 1 for a model profiled on 0 to 255."""
     return profiled[0] >= 0 and 200 < profiled[1] <= 255 and 0 <= seen[0] < seen[1] <= 1
+
+
+def _profiling() -> str:
+    return either("dxnb.profile(model, x_train)", "`dxnb profile`")

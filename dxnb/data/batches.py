@@ -1,6 +1,5 @@
 """Read whatever `model.predict` takes, a batch at a time, without copying it whole."""
 
-import contextlib
 import itertools
 import numbers
 import os
@@ -13,11 +12,11 @@ import numpy as np
 from dxnb.backends.base import adapt, dataset_of, is_tensor, xp
 from dxnb.backends.records import Hook
 from dxnb.core import checks, nests
+from dxnb.core.arguments import argument, option
 from dxnb.core.errors import Error, ModelError, summarize_error
 from dxnb.core.types import Array, Model, Nest
 from dxnb.data import missing
 
-_ENDLESS = ", and max_batches=None. Pass max_batches=100, say."
 ValueRange = tuple[float, float]
 SAMPLE_SIZE = 8
 
@@ -40,7 +39,7 @@ class Batches:
         self._chunks = (chunk for chunk in chunks if length_of(chunk))
         self._first = next(self._chunks, None)
         if self._first is None:
-            raise Error(f"x={checks.brief(x)} holds no inputs. Pass at least one.")
+            raise Error(f"{option('x', checks.brief(x))} holds no inputs. Pass at least one.")
         self._n_read = 0
         # Of each array in a batch, over the batches read so far. None for text.
         self.ranges: list[ValueRange | None] = [None] * len(nests.flatten(self._first))
@@ -111,17 +110,18 @@ def is_stream(x: Any) -> bool:
     return dataset_of(x) is not None
 
 
-def streamed(x: Any, max_batches: int | None, n_inputs: int = 1) -> Iterator[Item]:
+def streamed(x: Any, max_batches: int | None, n_inputs: int = 1, *, has_limit: bool = True) -> Iterator[Item]:
     """A dataset's batches. As in Keras, a list is `[x, y]`, unless it has an array for each of several inputs."""
     dataset = dataset_of(x)
     assert dataset is not None
     if dataset.is_endless and max_batches is None:
-        raise Error(f"x is an endless dataset{_ENDLESS}")
+        fix = ", and max_batches=None. Pass max_batches=100" if has_limit else ". Pass its .take(100)"
+        raise Error(f"{argument('x')} is an endless dataset{fix}, say.")
     try:
         for item in itertools.islice(dataset.items(), max_batches):
             yield Item(*item[:3]) if _is_packed(item, n_inputs) else Item(item)
     except ModelError as error:
-        raise Error(f"x fails as it is read: {summarize_error(error)}. Fix the dataset.") from None
+        raise Error(f"{argument('x')} fails as it is read: {summarize_error(error)}. Fix the dataset.") from None
 
 
 def _is_packed(item: Any, n_inputs: int) -> bool:
@@ -130,17 +130,6 @@ def _is_packed(item: Any, n_inputs: int) -> bool:
     if not 0 < len(item) <= 3 or not all(hasattr(part, "shape") for part in nests.flatten(item[0])):
         return False  # Plain rows.
     return n_inputs == 1 or len(item) != n_inputs or nests.is_nested(item[0])
-
-
-@contextlib.contextmanager
-def without_max_batches() -> Iterator[None]:
-    """Around the reading of an argument that no `max_batches=` limits."""
-    try:
-        yield
-    except Error as error:
-        if _ENDLESS in str(error):
-            raise Error(str(error).replace(_ENDLESS, ". Pass its .take(100), say.")) from None
-        raise
 
 
 def sliceable(x: Any) -> Nest:
@@ -154,14 +143,16 @@ def sliceable(x: Any) -> Nest:
         try:
             return np.asarray(x)
         except ValueError:
-            raise Error("x holds rows of different lengths. Pad them to one length.") from None
+            raise Error(f"{argument('x')} holds rows of different lengths. Pad them to one length.") from None
     if type(x).__name__ == "Inputs":
-        raise Error("x is the result of dxnb.read. Pass its .x.")
+        raise Error(f"{argument('x')} is the result of dxnb.read. Pass its .x.")
     if isinstance(x, str | os.PathLike):
-        raise Error(f"x={checks.brief(x)} is not a batch of inputs. For a file or folder, pass dxnb.read(name).x.")
+        raise Error(
+            f"{option('x', checks.brief(x))} is not a batch of inputs. For a file or folder, pass dxnb.read(name).x."
+        )
     if len(getattr(x, "shape", ())) == 0 or x.shape[0] is None:
         raise Error(
-            f"x={checks.brief(x)} is not a batch of inputs. Pass an array, a list or dict of arrays, "
+            f"{option('x', checks.brief(x))} is not a batch of inputs. Pass an array, a list or dict of arrays, "
             "a batched tf.data.Dataset or a keras.utils.PyDataset."
         )
     return x.tocsr() if hasattr(x, "tocsr") else x
@@ -180,7 +171,7 @@ def columns_of(x: Any) -> list[str] | None:
 def common_length(chunk: Nest) -> int:
     lengths = [int(part.shape[0]) for part in nests.flatten(chunk) if part is not None]
     if len(set(lengths)) > 1:
-        raise Error(f"x holds arrays of different lengths, {lengths}. Give each a row for every input.")
+        raise Error(f"{argument('x')} holds arrays of different lengths, {lengths}. Give each a row for every input.")
     return lengths[0]
 
 
@@ -214,10 +205,13 @@ def in_memory(part: Any, *, as_column: bool) -> Any:
             values = values.astype(np.float64)
     except (TypeError, ValueError, RuntimeError) as error:
         raise Error(
-            f"x cannot be read as an array: {summarize_error(error)}. Convert it with x.astype('float32')."
+            f"{argument('x')} cannot be read as an array: {summarize_error(error)}. Convert it with "
+            "x.astype('float32')."
         ) from None
     if values.dtype.kind in "cmM" or values.dtype.names:
-        raise Error(f"x has dtype {values.dtype}, which is not real numbers. Convert it to float32 first.")
+        raise Error(
+            f"{argument('x')} has dtype {values.dtype}, which is not real numbers. Convert it to float32 first."
+        )
     if hasattr(part, "iloc") and values.ndim == 1 and as_column:
         values = values[:, None]
     return values if values.dtype.isnative else values.astype(values.dtype.newbyteorder("="))
@@ -231,8 +225,8 @@ def _refuse_empty_cells(part: Any, values: Array) -> None:
     for name, column in table.items():
         if column.dtype.kind != "f" and (is_empty := column.isna()).any():
             raise Error(
-                f"x has no value in column {name!r}, row {is_empty.idxmax()}. Fill it in as in training, with "
-                "fillna('missing'), say, or drop that row."
+                f"{argument('x')} has no value in column {name!r}, row {is_empty.idxmax()}. Fill it in as in "
+                "training, with fillna('missing'), say, or drop that row."
             )
 
 
@@ -240,8 +234,8 @@ def _refuse_text_columns(table: Any) -> None:
     for name, column in table.items() if hasattr(table, "columns") else ():
         if odd := [item for item in column if not isinstance(item, numbers.Real | np.bool_)]:
             raise Error(
-                f"x holds {checks.brief(odd[0])} in column {name!r}, among numbers. Leave that column out, pass it as "
-                "the labels, or encode it as in training."
+                f"{argument('x')} holds {checks.brief(odd[0])} in column {name!r}, among numbers. Leave that column "
+                "out, pass it as the labels, or encode it as in training."
             )
 
 

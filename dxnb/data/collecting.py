@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from dxnb.core import checks, nests
+from dxnb.core.arguments import argument, option
 from dxnb.core.errors import Error
 from dxnb.core.types import Nest
 from dxnb.data import batches, order
@@ -25,20 +26,24 @@ def collected(x: Any, y: Any, max_batches: int | None) -> Item:
         if pairing:
             pairing.see(item, batches.length_of(items[-1].x))
     if not items:
-        raise Error(f"x={checks.brief(x)} holds no seeds. Pass at least one.")
+        raise Error(f"{option('x', checks.brief(x))} holds no inputs. Pass at least one.")
     if pairing:
         pairing.finish()
     try:
         inputs, labels, weights = map(_joined, zip(*items, strict=True))
     except ValueError:
-        raise Error("x holds batches of different shapes. Pad or resize the seeds to one shape.") from None
+        raise Error(
+            f"{argument('x')} holds batches of different shapes. Pad or resize the inputs to one shape."
+        ) from None
     return Item(inputs, labels if y is None else y, weights)
 
 
 def check_dense(x: Nest) -> None:
     for part in nests.flatten(x):
         if batches.is_irregular(part):
-            raise Error(f"x is a {type(part).__name__}, which has no gradient. Convert it to a dense array.")
+            raise Error(
+                f"{argument('x')} is a {type(part).__name__}, which has no gradient. Convert it to a dense array."
+            )
 
 
 def has_rows(nest: Nest) -> bool:

@@ -5,6 +5,7 @@ import dataclasses
 import numpy as np
 
 from dxnb.core import shapes
+from dxnb.core.arguments import either, option
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.data.seeds import Seeds
@@ -33,9 +34,10 @@ def settle(domain: object, seeds: Seeds, first: int = 0) -> tuple[Domain, Space,
         if len(outside := np.argwhere(space.is_outside(chunk))):
             place = first + start + outside[0][0]
             raise Error(
-                f"x holds {chunk[tuple(outside[0])]:.6g} in seed {place:,}, outside domain={domain}. "
-                f"The seeds run from {seeds.lowest.min():.6g} to {seeds.highest.max():.6g}: scale them, or widen "
-                "the domain. It is in raw units, before any preprocess."
+                f"x holds {chunk[tuple(outside[0])]:.6g} in seed {place:,}, outside "
+                f"{either('domain=', 'the ')}{domain}. The seeds run from {seeds.lowest.min():.6g} to "
+                f"{seeds.highest.max():.6g}: scale them, or widen the domain. It is in raw units, before any "
+                "preprocess."
             )
         n_off_grid += int(space.is_off_grid(chunk).reshape(len(chunk), -1).any(1).sum())
     if n_off_grid:
@@ -64,6 +66,7 @@ def inferred(seeds: Seeds) -> Domain:
     by_column = shapes.is_table(seeds.shape) and seeds.shape[0] <= shapes.WIDEST_TABLE
     low, high = (seeds.lowest, seeds.highest) if by_column else (np.array(lowest), np.array(highest))
     if (low == high).all():
-        raise Error("domain=None, and the seeds are too alike to infer one from. Pass domain=dxnb.Domain(low, high).")
+        fix = either("domain=dxnb.Domain(low, high)", "--domain LOW HIGH")
+        raise Error(f"{option('domain', None)}, and the seeds are too alike to infer one from. Pass {fix}.")
     is_whole = (seeds.whole if by_column else seeds.whole.all()) & (high > low) & (high - low < 2**53)
     return Domain(low, high, levels=np.where(is_whole, high - low + 1, 0).astype(np.int64) if is_whole.any() else None)

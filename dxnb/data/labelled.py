@@ -1,15 +1,14 @@
 """Labelled inputs that are read many times, in any order."""
 
-import contextlib
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from dxnb.core import nests
-from dxnb.core.errors import Error, renaming
+from dxnb.core.arguments import argument, naming, option
+from dxnb.core.errors import Error
 from dxnb.core.types import Array, Nest
 from dxnb.data import batches, collecting, order
-from dxnb.data.batches import without_max_batches
 from dxnb.data.labels import arrays_for_each
 from dxnb.data.seeds import Seeds
 
@@ -44,9 +43,12 @@ class Examples(NamedTuple):
         join: Callable[[Nest], Array | None] | None = None,
     ) -> "Examples":
         """With `join`, several arrays are taken too. It gives the raw inputs that they stand for, if it can."""
-        with about_examples(), renaming(x=names[0], y=names[1]):
+        with naming(x=names[0], y=names[1]):
             if sample_weight is not None and batches.is_stream(x):
-                raise Error("x is a dataset, so sample_weight= does not go with it. Have it give (x, y, weights).")
+                raise Error(
+                    f"{argument('x')} is a dataset, so sample_weight= does not go with it. Have it give (x, y, "
+                    "weights)."
+                )
             inputs, y, own_weights = collecting.collected(x, y, max_batches)
             seeds = None
             if join and len(nests.flatten(inputs)) > 1:
@@ -58,7 +60,7 @@ class Examples(NamedTuple):
                 seeds = Seeds(inputs, None, None)
             inputs = seeds.rows(0, seeds.count) if seeds else inputs
             if y is None:
-                raise Error("y=None, and the inputs come with no labels. Pass one for each.")
+                raise Error(f"{option('y', None)}, and the inputs come with no labels. Pass one for each.")
             count, weights = batches.length_of(inputs), own_weights if sample_weight is None else sample_weight
             labels = arrays_for_each("y", y, count)
             weights = None if weights is None else arrays_for_each("sample_weight", weights, count)
@@ -68,7 +70,7 @@ class Examples(NamedTuple):
         if self.seeds is None:
             raise Error(
                 f"{self.names[0]} holds several arrays, and a search starts from one. Pass it as the suite's seeds "
-                "were: the one array from which preprocess= makes the model's inputs."
+                f"were: the one array from which {option('preprocess')} makes the model's inputs."
             )
         return self.seeds
 
@@ -77,13 +79,3 @@ class Examples(NamedTuple):
             return None if nest is None else nests.map_structure(lambda part: part[rows], nest)
 
         return batches.Item(taken(self.x), taken(self.y), taken(self.sample_weight))
-
-
-@contextlib.contextmanager
-def about_examples() -> Iterator[None]:
-    """The readers speak of seeds, and of a `max_batches` that `retrain` does not have."""
-    try:
-        with without_max_batches():
-            yield
-    except Error as error:
-        raise Error(str(error).replace("seed", "example")) from None

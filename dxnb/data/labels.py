@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from dxnb.core import checks
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.core.types import Array
 
@@ -17,10 +18,11 @@ def numbers_for_each(name: str, y: object, count: int) -> Array:
         values = np.asarray(None)
     if values.dtype.kind not in "biuf" or not np.isfinite(values).all():
         raise Error(
-            f"{name}={checks.brief(y)} does not hold finite numbers. Pass values, or classes as 0, 1, 2 and so on."
+            f"{option(name, checks.brief(y))} does not hold finite numbers. Pass values, or classes as 0, 1, 2 and so "
+            "on."
         )
     if values.shape[:1] != (count,):
-        raise Error(f"{name}={checks.brief(y)} does not match the {count:,} seeds. Pass a label for each.")
+        raise Error(f"{option(name, checks.brief(y))} does not match the {count:,} inputs. Pass a label for each.")
     return values
 
 

@@ -11,6 +11,7 @@ import numpy as np
 from dxnb.backends.base import ModelAdapter, is_tensor, xp
 from dxnb.backends.records import Hook, LayerCall
 from dxnb.core import nests
+from dxnb.core.arguments import argument
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Nest, Tensor
 
@@ -33,8 +34,8 @@ def refusal(part: Array, rows: Array, first_row: int) -> Error:
     """For the first value of these rows that is not finite."""
     place = tuple(np.argwhere(~np.isfinite(part[rows]))[0])
     return Error(
-        f"x holds {part[rows][place]} in input {first_row + rows[place[0]]:,}. Drop that input or fill it in, "
-        "with np.nan_to_num(x), say."
+        f"{argument('x')} holds {part[rows][place]} in input {first_row + rows[place[0]]:,}. Drop that input or fill "
+        "it in, with np.nan_to_num(x), say."
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from dxnb.backends.base import dataset_of, is_tensor, xp
 from dxnb.core import nests
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error, warn
 from dxnb.core.types import Array
 from dxnb.data import batches
@@ -82,7 +83,7 @@ class Pairing:
 
     def _refusal(self, fault: str) -> Error:
         own = "Leave y= out, since it has labels of its own." if self._own[0] is not None else ""
-        return Error(f"y= is paired with x by place, and x is a dataset that {fault}. {own or UNSHUFFLED}")
+        return Error(f"{option('y')} is paired with x by place, and x is a dataset that {fault}. {own or UNSHUFFLED}")
 
 
 def _arrays_of(y: Any) -> list[Any]:

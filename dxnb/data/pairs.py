@@ -7,7 +7,8 @@ import numpy as np
 
 from dxnb.backends.base import ModelAdapter
 from dxnb.core import checks, nests
-from dxnb.core.errors import Error, renaming
+from dxnb.core.arguments import argument, naming
+from dxnb.core.errors import Error
 from dxnb.core.types import Model, Nest
 from dxnb.data import batches, collecting, order
 
@@ -60,7 +61,7 @@ class _Source:
             raise Error(f"{name}={checks.brief(x)} holds no inputs. Pass at least one.")
 
     def _refill(self) -> None:
-        with renaming(x=self._name):
+        with naming(x=self._name):
             while not self.n_left and (item := next(self._chunks, None)):
                 self.chunk = self._arranged(item.x)
                 self.labels, self._at, self.n_left = item.y, 0, batches.common_length(self.chunk)
@@ -73,7 +74,7 @@ class _Source:
 
     def peek(self, count: int, first: int) -> tuple[Nest, Any]:
         as_column = self._runner.adapter.inputs() is None
-        with renaming(x=self._name):
+        with naming(x=self._name):
             piece = batches.sliced(self.chunk, self._at, count)
             piece = nests.map_structure(lambda part: batches.in_memory(part, as_column=as_column), piece)
             self._runner.check_filled(piece, first)
@@ -114,7 +115,7 @@ class Pairs:
         self.count = None if self._clean.is_stream else self._clean.n_left
         self.has_labels = self._clean.has_labels
         if self._clean.labels is not None and getattr(self._clean.labels, "shape", None) == ():
-            raise Error("x is a dataset of single inputs. Batch it with .batch(n).")
+            raise Error(f"{argument('x')} is a dataset of single inputs. Batch it with .batch(n).")
         # Where both have labels, those show whether they are in step.
         if self._twins and not (self.has_labels and self._twins.has_labels):
             for name, source in (("x", self._clean), ("perturbed", self._twins)):
@@ -167,5 +168,5 @@ def _check_alike(x: Nest, perturbed: Nest) -> None:
 
 
 def as_tensors(runner: Consumer, piece: Nest, name: str = "x") -> Nest:
-    with renaming(x=name):
+    with naming(x=name):
         return runner.tensors(piece)

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from dxnb.core import checks, nests, shapes
+from dxnb.core.arguments import argument, option
 from dxnb.core.errors import Error
 from dxnb.core.types import Array
 from dxnb.data import batches, collecting, missing, order
@@ -24,13 +25,15 @@ class Seeds:
         self.count: int = self.source.shape[0]
         self.shape: tuple[int, ...] = tuple(self.source.shape[1:])
         if not self.count or 0 in self.shape:
-            raise Error(f"x={checks.brief(self.source)} holds no seeds. Pass at least one.")
+            raise Error(f"{option('x', checks.brief(self.source))} holds no inputs. Pass at least one.")
         if self.rows(0, 1).dtype.kind in "OSU":
-            raise Error("x holds text, which has no gradient. Search from numbers, and measure text with cover.")
+            raise Error(
+                f"{argument('x')} holds text, which has no gradient. Search from numbers, and measure text with cover."
+            )
         if not self.shape:
             raise Error(
-                f"x={checks.brief(self.source)} has no batch axis. Pass x[None] for one seed, x[:, None] for a "
-                "column, or .batch(n) for a dataset."
+                f"{option('x', checks.brief(self.source))} has no batch axis. Pass x[None] for one input, x[:, None] "
+                "for a column, or .batch(n) for a dataset."
             )
         self.numbers = np.arange(self.count)  # Among all of the search's, if these are a shard.
         self.feature_names = batches.columns_of(self.source)
@@ -80,8 +83,9 @@ def _single(x: Any) -> Any:
     parts = nests.flatten(x) if isinstance(x, Mapping | list | tuple) else [x]
     if len(parts) > 1:
         raise Error(
-            f"x holds {len(parts)} arrays, and a search changes one. Pass the labels as y=, join single seeds with "
-            "np.stack, or pass one array and a preprocess= that makes all of the model's inputs from it."
+            f"{argument('x')} holds {len(parts)} arrays, and a search changes one. Pass the labels as y=, join single "
+            f"inputs with np.stack, or pass one array and a {option('preprocess')} that makes all of the model's "
+            "inputs from it."
         )
     collecting.check_dense(parts[0])
     return parts[0]

@@ -8,6 +8,7 @@ import numpy as np
 from dxnb.backends.base import Backend, default_backend, xp
 from dxnb.backends.namespace import Namespace
 from dxnb.core import checks, shapes
+from dxnb.core.arguments import argument, option
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Tensor
@@ -35,7 +36,9 @@ class Space:
     @classmethod
     def of(cls, domain: object, shape: tuple[int, ...], dtype: np.dtype[Any], names: list[str] | None = None) -> Self:
         if not isinstance(domain, Domain):
-            raise Error(f"domain={checks.brief(domain)} is not a Domain. Pass dxnb.Domain(0, 1, levels=256), say.")
+            raise Error(
+                f"{option('domain', checks.brief(domain))} is not a Domain. Pass dxnb.Domain(0, 1, levels=256), say."
+            )
         low, high, levels = (spread("domain", part or 0, shape) for part in (domain.low, domain.high, domain.levels))
         gap = np.where(levels > 0, (high - low) / np.maximum(levels - 1, 1), 0)
         _check_meaning(domain, shape, names)
@@ -141,21 +144,23 @@ class Space:
 def _check_meaning(domain: Domain, shape: tuple[int, ...], columns: list[str] | None) -> None:
     if domain.names is not None and shape != (len(domain.names),):
         raise Error(
-            f"domain= names {len(domain.names):,} columns, and the seeds have shape {shape}. "
+            f"{option('domain')} names {len(domain.names):,} columns, and the seeds have shape {shape}. "
             "Pass rows with a name for each value."
         )
     if columns is not None and shape != (len(columns),):
-        raise Error(f"x has {len(columns):,} columns, and inputs of shape {shape}. Pass a name for each value.")
+        raise Error(
+            f"{argument('x')} has {len(columns):,} columns, and inputs of shape {shape}. Pass a name for each value."
+        )
     if domain.names and columns and list(domain.names) != columns:
         ours, theirs = next(pair for pair in zip(domain.names, columns, strict=True) if pair[0] != pair[1])
-        raise Error(f"domain= has the column {ours!r} where x has {theirs!r}. Pass x[list(domain.names)].")
+        raise Error(f"{option('domain')} has the column {ours!r} where x has {theirs!r}. Pass x[list(domain.names)].")
     if domain.sample_rate and not shapes.is_sound(shape):
         raise Error(
-            f"domain= has a sample_rate, and seeds of shape {shape} are no sounds. "
+            f"{option('domain')} has a sample_rate, and seeds of shape {shape} are no sounds. "
             "Pass (samples,) or (samples, channels) for each."
         )
     if domain.steering and shapes.row_axis(shape) is None:
-        raise Error(f"domain= has steering=True, and seeds of shape {shape} are no images. Leave it out.")
+        raise Error(f"{option('domain')} has steering=True, and seeds of shape {shape} are no images. Leave it out.")
 
 
 def spread(name: str, value: object, shape: tuple[int, ...]) -> Array:
@@ -167,7 +172,7 @@ def spread(name: str, value: object, shape: tuple[int, ...]) -> Array:
         np.broadcast_to(array, shape)
     except ValueError:
         raise Error(
-            f"{name}= has values of shape {array.shape}, which do not fit seeds of shape {shape}. "
+            f"{option(name)} has values of shape {array.shape}, which do not fit seeds of shape {shape}. "
             "Pass one value, or one for each channel or feature."
         ) from None
     return array

@@ -128,7 +128,7 @@ class Game:
             yield
 
     def _unit(self, activation_pair: ActivationPair) -> Array:
-        """The gradients of a confident model's loss would vanish in float32, so they are taken in units of that loss."""
+        """A confident model's gradients would vanish in float32, so they are taken in units of its loss."""
         return (
             np.ones(len(activation_pair))
             if self.loss.own or self.players.model_group.task.name == "regress"

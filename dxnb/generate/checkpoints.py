@@ -8,6 +8,7 @@ import numpy as np
 
 from dxnb.backends.base import xp
 from dxnb.core import checks
+from dxnb.core.arguments import option
 from dxnb.core.digest import digest
 from dxnb.core.errors import Error, warn
 from dxnb.generate.batch import SearchBatch
@@ -36,7 +37,8 @@ class Checkpoint:
                 run.suite().save(self._path)
             except Error:
                 raise Error(
-                    f"checkpoint={str(self._path)!r} cannot be written. Name a file in a folder that has room."
+                    f"{option('checkpoint', repr(str(self._path)))} cannot be written. Name a file in a folder that "
+                    "has room."
                 ) from None
         self._due = time.monotonic() + _PAUSE
 
@@ -49,7 +51,7 @@ class Checkpoint:
         try:
             suite.save(self._path)
         except Error as error:  # A full disk must not cost the search.
-            warn(f"checkpoint= was not brought up to date. {error}")
+            warn(f"{option('checkpoint')} was not brought up to date. {error}")
 
     def _saved(self) -> Suite:
         with archive.reading(self._path) as saved:
@@ -58,7 +60,10 @@ class Checkpoint:
         raise self._refusal("holds a result that is no checkpoint")
 
     def _refusal(self, reason: str) -> Error:
-        return Error(f"checkpoint={str(self._path)!r} {reason}. It is left as it is: pass another name, or delete it.")
+        return Error(
+            f"{option('checkpoint', repr(str(self._path)))} {reason}. It is left as it is: pass another name, or "
+            "delete it."
+        )
 
     def _resume(self, saved: Suite) -> None:
         ours, theirs = _identity(self._run.suite()), _identity(saved)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.generate.suite_data import SuiteData
 from dxnb.model.tasks import Task
@@ -11,7 +12,7 @@ def check_preprocess(suite: SuiteData, names: list[str], preprocess: Any) -> Non
     had = dict(zip(suite.model_names, suite.settings["preprocessed"], strict=True))
     if preprocess is None and any(had.get(name, any(had.values())) for name in names):
         raise Error(
-            "preprocess=None, but the search had one, and functions are never saved. Pass it again, "
+            f"{option('preprocess', None)}, but the search had one, and functions are never saved. Pass it again, "
             "or [None, …] for models that take raw inputs."
         )
 

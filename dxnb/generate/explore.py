@@ -10,6 +10,7 @@ import numpy as np
 
 from dxnb.cluster import pool
 from dxnb.core import checks
+from dxnb.core.arguments import either, option
 from dxnb.core.display import Displayable
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
@@ -82,8 +83,8 @@ class Search(Displayable):
         runners, y = setting.runners, setting.seeds.y
         if len(runners) == 1 and y is None and oracle is None:
             raise Error(
-                f"y=None, and model {runners[0].name!r} has no other to disagree with. "
-                "Pass their labels after the seeds, or two or more models."
+                f"{either('y=None', 'There are no labels')}, and model {runners[0].name!r} has no other to disagree "
+                f"with. Pass {either('their labels after the seeds', '--labels')}, or two or more models."
             )
         self._is_paper = objective == "paper"
         lambda2 = _PAPER_LAMBDA2 * self._is_paper if lambda2 is None else lambda2
@@ -204,7 +205,7 @@ def _position(target: object, names: Sequence[str], models: Sequence[Model]) -> 
         return names.index(target)
     if isinstance(target, int | np.integer) and not isinstance(target, bool) and 0 <= target < len(names):
         return int(target)
-    raise Error(f"target={checks.brief(target)} is none of the models. {checks.suggest(str(target), names)}")
+    raise Error(f"{option('target', checks.brief(target))} is none of the models. {checks.suggest(str(target), names)}")
 
 
 def explore(

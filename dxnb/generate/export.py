@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from dxnb.core import shapes
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error, warn
 from dxnb.core.types import Array
 from dxnb.data.space import Space
@@ -47,7 +48,7 @@ def _writer(suite: "Suite", space: Space, sample_rate: int | None) -> tuple[str,
     elif sample_rate is not None:
         if not (shapes.is_sound(space.shape) and _fits(space, _LARGEST_16_BITS)):
             raise Error(
-                f"sample_rate={sample_rate} asks for 16-bit WAV files, which cannot hold inputs of shape "
+                f"{option('sample_rate', sample_rate)} asks for 16-bit WAV files, which cannot hold inputs of shape "
                 f"{space.shape} in {suite.domain}. Search waveforms with levels=65536, or leave sample_rate out."
             )
         return "wav", lambda path, x: writers.write_wav(path, _coded(x, space, _LARGEST_16_BITS), sample_rate)

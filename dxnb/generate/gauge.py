@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 
 from dxnb.core import checks, nests, shapes
+from dxnb.core.arguments import naming
 from dxnb.core.domain import Domain
-from dxnb.core.errors import Error, Interrupted, renaming
+from dxnb.core.errors import Error, Interrupted
 from dxnb.core.text import INCOMPLETE, radius
 from dxnb.core.types import Array, Model, Nest
 from dxnb.coverage import criteria as criteria_module
 from dxnb.coverage.cover import cover
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.result import Coverage
-from dxnb.data.batches import without_max_batches
 from dxnb.data.labels import arrays_for_each
 from dxnb.data.seeds import Seeds
 from dxnb.generate import constraints
@@ -135,7 +135,7 @@ def _chosen(sets: Any) -> dict[str, Any]:
 
 
 def _array(name: str, inputs: Any) -> Array:
-    with renaming(x=name), without_max_batches():
+    with naming(x=name):
         seeds = Seeds(inputs, None, None)
     return seeds.rows(0, seeds.count)
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from dxnb.core import checks
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error, warn
 from dxnb.core.text import plural
 from dxnb.core.types import Array
@@ -54,6 +55,6 @@ def replay(suite: SuiteData, models: Any, preprocess: Any, oracle: Any, batch_si
 def _failure(suite: SuiteData, runners: tuple[ModelRunner, ...], sample: Array, oracle: Any) -> FailureGoal:
     task = suite.settings["task"]
     model_group = group.make_group(runners, sample, task["name"], task.get("tolerance"), needs_gradient=False)
-    check_width(suite, model_group.task, "models=")
+    check_width(suite, model_group.task, option("models"))
     by_label = suite.settings["oracle"] == "departs" or len(runners) == 1
     return FailureGoal(model_group, margin=0, has_labels=True, by_label=by_label, oracle=oracle)

@@ -10,6 +10,7 @@ import numpy as np
 
 from dxnb.backends.base import xp
 from dxnb.core import checks, nests, progress
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error, Interrupted
 from dxnb.core.types import Array
 from dxnb.coverage.criteria import NC
@@ -73,8 +74,8 @@ class SearchSetup:
         model_group.task.check_names(self.class_names)
         if self.space.steering and not isinstance(model_group.task, tasks.Regress):
             raise Error(
-                f"domain= has steering=True, and the task is {model_group.task.name!r}. "
-                f"Pass a regressor's tolerance=, or leave it out."
+                f"{option('domain')} has steering=True, and the task is {model_group.task.name!r}. "
+                f"Pass a regressor's {option('tolerance')}, or leave it out."
             )
         return model_group
 

@@ -18,7 +18,7 @@ Generators: TypeAlias = Callable[[], list[np.random.Generator]]  # One for each 
 class StepRule:
     """Steps along the constrained gradient. Its graphs hold no model, so a new one is cheap to trace.
 
-    The iterate `x` is continuous. `candidate` is its copy on the grid, which is what the models see and the oracle judges.
+    The iterate `x` is continuous. `candidate` is its copy on the grid, which the models see and the oracle judges.
     """
 
     # If not, a seed stays for all of its steps, and the step rule keeps its best input in "step_state", as `best`.
@@ -34,7 +34,7 @@ class StepRule:
         self.heading: Callable[[SearchBatch], Tensor] = self.compile(lambda rows: self._direction(self._filled(rows)))
 
     def initial_state(self, seeds: Array, labels: Array, generators: Generators) -> SearchBatch:
-        """Its own "step_state" and "reference", if any, for seeds that join the batch or whose constraint has changed."""
+        """Its own "step_state" and "reference", if any, for seeds that are new or whose constraint changed."""
         return {}
 
     def _filled(self, rows: SearchBatch) -> SearchBatch:

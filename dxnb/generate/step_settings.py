@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from dxnb.core import checks
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.core.types import Array
 from dxnb.data.seeds import Seeds
@@ -38,7 +39,9 @@ def chosen_step(step_size: object, space: Space) -> Array | None:
         return None
     step = spread("step_size", step_size, space.shape)
     if (step < 0).any() or not step.any():
-        raise Error(f"step_size={checks.brief(step_size)} is too small. Pass a number above 0, in raw units.")
+        raise Error(
+            f"{option('step_size', checks.brief(step_size))} is too small. Pass a number above 0, in raw units."
+        )
     return step
 
 

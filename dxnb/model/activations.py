@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from dxnb.backends.base import adapt, is_tensor, xp
 from dxnb.backends.records import LayerCall, LayerValues, Structure, width_of
 from dxnb.core import nests
+from dxnb.core.arguments import argument, option
 from dxnb.core.errors import Error
 from dxnb.core.types import Layer, Model, Nest, Tensor
 from dxnb.model.layout import Layout, NeuronGroup, n_calls, neuron_groups
@@ -104,8 +105,8 @@ class HookPlan:
                 return index
         first = choices[0][0]
         raise Error(
-            f"x changed size: layer {first.key!r} put out {first.shape}, and now {shape}, so its neurons "
-            "are not the same ones. Pass inputs of one size, or neurons='channel'."
+            f"{argument('x')} changed size: layer {first.key!r} put out {first.shape}, and now {shape}, so its neurons "
+            f"are not the same ones. Pass inputs of one size, or {option('neurons', repr('channel'))}."
         )
 
 

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
+from dxnb.core.arguments import argument, option
 from dxnb.core.errors import Error, ModelError, OutOfMemory, summarize_error, warn
 
 T = TypeVar("T")
@@ -28,15 +29,15 @@ class BatchSplitter:
             except OutOfMemory:
                 if size == 1:
                     raise Error(
-                        "One input alone runs out of memory. Pass smaller inputs or fewer layers=, or free the device "
-                        "of other models."
+                        f"One input alone runs out of memory. Pass smaller inputs or fewer {option('layers')}, or "
+                        "free the device of other models."
                     ) from None
                 self._most = -(-size // 2)
             else:
                 start += size
         if self._most < sys.maxsize and not self._has_warned:
             self._has_warned = True
-            advice = f" Pass batch_size={self._most} to start there." * self._names_the_size
+            advice = f" Pass {option('batch_size', self._most)} to start there." * self._names_the_size
             warn(f"A batch ran out of memory, so it was halved.{advice}")
         return results
 
@@ -47,4 +48,6 @@ def explained() -> Iterator[None]:
     try:
         yield
     except ModelError as error:
-        raise Error(f"x fails on its way through the models: {summarize_error(error)}. Narrow the domain.") from None
+        raise Error(
+            f"{argument('x')} fails on its way through the models: {summarize_error(error)}. Narrow the domain."
+        ) from None

@@ -6,6 +6,7 @@ from typing import Any
 from dxnb.backends.base import adapt
 from dxnb.backends.records import Leaf, Structure
 from dxnb.core import nests
+from dxnb.core.arguments import argument, option
 from dxnb.core.errors import Error, ModelError, summarize_error
 from dxnb.core.types import Model, Nest
 from dxnb.model import selection
@@ -62,7 +63,7 @@ def choose_layout(
         chosen = {group.key for group in groups if group.identity in like.identities}
         if len(chosen) != len(like.groups):
             raise Error(
-                f"profile= describes other neurons than model {adapt(model).name!r} has for these inputs. "
+                f"{option('profile')} describes other neurons than model {adapt(model).name!r} has for these inputs. "
                 "Profile this model on inputs of the same size."
             )
     else:
@@ -86,7 +87,9 @@ class FusedPass:
             return self._compiled(batch, state)
         except (ModelError, ValueError, TypeError) as error:
             cause = summarize_error(error)
-            raise Error(f"x does not run through the model: {cause}. Pass what model.predict takes.") from None
+            raise Error(
+                f"{argument('x')} does not run through the model: {cause}. Pass what model.predict takes."
+            ) from None
 
     def _run(self, batch: Nest, state: Any) -> Any:
         self._adapter.forward(batch, hook := ActivationHook(self._plan, batch))

@@ -10,9 +10,10 @@ import numpy as np
 from dxnb.backends.base import Backend, xp
 from dxnb.backends.records import Head
 from dxnb.core import checks
+from dxnb.core.arguments import argument, option
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Nest, Tensor
-from dxnb.data.labelled import Examples, about_examples
+from dxnb.data.labelled import Examples
 from dxnb.model import tasks
 from dxnb.model.activations import Activations, HookPlan
 from dxnb.model.cache import cached_by_all
@@ -48,8 +49,7 @@ class ModelGroup:
         return self.task.labels(self.head.labels(y, name), count, name)
 
     def labels_of(self, examples: Examples) -> Array:
-        with about_examples():
-            return self.labels(examples.y, examples.n_inputs, examples.names[1])
+        return self.labels(examples.y, examples.n_inputs, examples.names[1])
 
     def in_form_of(self, examples: Examples, labels: Array) -> Array:
         """Other labels for the judged output, written as those of the examples are: one-hot, say."""
@@ -74,8 +74,8 @@ class ModelGroup:
         width = self.task.width if None in (sizes := tuple(logits.shape[1:])) else math.prod(sizes)
         if width != self.task.width and (width, self.task.width) != (1, 2):
             raise Error(
-                f"x gives model {self.names[index]!r} outputs of {self.task.width:,} values, and then of {width:,}. "
-                "Pad or resize the inputs to one shape."
+                f"{argument('x')} gives model {self.names[index]!r} outputs of {self.task.width:,} values, and then "
+                f"of {width:,}. Pad or resize the inputs to one shape."
             )
         logits = xp.reshape(xp.astype(logits, dtype), [-1, width])
         return logits if width == self.task.width else xp.pad(logits, [[0, 0], [1, 0]])
@@ -121,7 +121,10 @@ def make_group(
         and runners[0].output is not None
         and not any(probe.has_output for probe in probes)
     ):
-        raise Error(f"output={runners[0].output!r} is no output of these models, which have one each. Leave it out.")
+        raise Error(
+            f"{option('output', repr(runners[0].output))} is no output of these models, which have one each. Leave it "
+            "out."
+        )
     notes = [
         f"The outputs of {runner.name} lay between 0 and 1, so they were read as probabilities."
         for runner, probe, ending in zip(runners, probes, ends, strict=True)
@@ -132,7 +135,7 @@ def make_group(
         task = "regress"
         notes.append(f"The task was taken to be 'regress': {runners[0].name} has an output for each pixel or step.")
     if task is None:
-        given = "regress", "tolerance= was given", True
+        given = "regress", f"{option('tolerance')} was given", True
         task, reason, is_plain = given if tolerance else _inferred(runners, probes, ends)
         notes.append(f"The task was taken to be {task!r}: {reason}.")
         guesses += notes[-1:] * (not is_plain and task == "classify")
@@ -140,17 +143,23 @@ def make_group(
         tolerance = math.inf
     if (task == "regress") != (tolerance is not None):
         if tolerance is not None:
-            raise Error(f"tolerance={tolerance:g} is for regression, and task={task!r}. Leave one of them out.")
+            raise Error(
+                f"{option('tolerance', format(tolerance, 'g'))} is for regression, and {option('task', repr(task))}. "
+                "Leave one of them out."
+            )
         raise Error(
-            f"tolerance=None, and regressors need one. {' '.join(notes)} Pass the gap that counts as a failure, "
-            "such as tolerance=0.2, or task='classify' if the outputs are logits.".replace("  ", " ")
+            f"{option('tolerance', None)}, and regressors need one. {' '.join(notes)} Pass the gap that counts as a "
+            "failure, "
+            f"such as tolerance=0.2, or {option('task', repr('classify'))} if the outputs are logits.".replace(
+                "  ", " "
+            )
         )
     widths = [_width(task, runner, probe) for runner, probe in zip(runners, probes, strict=True)]
     if len(set(widths)) > 1:
         sizes = ", ".join(f"{runner.name!r} {width}" for runner, width in zip(runners, widths, strict=True))
         raise Error(
-            f"models= have outputs of different sizes: {sizes}. Pass models of one task, with the same classes "
-            "in the same order."
+            f"{option('models')} have outputs of different sizes: {sizes}. Pass models of one task, with the same "
+            "classes in the same order."
         )
     chosen = tasks.BY_NAME[task](widths[0]) if tolerance is None else tasks.Regress(widths[0], tolerance)
     undone = ends if tolerance is None else ["linear"] * len(runners)
@@ -176,7 +185,10 @@ def _inferred(runners: Sequence[ModelRunner], probes: Sequence[Probe], ends: Seq
     plain = [(task, reason, True) for task, reason, is_plain in guesses if is_plain] or guesses
     if len({task for task, *_ in plain}) > 1:
         reasons = "; ".join(f"{reason} ({task})" for task, reason, _ in plain)
-        raise Error(f"models= do not seem to share a task: {reasons}. Pass models of one task, or say task=.")
+        raise Error(
+            f"{option('models')} do not seem to share a task: {reasons}. Pass models of one task, or say "
+            f"{option('task')}."
+        )
     return plain[0]
 
 
@@ -199,8 +211,9 @@ def _guess(runner: ModelRunner, probe: Probe, ending: str) -> tuple[str, str, bo
 def _width(task: str, runner: ModelRunner, probe: Probe) -> int:
     if task == "classify" and probe.rank > 1:
         raise Error(
-            f"model {runner.name!r} has a prediction for each pixel or time step, and task='classify' takes one "
-            "for each input. Pool its output, or pass task='regress' with a tolerance."
+            f"model {runner.name!r} has a prediction for each pixel or time step, and "
+            f"{option('task', repr('classify'))} takes one for each input. Pool its output, or pass "
+            f"{option('task', repr('regress'))} with a tolerance."
         )
     width: int = probe.values.shape[1]
     return max(2, width) if task == "classify" else width

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Self
 
 from dxnb.backends.records import Structure, width_of
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.core.keys import UniqueKeys
 
@@ -83,8 +84,9 @@ class Layout:
         spans = {group.identity: span for group, span in self.spans()}
         if missing := [group.key for group in groups if group.identity not in spans]:
             raise Error(
-                f"profile= has no ranges for the neurons of layer {missing[0]!r}. Make the profile with the "
-                "same layers= and inputs of the same size, or leave layers= out to follow the profile."
+                f"{option('profile')} has no ranges for the neurons of layer {missing[0]!r}. Make the profile with the "
+                f"same {option('layers')} and inputs of the same size, or leave {option('layers')} out to follow the "
+                "profile."
             )
         return [spans[group.identity] for group in groups]
 
@@ -137,8 +139,8 @@ def neuron_groups(structure: Structure, neurons: str) -> list[NeuronGroup]:
         width = width_of(output.shape, output.channel_axis, neurons)
         if width is None:
             raise Error(
-                f"neurons='element' needs outputs of one size, but layer {leaf.key!r} puts out "
-                f"{output.shape}. Pass neurons='channel', or inputs of a fixed size."
+                f"{option('neurons', repr('element'))} needs outputs of one size, but layer {leaf.key!r} puts out "
+                f"{output.shape}. Pass {option('neurons', repr('channel'))}, or inputs of a fixed size."
             )
         if (output.position, width) not in groups:
             again = any(position == output.position for position, _ in groups)

@@ -8,7 +8,7 @@ import numpy as np
 
 from dxnb.backends.base import xp
 from dxnb.core import checks, progress
-from dxnb.core.errors import renaming
+from dxnb.core.arguments import naming
 from dxnb.core.text import plural
 from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.data.batches import sliced
@@ -46,7 +46,7 @@ class Predictor:
         check_alone(runners)
         self.model: Model = model
         self.runner = runners[0]
-        with renaming(x=name):
+        with naming(x=name):
             self._first = Pairs(self.runner, x, None, max_batches)
             sample = as_tensors(self.runner, self._first.sample(N_PROBED))
             self.structure = self.runner.structure_batch(sample)

@@ -7,6 +7,7 @@ import numpy as np
 from dxnb.backends.base import is_tensor, xp
 from dxnb.backends.records import Head, LossHint, named_head
 from dxnb.core import nests
+from dxnb.core.arguments import argument, option
 from dxnb.core.errors import Error, summarize_error
 from dxnb.core.types import Array, Nest, Tensor
 from dxnb.data import batches
@@ -37,7 +38,9 @@ def run_probe(runner: ModelRunner, sample: Nest) -> Probe:
         raise
     except Exception as error:
         cause = summarize_error(error)
-        raise Error(f"x does not run through model {runner.name!r}: {cause}. Pass what model.predict takes.") from None
+        raise Error(
+            f"{argument('x')} does not run through model {runner.name!r}: {cause}. Pass what model.predict takes."
+        ) from None
     _check_steady(runner, values, again, alone)
     rank, loss = sum(size > 1 for size in values.shape[1:]), runner.adapter.loss_hint(*trial.head[:2])
     rows = values.reshape(len(values), -1)
@@ -67,7 +70,9 @@ class _Trial:
             outputs = runner.watched(x, None)
         output, heads = runner.head(outputs), runner.adapter.heads(outputs)
         if not is_tensor(output) or len(output.shape) == 0:
-            raise Error(f"model {runner.name!r} has no row of output for each input. Choose another with output=.")
+            raise Error(
+                f"model {runner.name!r} has no row of output for each input. Choose another with {option('output')}."
+            )
         try:
             gradients = tape.gradient(output, smooth) if smooth and xp.is_floating(output) else []
         except LookupError:  # An op on the way has none.
@@ -89,5 +94,5 @@ def _check_steady(runner: ModelRunner, values: Array, again: Array, alone: Array
     if alone.shape != values[:1].shape or not np.allclose(values[:1], alone, rtol=0, atol=leeway, equal_nan=True):
         raise Error(
             f"What model {runner.name!r} says of one input depends on the others in its batch, so no result would "
-            "hold. Look for training=True in its call, or for statistics of the batch in preprocess=."
+            f"hold. Look for training=True in its call, or for statistics of the batch in {option('preprocess')}."
         )

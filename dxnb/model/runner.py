@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 from dxnb.backends.base import Backend, ModelAdapter, adapt, is_tensor, xp
 from dxnb.backends.records import NARROW, Hook, InputSpec, Structure, named_head
 from dxnb.core import checks, nests
+from dxnb.core.arguments import argument, option
 from dxnb.core.errors import Error, wrap_user_error
 from dxnb.core.keys import UniqueKeys
 from dxnb.core.shapes import are_compatible
@@ -79,9 +80,9 @@ class ModelRunner:
         with self.adapter.unobserved():
             if integers.goes_by_dtype(self.backend, self.preprocess, piece):
                 raise Error(
-                    f"preprocess= for model {self.name!r} gives other values for floats than for the whole numbers of "
-                    "x, as tf.image.convert_image_dtype does, and inputs are moved as floats. Write the scaling out: "
-                    "tf.cast(x, tf.float32) / 255, say."
+                    f"{option('preprocess')} for model {self.name!r} gives other values for floats than for the whole "
+                    "numbers of x, as tf.image.convert_image_dtype does, and inputs are moved as floats. Write the "
+                    "scaling out: tf.cast(x, tf.float32) / 255, say."
                 )
 
     def check_filled(self, piece: Nest, first_row: int) -> None:
@@ -104,7 +105,7 @@ class ModelRunner:
 
         if self.preprocess is None:
             return narrowed(x)
-        name = f"preprocess= for model {self.name!r}"
+        name = f"{option('preprocess')} for model {self.name!r}"
         with wrap_user_error(name, ON_TENSORS), self.adapter.unobserved():
             try:
                 inputs = self.preprocess(x)  # In float64 if the seeds need it: a timestamp less its mean, say.
@@ -130,7 +131,7 @@ class ModelRunner:
         heads = self.adapter.heads(outputs)
         if (name := next(iter(heads)) if len(heads) == 1 else named_head(heads, self.output)) is None:
             asked, model = checks.brief(self.output), self.adapter.name
-            raise Error(f"output={asked}, but model {model!r} has the outputs {list(heads)}. Pass one.")
+            raise Error(f"{option('output', asked)}, but model {model!r} has the outputs {list(heads)}. Pass one.")
         return heads[name]
 
     def structure(self, sample: Array) -> Structure:
@@ -142,7 +143,7 @@ class ModelRunner:
         if (n_inputs := len(slots)) > 1 and self.preprocess is None:
             raise Error(
                 f"model {self.name!r} takes {n_inputs} inputs, and a search changes one array. "
-                "Pass a preprocess= that makes them all from it."
+                f"Pass a {option('preprocess')} that makes them all from it."
             )
         return self.structure_batch(self.backend.xp.asarray(sample))
 
@@ -159,8 +160,9 @@ class ModelRunner:
 
     def no_gradient(self, cause: str) -> Error:
         return Error(
-            f"x has no gradient through model {self.name!r}: {cause}. Tokens, an argmax, rounding and NumPy all cut "
-            "it. Search from what follows them, such as the embeddings, and measure the whole with dxnb.cover."
+            f"{argument('x')} has no gradient through model {self.name!r}: {cause}. Tokens, an argmax, rounding and "
+            "NumPy all cut it. Search from what follows them, such as the embeddings, and measure the whole with "
+            "dxnb.cover."
         )
 
 
@@ -171,11 +173,11 @@ def is_smooth(part: Any) -> bool:
 def make_runners(models: Any, preprocess: Any, output: Any) -> tuple[tuple[ModelRunner, ...], list[Model]]:
     """The `models=` and `preprocess=` arguments. The caller keeps the models alive."""
     if output is not None and (isinstance(output, bool) or not isinstance(output, str | int)):
-        raise Error(f"output={checks.brief(output)} names no output. Pass its name or its position.")
+        raise Error(f"{option('output', checks.brief(output))} names no output. Pass its name or its position.")
     is_named = isinstance(models, Mapping)
     given = list(models.values() if is_named else models if isinstance(models, list | tuple | ValuesView) else [models])
     if not given:
-        raise Error(f"models={checks.brief(models)} is empty. Pass two or more, or one with y=.")
+        raise Error(f"{option('models', checks.brief(models))} is empty. Pass two or more, or one with y=.")
     live = [as_model(model) for model in given]
     keys = UniqueKeys()
     names = [keys.claim(str(name)) for name in (models if is_named else (adapt(model).name for model in live))]
@@ -186,7 +188,7 @@ def make_runners(models: Any, preprocess: Any, output: Any) -> tuple[tuple[Model
 
 def check_alone(runners: tuple[ModelRunner, ...]) -> None:
     if len(runners) > 1:
-        raise Error(f"model= holds {len(runners)} models. Pass one, or compare several with dxnb.explore.")
+        raise Error(f"{option('model')} holds {len(runners)} models. Pass one, or compare several with dxnb.explore.")
 
 
 def for_each(option: str, given: Any, names: list[str]) -> list[Any]:

@@ -7,6 +7,7 @@ from typing import TypeAlias
 from dxnb.backends.base import adapt
 from dxnb.backends.records import Leaf
 from dxnb.core import checks
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error, summarize_error
 from dxnb.core.types import Layer, Model
 
@@ -20,7 +21,7 @@ def settled(layers: Selection) -> Selection:
     names = list(layers) if isinstance(layers, Iterable) else []
     if not names or not all(isinstance(name, str) for name in names):
         raise Error(
-            f"layers={checks.brief(layers)} selects nothing. Pass layer names or patterns such as "
+            f"{option('layers', checks.brief(layers))} selects nothing. Pass layer names or patterns such as "
             "['conv*', 'fc1'], a function from a layer to a bool, or 'activations'."
         )
     return names
@@ -36,7 +37,10 @@ def select(
         wanted = layers if callable(layers) else adapt(model).is_nonlinear
         chosen = {leaf.key for leaf in leaves if _ask(wanted, leaf)}
         if not chosen:
-            raise Error(f"layers={checks.brief(layers)} selects no layer. Leave layers= out to count them all.")
+            raise Error(
+                f"{option('layers', checks.brief(layers))} selects no layer. Leave {option('layers')} out to count "
+                "them all."
+            )
         return chosen
     keys = [leaf.key for leaf in leaves]
     names = [layers] if isinstance(layers, str) else layers
@@ -48,7 +52,7 @@ def _ask(predicate: Callable[[Layer], bool], leaf: Leaf) -> bool:
         return bool(predicate(leaf.layer))
     except Exception as error:
         raise Error(
-            f"layers= failed on layer {leaf.key!r}: {summarize_error(error)}. "
+            f"{option('layers')} failed on layer {leaf.key!r}: {summarize_error(error)}. "
             "It is given each Keras layer in turn, and must answer for all of them."
         ) from error
 
@@ -59,5 +63,7 @@ def _matching(name: str, keys: list[str], left_out: dict[str, str]) -> list[str]
     if matches := [key for key in keys if key.startswith(f"{name}/") or fnmatch.fnmatchcase(key, name)]:
         return matches
     if name in left_out:
-        raise Error(f"layers= names {name!r}, which has no neurons: it {left_out[name]}. Choose another layer.")
-    raise Error(f"layers= names {name!r}, which is no layer of this model. {checks.suggest(name, keys)}")
+        raise Error(
+            f"{option('layers')} names {name!r}, which has no neurons: it {left_out[name]}. Choose another layer."
+        )
+    raise Error(f"{option('layers')} names {name!r}, which is no layer of this model. {checks.suggest(name, keys)}")

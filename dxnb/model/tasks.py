@@ -11,6 +11,7 @@ import numpy as np
 
 from dxnb.backends.base import xp
 from dxnb.core import checks
+from dxnb.core.arguments import either, option
 from dxnb.core.errors import Error
 from dxnb.core.text import plural
 from dxnb.core.types import Array, Tensor
@@ -66,7 +67,8 @@ class Task:
 
     def check_names(self, names: Sequence[str] | None) -> None:
         if names is not None and len(names) != self.width:
-            raise Error(f"class_names= has {plural(len(names), 'name')} for {self.width} outputs. Pass one for each.")
+            given = either("class_names= has", "the classes, which are those of the inputs or of --class-names, have")
+            raise Error(f"{given} {plural(len(names), 'name')} for {self.width} outputs. Pass one for each.")
 
     def labels(self, y: object, count: int, name: str = "y") -> Array:
         values = numbers_for_each(name, y, count)
@@ -74,7 +76,9 @@ class Task:
 
     def _read(self, values: Array, name: str) -> Array:
         if values.shape[1] != self.width:
-            raise Error(f"{name} has {values.shape[1]} values a seed, and the output {self.width}. Pass as many.")
+            raise Error(
+                f"{name} has {values.shape[1]} values for each input, and the output {self.width}. Pass as many."
+            )
         return values
 
     def blank_labels(self, count: int) -> Array:
@@ -126,14 +130,15 @@ class Classify(Task):
             if (super()._read(values, name) < 0).any() or not np.allclose(values.sum(1), 1, atol=0.01):
                 raise Error(
                     f"{name} holds rows that are neither one-hot nor probabilities, and the task is 'classify'. "
-                    "Pass classes, or task='multilabel', or for a regressor a tolerance=."
+                    f"Pass classes, or {option('task', repr('multilabel'))}, or for a regressor a "
+                    f"{option('tolerance')}."
                 )
             return np.asarray(values.argmax(1))
         classes = values[:, 0].astype(np.float64)
         if len(odd := np.flatnonzero((classes % 1 != 0) | (classes < 0) | (classes >= self.width))):
             raise Error(
-                f"{name} holds {classes[odd[0]]:g} for seed {odd[0]:,}, but the classes are 0 to {self.width - 1}. "
-                "Pass classes or one-hot rows, or task='regress' for a regressor."
+                f"{name} holds {classes[odd[0]]:g} for input {odd[0]:,}, but the classes are 0 to {self.width - 1}. "
+                f"Pass classes or one-hot rows, or {option('task', repr('regress'))} for a regressor."
             )
         return classes
 
@@ -170,7 +175,7 @@ class MultiLabel(Task):
 
     def _read(self, values: Array, name: str) -> Array:
         if not np.isin(values, (0, 1)).all():
-            raise Error(f"{name} holds values other than 0 and 1. Pass a row of flags for each seed.")
+            raise Error(f"{name} holds values other than 0 and 1. Pass a row of flags for each input.")
         return super()._read(values, name)
 
 

@@ -25,7 +25,8 @@ def coverage_figure(coverage: Coverage, criterion: Criterion) -> ResultFigure:
     remarks = [criterion._meaning(), CONVENTIONS[layout.neurons], *coverage.notes]
     height = max(3.6, 0.22 * min(len(layout.groups), _MOST_LABELS), 1.8 + 0.25 * len(coverage.criteria))
     figure = page(
-        f"{summary.heading(coverage._data)} {short(layout.model_name, 40)}: {layout_text.scope(layout, coverage.n_inputs)}",
+        f"{summary.heading(coverage._data)} {short(layout.model_name, 40)}: "
+        f"{layout_text.scope(layout, coverage.n_inputs)}",
         remarks,
         height,
     )

@@ -4,8 +4,9 @@ import math
 
 import numpy as np
 
+from dxnb.core.arguments import naming
 from dxnb.core.domain import Domain
-from dxnb.core.errors import Error, renaming
+from dxnb.core.errors import Error
 from dxnb.core.text import plural
 from dxnb.core.types import Array, Model
 from dxnb.generate import summary
@@ -32,11 +33,12 @@ def verdict(
     """Also a note that says which classes were looked at."""
     if not isinstance(predictor.task, tasks.Classify):
         raise Error(f"reference= is for classifiers, and the task is {predictor.task.name!r}. Leave it out.")
-    with renaming(model="reference"):
+    with naming(model="reference"):
         other = Predictor(reference, x, options)
     if other.task != predictor.task:
         raise Error(
-            f"reference= has {other.task.width} outputs, and the model {predictor.task.width}. Pass one of the same task."
+            f"reference= has {other.task.width} outputs, and the model {predictor.task.width}. Pass one of the same "
+            "task."
         )
     sample = x[np.random.default_rng(seed).permutation(len(x))[:_N_COMPARED]]
     ours, theirs = predictor.outputs(sample), other.outputs(sample)

@@ -8,8 +8,9 @@ import numpy as np
 
 from dxnb.backends.base import adapt, xp
 from dxnb.core import checks
+from dxnb.core.arguments import naming
 from dxnb.core.domain import Domain
-from dxnb.core.errors import Error, Interrupted, renaming
+from dxnb.core.errors import Error, Interrupted
 from dxnb.core.text import plural
 from dxnb.core.types import Array, Model
 from dxnb.data import infer_domain
@@ -78,7 +79,7 @@ def find_pollution(
     try:
         check_in_order(x_train, "x_train")
         examples = Examples.of(x_train, y_train, ("x_train", "y_train"), max_batches)
-        with renaming(x="x_train"):
+        with naming(x="x_train"):
             domain = infer_domain.settle(domain, examples.scanned())[0]
         options = PredictOptions(preprocess, task, tolerance, output, batch_size)
         predictor = Predictor(model, examples.x, options, "x_train")

@@ -10,7 +10,8 @@ import numpy as np
 from dxnb.backends.base import adapt_trainable, xp
 from dxnb.backends.records import PASS_BUILD, Head
 from dxnb.core import nests
-from dxnb.core.errors import Error, renaming, wrap_user_error
+from dxnb.core.arguments import naming
+from dxnb.core.errors import Error, wrap_user_error
 from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.data.batches import Item
 from dxnb.data.labelled import Examples
@@ -125,7 +126,7 @@ class TrainableCopy:
         return self._arranged(self._runner.prepared(as_tensors(self._runner, x)))
 
     def _arranged(self, x: Nest) -> Nest:
-        with renaming(x=self._examples.names[0]):
+        with naming(x=self._examples.names[0]):
             return self._adapter.arranged(x)
 
 

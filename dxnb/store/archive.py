@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dxnb.core import checks, file_signatures
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error, summarize_error
 from dxnb.store import limits
 from dxnb.store.atomic import replacing
@@ -120,9 +121,9 @@ def reading(path: object) -> Iterator[Archive]:
         file = source.open("rb")
     except OSError as error:
         raise Error(
-            f"path={str(source)!r} cannot be opened: {error.strerror}. Pass the name of a saved result."
+            f"{option('path', repr(str(source)))} cannot be opened: {error.strerror}. Pass the name of a saved result."
         ) from None
-    with reading_from(file, f"path={str(source)!r}") as saved:
+    with reading_from(file, f"{option('path', repr(str(source)))}") as saved:
         yield saved
 
 

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import BinaryIO
 
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 
 _PASS_ANOTHER = (
@@ -29,16 +30,18 @@ def replacing(path: Path, fix: str | None = None) -> Iterator[BinaryIO]:
             shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
-        named = repr(str(path)) if fix else f"path={str(path)!r}"
+        named = repr(str(path)) if fix else f"{option('path', repr(str(path)))}"
         raise Error(f"{named} cannot be written: {error.strerror or error}. {fix or _PASS_ANOTHER}") from None
     finally:
         with contextlib.suppress(OSError):
             draft.unlink()
 
 
-def check_new_folder(path: Path, option: str = "folder=") -> None:
+def check_new_folder(path: Path) -> None:
     if path.exists() and (not path.is_dir() or any(path.iterdir())):
-        raise Error(f"{option}{str(path)!r} exists, and is not an empty folder. Pass a new name, or empty it.")
+        raise Error(
+            f"{option('folder', repr(str(path)))} exists, and is not an empty folder. Pass a new name, or empty it."
+        )
 
 
 @contextlib.contextmanager
@@ -59,8 +62,8 @@ def new_folder(path: Path) -> Iterator[Path]:
             draft.rename(target)
     except OSError as error:
         raise Error(
-            f"folder={str(path)!r} cannot be written: {error.strerror or error}. Pass one that you may write to "
-            "and that has room. The result is still in memory."
+            f"{option('folder', repr(str(path)))} cannot be written: {error.strerror or error}. Pass one that you may "
+            "write to and that has room. The result is still in memory."
         ) from None
     finally:
         shutil.rmtree(draft, ignore_errors=True)

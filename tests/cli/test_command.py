@@ -1,6 +1,5 @@
 """The command as a CI job uses it, on models whose answers are worked out by hand."""
 
-import ast
 import json
 import re
 import shlex
@@ -16,7 +15,7 @@ from PIL import Image
 
 import dxnb
 from dxnb.backends.tensorflow.runtime import keras
-from dxnb.cli import parsing, wording
+from dxnb.cli import parsing
 from dxnb.cli.command import main
 from dxnb.coverage import criteria
 from tests.networks import assert_same_hits, layers, mirror, rows, splits_at
@@ -177,9 +176,9 @@ def test_any_criterion_is_made_or_refused(lines):
         assert criteria.chosen([made], has_profile=True)
 
 
-def test_each_phrase_that_the_command_rewords_is_still_in_some_message():
-    files = [path for path in Path(dxnb.__file__).parent.rglob("*.py") if path.name != "wording.py"]
-    nodes = [node for path in files for node in ast.walk(ast.parse(path.read_text("utf-8")))]
-    texts = "\n".join(str(node.value) for node in nodes if isinstance(node, ast.Constant))
-    composed = ["domain=Domain", "which select= names"]
-    assert [phrase for phrase in wording._PHRASES if phrase not in texts] == composed
+def test_arguments_are_spelled_as_options_and_the_users_text_is_not(run):
+    Path("scale=None, dxnb.keras").write_text("")
+    assert "'scale=None, dxnb.keras'" in run("cover 'scale=None, dxnb.keras' data.npz:x_test", status=2).err
+    assert "--batch-size 0 is not a count" in run("cover mirror.keras data.npz:x_test --batch-size 0", status=2).err
+    with pytest.raises(dxnb.Error, match=r"^batch_size=0 is not a count"):
+        dxnb.cover("mirror.keras", np.zeros((1, 3)), batch_size=0)

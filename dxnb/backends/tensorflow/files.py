@@ -13,6 +13,7 @@ from typing import Any
 from dxnb.backends.tensorflow.keras2.screening import Unreadable
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core import file_signatures
+from dxnb.core.arguments import either, option
 from dxnb.core.errors import Error, summarize_error
 from dxnb.core.types import Model
 
@@ -37,12 +38,12 @@ def read(path: Path) -> Model:
             path, f"is damaged or cut short ({summarize_error(error)}). Copy it again, as a binary file"
         ) from None
     except Exception as error:
-        advice = "If it has custom or Lambda layers, load it yourself with keras.saving.load_model and pass the model"
+        advice = f"If it has custom or Lambda layers, {_own_loading()}"
         raise _refusal(path, f"cannot be loaded: {summarize_error(error)}. {advice}") from None
 
 
 def _refusal(path: Path, reason: str) -> Error:
-    return Error(f"model={str(path)!r} {reason}.")
+    return Error(f"{option('model', repr(str(path)))} {reason}.")
 
 
 def _from_folder(path: Path) -> Model:
@@ -121,3 +122,10 @@ def _load_renamed(path: Path, name: str) -> Model:
 def _load(path: Path) -> Model:
     _register_layers()
     return keras.saving.load_model(path, compile=False, safe_mode=True)
+
+
+def _own_loading() -> str:
+    return either(
+        "load it yourself with keras.saving.load_model and pass the model",
+        "write a function that builds or loads it, and pass that as module:function",
+    )

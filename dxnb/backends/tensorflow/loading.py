@@ -4,6 +4,7 @@ from typing import Any
 
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core import checks
+from dxnb.core.arguments import argument, option
 from dxnb.core.errors import Error
 
 _OTHER_FRAMEWORKS = {
@@ -19,11 +20,11 @@ def check_model(model: Any) -> None:
     packages = {cls.__module__.partition(".")[0] for cls in type(model).__mro__}
     for package, advice in _OTHER_FRAMEWORKS.items():
         if package in packages:
-            raise Error(f"model is {advice}. dxnb measures Keras 3 models on TensorFlow.")
+            raise Error(f"{argument('model')} is {advice}. dxnb measures Keras 3 models on TensorFlow.")
     if isinstance(model, keras.layers.Layer):
         fix = "Wrap the layer: keras.Sequential([layer])."
     elif isinstance(model, dict | list | tuple):
         fix = "Pass one model at a time."
     else:
         fix = "Pass the keras.Model first, then its inputs."
-    raise Error(f"model={checks.brief(model)} is not a Keras model. {fix}")
+    raise Error(f"{option('model', checks.brief(model))} is not a Keras model. {fix}")

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.core.arguments import argument, either
 from dxnb.core.errors import Error
 from dxnb.core.types import Model, Nest
 
@@ -35,15 +36,17 @@ def arranged(model: Model, x: Nest) -> Nest:
     if isinstance(x, Mapping):
         names = list(wanted) if isinstance(wanted, Mapping) else [slot.name for slot in slots]
         if missing := [name for name in names if name not in x]:
-            raise Error(f"x has the keys {list(x)}, but model {model.name!r} needs {names}. Add {missing[0]!r}.")
+            raise Error(
+                f"{argument('x')} has the keys {list(x)}, but model {model.name!r} needs {names}. Add {missing[0]!r}."
+            )
         x = {name: x[name] for name in names} if isinstance(wanted, Mapping) else [x[name] for name in names]
     elif isinstance(wanted, Mapping) and list(wanted) != sorted(wanted):
-        raise Error(f"x is not a dict, but model {model.name!r} takes one. Pass the keys {list(wanted)}.")
+        raise Error(f"{argument('x')} is not a dict, but model {model.name!r} takes one. Pass the keys {list(wanted)}.")
     parts = keras.tree.flatten(x)
     if len(parts) != len(slots):
         raise Error(
-            f"x holds {len(parts)} arrays, but model {model.name!r} takes {len(slots)}. Pass one array for "
-            "each input, without labels; join single examples with np.stack."
+            f"{argument('x')} holds {len(parts)} arrays, but model {model.name!r} takes {len(slots)}. Pass one array "
+            "for each input, without labels; join single examples with np.stack."
         )
     return keras.tree.pack_sequence_as(wanted, parts)
 
@@ -80,9 +83,12 @@ def _check_shape(model: Model, shape: tuple[int, ...], slot: Any) -> None:
 
     if not nearly_fits(shape[1:]):
         raise Error(
-            f"x holds inputs of shape {shape[1:]}, but input {slot.name!r} of model {model.name!r} takes "
-            f"{wanted}. Reshape x to (n, {', '.join(map(str, wanted))}). A single input needs a batch axis "
-            "(x[None]), and a dataset needs .batch(n)."
+            f"{argument('x')} holds inputs of shape {shape[1:]}, but input {slot.name!r} of model {model.name!r} takes "
+            f"{wanted}. Reshape x to (n, {', '.join(map(str, wanted))}). "
+            + either(
+                "A single input needs a batch axis (x[None]), and a dataset needs .batch(n).",
+                "--labels leaves a column of labels out, and --shape resizes images.",
+            )
         )
 
 
@@ -96,5 +102,6 @@ def _check_dtype(model: Model, part: Any, slot: Any) -> None:
     else:
         return
     raise Error(
-        f"x holds {held}, but input {slot.name!r} of model {model.name!r} takes {slot.dtype}. Convert it first."
+        f"{argument('x')} holds {held}, but input {slot.name!r} of model {model.name!r} takes {slot.dtype}. Convert "
+        "it first."
     )

@@ -9,6 +9,7 @@ from dxnb.backends.tensorflow import hooks, layer_kinds, tree
 from dxnb.backends.tensorflow.layer_call import LayerCall
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.backends.tensorflow.weights import architecture
+from dxnb.core.arguments import argument
 from dxnb.core.errors import Error, summarize_error
 from dxnb.core.interrupts import DeferInterrupt
 from dxnb.core.types import Layer, Model, Nest
@@ -51,7 +52,8 @@ def trace_structure(model: Model, args: Nest, kwargs: dict[str, Any] | None = No
             cause = summarize_error(error)
     shapes = ", ".join(f"{tuple(part.shape)} {part.dtype.name}" for part in _tensors(call))
     raise Error(
-        f"x of shape {shapes} does not run through model {model.name!r}: {cause}. Pass what model.predict takes."
+        f"{argument('x')} of shape {shapes} does not run through model {model.name!r}: {cause}. Pass what "
+        "model.predict takes."
     )
 
 

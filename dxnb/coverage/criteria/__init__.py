@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 from dxnb.core import checks
+from dxnb.core.arguments import either, option
 from dxnb.core.errors import Error, UnknownKey
 from dxnb.coverage.criteria.base import Criterion
 from dxnb.coverage.criteria.kmnc import KMNC
@@ -33,8 +34,12 @@ def chosen(criteria: Choice, *, has_profile: bool) -> tuple[Criterion, ...]:
     for criterion in found:
         if criterion._needs_profile and not has_profile:
             raise Error(
-                f"criteria= has {criterion}, which compares with the training set, but profile=None. "
-                "Pass profile=dxnb.profile(model, x_train), or --train x_train to the magic."
+                f"{option('criteria')} has {criterion}, which compares with the training set, but "
+                f"{option('profile', None)}. "
+                + either(
+                    "Pass profile=dxnb.profile(model, x_train), or --train x_train to the magic.",
+                    "Pass --train or --profile.",
+                )
             )
     return found
 
@@ -45,7 +50,9 @@ def _one(item: object) -> Criterion:
     for name, cls in BY_NAME.items():
         if item is cls or (isinstance(item, str) and item.lower() == name):
             return cls()
-    raise Error(f"criteria= has {checks.brief(item)}, which is no criterion. {checks.suggest(str(item), BY_NAME)}")
+    raise Error(
+        f"{option('criteria')} has {checks.brief(item)}, which is no criterion. {checks.suggest(str(item), BY_NAME)}"
+    )
 
 
 def find(key: object, measured: Sequence[Criterion]) -> Criterion:
@@ -61,7 +68,7 @@ def find(key: object, measured: Sequence[Criterion]) -> Criterion:
         lacks_profile = name in BY_NAME and BY_NAME[name]._needs_profile
         raise UnknownKey(
             f"{checks.brief(key)} was not measured: this result has {', '.join(map(str, measured))}. "
-            f"Measure again with it in criteria={', and with a profile' if lacks_profile else ''}."
+            f"Measure again with it in {option('criteria', ', and with a profile' if lacks_profile else '')}."
         )
     return matches[0]
 

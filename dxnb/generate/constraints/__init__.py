@@ -1,6 +1,7 @@
 """The constraints, and the ways a user names them."""
 
 from dxnb.core import checks
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.data.space import Space
 from dxnb.generate.constraints.ball import BALL_SHARE, Ball, default_eps
@@ -35,7 +36,8 @@ def chosen(constraint: object, space: Space) -> Constraint:
         callable(getattr(constraint, n, None)) for n in ("direction", "project")
     ):
         raise Error(
-            f"constraint={checks.brief(constraint)} is no constraint. Pass one such as dxnb.Occlusion(), one of "
-            f"{', '.join(map(repr, BY_NAME))}, or an object with direction(gradient, x, seeds) and project(x, seeds)."
+            f"{option('constraint', checks.brief(constraint))} is no constraint. Pass one such as dxnb.Occlusion(), "
+            f"one of {', '.join(map(repr, BY_NAME))}, or an object with direction(gradient, x, seeds) and project(x, "
+            "seeds)."
         )
     return Own(constraint)

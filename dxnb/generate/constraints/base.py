@@ -7,6 +7,7 @@ import numpy as np
 
 from dxnb.backends.base import xp
 from dxnb.core import checks, shapes
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Tensor
 from dxnb.data.space import Space, unit_rms
@@ -81,7 +82,8 @@ class Constraint:
             what = "rows of a table" if space.is_table else "sounds or long series" if space.is_sound else "no images"
             fitting = "dxnb.Features or dxnb.Ball" if space.is_table else "dxnb.Ball"
             raise Error(
-                f"constraint={self} is for images, and seeds of shape {space.shape} are {what}. Pass {fitting}."
+                f"{option('constraint', self)} is for images, and seeds of shape {space.shape} are {what}. Pass "
+                f"{fitting}."
             )
         return space.image_size
 

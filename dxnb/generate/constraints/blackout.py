@@ -7,6 +7,7 @@ import numpy as np
 
 from dxnb.backends.base import xp
 from dxnb.core import checks
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.core.types import Tensor
 from dxnb.data.space import Space
@@ -64,7 +65,9 @@ class Blackout(Constraint):
     def _side(self, n_rows: int, n_columns: int) -> int:
         shorter = min(n_rows, n_columns)
         if (self.size or 0) > shorter:
-            raise Error(f"constraint={self} is larger than an image of {n_rows} × {n_columns}. Pass a smaller size.")
+            raise Error(
+                f"{option('constraint', self)} is larger than an image of {n_rows} × {n_columns}. Pass a smaller size."
+            )
         return self.size or max(1, round(shorter * _SHARE_OF_SIDE))
 
     def _settings(self) -> dict[str, Any]:

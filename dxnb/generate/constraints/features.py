@@ -7,6 +7,7 @@ import numpy as np
 
 from dxnb.backends.base import xp
 from dxnb.core import checks, shapes
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Tensor
 from dxnb.data.space import Space, unit_rms
@@ -65,7 +66,7 @@ class Features(Constraint):
         if not (np.logical_or(*fitted._masks(space.shape[0])) & (space.span > 0)).any():
             raise Error(
                 f"free={checks.brief(self.free)} and increase={checks.brief(self.increase)} leave no column that "
-                "can change within the domain. Name at least one, or widen domain=."
+                f"can change within the domain. Name at least one, or widen {option('domain')}."
             )
         return fitted
 

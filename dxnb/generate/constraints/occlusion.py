@@ -7,6 +7,7 @@ import numpy as np
 
 from dxnb.backends.base import xp
 from dxnb.core import checks
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.core.types import Tensor
 from dxnb.data.space import Space, unit_rms
@@ -50,8 +51,8 @@ class Occlusion(Constraint):
         left, width = _placed(self.left, self.width, n_columns)
         if top + height > n_rows or left + width > n_columns:
             raise Error(
-                f"constraint={self} takes rows {top} to {top + height - 1} and columns {left} to {left + width - 1}, "
-                f"outside an image of {n_rows} × {n_columns}. Move or shrink the rectangle."
+                f"{option('constraint', self)} takes rows {top} to {top + height - 1} and columns {left} to "
+                f"{left + width - 1}, outside an image of {n_rows} × {n_columns}. Move or shrink the rectangle."
             )
         return top, left, height, width
 

@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 from typing import Any, ClassVar
 
 from dxnb.backends.base import backend_of, xp
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Tensor
 from dxnb.coverage.signals import Signals
@@ -44,7 +45,9 @@ class Goal:
         raise NotImplementedError
 
     def no_gradient(self) -> Error:
-        return Error("objective= has no gradient. Compute it from the outputs with TensorFlow, and with no argmax.")
+        return Error(
+            f"{option('objective')} has no gradient. Compute it from the outputs with TensorFlow, and with no argmax."
+        )
 
     def forward(self, x: Tensor, plans: Sequence[HookPlan]) -> tuple[Tensor, list[Activations | None]]:
         """The outputs as (inputs, models, width), and the neurons if there are plans to read them."""

@@ -9,6 +9,7 @@ import numpy as np
 
 from dxnb.backends.base import xp
 from dxnb.backends.records import Structure
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Tensor
 from dxnb.coverage import criteria
@@ -109,6 +110,9 @@ def restored(settings: dict[str, Any], runners: Sequence[ModelRunner], structure
     neuron, layout = settings["neuron"], choose_layout(runners[0].model, structures[0], settings["neurons"], None)
     groups = tuple(group for group in layout.groups if group.identity == tuple(neuron["identity"]))
     if len(runners) > 1 or not groups:
-        raise Error(f"models= is not one model with a layer like {neuron['layer']!r}. Pass the one that was searched.")
+        raise Error(
+            f"{option('models')} is not one model with a layer like {neuron['layer']!r}. Pass the one that was "
+            "searched."
+        )
     criterion, layout = criteria.from_json(settings["criterion"]), dataclasses.replace(layout, groups=groups)
     return NeuronGoal(runners[0], structures[0], layout, neuron["index"], criterion, tuple(settings["corners"]), 0)

@@ -36,7 +36,8 @@ def cause(inspection: Inspection) -> str:
     way = "rises" if after > before else "falls" if after < before else "goes"
     label = look.played.batch.labels[0]
     if isinstance(inspection.excitation_run.task, tasks.Classify) and clean.argmax() != label:
-        effect += f" It was wrong to begin with: the label is {summary.prediction(label, inspection.excitation_run.class_names)}."
+        right = summary.prediction(label, inspection.excitation_run.class_names)
+        effect += f" It was wrong to begin with: the label is {right}."
     return f"{effect} The loss {way} from {number(before)} to {number(after)}. {_blame(inspection)}"
 
 

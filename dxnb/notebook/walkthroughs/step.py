@@ -20,7 +20,7 @@ class Step:
         view: A magic's line, such as `"%dnn_explore models x[:5]"`, or a `dxnb.Pad`. It runs when it is first shown.
             By default the view of the step before stays, as the student left it.
         task: What the student is to do.
-        until: What shows that they did: the name of an action, a list of several in order, or a function of what the line
+        until: What shows that they did: an action's name, a list of several in order, or a function of what the line
             returns.
     """
 

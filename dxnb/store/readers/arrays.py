@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dxnb.core.arguments import either, option
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.store.readers.damage import naming
@@ -76,7 +77,8 @@ def _chosen(keys: list[str], options: ReadOptions) -> tuple[list[str], str | Non
     """The inputs and the labels. Beside `x` or `x_test`, those are `y` or `y_test`."""
     others = [key for key in keys if key != options.labels]
     if options.select is None and len(others) > 1 and {key.lower() for key in others} != {"x", "y"}:
-        raise options.refusal(f"holds the arrays {listed(keys, 8)}. Choose the inputs, as in select={others[0]!r}.")
+        example = either(f"select={others[0]!r}", f"FILE:{others[0]}")
+        raise options.refusal(f"holds the arrays {listed(keys, 8)}. Choose the inputs, as in {example}.")
     chosen = list(options.select or sorted(others or keys, key=str.lower)[:1])
     twins = [key for key in keys if chosen[0][0] in "xX" and key.lower() == "y" + chosen[0][1:].lower()]
     return chosen, options.labels or next((key for key in twins if key not in chosen), None)
@@ -100,12 +102,14 @@ def _fitted(x: NDArray[Any], options: ReadOptions) -> Inputs:
         x = x.reshape(len(x), *map(int, filter(None, wanted)))
     is_coded = x.dtype.kind == "u" and x.dtype.itemsize <= 2
     if options.scale is None:
-        advice = ", and so perhaps pixels. If the model takes 0 to 1, pass scale=(0, 1)" if is_coded else ""
+        advice = (
+            f", and so perhaps pixels. If the model takes 0 to 1, pass {option('scale', (0, 1))}" if is_coded else ""
+        )
         return Inputs(x=x, notes=[f"The values are as stored: {x.dtype.name}{advice}."])
     if not is_coded:
         raise Unusable(
             f"{options.named} holds {x.dtype.name} values, whose black and white are not known, so "
-            f"scale={options.scale} cannot be applied. It is for uint8 and uint16. "
+            f"{option('scale', options.scale)} cannot be applied. It is for uint8 and uint16. "
             "Leave it out, and save the values as the model takes them.",
             "scale",
         )

@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dxnb.core.arguments import either
 from dxnb.store.readers.inputs import Inputs, ReadOptions, listed, numbered
-
-FILL_IT_IN = "Fill it in or remove it, or leave the column out with select=."
 
 
 def wanted_names(names: list[str], options: ReadOptions) -> list[str]:
@@ -38,3 +37,11 @@ def _frame(columns: dict[str, NDArray[Any]]) -> Any:
     if {column.dtype.kind for column in columns.values()} in ({"f"}, {"i"}):  # Far faster, if it is wide.
         return pd.DataFrame(np.array(list(columns.values())).T, columns=list(columns), copy=False)
     return pd.DataFrame(columns)
+
+
+def how_to_leave_out() -> str:
+    return either("with select=", "by naming the others, as in FILE:a,b")
+
+
+def how_to_fill() -> str:
+    return f"Fill it in or remove it, or leave the column out {how_to_leave_out()}."

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import charset_normalizer
 
+from dxnb.core.arguments import option
 from dxnb.store.readers.inputs import ReadOptions
 from dxnb.store.readers.numerals import is_numeral
 
-_NAME_IT = "Name its encoding, as in encoding='cp1250' for Central European Windows."
 _DELIMITERS = "\t;|, "  # Commas and spaces last, since they also occur inside numbers.
 _DECLARED = re.compile(r'\A"?sep=(.)"?\r?\n')  # As Excel reads it.
 _SAMPLE = 200  # Rows, and cells of each.
@@ -53,7 +53,7 @@ def read_text(file: Path, options: ReadOptions) -> Text:
     if "\0" in text:
         raise options.refusal(
             f"holds zero bytes, which are no text in {encoding}. Remove them, or name its encoding, as in "
-            "encoding='utf-16-le'."
+            f"{option('encoding', repr('utf-16-le'))}."
         )
     text = text.removeprefix("\ufeff").rstrip("\x1a")
     declared = _DECLARED.match(text)
@@ -76,14 +76,16 @@ def _decoded(data: bytes, options: ReadOptions) -> tuple[str, str]:
         try:
             return data.decode(options.encoding), options.encoding
         except UnicodeError:
-            raise options.refusal(f"is no text in encoding={options.encoding!r}. {_NAME_IT}") from None
+            raise options.refusal(
+                f"is no text in {option('encoding', repr(options.encoding))}. {_how_to_name()}"
+            ) from None
     # With so small a probe, the first that decodes it all wins. By its looks, a short table in UTF-8 can be cp1252.
     candidates = [json.detect_encoding(data).removesuffix("-sig"), "cp1252"]
     match = charset_normalizer.from_bytes(
         data, cp_isolation=candidates, threshold=math.inf, steps=1, chunk_size=1, preemptive_behaviour=False
     ).best()
     if match is None:
-        raise options.refusal(f"is no text in Unicode or in cp1252. {_NAME_IT}")
+        raise options.refusal(f"is no text in Unicode or in cp1252. {_how_to_name()}")
     return str(match), match.encoding.replace("_", "-")
 
 
@@ -92,7 +94,9 @@ def _encoding_notes(encoding: str, options: ReadOptions) -> list[str]:
         return []
     if options.encoding:
         return [f"The text was read as {encoding}."]
-    return [f"The text is not Unicode, and was read as {encoding}, which may have changed its letters. {_NAME_IT}"]
+    return [
+        f"The text is not Unicode, and was read as {encoding}, which may have changed its letters. {_how_to_name()}"
+    ]
 
 
 def _delimiter(text: Text) -> str:
@@ -116,3 +120,7 @@ def _fit(text: Text) -> tuple[bool, int, float]:
     if text.delimiter == " ":  # Only if nothing else splits it.
         return share >= 0.5, 0, share
     return True, count, share
+
+
+def _how_to_name() -> str:
+    return f"Name its encoding, as in {option('encoding', repr('cp1250'))} for Central European Windows."

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from dxnb.core.arguments import option
 from dxnb.store.readers.inputs import ReadOptions, composed, listed
 
 _SYSTEM_FOLDERS = ("__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN")
@@ -94,7 +95,7 @@ def _order_notes(folders: list[str]) -> list[str]:
     if (stored := list(dict.fromkeys(map(composed, folders)))) != sorted(stored):
         return [
             f"Accents are stored here as macOS stores them, so Keras's loader gives the order {listed(stored)}. "
-            "If the model learnt from this very folder, pass that as class_names=."
+            f"If the model learnt from this very folder, pass that as {option('class_names')}."
         ]
     return []
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from dxnb.store.readers.columns import FILL_IT_IN, as_inputs, wanted_names
+from dxnb.store.readers.columns import as_inputs, how_to_fill, how_to_leave_out, wanted_names
 from dxnb.store.readers.damage import naming
 from dxnb.store.readers.inputs import TEXT_OPTIONS, Inputs, ReadOptions, listed
 
@@ -33,8 +33,8 @@ def read_parquet(path: Path, options: ReadOptions) -> Inputs:
     for name, column in columns.items():
         if isinstance(column[0], np.ndarray | list | dict | bytes):
             raise options.refusal(
-                f"has lists, records or bytes in column {name!r}. Leave the column out with select=, or read it with "
-                "pandas and make an array of it."
+                f"has lists, records or bytes in column {name!r}. Leave the column out {how_to_leave_out()}, or read "
+                "it with pandas and make an array of it."
             )
     left_out = [str(name) for name in index if name not in asked]
     return as_inputs(columns, [f"Left out as the rows' index: {listed(left_out)}."] * bool(left_out), options)
@@ -55,7 +55,7 @@ def _values(name: str, column: Any, options: ReadOptions) -> NDArray[Any]:
     kind = column.dtype.kind if isinstance(column.dtype, np.dtype) else "O"
     is_missing = np.isnan(column.to_numpy()) if kind in "bif" else column.isna().to_numpy()
     if is_missing.any():
-        raise options.refusal(f"has no value in row {column.index[is_missing][0]}, column {name!r}. {FILL_IT_IN}")
+        raise options.refusal(f"has no value in row {column.index[is_missing][0]}, column {name!r}. {how_to_fill()}")
     if kind in "bif":
         return np.asarray(column.to_numpy(), {"b": np.bool_, "i": np.int64, "f": np.float64}[kind])
     values = column.astype(object).infer_objects().to_numpy()

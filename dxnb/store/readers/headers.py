@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from dxnb.core.arguments import option
 from dxnb.store.readers.delimited import Row
 from dxnb.store.readers.inputs import ReadOptions
 from dxnb.store.readers.numerals import is_missing, is_numeral, plain
@@ -44,9 +45,15 @@ def notes(top: Top, options: ReadOptions) -> list[str]:
         return titles
     if top.header is None:
         sign = ", though its numbers run in order, like wavelengths or years" * _stands_out(top.body)
-        return [*titles, f"Line {first.line} was read as an input{sign}. If it names the columns, pass header=True."]
+        return [
+            *titles,
+            f"Line {first.line} was read as an input{sign}. If it names the columns, pass {option('header', True)}.",
+        ]
     if any(map(is_numeral, top.header.cells)) or not any(map(is_numeral, first.cells)):
-        return [*titles, f"Line {top.header.line} was taken as the header. If it is an input, pass header=False."]
+        return [
+            *titles,
+            f"Line {top.header.line} was taken as the header. If it is an input, pass {option('header', False)}.",
+        ]
     return titles
 
 
@@ -143,7 +150,7 @@ def _check_headerless(top: Top, delimiter: str, options: ReadOptions) -> None:
     if options.header is None and _rises_alone(top.body):
         raise options.refusal(
             f"has rising whole numbers in line {top.body[0].line}, which may be the columns' names. "
-            "Pass header=True or header=False."
+            f"Pass {option('header', True)} or {option('header', False)}."
         )
     if top.titles and (delimiter, _usual_width(top.body)) == (",", 2):
         raise options.refusal(

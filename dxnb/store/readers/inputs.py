@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dxnb.core import checks
+from dxnb.core.arguments import either, option
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 
@@ -74,17 +75,18 @@ class ReadOptions:
     def refuse_unused(self, kind: str, *names: str) -> None:
         for name in names:
             if (value := getattr(self, name)) is not None:
-                reason = f"is {kind}, for which {name}={checks.brief(value)} means nothing. Leave it out."
+                reason = f"is {kind}, for which {option(name, checks.brief(value))} means nothing. Leave it out."
                 raise Unusable(f"{self.named} {reason}", name)
 
     def check_present(self, present: Sequence[str], noun: str) -> None:
         known = set(present)
-        for option, names in (("select", self.select or ()), ("labels", [self.labels] * (self.labels is not None))):
+        for key, names in (("select", self.select or ()), ("labels", [self.labels] * (self.labels is not None))):
             for name in names:
                 if name not in known:
                     alike = [other for other in present if _folded(other) == _folded(str(name))]
                     advice = f"Did you mean {alike[0]!r}?" if alike else checks.suggest(str(name), present)
-                    raise Unusable(f"{self.named} has no {noun} {name!r}, which {option}= names. {advice}", option)
+                    source = f"{option(key)} names" if key == "labels" else either("select= names", "follows the colon")
+                    raise Unusable(f"{self.named} has no {noun} {name!r}, which {source}. {advice}", key)
 
 
 def numbered(labels: NDArray[Any], options: ReadOptions) -> tuple[NDArray[Any], list[str] | None, list[str]]:
@@ -102,7 +104,9 @@ def numbered(labels: NDArray[Any], options: ReadOptions) -> tuple[NDArray[Any], 
     names = given or sorted(set(forms.values()))
     places = {composed(name): place for place, name in enumerate(names)}
     if unknown := [word for word, form in forms.items() if form not in places]:
-        raise options.refusal(f"has the class {unknown[0]!r}, and class_names= does not. Add it, in the model's order.")
+        raise options.refusal(
+            f"has the class {unknown[0]!r}, and {option('class_names')} does not. Add it, in the model's order."
+        )
     notes = [] if given else [order_note(names), *_near_twins(names)]
     return np.array([places[forms[word]] for word in words], np.int64), names, notes
 
@@ -125,7 +129,7 @@ def _near_twins(names: Sequence[str]) -> list[str]:
 
 
 def order_note(names: Sequence[str]) -> str:
-    return f"Classes are numbered in the order {listed(names)}. If the model's differs, pass class_names=."
+    return f"Classes are numbered in the order {listed(names)}. If the model's differs, pass {option('class_names')}."
 
 
 def listed(names: Sequence[str], most: int = 5) -> str:

@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps
 
 from dxnb.core import shapes
+from dxnb.core.arguments import option
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.store.readers.damage import naming
@@ -124,8 +125,9 @@ def read_pictures(files: list[str], options: ReadOptions) -> Inputs:
     size, n_channels, shape = _form(files, abouts, options)
     if options.scale is None:
         raise options.refusal(
-            "holds pictures, and scale=None. Say what black and white are to the model: pass scale=(0, 1), "
-            "scale=(0, 255) or scale=(-1, 1), as in its training."
+            f"holds pictures, and {option('scale', None)}. Say what black and white are to the model: pass "
+            f"{option('scale', (0, 1))}, {option('scale', (0, 255))} or {option('scale', (-1, 1))}, as in its "
+            "training."
         )
     changes = {
         f"resized to {size[0]} by {size[1]}": [it.size != size for it in abouts],
@@ -163,17 +165,21 @@ def _form(files: list[str], abouts: list[_About], options: ReadOptions) -> tuple
     if len(wanted) == 1:  # A row of pixels, for a model of Dense layers.
         rows = columns = None
     elif len(wanted) > 3 or n_channels not in _MODES:
-        raise options.refusal(f"holds pictures, and shape={wanted} is not one. Pass (rows, columns, channels).")
+        raise options.refusal(
+            f"holds pictures, and {option('shape', wanted)} is not one. Pass (rows, columns, channels)."
+        )
     sizes = [(rows or it.size[0], columns or it.size[1]) for it in abouts]
     size = collections.Counter(sizes).most_common(1)[0][0]
     if odd := [(file, own) for file, own in zip(files, sizes, strict=True) if own != size]:
         raise options.refusal(
             f"holds pictures of several sizes: most are {size}, and {odd[0][0]!r} is {odd[0][1]}. "
-            f"Pass shape={(*size, n_channels)} to resize them."
+            f"Pass {option('shape', (*size, n_channels))} to resize them."
         )
     if len(wanted) == 1:
         n_channels, n_over = divmod(wanted[0] or 0, size[0] * size[1])
         if n_over or n_channels not in _MODES:
-            raise options.refusal(f"holds pictures of {size} pixels, which do not make shape={wanted}. Resize them.")
+            raise options.refusal(
+                f"holds pictures of {size} pixels, which do not make {option('shape', wanted)}. Resize them."
+            )
         return size, n_channels, (size[0] * size[1] * n_channels,)
     return size, n_channels, (n_channels, *size) if is_first else (*size, n_channels)[: len(wanted)]

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from dxnb.core import checks, file_signatures
+from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.store.readers import arrays, folders, frames, pictures, sounds, tables, workbooks
 from dxnb.store.readers.damage import NO_MEMORY
@@ -139,7 +140,9 @@ def _folder(path: Path, options: ReadOptions) -> Inputs:
 
 def _name(labels: object) -> str:
     if isinstance(labels, bool) or not isinstance(labels, str | int) or labels == "":
-        raise Error(f"labels={checks.brief(labels)} is no name. Pass that of the column or array that holds them.")
+        raise Error(
+            f"{option('labels', checks.brief(labels))} is no name. Pass that of the column or array that holds them."
+        )
     return str(labels)
 
 
@@ -155,17 +158,24 @@ def _encoding(encoding: Any) -> str:
         "".encode(encoding)  # It refuses a codec that is not for text, such as zip.
         return codecs.lookup(encoding).name
     except (LookupError, TypeError, ValueError):
-        raise Error(f"encoding={checks.brief(encoding)} is unknown. Pass one such as 'utf-8' or 'cp1250'.") from None
+        raise Error(
+            f"{option('encoding', checks.brief(encoding))} is unknown. Pass one such as 'utf-8' or 'cp1250'."
+        ) from None
 
 
 def _shape(shape: Any) -> Shape:
     if not isinstance(shape, Sequence) or isinstance(shape, str) or not shape:
-        raise Error(f"shape={checks.brief(shape)} is not one input's shape. Pass model.input_shape[1:], say.")
+        raise Error(
+            f"{option('shape', checks.brief(shape))} is not one input's shape. Pass model.input_shape[1:], say."
+        )
     return tuple(checks.optional_count("shape", size) for size in shape)
 
 
 def _scale(scale: Any) -> tuple[float, float]:
     ends = checks.amounts("scale", scale)
     if ends.shape != (2,) or ends[0] >= ends[1]:
-        raise Error(f"scale={checks.brief(scale)} is not a low and a high value. Pass scale=(0, 1), say.")
+        raise Error(
+            f"{option('scale', checks.brief(scale))} is not a low and a high value. Pass {option('scale', (0, 1))}, "
+            "say."
+        )
     return float(ends[0]), float(ends[1])

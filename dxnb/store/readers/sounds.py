@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from dxnb.core.arguments import option
 from dxnb.core.domain import Domain
 from dxnb.store.readers.damage import naming
 from dxnb.store.readers.inputs import TEXT_OPTIONS, Inputs, ReadOptions, listed
@@ -63,14 +64,14 @@ def read_sounds(files: list[str], options: ReadOptions) -> Inputs:
     if (rate := options.sample_rate) is None:
         rates = listed([str(rate) for rate in sorted({it.rate for it in abouts})]).replace("'", "")
         raise options.refusal(
-            f"holds sounds at {rates} Hz, and sample_rate=None. "
-            f"Pass the rate that the model was trained on, such as sample_rate={abouts[0].rate}."
+            f"holds sounds at {rates} Hz, and {option('sample_rate', None)}. "
+            f"Pass the rate that the model was trained on, such as {option('sample_rate', abouts[0].rate)}."
         )
     wanted = options.shape or (None,)
     if len(wanted) > 2 or (wanted[1:] and wanted[1] not in (None, 1, 2)):
         raise options.refusal(
-            f"holds sounds, and shape={wanted} is not one. Pass (samples,) or (samples, channels). A model that takes "
-            "spectrograms needs them made first, or a preprocess= that makes them."
+            f"holds sounds, and {option('shape', wanted)} is not one. Pass (samples,) or (samples, channels). A model "
+            f"that takes spectrograms needs them made first, or a {option('preprocess')} that makes them."
         )
     lengths = [round(it.length * rate / it.rate) for it in abouts]
     shape = wanted[0] or max(lengths), *(n_channels or 1 for n_channels in wanted[1:])

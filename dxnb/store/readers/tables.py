@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from dxnb.core.arguments import option
 from dxnb.store import writers
 from dxnb.store.readers import cells, delimited, numerals, totals, workbooks
 from dxnb.store.readers.cells import Sheet
-from dxnb.store.readers.columns import FILL_IT_IN, as_inputs, wanted_names
+from dxnb.store.readers.columns import as_inputs, how_to_fill, wanted_names
 from dxnb.store.readers.damage import naming
 from dxnb.store.readers.inputs import Inputs, ReadOptions, lines_named, listed
 
@@ -104,7 +105,7 @@ def _decimal(columns: Iterable[NDArray[Any]], delimiter: str, options: ReadOptio
     if doubtful and ("," in doubtful or delimiter not in ", "):
         raise options.refusal(
             f"has {doubtful}, in which the mark may stand for decimals or for thousands, and no cell that tells. "
-            "Pass decimal=',' or decimal='.'."
+            f"Pass {option('decimal', repr(','))} or {option('decimal', repr('.'))}."
         )
     return mark or "."
 
@@ -117,8 +118,8 @@ def _numbers(name: str, column: NDArray[Any], decimal: str, lines: Sequence[int]
             f"number with a decimal {'comma' if decimal == ',' else 'point'}" if numerals.is_numeral(cell) else "number"
         )
         held = f"{cell[:40]!r}, which is no {kind}," if cell else "no value"
-        way = " If that is a class, pass class_names=." * bool(cell and name == options.labels)
-        raise options.refusal(f"has {held} in line {line}, column {name!r}. {FILL_IT_IN}{way}")
+        way = f" If that is a class, pass {option('class_names')}." * bool(cell and name == options.labels)
+        raise options.refusal(f"has {held} in line {line}, column {name!r}. {how_to_fill()}{way}")
     written = np.array([plain[cell] for cell in column], object)
     try:
         return written.astype(np.int64)
@@ -137,7 +138,7 @@ def _check_labels(labels: NDArray[Any], lines: Sequence[int], options: ReadOptio
         line, label = next((line, label) for line, label in zip(lines, labels, strict=True) if label in absent)
         raise options.refusal(
             f"has no label in line {line}, column {options.labels!r}, but {label!r}. Fill it in or remove the line. "
-            "If that is a class, pass class_names=."
+            f"If that is a class, pass {option('class_names')}."
         )
 
 
@@ -152,7 +153,7 @@ def _text_notes(
             notes += _word_among_numbers(column, lines)
         elif name != options.labels and name not in numeric and (empty := np.flatnonzero(column == "")).size:
             where = lines_named([lines[at] for at in empty.tolist()])
-            notes.append(f"Column {name!r} has no value in {where}, and holds '' there. {FILL_IT_IN}")
+            notes.append(f"Column {name!r} has no value in {where}, and holds '' there. {how_to_fill()}")
     return notes
 
 
