@@ -167,3 +167,12 @@ def test_a_missing_category_is_named(hole):
     frame = pd.DataFrame({"age": [1.0, 2.0, 3.0], "city": ["a", "b", hole]})
     with pytest.raises(dxnb.Error, match="no value in column 'city', row 2"):
         dxnb.cover(model, frame)
+
+
+def test_max_batches_cuts_an_array_and_its_labels_in_every_tool():
+    model, x = mlp(), np.random.default_rng(0).normal(size=(20, 4)).astype(np.float32)
+    y, limit = classes(model, x), {"batch_size": 3, "max_batches": 2}
+    assert_same_suite(dxnb.attack(model, x, y.tolist(), steps=2, **limit), dxnb.attack(model, x[:6], y[:6], steps=2))
+    assert len(dxnb.excite(model, x, y, perturbed=x + 0.1, **limit)) == 6
+    for by in ("uncertainty", "coverage"):
+        assert sorted(dxnb.prioritize(model, x, by=by, **limit)) == list(range(6))

@@ -15,6 +15,7 @@ from dxnb.core.types import Model, Nest
 from dxnb.coverage.feed import Feed
 from dxnb.coverage.request import Request
 from dxnb.data import batches
+from dxnb.data.model_batches import SAMPLE_SIZE
 from dxnb.model.forward import default_batch_size
 from dxnb.model.loading import check_build
 
@@ -38,7 +39,7 @@ class Spread:
         self._pool, self._build, self._x, self._batching = WorkerPool(client), build, x, (batch_size, max_batches)
         self._listed = shards.listed(x)
         if self._listed:
-            count = checks.optional_count("batch_size", batch_size) or batches.SAMPLE_SIZE
+            count = checks.optional_count("batch_size", batch_size) or SAMPLE_SIZE
             x = self._pool.first(functools.partial(_start, count), self._listed[0])
         elif any(math.isnan(part.shape[0]) for part in _dask_parts(x)):
             raise Error("x is a Dask array whose blocks have unknown lengths. Call x.compute_chunk_sizes() first.")

@@ -8,7 +8,8 @@ from dxnb.backends.base import adapt
 from dxnb.core import progress
 from dxnb.core.types import Model, Nest
 from dxnb.coverage.request import Request
-from dxnb.data.batches import Batches, sliced
+from dxnb.data.batches import sliced
+from dxnb.data.model_batches import ModelBatches
 from dxnb.model import fingerprints
 from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.forward import default_batch_size, structure_of
@@ -22,7 +23,7 @@ class Feed:
         self.model: Model = as_model(model)
         self.backend, self.request = adapt(self.model).backend, request
         request.check_architecture(self.model)
-        self.batches = Batches(self.model, x, batch_size=batch_size, max_batches=max_batches)
+        self.batches = ModelBatches(self.model, x, batch_size=batch_size, max_batches=max_batches)
         self.structure = structure_of(self.model, self.batches.sample())
         self.layout, self.profile = request.resolve(self.model, self.structure)
 

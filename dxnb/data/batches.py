@@ -1,89 +1,20 @@
-"""Read whatever `model.predict` takes, a batch at a time, without copying it whole."""
+"""What the readers do with a batch: check it, slice it, and bring it into memory."""
 
 import itertools
 import numbers
 import os
-import sys
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from dxnb.backends.base import adapt, dataset_of, is_tensor, xp
-from dxnb.backends.records import Hook
 from dxnb.core import checks, nests
 from dxnb.core.arguments import argument, option
 from dxnb.core.errors import Error, ModelError, summarize_error
 from dxnb.core.types import Array, Model, Nest
-from dxnb.data import missing
 
 ValueRange = tuple[float, float]
-SAMPLE_SIZE = 8
-
-
-class Batches:
-    """The inputs `x` of one model. Iterate it once."""
-
-    def __init__(self, model: Model, x: Any, *, batch_size: int | None, max_batches: int | None) -> None:
-        self._adapter = adapt(model)
-        # Where the model takes them by their places.
-        self.columns = columns_of(x) if n_inputs_of(model) == 1 else None
-        self.batch_size = checks.optional_count("batch_size", batch_size)
-        self.is_stateful = self._adapter.is_stateful()
-        if self.batch_size is None and self.is_stateful:
-            self.batch_size = self._declared_batch_size()
-        self._max_batches = checks.optional_count("max_batches", max_batches)
-        self._is_stream = is_stream(x)
-        items = streamed(x, self._max_batches, n_inputs_of(model)) if self._is_stream else [Item(x)]
-        chunks = (self._checked(item.x) for item in items)
-        self._chunks = (chunk for chunk in chunks if length_of(chunk))
-        self._first = next(self._chunks, None)
-        if self._first is None:
-            raise Error(f"{option('x', checks.brief(x))} holds no inputs. Pass at least one.")
-        self._n_read = 0
-        # Of each array in a batch, over the batches read so far. None for text.
-        self.ranges: list[ValueRange | None] = [None] * len(nests.flatten(self._first))
-
-    def sample(self) -> Nest:
-        """A few inputs, to trace the model with."""
-        size = self.batch_size or self._declared_batch_size() or SAMPLE_SIZE
-        return self._prepared(sliced(self._first, 0, size), 0)[0]
-
-    def _declared_batch_size(self) -> int | None:
-        slots = self._adapter.inputs()
-        return slots[0].shape[0] if slots else None
-
-    def total(self, default_size: int) -> int | None:
-        if self._is_stream:
-            return None
-        most = self._max_batches and self._max_batches * (self.batch_size or default_size)
-        return min(length_of(self._first), most or sys.maxsize)
-
-    def read(self, default_size: int) -> Iterator[tuple[Nest, int]]:
-        """Each batch with its length. A dataset keeps its own batches, unless `batch_size` is smaller."""
-        chunks = itertools.chain([self._first], self._chunks)
-        size = self.batch_size or (sys.maxsize if self._is_stream else default_size)
-        pieces = (sliced(chunk, start, size) for chunk in chunks for start in range(0, length_of(chunk), size))
-        for piece in pieces if self._is_stream else itertools.islice(pieces, self._max_batches):
-            batch, ranges = self._prepared(piece, self._n_read)
-            self.ranges = joined_ranges(self.ranges, ranges)
-            self._n_read += length_of(piece)
-            yield batch, length_of(piece)
-
-    def _checked(self, chunk: Any) -> Nest:
-        chunk = self._adapter.arranged(sliceable(chunk))
-        common_length(chunk)
-        return chunk
-
-    def _prepared(self, piece: Nest, first_row: int) -> tuple[Nest, list[ValueRange | None]]:
-        as_column = self._adapter.inputs() is None
-        piece = nests.map_structure(lambda part: in_memory(part, as_column=as_column), piece)
-        ranges = list(map(finite_range, nests.flatten(piece)))
-        missing.check_filled(self._adapter, self._watched, piece, first_row)
-        return self._adapter.conformed(piece), ranges
-
-    def _watched(self, piece: Nest, hook: Hook) -> Nest:
-        return self._adapter.forward(self._adapter.conformed(piece), hook)
 
 
 class Item(NamedTuple):
@@ -110,13 +41,14 @@ def is_stream(x: Any) -> bool:
     return dataset_of(x) is not None
 
 
-def streamed(x: Any, max_batches: int | None, n_inputs: int = 1, *, has_limit: bool = True) -> Iterator[Item]:
+def is_endless(x: Any) -> bool:
+    return (dataset := dataset_of(x)) is not None and dataset.is_endless
+
+
+def streamed(x: Any, max_batches: int | None, n_inputs: int = 1) -> Iterator[Item]:
     """A dataset's batches. As in Keras, a list is `[x, y]`, unless it has an array for each of several inputs."""
     dataset = dataset_of(x)
     assert dataset is not None
-    if dataset.is_endless and max_batches is None:
-        fix = ", and max_batches=None. Pass max_batches=100" if has_limit else ". Pass its .take(100)"
-        raise Error(f"{argument('x')} is an endless dataset{fix}, say.")
     try:
         for item in itertools.islice(dataset.items(), max_batches):
             yield Item(*item[:3]) if _is_packed(item, n_inputs) else Item(item)

@@ -4,31 +4,22 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.core import checks, nests
-from dxnb.core.arguments import argument, option
+from dxnb.core import nests
+from dxnb.core.arguments import argument
 from dxnb.core.errors import Error
 from dxnb.core.types import Nest
-from dxnb.data import batches, order
+from dxnb.data import batches
 from dxnb.data.batches import Item
+from dxnb.data.reader import BatchReader, Limit
 
 
-def collected(x: Any, y: Any, max_batches: int | None) -> Item:
+def collected(x: Any, y: Any, limit: Limit | None) -> Item:
     """An array is left where it lies. `y` takes the place of a dataset's own labels."""
-    max_batches = checks.optional_count("max_batches", max_batches)
-    if not batches.is_stream(x):
-        if max_batches is not None:
-            raise Error(f"max_batches={max_batches} is for a dataset. Slice an array instead: x[:100].")
-        return Item(batches.sliceable(x), y)
-    items, pairing = [], None if y is None else order.Pairing(x, y)
-    for item in batches.streamed(x, max_batches):
-        items.append(item._replace(x=batches.sliceable(item.x)))
-        check_dense(items[-1].x)
-        if pairing:
-            pairing.see(item, batches.length_of(items[-1].x))
-    if not items:
-        raise Error(f"{option('x', checks.brief(x))} holds no inputs. Pass at least one.")
-    if pairing:
-        pairing.finish()
+    reader = BatchReader(x, y, limit)
+    if not reader.is_stream:
+        return Item(reader.first.x, reader.y)
+    check_dense(reader.first.x)
+    items = list(reader)
     try:
         inputs, labels, weights = map(_joined, zip(*items, strict=True))
     except ValueError:

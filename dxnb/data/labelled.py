@@ -10,6 +10,7 @@ from dxnb.core.errors import Error
 from dxnb.core.types import Array, Nest
 from dxnb.data import batches, collecting, order
 from dxnb.data.labels import arrays_for_each
+from dxnb.data.reader import Limit
 from dxnb.data.seeds import Seeds
 
 
@@ -37,7 +38,7 @@ class Examples(NamedTuple):
         x: Any,
         y: Any,
         names: tuple[str, str],
-        max_batches: int | None = None,
+        limit: Limit | None = None,
         *,
         sample_weight: Any = None,
         join: Callable[[Nest], Array | None] | None = None,
@@ -49,15 +50,15 @@ class Examples(NamedTuple):
                     f"{argument('x')} is a dataset, so sample_weight= does not go with it. Have it give (x, y, "
                     "weights)."
                 )
-            inputs, y, own_weights = collecting.collected(x, y, max_batches)
+            inputs, y, own_weights = collecting.collected(x, y, limit)
             seeds = None
             if join and len(nests.flatten(inputs)) > 1:
                 batches.common_length(inputs)
                 inputs = nests.map_structure(functools.partial(batches.in_memory, as_column=False), inputs)
                 if (raw := join(inputs)) is not None:
-                    seeds = Seeds(raw, None, None)
+                    seeds = Seeds(raw)
             else:
-                seeds = Seeds(inputs, None, None)
+                seeds = Seeds(inputs)
             inputs = seeds.rows(0, seeds.count) if seeds else inputs
             if y is None:
                 raise Error(f"{option('y', None)}, and the inputs come with no labels. Pass one for each.")

@@ -6,11 +6,12 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from dxnb.backends.base import ModelAdapter
-from dxnb.core import checks, nests
+from dxnb.core import nests
 from dxnb.core.arguments import argument, naming
 from dxnb.core.errors import Error
 from dxnb.core.types import Model, Nest
 from dxnb.data import batches, collecting, order
+from dxnb.data.reader import BatchReader, Limit
 
 
 class Consumer(Protocol):
@@ -44,33 +45,26 @@ class Pair(NamedTuple):
 
 
 class _Source:
-    """An array is one chunk, which is left where it lies. A dataset has a chunk for each batch."""
+    """A reader whose chunks are taken in pieces of any length."""
 
-    def __init__(self, runner: Consumer, name: str, x: Any, max_batches: int | None, y: Any = None) -> None:
+    def __init__(self, runner: Consumer, name: str, x: Any, limit: Limit | None, y: Any = None) -> None:
         self._runner, self._name = runner, name
-        self.is_stream = batches.is_stream(x)
-        self.shuffles = order.shuffles(x)
         n_inputs = 1 if runner.preprocess else batches.n_inputs_of(runner.model)
-        self._chunks = batches.streamed(x, max_batches, n_inputs) if self.is_stream else iter([batches.Item(x)])
-        self.pairing = order.Pairing(x, y) if self.is_stream and y is not None else None
+        with naming(x=name):
+            reader = BatchReader(
+                x, y, limit, n_inputs=n_inputs, arrange=None if runner.preprocess else runner.adapter.arranged
+            )
+        self.is_stream, self.shuffles, self.y = reader.is_stream, order.shuffles(x), reader.y
+        self._chunks = iter(reader)
         self.chunk: Nest = None
         self.labels: Any = None
         self.n_left = self._at = 0
         self._refill()
-        if not self.n_left:
-            raise Error(f"{name}={checks.brief(x)} holds no inputs. Pass at least one.")
 
     def _refill(self) -> None:
         with naming(x=self._name):
-            while not self.n_left and (item := next(self._chunks, None)):
-                self.chunk = self._arranged(item.x)
-                self.labels, self._at, self.n_left = item.y, 0, batches.common_length(self.chunk)
-                if self.pairing:
-                    self.pairing.see(item, self.n_left)
-
-    def _arranged(self, chunk: Any) -> Nest:
-        chunk = batches.sliceable(chunk)
-        return chunk if self._runner.preprocess else self._runner.adapter.arranged(chunk)
+            if not self.n_left and (item := next(self._chunks, None)):
+                self.chunk, self.labels, self._at, self.n_left = item.x, item.y, 0, batches.length_of(item.x)
 
     def peek(self, count: int, first: int) -> tuple[Nest, Any]:
         as_column = self._runner.adapter.inputs() is None
@@ -89,7 +83,7 @@ class _Source:
         if not self.is_stream:
             return self.chunk
         self._chunks = iter(rest := list(self._chunks))
-        chunks = [self.chunk, *(self._arranged(item.x) for item in rest)]
+        chunks = [self.chunk, *(item.x for item in rest)]
         try:
             return nests.map_structure(lambda *parts: np.concatenate(parts), *chunks)
         except (ValueError, TypeError):
@@ -103,15 +97,14 @@ class _Source:
 
 
 class Pairs:
-    """Read it once."""
+    """Clean inputs, with their perturbed twins if there are any. Read it once."""
 
-    def __init__(self, runner: Consumer, x: Any, perturbed: Any, max_batches: int | None, y: Any = None) -> None:
-        """`y` is only checked: can it be paired with `x` by place?"""
-        max_batches = checks.optional_count("max_batches", max_batches)
-        self._clean = _Source(runner, "x", x, max_batches, y)
-        if max_batches and not self._clean.is_stream:
-            raise Error(f"max_batches={max_batches} is for a dataset. Slice an array instead: x[:100].")
-        self._twins = None if perturbed is None else _Source(runner, "perturbed", perturbed, max_batches)
+    def __init__(
+        self, runner: Consumer, x: Any, perturbed: Any = None, limit: Limit | None = None, y: Any = None
+    ) -> None:
+        self._clean = _Source(runner, "x", x, limit, y)
+        self._twins = None if perturbed is None else _Source(runner, "perturbed", perturbed, limit)
+        self.y = self._clean.y  # Of the inputs that will be read.
         self.count = None if self._clean.is_stream else self._clean.n_left
         self.has_labels = self._clean.has_labels
         if self._clean.labels is not None and getattr(self._clean.labels, "shape", None) == ():
@@ -145,8 +138,6 @@ class Pairs:
                     )
             yield Pair(first, x, perturbed, y)
             first += count
-        if clean.pairing:
-            clean.pairing.finish()
         if clean.n_left or (twins and twins.n_left):
             longer, shorter = ("x", "perturbed") if clean.n_left else ("perturbed", "x")
             raise Error(f"{shorter}= ends after {first:,} inputs, and {longer}= goes on. Pass a twin for each input.")

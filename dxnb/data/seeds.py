@@ -11,6 +11,7 @@ from dxnb.core.arguments import argument, option
 from dxnb.core.errors import Error
 from dxnb.core.types import Array
 from dxnb.data import batches, collecting, missing, order
+from dxnb.data.reader import Limit
 
 _VALUES_PER_CHUNK = 2**22
 
@@ -18,13 +19,13 @@ _VALUES_PER_CHUNK = 2**22
 class Seeds:
     """An array is left where it lies, and read a few rows at a time. A dataset is read into memory."""
 
-    def __init__(self, x: Any, y: Any, max_batches: int | None) -> None:
+    def __init__(self, x: Any, y: Any = None, limit: Limit | None = None) -> None:
         self.notes = order.notes_on(x)
-        x, self.y, _ = collecting.collected(x, y, max_batches)
+        x, self.y, _ = collecting.collected(x, y, limit)
         self.source = _single(x)
         self.count: int = self.source.shape[0]
         self.shape: tuple[int, ...] = tuple(self.source.shape[1:])
-        if not self.count or 0 in self.shape:
+        if 0 in self.shape:
             raise Error(f"{option('x', checks.brief(self.source))} holds no inputs. Pass at least one.")
         if self.rows(0, 1).dtype.kind in "OSU":
             raise Error(

@@ -12,6 +12,7 @@ from dxnb.core.errors import Error, Interrupted
 from dxnb.core.types import Model
 from dxnb.data import infer_domain
 from dxnb.data.labelled import Examples
+from dxnb.data.reader import Limit
 from dxnb.evaluate.clever import Clever
 from dxnb.evaluate.robustness_result import Robustness
 from dxnb.evaluate.survival import ball_of, survivors
@@ -71,7 +72,7 @@ def robustness(
     )
     options = PredictOptions(preprocess, task, tolerance, output, batch_size)
     try:
-        examples = Examples.of(x, y, ("x", "y"), max_batches)
+        examples = Examples.of(x, y, ("x", "y"), Limit(max_batches, batch_size))
         predictor = Predictor(model, examples.x, options)
         domain, _, inferred = infer_domain.settle(domain, examples.scanned())
         suite = attack(

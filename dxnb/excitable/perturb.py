@@ -41,9 +41,7 @@ class Perturber:
             if _can_move(
                 part, runner.can_move(declared[place], sample) if declared else None, is_alone=len(parts) == 1
             ):
-                self.domains[place], space, notes = infer_domain.settle(
-                    given[place], Seeds(_with_features(part), None, None)
-                )
+                self.domains[place], space, notes = infer_domain.settle(given[place], Seeds(_with_features(part)))
                 self.eps[place] = size = _checked(sizes[place], space)
                 gap, size = np.broadcast_arrays(space.gap, size)
                 self.least_scale = max(self.least_scale, float((gap[size > 0] / size[size > 0]).min()))
@@ -84,7 +82,7 @@ class Perturber:
         """For each batch anew: a dataset's may differ in shape, or leave the domain."""
         spaces = {}
         for place, domain in self.domains.items():
-            _, space, _ = infer_domain.settle(domain, Seeds(_with_features(parts[place]), None, None), first)
+            _, space, _ = infer_domain.settle(domain, Seeds(_with_features(parts[place])), first)
             spaces[place] = dataclasses.replace(space, backend=self._runner.backend)
         return spaces
 

@@ -12,6 +12,7 @@ from dxnb.core.text import plural
 from dxnb.core.types import Array, Model
 from dxnb.data import batches, order
 from dxnb.data.pairs import Pair, Pairs, as_tensors
+from dxnb.data.reader import Limit
 from dxnb.excitable.game import Game
 from dxnb.excitable.game_layers import select_layers
 from dxnb.model import non_finite
@@ -53,7 +54,7 @@ def reset_neurons(
     )
     runners, _alive = make_runners(model, preprocess, output)
     check_alone(runners)
-    pairs = Pairs(runner := runners[0], x, perturbed, max_batches)
+    pairs = Pairs(runner := runners[0], x, perturbed, Limit(max_batches, size))
     structure = runner.structure_batch(sample := as_tensors(runner, pairs.sample(N_PROBED)))
     model_group = make_group(runners, sample, task, None, needs_gradient=False, needs_tolerance=False)
     game = Game.of(select_layers(model_group, structure, sample, neurons, None), None)

@@ -13,6 +13,7 @@ from dxnb.core.text import plural, some
 from dxnb.core.types import Array, Nest
 from dxnb.data import batches, order
 from dxnb.data.pairs import Pair, Pairs, as_tensors
+from dxnb.data.reader import Limit
 from dxnb.data.space import Space
 from dxnb.excitable import estimators, losses
 from dxnb.excitable.estimators import Estimator
@@ -80,7 +81,7 @@ class ExcitationRun:
         check_alone(runners)
         self.runner = runner = runners[0]
         own_loss = losses.chosen(runner.backend, loss)
-        self._pairs = Pairs(runner, x, perturbed, max_batches, y)
+        self._pairs = Pairs(runner, x, perturbed, Limit(max_batches, batch_size), y)
         if y is None and not self._pairs.has_labels:
             raise Error("y=None, and a loss needs to know what is right. Pass the labels after the inputs.")
         sample = self._pairs.sample(N_PROBED)
@@ -102,7 +103,7 @@ class ExcitationRun:
         self.game = Game.of(select_layers(model_group, structure, sample, neurons, layers), own_loss)
         if method == "exact":
             estimators.check_exact(self.game.layout)
-        y = None if y is None else model_group.head.labels(y)
+        y = None if y is None else model_group.head.labels(self._pairs.y)
         self._labels = None if y is None else self.game.loss.targets(y, self._pairs.count or _length(y))
         self._batch_size = batch_size or default_batch_size(structure, cost=BACKWARD_COST)
         n_rows = batch_size or default_row_count(structure)

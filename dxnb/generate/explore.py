@@ -263,7 +263,7 @@ def explore(
         shrink: Whether to move each finding back toward its seed, for as long as it fails.
         class_names: For pictures and exports.
         batch_size: How many seeds are searched at once. By default 256, less for large models.
-        max_batches: How much of a dataset to read. An endless one needs it.
+        max_batches: Read only so many. An endless dataset needs it. An array's are of `batch_size`, or of 256.
         seed: For all that is random.
         checkpoint: A `.dxnb` file that keeps the suite so far. The same call goes on from it.
         client: A Dask client, whose workers then share the seeds.

@@ -16,6 +16,7 @@ from dxnb.coverage.cover import cover
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.result import Coverage
 from dxnb.data.labels import arrays_for_each
+from dxnb.data.reader import Limit
 from dxnb.data.seeds import Seeds
 from dxnb.generate import constraints
 from dxnb.generate.attack import IN_A_BALL, METHODS, attack
@@ -60,7 +61,7 @@ def gauge(
     """
     model, wanted = as_model(model), _chosen(sets)
     generator = np.random.default_rng(checks.count("seed", seed, least=0))
-    x, y, benign, notes = _split(Seeds(x, y, max_batches), benign, generator)
+    x, y, benign, notes = _split(Seeds(x, y, Limit(max_batches, batch_size)), benign, generator)
     if y is None and any(isinstance(source, str) for source in wanted.values()):
         raise Error("y=None, and an attack needs to know what is right. Pass the labels of x as y=.")
     for name, source in wanted.items():
@@ -136,7 +137,7 @@ def _chosen(sets: Any) -> dict[str, Any]:
 
 def _array(name: str, inputs: Any) -> Array:
     with naming(x=name):
-        seeds = Seeds(inputs, None, None)
+        seeds = Seeds(inputs)
     return seeds.rows(0, seeds.count)
 
 

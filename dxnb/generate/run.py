@@ -15,6 +15,7 @@ from dxnb.core.errors import Error, Interrupted
 from dxnb.core.types import Array
 from dxnb.coverage.criteria import NC
 from dxnb.data import infer_domain
+from dxnb.data.reader import Limit
 from dxnb.data.seeds import Seeds
 from dxnb.generate import advice
 from dxnb.generate.batch import subset
@@ -51,7 +52,7 @@ class SearchSetup:
         batch_size = checks.optional_count("batch_size", batch_size)
         self.seed = checks.count("seed", seed, least=0)
         self.runners, self.models = make_runners(models, preprocess, output)
-        self.seeds = x if isinstance(x, Seeds) else Seeds(x, y, max_batches)
+        self.seeds = x if isinstance(x, Seeds) else Seeds(x, y, Limit(max_batches, batch_size))
         self.domain, self.space, self.notes = infer_domain.settle(domain, self.seeds)
         self.backend = self.runners[0].backend
         self.space = dataclasses.replace(self.space, backend=self.backend)

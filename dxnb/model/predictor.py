@@ -13,6 +13,7 @@ from dxnb.core.text import plural
 from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.data.batches import sliced
 from dxnb.data.pairs import Pairs, as_tensors
+from dxnb.data.reader import Limit
 from dxnb.model import group, non_finite, tasks
 from dxnb.model.batch_splitter import BatchSplitter, explained
 from dxnb.model.forward import default_batch_size
@@ -47,13 +48,15 @@ class Predictor:
         self.model: Model = model
         self.runner = runners[0]
         with naming(x=name):
-            self._first = Pairs(self.runner, x, None, max_batches)
+            self._first = Pairs(self.runner, x, None, Limit(max_batches, batch_size))
             sample = as_tensors(self.runner, self._first.sample(N_PROBED))
             self.structure = self.runner.structure_batch(sample)
             self.model_group = group.make_group(
                 runners, sample, options.task, options.tolerance, needs_gradient=False, needs_tolerance=needs_tolerance
             )
         self.batch_size, self._splitter = batch_size or default_batch_size(self.structure), BatchSplitter()
+        if max_batches and self._first.count:  # An array is cut as `cover` cuts it, by this model's batch size.
+            self._first = Pairs(self.runner, x, None, Limit(max_batches, self.batch_size))
         self._graph = group.kept(
             runners,
             ("outputs", self.model_group),
@@ -69,7 +72,7 @@ class Predictor:
 
     def outputs(self, x: Nest) -> Array:
         """(inputs, width)"""
-        return np.concatenate(list(self._read(Pairs(self.runner, x, None, None))))
+        return np.concatenate(list(self._read(Pairs(self.runner, x))))
 
     def is_wrong(self, outputs: Array, labels: Array) -> Array:
         """An output that is not finite is wrong."""

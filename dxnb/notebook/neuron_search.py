@@ -77,7 +77,7 @@ def _rows(inputs: list[Input]) -> Array:
 
 def _spanned(coverage: Coverage, rows: Array) -> Domain:
     """The domain of the rows. Where they are all alike, the range of the profile's inputs."""
-    seeds = Seeds(rows, None, None)
+    seeds = Seeds(rows)
     try:
         return infer_domain.settle(None, seeds)[0]
     except Error:

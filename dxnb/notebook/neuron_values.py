@@ -16,6 +16,7 @@ from dxnb.core.types import Array, Model
 from dxnb.coverage.readers import value_reader
 from dxnb.coverage.result import Coverage
 from dxnb.data import batches, order
+from dxnb.data.model_batches import ModelBatches
 from dxnb.model.forward import default_batch_size, structure_of
 from dxnb.notebook.input_sample import MOST_ROWS, InputSample, Part
 
@@ -79,7 +80,7 @@ def distinct(inputs: list[Input], most: int) -> list[Input]:
 
 def _sample_of_array(model: Model, x: Any) -> InputSample | None:
     """None for what can only be read from its start."""
-    read = batches.Batches(model, x, batch_size=None, max_batches=MOST_ROWS)
+    read = ModelBatches(model, x, batch_size=None, max_batches=MOST_ROWS)
     size = default_batch_size(structure_of(model, read.sample()))
     most = min(MOST_ROWS, _MOST_BATCHES * size)
     if read.is_stateful or (read.total(size) or 0) <= most:
@@ -96,7 +97,7 @@ def _readable(model: Model, part: Part) -> Part | None:
     if part.numbers is None or (is_finite := np.all(flags, 0)).all():
         return part
     try:
-        for _ in batches.Batches(model, part.x, batch_size=None, max_batches=None).read(_CHECKED_AT_ONCE):
+        for _ in ModelBatches(model, part.x, batch_size=None, max_batches=None).read(_CHECKED_AT_ONCE):
             pass
     except Error:
         rows = nests.map_structure(lambda array: array[is_finite], part.x)
@@ -106,7 +107,7 @@ def _readable(model: Model, part: Part) -> Part | None:
 
 def _values(coverage: Coverage, layer: int, index: int, model: Model, x: Any) -> Iterator[tuple[float, list[Any], int]]:
     layout = dataclasses.replace(coverage._data.layout, groups=coverage._data.layout.groups[layer : layer + 1])
-    source = batches.Batches(model, x, batch_size=None, max_batches=MOST_ROWS)
+    source = ModelBatches(model, x, batch_size=None, max_batches=MOST_ROWS)
     structure = structure_of(model, source.sample())
     read_values = value_reader(model, structure, layout)
     n_rows = n_bytes = 0

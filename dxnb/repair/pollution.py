@@ -16,6 +16,7 @@ from dxnb.core.types import Array, Model
 from dxnb.data import infer_domain
 from dxnb.data.labelled import Examples
 from dxnb.data.order import check_in_order
+from dxnb.data.reader import Limit
 from dxnb.data.sampling import shuffled
 from dxnb.model import tasks
 from dxnb.model.predictor import PredictOptions, Predictor
@@ -78,7 +79,7 @@ def find_pollution(
     result = None
     try:
         check_in_order(x_train, "x_train")
-        examples = Examples.of(x_train, y_train, ("x_train", "y_train"), max_batches)
+        examples = Examples.of(x_train, y_train, ("x_train", "y_train"), Limit(max_batches, batch_size))
         with naming(x="x_train"):
             domain = infer_domain.settle(domain, examples.scanned())[0]
         options = PredictOptions(preprocess, task, tolerance, output, batch_size)

@@ -60,7 +60,7 @@ def domain_for(suite: Suite, train: Examples, test: Examples) -> tuple[Domain, l
         ends = [
             np.broadcast_to(end, suite._data.space.shape) for end in (suite._data.space.low, suite._data.space.high)
         ]
-        domain = infer_domain.inferred(Seeds(np.vstack([ends, *(examples.x for examples in raw)]), None, None))
+        domain = infer_domain.inferred(Seeds(np.vstack([ends, *(examples.x for examples in raw)])))
         return domain, [f"The suite's domain came from its seeds alone, so it was widened to {domain}."]
     raise Error(
         f"{outside[0].names[0]} lies mostly outside the suite's {suite.domain}. Pass it in the raw units of the seeds, "

@@ -55,7 +55,7 @@ IMAGE = np.arange(36).reshape(1, 6, 6, 1)
 )
 def test_a_domain_is_inferred_and_named(seeds, domain):
 
-    inferred, _, notes = infer_domain.settle(None, Seeds(seeds, None, None))
+    inferred, _, notes = infer_domain.settle(None, Seeds(seeds))
     assert inferred == domain
     assert f"{inferred} was inferred" in notes[0]
 
