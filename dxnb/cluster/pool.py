@@ -38,6 +38,8 @@ def check(client: Any, build: Any) -> None:
 
 
 class WorkerPool:
+    """The workers of a Dask client, with one job sent to each."""
+
     def __init__(self, client: Any) -> None:
         self._client = client
         self.n_workers = max(1, len(client.nthreads()))  # An adaptive cluster may have none yet.

@@ -11,6 +11,8 @@ _QUIET_SECONDS = 3
 
 
 class Bar(tqdm):  # type: ignore[type-arg]
+    """A tqdm bar with dxnb's settings."""
+
     monitor_interval = 0  # No watcher thread.
 
     def __bool__(self) -> bool:

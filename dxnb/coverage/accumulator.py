@@ -20,6 +20,8 @@ _LARGE_STATE, _LARGE_STATE_GROWTH = 2**24, 1.5
 
 
 class Accumulator:
+    """The device's variables for one measurement, with its growth curve and its patterns on the host."""
+
     def __init__(
         self, collector: Collector, profile: Profile | None, catch_up: Callable[[], None] = lambda: None
     ) -> None:

@@ -10,6 +10,8 @@ T = TypeVar("T")
 
 
 class ByLayer(Mapping[str, T]):
+    """A value for each counted layer, by the layer's key."""
+
     def __init__(self, items: dict[str, T], why_empty: str = "") -> None:
         self._items, self._why_empty = items, why_empty
 

@@ -95,6 +95,8 @@ def measure(
 
 
 class _Run:
+    """One pass over the inputs, whose result can be read at any batch."""
+
     def __init__(self, feed: Feed) -> None:
         collector, self._pass = collecting_pass(feed.model, feed.structure, feed.layout, feed.request.criteria)
         self._feed, self._accumulator = feed, Accumulator(collector, feed.profile)

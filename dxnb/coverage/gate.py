@@ -15,6 +15,8 @@ _FORM = re.compile(r"(?P<name>.+)=(?P<number>\d+\.?\d*|\.\d+)(?P<sign>%?)")
 
 @dataclasses.dataclass(frozen=True)
 class Gate:
+    """The least figure that one criterion must reach."""
+
     criterion: str | Criterion
     least: Fraction  # In percent, or for TKNP a count.
 

@@ -8,6 +8,8 @@ from dxnb.coverage.criteria.tknp import NO_PATTERN, RING_LENGTH
 
 
 class PatternSet:
+    """The distinct hashes that have been read from the ring so far."""
+
     def __init__(self, ring: Variable) -> None:
         self._ring = ring
         self._n_drained = 0

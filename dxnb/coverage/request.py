@@ -16,6 +16,8 @@ from dxnb.model.layout import CONVENTIONS, Layout
 
 
 class Request:
+    """What to measure: the criteria, the neurons, the layers and the profile."""
+
     def __init__(
         self,
         profile: Profile | None,

@@ -14,6 +14,8 @@ NO_ITEM = -1
 
 
 class Signals:
+    """One batch's neuron values, with the extremes and ranks that follow from them."""
+
     def __init__(self, activations: Activations, layout: Layout, deepest_rank: int = 0) -> None:
         self.activations = activations
         self.layout = layout

@@ -26,6 +26,8 @@ _MOST_WARNINGS = 20
 
 
 class Watch:
+    """The listener behind a `Monitor`. The model keeps it alive."""
+
     def __init__(self, model: Model, request: Request, *, training: bool) -> None:
         self.model = weakref.ref(model)
         self.model_name: str = adapt(model).name

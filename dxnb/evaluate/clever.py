@@ -17,6 +17,8 @@ MOST_RIVALS = 9
 
 @dataclasses.dataclass
 class Clever:
+    """The settings of the estimate, for one model and one domain."""
+
     model_group: group.ModelGroup
     space: Space
     norm: int | str

@@ -25,6 +25,8 @@ _ROUNDING_PER_ROUNDING_ERROR = 0.05
 
 
 class Shares(NamedTuple):
+    """The Shapley values of one layer's neurons for a batch, with their standard errors."""
+
     values: Array  # (inputs, neurons)
     stderr: Array
     total: Array
@@ -46,6 +48,8 @@ def check_exact(layout: Layout) -> None:
 
 @dataclasses.dataclass(frozen=True)
 class Estimator:
+    """Computes Shapley values exactly, by sampled permutations, or by an integral along the path."""
+
     game: Game
     method: str
     n_rows: int  # That go through the model at once.

@@ -25,6 +25,8 @@ _LEAST_SCALE = 1e-300
 
 
 class Recording(NamedTuple):
+    """One pass of the clean inputs, which every coalition is played against."""
+
     activations: LayerOutputs
     outputs: Tensor  # (inputs, width): logits, or a regressor's values.
     loss: Tensor

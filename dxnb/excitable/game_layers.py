@@ -19,6 +19,8 @@ _SITS_OUT = "only turns the logits into probabilities"
 
 @dataclasses.dataclass(frozen=True)
 class GameLayers:
+    """The layers whose neurons are the players of a game."""
+
     model_group: ModelGroup  # Of one model.
     layout: Layout
     squashed: tuple[tuple[int, str], ...]  # The output layer and its ending, if it plays on its logits.

@@ -33,6 +33,8 @@ def chosen(backend: Backend, loss: Any) -> OwnLoss | None:
 
 @dataclasses.dataclass(frozen=True)
 class Loss:
+    """A loss with a value for each input."""
+
     players: GameLayers
     own: OwnLoss | None
 

@@ -38,6 +38,8 @@ class Figures(NamedTuple):
 
 
 class Ranked(NamedTuple):
+    """One neuron's row in a ranking."""
+
     layer: str
     neuron: int
     value: float  # The mean over the inputs.

@@ -30,6 +30,8 @@ from dxnb.model.runner import N_PROBED, check_alone, make_runners
 
 
 class Batch(NamedTuple):
+    """Some pairs of inputs, with their labels as the loss takes them and as they are shown."""
+
     pair: Pair
     targets: Array  # The labels as the loss takes them.
     labels: Array  # As a result shows them.

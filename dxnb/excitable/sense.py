@@ -142,6 +142,8 @@ class SenseSearch(Search):
 
 
 class _OneWay(SenseSearch):
+    """A search that keeps no history, since `sense` never rewinds."""
+
     _memory = 0
 
 

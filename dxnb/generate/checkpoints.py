@@ -23,6 +23,8 @@ _FREE_TO_CHANGE = ("batch_size",)
 
 
 class Checkpoint:
+    """The file that one search is saved to and resumed from."""
+
     def __init__(self, path: object, run: Run, task: Task) -> None:
         """It takes over what the file holds. One that is not there is written now, to show that it can be."""
         self._path, self._run, self._task = checks.path("checkpoint", path), run, task

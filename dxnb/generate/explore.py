@@ -193,6 +193,8 @@ class Search(Displayable):
 
 
 class _OneWay(Search):
+    """A search that keeps no history, since `explore` never rewinds."""
+
     _memory = 0
 
 

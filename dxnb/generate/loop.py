@@ -23,6 +23,8 @@ _MOVES, _NEURONS, _STARTS = range(3)  # Streams of random numbers.
 
 @dataclasses.dataclass
 class Loop:
+    """Takes one State to the next: step, refill the batch, evaluate, and set finished seeds aside."""
+
     goal: Goal
     seeds: Seeds
     trackers: Sequence[coverage_guidance.CoverageTracker]

@@ -94,6 +94,8 @@ def interruptible(run: "Run | None" = None) -> Iterator[None]:
 
 
 class Run:
+    """A loop with its timeline, and all that is needed to make a Suite of it."""
+
     def __init__(
         self,
         setting: SearchSetup,

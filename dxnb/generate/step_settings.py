@@ -19,6 +19,8 @@ PAPER_STEP = 10 / 255  # As a share of the domain's range.
 
 @dataclasses.dataclass(frozen=True)
 class StepSettings:
+    """The step rule, with its constraint, and the weights of the objective's terms."""
+
     step_rule: StepRule
     lambda1: float = 1.0
     lambda2: float = 0.0

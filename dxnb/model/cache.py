@@ -15,6 +15,8 @@ _KEPT_PER_MODEL = 16
 
 
 class _Traces:
+    """The compiled functions of one version of a model."""
+
     def __init__(self, parts: list[Any], settings: Settings) -> None:
         self.parts = parts
         self.settings = settings
@@ -72,6 +74,8 @@ def cached_by_all(models: Sequence[Model], key: Hashable, make: Callable[[], T])
 
 
 class _Slot:
+    """Holds a model's traces where Keras neither tracks nor saves them."""
+
     value: Any = None
 
 

@@ -29,6 +29,8 @@ _REASONS = {"softmax": "a softmax", "sigmoid": "a sigmoid", "linear": "no softma
 
 @dataclasses.dataclass(frozen=True)
 class ModelGroup:
+    """One or more models of one task, which are run on the same inputs."""
+
     runners: tuple[ModelRunner, ...]
     task: tasks.Task
     endings: tuple[str, ...]  # What to undo in each model's output.

@@ -31,6 +31,8 @@ class PredictOptions(NamedTuple):
 
 
 class Predictor:
+    """Runs one model over inputs in batches, without gradients."""
+
     def __init__(
         self,
         model: Any,

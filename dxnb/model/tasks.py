@@ -27,6 +27,8 @@ def class_names(names: object) -> list[str] | None:
 
 @dataclasses.dataclass(frozen=True)
 class Task:
+    """How a model's outputs are read and compared with labels. Outputs are (inputs, models, width)."""
+
     name: ClassVar[str]
     label_dtype: ClassVar[Any]
     width: int
@@ -87,6 +89,8 @@ class Task:
 
 @dataclasses.dataclass(frozen=True)
 class Classify(Task):
+    """One class for each input."""
+
     name: ClassVar[str] = "classify"
     label_dtype: ClassVar[Any] = np.int64
 
@@ -148,6 +152,8 @@ class Classify(Task):
 
 @dataclasses.dataclass(frozen=True)
 class MultiLabel(Task):
+    """A yes or no for each of several labels."""
+
     name: ClassVar[str] = "multilabel"
     label_dtype: ClassVar[Any] = np.bool_
 

@@ -31,6 +31,8 @@ class Call:
 
 @dataclasses.dataclass(frozen=True)
 class Grammar:
+    """The form of one magic's line, taken from the signature of the function that it calls."""
+
     magic: str
     usage: str
     function: Callable[..., Any]

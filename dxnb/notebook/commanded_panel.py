@@ -12,6 +12,8 @@ _LOCK_TIMEOUT = 1  # Seconds. A cell that runs the view's search holds its lock,
 
 
 class CommandedPanel:
+    """Shows a stepper, an inspector, a pad or a guide in a cell, and keeps its saved image up to date."""
+
     def __init__(self, make_view: Callable[[Callable[[], None]], "Commanded"], on_rest: Callable[[], None]) -> None:
         """`make_view` is given `on_rest`, to call when the user pauses."""
         self._view: Commanded | None = make_view(on_rest)

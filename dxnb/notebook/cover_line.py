@@ -56,6 +56,8 @@ class Defaults(Protocol):
 
 
 class CoverLine:
+    """A parsed `%dnn_cover` line. Its expressions are evaluated when they are asked for."""
+
     def __init__(self, text: str, namespace: Mapping[str, Any], defaults: Defaults, *, has_cell: bool) -> None:
         self._namespace, self._defaults = namespace, defaults
         lines.refuse_help(text, "%dnn_cover")

@@ -32,6 +32,8 @@ class Part(NamedTuple):
 
 
 class _Row(NamedTuple):
+    """One sampled input, with the random priority that decides whether it stays."""
+
     priority: float  # Random. The rows with the highest are kept.
     number: int
     arrays: list[Array]

@@ -40,6 +40,8 @@ def split(line: str, separators: str = " \t\r\n") -> list[str]:
 
 @dataclasses.dataclass
 class Line:
+    """The source text of a line's arguments and options."""
+
     arguments: list[str]
     options: dict[str, list[str]]  # A switch has no values.
 

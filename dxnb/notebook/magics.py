@@ -32,6 +32,8 @@ class _UserCodeFailed(Exception):
 
 @magics_class
 class DxnbMagics(Magics):
+    """Registers `%dnn_cover` and `%%dnn_cover` with IPython."""
+
     neurons = traitlets.Enum(list(CONVENTIONS), "channel", help="What a neuron is, where no profile says.").tag(
         config=True
     )

@@ -26,6 +26,8 @@ _MOST_BYTES = 2**28  # Of one array or dataset, held while a click is answered.
 
 
 class Input(NamedTuple):
+    """One input, with the neuron's value on it."""
+
     value: float
     number: int | None  # Its place among the inputs, where that means something.
     batch: list[Any]  # The arrays of the batch that it came in.
@@ -33,6 +35,8 @@ class Input(NamedTuple):
 
 
 class NeuronValues(NamedTuple):
+    """The inputs that were looked at, and a phrase that says which those are."""
+
     inputs: list[Input]  # Those with a finite value, highest first.
     scope: str  # Such as "a sample of 10,000 of 60,000 inputs".
     columns: list[str] | None

@@ -16,12 +16,16 @@ SavedRevisions = Mapping[str, int]
 
 
 class View(Protocol):
+    """A widget that can draw itself as an image."""
+
     def still_state(self) -> tuple[object, ...]: ...
 
     def still(self) -> tuple["ResultFigure", str]: ...
 
 
 class ViewOutputs:
+    """The display handles of one view."""
+
     def __init__(self, view_id: str) -> None:
         self._view_id = view_id
         self._widget, self._still = DisplayHandle(), DisplayHandle()

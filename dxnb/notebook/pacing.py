@@ -9,6 +9,8 @@ _CHEAP = 0.03
 
 
 class Pace:
+    """Says when the next update is due, from how long the last one took."""
+
     def __init__(self, share: float) -> None:
         self._share = share
         self._due = self._cost = 0.0

@@ -23,6 +23,8 @@ _SHARE_OF_TIME = 0.04
 
 
 class Panel:
+    """Shows a coverage view in a cell, and keeps its saved image up to date."""
+
     def __init__(
         self,
         session: "Session",

@@ -33,12 +33,16 @@ P = TypeVar("P", Panel, CommandedPanel)
 
 
 class _Origin(NamedTuple):
+    """The expression and the cell with which a monitor was attached."""
+
     expression: str
     cell: str | None
     run: int
 
 
 class Session:
+    """The views and monitors of one shell, which it brings up to date around each cell."""
+
     _open: ClassVar[dict[Any, "Session"]] = {}
 
     @classmethod

@@ -29,6 +29,8 @@ def _any_script() -> Iterator[None]:
 
 
 class ResultFigure(Figure):
+    """A figure that a notebook shows without pyplot, with a result's notes below it."""
+
     _remarks: Sequence[str] = ()
     _n_remark_lines = 0
 

@@ -23,6 +23,8 @@ from dxnb.repair.retrain_result import Scores
 
 
 class HoldoutScorer:
+    """Gives a model's accuracy, robust accuracy and fresh findings on the held-out set."""
+
     def __init__(
         self,
         train: Examples,

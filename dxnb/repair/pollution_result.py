@@ -32,6 +32,8 @@ class Verdict(NamedTuple):
 
 
 class Ranking(NamedTuple):
+    """The training examples, most suspect first."""
+
     index: Array  # type: ignore[assignment]
     score: Array
     is_suspect: Array

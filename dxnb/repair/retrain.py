@@ -121,6 +121,8 @@ def retrain(
 
 @dataclasses.dataclass(frozen=True)
 class _Plan:
+    """How long to train, and on what share of findings."""
+
     rounds: int
     epochs: float
     share: float
@@ -130,6 +132,8 @@ class _Plan:
 
 @dataclasses.dataclass
 class _Rounds:
+    """Alternates training with a fresh search, and then trains the control."""
+
     plan: _Plan
     trainable: TrainableCopy
     train: Examples

@@ -22,6 +22,8 @@ from dxnb.model.runner import N_PROBED
 
 
 class TrainableCopy:
+    """A compiled copy of a model, with the examples that it trains on."""
+
     def __init__(
         self,
         original: Predictor,

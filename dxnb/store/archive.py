@@ -72,6 +72,8 @@ def names_for(names: object, *classes: NDArray[Any]) -> list[str] | None:
 
 
 class Archive:
+    """An open file, whose arrays are checked against the expected shape and dtype as they are read."""
+
     def __init__(self, zipped: zipfile.ZipFile) -> None:
         self._zipped = zipped
         headers = [name for name in zipped.namelist() if name.rpartition("/")[2] == _HEADER]

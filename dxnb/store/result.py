@@ -10,6 +10,8 @@ from dxnb.store import archive
 
 
 class Saveable(Displayable):
+    """The base class of results that can be saved."""
+
     _kind: ClassVar[str]  # As a file's header names it.
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -26,6 +28,8 @@ class Saveable(Displayable):
 
 
 class WithSettings(Saveable):
+    """A result that also says how it was made."""
+
     _settings: dict[str, Any]
 
     @property

@@ -15,6 +15,8 @@ from dxnb.zoo.sets import Data
 
 
 class Entry(NamedTuple):
+    """One domain of the zoo: its data, and its models' recipes."""
+
     data: Callable[[], Data]
     keys: Collection[str]
     recipe: Recipe | None = None  # None for models that come trained.

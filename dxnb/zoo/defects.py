@@ -62,6 +62,8 @@ def patched(x: Array) -> Array:
 
 
 class _Subject(NamedTuple):
+    """The model and the data that defects are planted in."""
+
     key: str
     title: str
     build: Callable[[str, int], Model]  # From a name and a seed.

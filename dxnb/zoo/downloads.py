@@ -17,6 +17,8 @@ _PATIENCE = 60  # Seconds without a byte.
 
 @dataclasses.dataclass(frozen=True)
 class Source:
+    """A file to download, with its checksum."""
+
     name: str  # Its place in the cache or in DXNB_DATA.
     url: str
     checksum: str  # The algorithm and the digest, such as "sha256:…".

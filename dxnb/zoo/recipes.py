@@ -79,6 +79,8 @@ def train(
 
 
 class Recipe(NamedTuple):
+    """How to build and train one model."""
+
     build: Callable[[str, Data], Model]
     epochs: int
     batch_size: int

@@ -20,6 +20,8 @@ _TRAFFIC = "_dxnb_traffic"
 
 
 class CallListener(hooks.Listener, Protocol):
+    """Hears of a model's `predict`, `evaluate` and `fit`, as well as of its layers' calls."""
+
     def call_began(self, x: Any) -> None: ...
 
     def batch_ended(self) -> None: ...
@@ -30,6 +32,8 @@ class CallListener(hooks.Listener, Protocol):
 
 
 class _ThreadState(threading.local):
+    """Which of Keras's steps this thread is running, and for which models."""
+
     def __init__(self) -> None:
         self.calling: list[Model] = []
         self.step: str | None = None

@@ -13,6 +13,8 @@ from dxnb.core.types import Model, Nest
 
 
 class _ThreadState(threading.local):
+    """Whether this thread's call keeps its inputs as floats."""
+
     keeps_floats = False
 
 

@@ -13,6 +13,8 @@ from dxnb.core.types import Model
 
 
 class _ThreadState(threading.local):
+    """What to do when a model's training loop starts in this thread."""
+
     def __init__(self) -> None:
         self.on_loop_start: dict[int, Callable[[], None]] = {}  # By the model's id.
 

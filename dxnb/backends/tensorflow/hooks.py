@@ -21,6 +21,8 @@ class Listener(Protocol):
 
 
 class _ThreadState(threading.local):
+    """The hooks of the call that this thread is running, and the layers that it is inside."""
+
     def __init__(self) -> None:
         self.passes: list[tuple[Hook, Any]] = []  # Each with the graph that it began in.
         self.entered: list[LayerCall] = []

@@ -39,6 +39,8 @@ def start() -> None:
 
 
 class _Deferred:
+    """Stands for a module until one of its attributes is read."""
+
     def __init__(self, name: str) -> None:
         self._name = name
 

@@ -21,6 +21,8 @@ _LEEWAY = 0.02  # As a share of the largest output. The other process may have a
 
 
 class SerializedModel:
+    """A model's bytes, with fingerprints to check its copy against."""
+
     def __init__(self, model: Model, sample: Nest, build: Callable[[], Model] | None) -> None:
         if is_stateful(model):
             raise Error(

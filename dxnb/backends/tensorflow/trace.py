@@ -20,6 +20,8 @@ _PASSES_ON = "only rearranges or passes on values"
 
 
 class _Outputs:
+    """A hook that records the shape and dtype of each layer's output."""
+
     def __init__(self, batch: int | None) -> None:
         self.batch = batch
         self.seen: list[tuple[Layer, Any]] = []

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 @dataclasses.dataclass(frozen=True)
 class RankCriterion(Criterion):
+    """A criterion that looks at each layer's `k` highest neurons."""
+
     k: int = 1
 
     def __post_init__(self) -> None:

@@ -15,6 +15,8 @@ from dxnb.model.runner import ON_TENSORS
 
 @dataclasses.dataclass(frozen=True, repr=False, eq=False)
 class Own(Constraint):
+    """Wraps any object with `direction` and `project`, and checks what they return."""
+
     theirs: Any
 
     def __repr__(self) -> str:

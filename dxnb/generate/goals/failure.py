@@ -19,6 +19,8 @@ from dxnb.model.runner import ModelRunner
 
 @dataclasses.dataclass(frozen=True)
 class FailureGoal(Goal):
+    """Lowers the margin of one model until the oracle reports a failure."""
+
     model_group: ModelGroup
     margin: float
     has_labels: bool

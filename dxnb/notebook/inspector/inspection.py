@@ -84,6 +84,8 @@ class Look:
 
 
 class Inspection:
+    """The inspector's state in the kernel: the input, the perturbation and their Shapley values."""
+
     def __init__(self, excitation_run: ExcitationRun) -> None:
         self.excitation_run, self.lock = excitation_run, threading.RLock()
         self._kept: list[tuple[Batch, int]] = []  # For each input that can be chosen: its batch, and its row there.

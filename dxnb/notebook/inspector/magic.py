@@ -21,6 +21,8 @@ _GRAMMAR = Grammar("%dnn_excite", "MODEL INPUTS LABELS", excite, _WORDS)
 
 @magics_class
 class ExciteMagics(Magics):
+    """Registers `%dnn_excite` with IPython."""
+
     @no_var_expand
     @needs_local_scope
     @line_magic

@@ -11,6 +11,8 @@ from dxnb.coverage.watch import Watch
 
 
 class Badges:
+    """The gains in coverage of each cell, by the cell's id."""
+
     def __init__(self) -> None:
         self._by_cell: dict[str, list[tuple[weakref.ref[Watch], int, dict[str, Any]]]] = {}
         # For each monitor that the running cell may feed: its latest point before, and how often it had been reset.

@@ -26,6 +26,8 @@ _SHARE_OF_TIME = 0.02
 
 
 class Link:
+    """The kernel's end of the comm, for one shell."""
+
     def __init__(self, session: "Session") -> None:
         self._session, self._badges, self._pace = session, Badges(), Pace(_SHARE_OF_TIME)
         self._id = f"dxnb-link-{uuid.uuid4().hex}"

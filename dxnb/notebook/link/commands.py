@@ -20,6 +20,8 @@ _KEPT_AS = "dxnb_coverage"
 
 
 class Done(NamedTuple):
+    """What a command did, in words and as code."""
+
     text: str
     code: str
 

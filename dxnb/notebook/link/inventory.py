@@ -26,6 +26,8 @@ _RESULTS = Suite, Search, Excitation, Coverage, Gains, Retraining, Pollution, Ro
 
 
 class Named(NamedTuple):
+    """A value, with the expression that gives it in the notebook."""
+
     expression: str
     value: Any
 
@@ -53,6 +55,8 @@ def _inside(name: str, value: Any) -> list[Named]:
 
 
 class Inventory(NamedTuple):
+    """All that the sidebar lists."""
+
     models: list[Named]
     results: list[Named]
     profiles: list[Named]

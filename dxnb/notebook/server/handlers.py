@@ -20,6 +20,8 @@ _PLACES = ("layer", "index", "criterion", "input", "page", "finding")
 
 
 class FileHandler(APIHandler):
+    """Gives the viewer a `.dxnb` file as a view."""
+
     auth_resource = "contents"
     # The latest file, since each click in its view asks again. By its path, time and size.
     _opened: ClassVar[dict[tuple[Any, ...], Any]] = {}
@@ -52,6 +54,8 @@ class FileHandler(APIHandler):
 
 
 class CourseHandler(APIHandler):
+    """Writes the course's notebooks into a folder."""
+
     auth_resource = "contents"
 
     @web.authenticated

@@ -18,6 +18,8 @@ _AMOUNTS: dict[type[Constraint], str] = {Ball: "eps", Blackout: "size", Lighting
 
 
 class _Amount(NamedTuple):
+    """A constraint's size, as the stepper's field shows it."""
+
     value: float
     unit: str
 
@@ -26,6 +28,8 @@ class _Amount(NamedTuple):
 
 
 class Controls:
+    """Translates between the stepper's fields and a search's settings."""
+
     def __init__(self, search: Search) -> None:
         self._search, self._space = search, search._setting.space
         on_images = ("lighting", "occlusion", "blackout") if self._space.image_size else ()

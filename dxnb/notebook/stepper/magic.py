@@ -22,6 +22,8 @@ GRAMMARS = {
 
 @magics_class
 class ExploreMagics(Magics):
+    """Registers `%dnn_explore` and `%dnn_sense` with IPython."""
+
     @no_var_expand
     @needs_local_scope
     @line_magic

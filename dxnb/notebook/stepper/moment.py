@@ -17,6 +17,8 @@ from dxnb.plots.input_views.renderer import InputRenderer
 
 
 class Neurons(NamedTuple):
+    """One model's neurons at one step."""
+
     tracker: CoverageTracker
     before: Array  # Covered by the earlier findings.
     new: Array  # Covered by this input and none of those.
@@ -25,6 +27,8 @@ class Neurons(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class Moment:
+    """All that the stepper shows of the current step."""
+
     search: Search
     state: State
     trail: list[State]  # This seed's states from its start, as far as they have been taken.

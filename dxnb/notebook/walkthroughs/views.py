@@ -20,6 +20,8 @@ from dxnb.notebook.widgets.stepper import Stepper
 
 
 class Opened(NamedTuple):
+    """A step's widget, and the result that it shows."""
+
     widget: Any
     result: Any  # What the magic returns.
 

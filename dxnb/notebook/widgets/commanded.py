@@ -18,6 +18,8 @@ def bundle(name: str) -> str:
 
 
 class Commanded(anywidget.AnyWidget):
+    """The base class of widgets that answer each of the browser's commands with a new scene."""
+
     view_id = traitlets.Unicode().tag(sync=True)
     scene = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
     error = traitlets.Unicode().tag(sync=True)

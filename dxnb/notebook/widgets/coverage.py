@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 
 class AtHand(NamedTuple):
+    """The model and the inputs with which a coverage view can search for an input."""
+
     model: Model | None
     x: Any
     is_busy: bool = False  # Is a cell running?
@@ -36,6 +38,8 @@ class AtHand(NamedTuple):
 
 
 class CoverageView(anywidget.AnyWidget):
+    """The widget that shows a Coverage, and follows it while it grows."""
+
     _esm, _css = bundle("coverage.js"), bundle("coverage.css")
 
     view_id = traitlets.Unicode().tag(sync=True)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class Guide(Commanded):
+    """The widget that leads a student through a walkthrough's steps."""
+
     _esm, _css = bundle("guide.js"), bundle("guide.css")
 
     def __init__(self, walkthrough: Walkthrough, session: Session, on_rest: Callable[[], None]) -> None:

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 
 class Inspector(Commanded):
+    """The widget of `%dnn_excite`."""
+
     _esm, _css = bundle("inspector.js"), bundle("inspector.css")
 
     network = traitlets.Dict().tag(sync=True)

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 
 class PadView(Commanded):
+    """The widget on which a student draws an input."""
+
     _esm, _css = bundle("pad.js"), bundle("pad.css")
 
     example = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)  # For the browser to put on the pad.

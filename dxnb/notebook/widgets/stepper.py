@@ -22,6 +22,8 @@ _SECONDS_PER_RUN = 0.4  # Between two pictures of Run all, which is also how soo
 
 
 class Stepper(Commanded):
+    """The widget of `%dnn_explore` and `%dnn_sense`."""
+
     _esm, _css = bundle("stepper.js"), bundle("stepper.css")
     _interrupted = "Interrupted. The findings so far are kept."
 

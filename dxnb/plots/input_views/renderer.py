@@ -16,6 +16,8 @@ _NO_ANGLES = Angles()
 
 
 class CaptionedImage(NamedTuple):
+    """One input as an image, with its caption, and its audio if it has any."""
+
     name: str
     caption: str
     picture: Array | None  # None for text, which is in the caption.
@@ -38,6 +40,8 @@ class InputView(NamedTuple):
 
 @dataclasses.dataclass(frozen=True)
 class InputRenderer:
+    """Draws the inputs of one space: as images, waveforms or tables."""
+
     space: Space
 
     @classmethod

@@ -12,6 +12,8 @@ _MOST_ROWS, _MOST_NAMED = 8, 3
 
 
 class Table(NamedTuple):
+    """Rows of text under a header."""
+
     columns: list[str]
     rows: list[list[str]]
     caption: str

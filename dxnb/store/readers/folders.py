@@ -14,6 +14,8 @@ _SPLITS = {"train", "training", "test", "testing", "val", "valid", "validation",
 
 
 class Listing(NamedTuple):
+    """A folder's input files, with the class of each."""
+
     kind: str
     files: list[str]
     classes: list[str]  # Of each file. Empty without class folders.

@@ -28,6 +28,8 @@ _WHITE_IS_ZERO = 0  # A TIFF's photometric interpretation.
 
 
 class _About(NamedTuple):
+    """What an image's header says, before its pixels are read."""
+
     size: tuple[int, int]  # Rows and columns, once upright.
     is_grey: bool
     is_deep: bool  # 16 bits.
@@ -96,6 +98,8 @@ def _deep_codes(picture: Image.Image) -> NDArray[np.int32]:
 
 @dataclasses.dataclass(frozen=True)
 class _Decoder:
+    """Decodes image files to arrays of one shape and scale."""
+
     size: tuple[int, int]
     n_channels: int
     shape: tuple[int, ...]

@@ -19,6 +19,8 @@ _LOUDEST = 1 - 2 / _LEVELS
 
 
 class _About(NamedTuple):
+    """What a WAV file's header says."""
+
     rate: int
     n_channels: int
     length: int
@@ -35,6 +37,8 @@ def _about(file: str) -> _About:
 
 @dataclasses.dataclass(frozen=True)
 class _Decoder:
+    """Decodes WAV files to arrays of one rate and length."""
+
     rate: int
     shape: tuple[int, ...]
     half_range: float

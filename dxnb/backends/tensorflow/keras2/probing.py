@@ -18,12 +18,16 @@ _RANGES = (-4, 4), (0, 2), (0, 0)
 
 
 class Call(NamedTuple):
+    """The arguments and the outputs of one call of a Keras 2 layer."""
+
     args: Nest
     kwargs: dict[str, Any]
     outputs: Nest
 
 
 class Probe(NamedTuple):
+    """One run of a Keras 2 model, with every layer's call."""
+
     inputs: Nest
     outputs: Nest
     calls: dict[Node, Call]

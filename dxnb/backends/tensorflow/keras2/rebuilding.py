@@ -35,6 +35,8 @@ def rebuilt(old: Model) -> Model:
 
 
 class _Rebuilder:
+    """Builds the Keras 3 model layer by layer, and compares it with a probe."""
+
     def __init__(self, probe: Probe, compares_masks: bool) -> None:
         self._probe, self._compares_masks = probe, compares_masks
         self._layers: dict[Layer, Layer] = {}  # Keras 3's for each of Keras 2's, so that a shared one stays shared.
