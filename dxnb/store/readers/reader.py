@@ -12,16 +12,14 @@ import numpy as np
 from dxnb.core import checks, file_signatures
 from dxnb.core.arguments import option
 from dxnb.core.errors import Error
-from dxnb.store.readers import arrays, folders, frames, pictures, sounds, tables, workbooks
+from dxnb.store.readers import arrays, audio, folders, frames, images, tables, workbooks
 from dxnb.store.readers.damage import NO_MEMORY
 from dxnb.store.readers.inputs import Inputs, ReadOptions, Shape, listed, numbered
 
-_KINDS = (
-    dict.fromkeys(pictures.EXTENSIONS, "pictures") | dict.fromkeys(sounds.EXTENSIONS, "sounds") | {".npy": "arrays"}
-)
+_KINDS = dict.fromkeys(images.EXTENSIONS, "pictures") | dict.fromkeys(audio.EXTENSIONS, "sounds") | {".npy": "arrays"}
 _READERS: dict[str, Callable[[list[str], ReadOptions], Inputs]] = {
-    "pictures": pictures.read_pictures,
-    "sounds": sounds.read_sounds,
+    "pictures": images.read_pictures,
+    "sounds": audio.read_sounds,
     "arrays": arrays.read_array_files,
 }
 _WAYS_OVER = {
