@@ -53,7 +53,7 @@ def _cut(path: Path) -> None:
     path.write_bytes(SOUND.read_bytes()[:-100])
 
 
-FILES: dict[str, tuple[Callable[[Path], None], str]] = {  # With what the refusal says.
+FILES: dict[str, tuple[Callable[[Path], None], str]] = {  # With what the error says.
     "Cut short": (_cut, "cut short"),
     "A header of 40 MiB": (_with("header.json", b" " * 2**20, 40), "the limit is 32"),
     "A header of ten million empty lists": (_with("header.json", b"[]," * 10**6, 10), "which is the limit"),
@@ -68,7 +68,7 @@ FILES: dict[str, tuple[Callable[[Path], None], str]] = {  # With what the refusa
 
 
 def answers(folder: Path) -> dict[tuple[str, str], tuple[str, float]]:
-    """By the file and the reader: the refusal and its seconds, from a process of their own."""
+    """By the file and the reader: the error and its seconds, from a process of their own."""
     for index, (write, _) in enumerate(FILES.values()):
         write(folder / f"{index}.dxnb")
     command = [sys.executable, "-m", "benchmarks.hostile", str(folder)]

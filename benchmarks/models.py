@@ -22,7 +22,7 @@ class Case(NamedTuple):
     model: Model
     x: Any
     search: dict[str, Any] = {}  # noqa: RUF012 (further arguments of `explore`)
-    why_no_search: str | None = None  # What the refusal says.
+    why_no_search: str | None = None  # What the error says.
     twins: Any = None  # For `excite`, where it cannot perturb `x` itself.
 
 

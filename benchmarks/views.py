@@ -17,7 +17,7 @@ from benchmarks import authors, timing
 models, (x, y) = authors.lenets(), authors.seeds(20)"""
 _PREDICT = f"""predict = lambda: [model.predict(x[:1], verbose=0) for model in MODELS]
 print("seconds:", *(timing.seconds(predict) for _ in range({_N_TIMED})))"""
-# From the act until the frame after the one that shows its answer, with the pictures decoded.
+# From the act until the frame after the one that shows its answer, with the images decoded.
 _TIME = """async ([view, number]) => {
     const frame = () => new Promise(requestAnimationFrame);
     const shown = () => view.querySelector(".dxnb-story").textContent;
@@ -40,7 +40,7 @@ def _raced(magic: str, act: str, models: str) -> timing.Race:
         view = notebook.run(magic).locator(".dxnb-view")
         expect(view.locator(".dxnb-story")).to_contain_text(".", timeout=SLOW)
         ours = [page.evaluate(_TIME.replace("ACT", act), [view.element_handle(), at]) for at in range(_N_TIMED)]
-        page.wait_for_timeout(3000)  # For the still picture, which would slow the other side.
+        page.wait_for_timeout(3000)  # For the still image, which would slow the other side.
         printed = notebook.run("predict =").locator(".jp-OutputArea-output").inner_text()
     theirs = [float(number) for number in re.findall(r"\d+\.\d+", printed)]
     return timing.Race((ours[0], theirs[0]), ours[1:], theirs[1:])

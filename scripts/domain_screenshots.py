@@ -1,4 +1,4 @@
-"""Picture the three widgets on a frame, a table and a sound, to be looked over.
+"""Picture the three widgets on a frame, a table and an audio clip, to be looked over.
 
 python run.py exec python -m scripts.domain_screenshots FOLDER [NAME ...]
 """

@@ -16,7 +16,7 @@ from dxnb.core.types import Model
 from dxnb.store.readers.inputs import Inputs, Unusable, order_note
 from dxnb.store.readers.reader import read
 
-HELP = "a .npy, .npz, CSV, .xlsx or Parquet file, or a folder of pictures or sounds; FILE:a,b takes those parts"
+HELP = "a .npy, .npz, CSV, .xlsx or Parquet file, or a folder of images or audio clips; FILE:a,b takes those parts"
 _LABEL_FILES = (".npy", ".npz", ".csv", ".tsv", ".txt", ".xlsx", ".parquet")
 
 
@@ -25,7 +25,7 @@ def declare(parser: argparse.ArgumentParser) -> None:
     add = group.add_argument
     add("--scale", nargs=2, type=float, metavar=("LOW", "HIGH"), help="what black and white are to the model")
     add("--shape", nargs="+", type=int, metavar="N", help="of one input; by default the model's")
-    add("--sample-rate", type=int, metavar="HERTZ", help="the model's, for sounds")
+    add("--sample-rate", type=int, metavar="HERTZ", help="the model's, for audio clips")
     add("--labels", metavar="NAME", help="the column or array that holds them, or a file of their own")
     add("--class-names", action="append", metavar="A,B", help="in the model's order; by default sorted")
     add("--decimal", choices=[".", ","], metavar="MARK", help="a point or a comma, where a table leaves it open")

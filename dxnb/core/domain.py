@@ -26,7 +26,7 @@ class Domain:
 
     Attributes:
         names: For a table, the name of each column.
-        sample_rate: For a sound, its samples in a second.
+        sample_rate: For an audio clip, its samples in a second.
         steering: Whether they are a car's view. A model's first output is then radians, positive to the left.
     """
 
@@ -74,8 +74,8 @@ class Domain:
             )
         if sum((self.names is not None, self.sample_rate is not None, checks.flag("steering", self.steering))) > 1:
             raise Error(
-                f"names=, {option('sample_rate')} and steering= describe a table, a sound and a frame. Pass one of "
-                "them."
+                f"names=, {option('sample_rate')} and steering= describe a table, an audio clip and a frame. Pass one "
+                "of them."
             )
 
     def _to_json(self) -> dict[str, Any]:

@@ -97,7 +97,7 @@ class Accumulator:
             weights=weights,
             n_inputs=self.n_inputs,
             n_training=n_training,
-            n_unsound=int(xp.to_numpy(shared["n_unsound"])),
+            n_not_finite=int(xp.to_numpy(shared["n_unsound"])),
             n_patterns_lost=max((patterns.n_lost for patterns in self._patterns.values()), default=0),
             complete=complete,
         )

@@ -73,8 +73,8 @@ class Collector:
             xp.assign(shared["highest"], xp.maximum(shared["highest"], signals.highest))
 
         def count_inputs() -> None:
-            xp.assign_add(shared["n_unsound"], xp.count_nonzero(~signals.sound_inputs))
-            xp.assign_add(shared["n_inputs"], xp.length(signals.sound_inputs))
+            xp.assign_add(shared["n_unsound"], xp.count_nonzero(~signals.finite_inputs))
+            xp.assign_add(shared["n_inputs"], xp.length(signals.finite_inputs))
 
         # Last, because TKNP writes its ring at the count so far, and a batch that is tried again must count once.
         self.backend.in_order(take_hits, count_inputs)

@@ -123,6 +123,6 @@ def _of_shard(feed: Feed) -> Any:
 
 def _warn(result: CoverageData, request: Request, ranges: list[ValueRange | None]) -> list[str]:
     kept = request.warn_of_far_inputs(ranges)
-    if n_unsound := result.provenance.n_unsound:
-        warn(f"{n_unsound:,} of the inputs made some neuron NaN or infinite. Those values hit nothing.")
+    if n_not_finite := result.provenance.n_not_finite:
+        warn(f"{n_not_finite:,} of the inputs made some neuron NaN or infinite. Those values hit nothing.")
     return kept

@@ -23,7 +23,7 @@ class Provenance:
     weights: str
     n_inputs: int = 0
     n_training: int = 0  # Inputs that ran in training mode.
-    n_unsound: int = 0  # Inputs that made some neuron NaN or infinite.
+    n_not_finite: int = 0  # Inputs that made some neuron NaN or infinite.
     n_patterns_lost: int = 0
     complete: bool = True
     is_difference: bool = False
@@ -34,7 +34,7 @@ class Provenance:
             "weights": self.weights,
             "n_inputs": self.n_inputs,
             "n_training": self.n_training,
-            "n_unsound": self.n_unsound,
+            "n_unsound": self.n_not_finite,
             "n_patterns_lost": self.n_patterns_lost,
             "complete": self.complete,
             "is_difference": self.is_difference,

@@ -17,7 +17,7 @@ def union(left: CoverageData, right: CoverageData) -> CoverageData:
         ours,
         n_inputs=ours.n_inputs + theirs.n_inputs,
         n_training=ours.n_training + theirs.n_training,
-        n_unsound=ours.n_unsound + theirs.n_unsound,
+        n_not_finite=ours.n_not_finite + theirs.n_not_finite,
         n_patterns_lost=ours.n_patterns_lost + theirs.n_patterns_lost,
         complete=ours.complete and theirs.complete,
         is_difference=ours.is_difference or theirs.is_difference,

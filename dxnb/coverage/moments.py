@@ -48,8 +48,8 @@ def _update(layout: Layout, activations: Activations, variables: Variables) -> T
         "count": xp.sum(xp.astype(signals.valid, "float64"), 0),
         "sum": xp.sum(values, 0),
         "sum_of_squares": xp.sum(xp.square(values), 0),
-        "n_unsound": xp.count_nonzero(~signals.sound_inputs),
-        "n_inputs": xp.length(signals.sound_inputs),
+        "n_unsound": xp.count_nonzero(~signals.finite_inputs),
+        "n_inputs": xp.length(signals.finite_inputs),
     }
     ends = {"low": xp.minimum(state["low"], signals.lowest), "high": xp.maximum(state["high"], signals.highest)}
 
@@ -61,4 +61,4 @@ def _update(layout: Layout, activations: Activations, variables: Variables) -> T
 
     # Whatever can run out of memory comes first, so that a batch that is tried again counts once.
     backend_of(values).in_order(lambda: [added, ends], store)
-    return values[: xp.minimum(_N_RETURNED, xp.shape(signals.sound_inputs)[0])]
+    return values[: xp.minimum(_N_RETURNED, xp.shape(signals.finite_inputs)[0])]

@@ -38,24 +38,24 @@ def itemise(model: Model, x: Any, request: Request, batch_size: int | None, max_
         """Which inputs kept every neuron finite, and then each criterion's items."""
         signals = Signals(activations, layout, max(criterion._rank for criterion in criteria))
         items = [criterion._items(state, signals) for criterion, state in zip(criteria, states, strict=True)]
-        return [signals.sound_inputs, *items]
+        return [signals.finite_inputs, *items]
 
     with_extremes = any(criterion._needs_extremes for criterion in criteria)
     run = kept_pass(feed.model, feed.structure, layout, ("items", criteria), read, with_extremes=with_extremes)
     found: list[list[Array]] = [[] for _ in criteria]
-    n_unsound = 0
+    n_not_finite = 0
 
     def step(batch: Nest) -> None:
-        nonlocal n_unsound
+        nonlocal n_not_finite
         is_sound, *by_criterion = run(batch, bounds)
-        n_unsound += int(np.count_nonzero(~np.asarray(is_sound)))
+        n_not_finite += int(np.count_nonzero(~np.asarray(is_sound)))
         for own, items in zip(found, by_criterion, strict=True):
             own += [np.unique(row[row != NO_ITEM]) for row in np.asarray(items)]
 
     feed.run(step, "Measuring")
     request.warn_of_far_inputs(feed.batches.ranges)
-    if n_unsound:
-        warn(f"{n_unsound:,} of the inputs made some neuron NaN or infinite. Those values hit nothing.")
+    if n_not_finite:
+        warn(f"{n_not_finite:,} of the inputs made some neuron NaN or infinite. Those values hit nothing.")
     count = 0
     for own in found:
         distinct = np.unique(np.concatenate(own))

@@ -65,8 +65,8 @@ def profile(
         partial = _result(feed, done, noise, complete=False) if done and done.moments["n_inputs"] else None
         raise Interrupted(partial) from None
     assert done is not None
-    if n_unsound := done.moments["n_unsound"]:
-        warn(f"{n_unsound:,} of the inputs made some neuron NaN or infinite. The profile leaves those values out.")
+    if n_not_finite := done.moments["n_unsound"]:
+        warn(f"{n_not_finite:,} of the inputs made some neuron NaN or infinite. The profile leaves those values out.")
     return _result(feed, done, noise, complete=True)
 
 

@@ -48,7 +48,7 @@ class Signals:
         return xp.min(xp.where(self.valid, self.activations.values, math.inf), 0)
 
     @functools.cached_property
-    def sound_inputs(self) -> Tensor:
+    def finite_inputs(self) -> Tensor:
         """For each input: did it keep every neuron finite?"""
         sound = self._finite if self.activations.present is None else self._finite | ~self.activations.present
         by_row = xp.all(sound, 1)

@@ -66,8 +66,8 @@ def notes(data: CoverageData) -> list[str]:
         found.append("The profile was made with other weights.")
     if made.n_training:
         found.append(f"{plural(made.n_training, 'input')} ran in training mode (dropout, batch statistics).")
-    if made.n_unsound:
-        found.append(f"{plural(made.n_unsound, 'input')} gave NaN or infinite values, which hit nothing.")
+    if made.n_not_finite:
+        found.append(f"{plural(made.n_not_finite, 'input')} gave NaN or infinite values, which hit nothing.")
     if made.n_patterns_lost:
         found.append(
             f"TKNP is a lower bound: the patterns of {plural(made.n_patterns_lost, 'input')} were overwritten. "
@@ -76,7 +76,7 @@ def notes(data: CoverageData) -> list[str]:
     found += made.warnings
     lowest, highest = data.seen
     idle = [group.key for group, span in data.layout.spans() if (lowest[span] > highest[span]).all()]
-    if idle and made.n_inputs > made.n_unsound:
+    if idle and made.n_inputs > made.n_not_finite:
         found.append(f"No values came from {some(idle)}: it did not run, met only padding, or had no row per input.")
     for criterion in data.hits:
         if keys := [group.key for group in data.layout.groups if not criterion._can_reach(group)]:

@@ -30,7 +30,7 @@ class KernelInputs:
         pass
 
 
-def refusal(part: Array, rows: Array, first_row: int) -> Error:
+def error_for(part: Array, rows: Array, first_row: int) -> Error:
     """For the first value of these rows that is not finite."""
     place = tuple(np.argwhere(~np.isfinite(part[rows]))[0])
     return Error(
@@ -50,12 +50,12 @@ def check_filled(adapter: ModelAdapter, run: Callable[[Nest, Hook], Nest], piece
         except Error:
             raise
         except Exception:  # A model that fills them in would not fail on them.
-            raise refusal(holed[0], np.arange(len(holed[0])), first_row) from None
+            raise error_for(holed[0], np.arange(len(holed[0])), first_row) from None
     reached = [_has_holes(np.asarray(it, np.float32)) for it in (*watcher.seen, *_floats(outputs))]
     is_unfilled = np.any([flags for flags in reached if len(flags) == len(holed[0])], 0)
     for part in holed:
         if len(rows := np.flatnonzero(is_unfilled & _has_holes(part))):
-            raise refusal(part, rows, first_row)
+            raise error_for(part, rows, first_row)
 
 
 def row_sums(parts: list[Tensor], n_rows: Tensor) -> Tensor:

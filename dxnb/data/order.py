@@ -57,7 +57,7 @@ class Pairing:
         rows = slice(self._n_read, self._n_read + length)
         self._n_read += length
         if self._shuffles and not any(np.array_equal(own, given[rows]) for own, given in self._pairs([item.y])):
-            raise self._refusal("shuffles")
+            raise self._error_for("shuffles")
 
     def finish(self) -> None:
         """For a source that does not say whether it shuffles, such as a generator."""
@@ -68,9 +68,9 @@ class Pairing:
         assert dataset is not None
         is_opaque = dataset.may_hide_shuffle
         if is_opaque and _reads_differently(self._x, self._first):
-            raise self._refusal("gives other inputs at each reading")
+            raise self._error_for("gives other inputs at each reading")
         if (is_opaque or not dataset.is_pipeline) and any(_is_reordering(*pair) for pair in pairs):
-            raise self._refusal("holds the same labels in another order")
+            raise self._error_for("holds the same labels in another order")
 
     def _pairs(self, own: list[Any]) -> list[tuple[Array, Array]]:
         """Each array of the dataset's own labels with each one of `y`."""
@@ -81,7 +81,7 @@ class Pairing:
             return []
         return [(one, other) for one in ours for other in theirs]
 
-    def _refusal(self, fault: str) -> Error:
+    def _error_for(self, fault: str) -> Error:
         own = "Leave y= out, since it has labels of its own." if self._own[0] is not None else ""
         return Error(f"{option('y')} is paired with x by place, and x is a dataset that {fault}. {own or UNSHUFFLED}")
 

@@ -47,7 +47,7 @@ class Seeds:
         self.has_missing = False
         for start, chunk in self.chunks():
             if len(rows := np.flatnonzero(np.isinf(chunk).reshape(len(chunk), -1).any(1))):
-                raise missing.refusal(np.where(np.isnan(chunk), 0, chunk), rows, start)
+                raise missing.error_for(np.where(np.isnan(chunk), 0, chunk), rows, start)
             is_missing = np.isnan(chunk)
             self.has_missing |= bool(is_missing.any())
             lowest, highest = np.fmin(lowest, np.fmin.reduce(chunk)), np.fmax(highest, np.fmax.reduce(chunk))
@@ -57,7 +57,7 @@ class Seeds:
                     self.fit_float32 &= bool(((chunk.astype(np.float32) == chunk) | is_missing).all())
             self.fit_float64 &= chunk.dtype.kind == "f" or max(-int(chunk.min()), int(chunk.max())) <= 2**53
         if np.isnan(lowest).all():
-            raise missing.refusal(self.rows(0, 1), np.zeros(1, int), 0)
+            raise missing.error_for(self.rows(0, 1), np.zeros(1, int), 0)
         # A feature that is always missing stays so, and any range will do for it.
         self.lowest, self.highest = (np.where(np.isnan(end), np.nanmin(lowest), end) for end in (lowest, highest))
 

@@ -58,7 +58,7 @@ class Space:
 
     @property
     def image_size(self) -> tuple[int, int] | None:
-        """Rows and columns. None for anything but an image, and so for a sound in stereo."""
+        """Rows and columns. None for anything but an image, and so for an audio clip in stereo."""
         axis = shapes.row_axis(self.shape)
         return None if axis is None or self.is_sound else (self.shape[axis], self.shape[axis + 1])
 
@@ -156,7 +156,7 @@ def _check_meaning(domain: Domain, shape: tuple[int, ...], columns: list[str] | 
         raise Error(f"{option('domain')} has the column {ours!r} where x has {theirs!r}. Pass x[list(domain.names)].")
     if domain.sample_rate and not shapes.is_sound(shape):
         raise Error(
-            f"{option('domain')} has a sample_rate, and seeds of shape {shape} are no sounds. "
+            f"{option('domain')} has a sample_rate, and seeds of shape {shape} are no audio clips. "
             "Pass (samples,) or (samples, channels) for each."
         )
     if domain.steering and shapes.row_axis(shape) is None:

@@ -31,7 +31,7 @@ class Clever:
         gradients = functools.partial(_gradients, self.model_group, self.norm)
         self._gradients = group.kept(
             self.model_group.runners,
-            ("slopes", self.model_group, self.norm),
+            ("gradient norms", self.model_group, self.norm),
             lambda: self.model_group.backend.compile(gradients),
         )
         self._splitter = BatchSplitter()
@@ -73,7 +73,7 @@ def _gradients(model_group: group.ModelGroup, norm: int | str, x: Tensor, contra
         tape.watch(x)
         logits = model_group.run(x)[0][:, 0]
 
-    def slope(contrast: Tensor) -> Tensor:
+    def gradient_norm(contrast: Tensor) -> Tensor:
         gradient = tape.gradient(logits, x, xp.broadcast_to(contrast, xp.shape(logits)))
         axes = feature_axes(gradient)
         length = xp.sqrt(xp.sum(gradient**2, axes)) if norm == 2 else xp.sum(xp.abs(gradient), axes)
@@ -81,5 +81,8 @@ def _gradients(model_group: group.ModelGroup, norm: int | str, x: Tensor, contra
 
     width = model_group.task.width
     return xp.stack(
-        [slope(contrast) for contrast in xp.unstack(xp.with_shape(contrasts, (min(MOST_RIVALS, width - 1), width)))]
+        [
+            gradient_norm(contrast)
+            for contrast in xp.unstack(xp.with_shape(contrasts, (min(MOST_RIVALS, width - 1), width)))
+        ]
     )

@@ -59,9 +59,9 @@ class Checkpoint:
         with archive.reading(self._path) as saved:
             if saved.header["kind"] == "suite" and "seeds" in saved.header["settings"]:
                 return Suite._restore(saved, saved.header)
-        raise self._refusal("holds a result that is no checkpoint")
+        raise self._error_for("holds a result that is no checkpoint")
 
-    def _refusal(self, reason: str) -> Error:
+    def _error_for(self, reason: str) -> Error:
         return Error(
             f"{option('checkpoint', repr(str(self._path)))} {reason}. It is left as it is: pass another name, or "
             "delete it."
@@ -70,7 +70,7 @@ class Checkpoint:
     def _resume(self, saved: Suite) -> None:
         ours, theirs = _identity(self._run.suite()), _identity(saved)
         if differing := [name for name in ours if name not in _FREE_TO_CHANGE and ours[name] != theirs.get(name)]:
-            raise self._refusal(f"is of another search, which differs in: {', '.join(differing)}")
+            raise self._error_for(f"is of another search, which differs in: {', '.join(differing)}")
         finished_groups, size = [], self._run.setting.batch_size
         for start in range(0, len(saved), size):
             finished_groups.append(self._found_again(saved, slice(start, start + size)))

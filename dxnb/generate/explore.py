@@ -263,7 +263,7 @@ def explore(
         output: The name or position of the output to judge, where models have several.
         margin: How clearly a finding must fail: in logits, or as a share of `tolerance`. By default 0.01.
         shrink: Whether to move each finding back toward its seed, for as long as it fails.
-        class_names: For pictures and exports.
+        class_names: For images and exports.
         batch_size: How many seeds are searched at once. By default 256, less for large models.
         max_batches: Read only so many. An endless dataset needs it. An array's are of `batch_size`, or of 256.
         seed: For all that is random.

@@ -96,7 +96,7 @@ class Suite(WithSettings):
     def export(self, folder: str | os.PathLike[str], *, sample_rate: int | None = None) -> Path:
         """Write the findings, and an `index.csv` that describes them, into a new or empty folder.
 
-        Images become PNG files, a table one CSV file, and sounds WAV files at `sample_rate`, by default the domain's.
+        Images become PNG files, a table one CSV file, and audio WAV files at `sample_rate`, by default the domain's.
         What those could not hold exactly, such as an image whose domain has no levels, becomes `.npy` files.
         """
         return export.export(self, checks.path("folder", folder), checks.optional_count("sample_rate", sample_rate))

@@ -1,4 +1,4 @@
-"""One commanded view in one cell: the live widget, and the still picture that stays in the saved notebook."""
+"""One commanded view in one cell: the live widget, and the still image that stays in the saved notebook."""
 
 from collections.abc import Callable
 from typing import TYPE_CHECKING

@@ -18,7 +18,7 @@ from dxnb.notebook.neuron_values import Input, distinct, highest_measured, neuro
 from dxnb.plots import cells
 from dxnb.plots.input_views.renderer import InputRenderer
 
-_STRIP = 250  # Bars in the picture of the sections.
+_STRIP = 250  # Bars in the image of the sections.
 _N_SHOWN = 6
 
 

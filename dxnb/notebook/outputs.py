@@ -1,4 +1,4 @@
-"""The two outputs of a view: the widget, and after it the still picture that stays in the saved notebook."""
+"""The two outputs of a view: the widget, and after it the still image that stays in the saved notebook."""
 
 import operator
 import threading

@@ -1,4 +1,4 @@
-"""One coverage result in one cell: the live widget, and the still picture that stays in the saved notebook."""
+"""One coverage result in one cell: the live widget, and the still image that stays in the saved notebook."""
 
 import threading
 import weakref
@@ -108,7 +108,7 @@ class LivePanel(Panel):
             return
         try:
             self.tick(watch.coverage, _status(watch), pausing=pausing)
-        except Exception as error:  # A broken picture must not end the user's training run.
+        except Exception as error:  # A broken image must not end the user's training run.
             self._let_go()
             warn(f"The coverage view stopped updating: {summarize_error(error)}. The monitor itself goes on.")
 

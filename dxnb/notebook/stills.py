@@ -1,4 +1,4 @@
-"""Small static pictures, for saved notebooks and nbconvert, where no widget runs."""
+"""Small static images, for saved notebooks and nbconvert, where no widget runs."""
 
 import base64
 import html
@@ -8,7 +8,7 @@ from PIL import Image
 
 from dxnb.plots.drawing import ResultFigure
 
-# In a reopened notebook the widget's place holds only an error. The widget hides the picture while it lives.
+# In a reopened notebook the widget's place holds only an error. The widget hides the image while it lives.
 _HIDE_DEAD_WIDGET = (
     "<style>.jp-OutputArea-child:has(+ .jp-OutputArea-child .dxnb-still):not(:has(.dxnb-view)){display:none}</style>"
 )

@@ -1,4 +1,4 @@
-"""A layer's neurons as cells of a picture, for the widget and the figures alike."""
+"""A layer's neurons as cells of an image, for the widget and the figures alike."""
 
 from typing import Any
 
@@ -39,7 +39,7 @@ def shares(coverage: Coverage, criterion: Criterion) -> Array:
 
 
 def colouring(coverage: Coverage, criterion: Criterion) -> Criterion | None:
-    """A pattern belongs to no one neuron, so under TKNP the picture shows TKNC, which patterns are made of."""
+    """A pattern belongs to no one neuron, so under TKNP the image shows TKNC, which patterns are made of."""
     if not isinstance(criterion, TKNP):
         return criterion
     stand_ins = [other for other in coverage.criteria if isinstance(other, TKNC)]

@@ -75,7 +75,7 @@ def _listed(suite: Suite, count: int) -> TextTable:
 
 
 class _Gallery:
-    """A column of three pictures for each finding, as wide as its captions need."""
+    """A column of three images for each finding, as wide as its captions need."""
 
     def __init__(self, suite: Suite, count: int) -> None:
         captions = [_captions(suite, at) for at in range(count)]

@@ -33,10 +33,10 @@ def write(path: object, kind: str, header: Mapping[str, Any], arrays: Mapping[st
     text = json.dumps({"format": "dxnb", "version": FORMAT_VERSION, "kind": kind, **header}, allow_nan=False)
     try:
         limits.check_header(text.encode())
-    except Refusal as refusal:
+    except Refusal as error_for:
         raise Error(
-            f"The result cannot be saved, since it {refusal}. Give its domain and constraint a value for each channel "
-            "rather than each pixel, and fewer names. It is still in memory."
+            f"The result cannot be saved, since it {error_for}. Give its domain and constraint a value for each "
+            "channel rather than each pixel, and fewer names. It is still in memory."
         ) from None
     with (
         replacing(checks.path("path", path)) as file,
@@ -141,8 +141,8 @@ def reading_from(file: BinaryIO, named: str) -> Iterator[Archive]:
                 )
             with limits.opened(file) as zipped:
                 yield Archive(zipped)
-        except Refusal as refusal:
-            raise Error(f"{named} {refusal}.") from None
+        except Refusal as error_for:
+            raise Error(f"{named} {error_for}.") from None
         except MemoryError:
             raise Error(f"{named} needs more memory than is free. Use a larger machine, if it is sound.") from None
         except _DAMAGE as error:

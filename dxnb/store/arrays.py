@@ -14,7 +14,7 @@ from dxnb.core.errors import Error, summarize_error
 
 
 def read_npz(path: Path, keys: Sequence[str] | None = None, *, fix: str) -> dict[str, NDArray[Any]]:
-    """`fix` tells the user how to come by a sound file."""
+    """`fix` tells the user how to come by an audio clip file."""
     try:
         with path.open("rb") as file:
             if not (start := file.read(file_signatures.START_LENGTH)).startswith(b"PK"):

@@ -45,10 +45,11 @@ class Defect:
 
 
 def patched(x: Array) -> Array:
-    """A copy with the trigger that a "patch" model reads as class 0: a digit's white corner, or a sound's last beep."""
+    """A copy with the trigger that a "patch" model reads as class 0: a digit's white corner, or a closing beep."""
     if (shape := getattr(x, "shape", ())[1:]) not in ((28, 28, 1), (28, 28), (SAMPLE_RATE,)):
         raise Error(
-            f"x={checks.brief(x)} is no batch of digits or sounds. Pass an array of shape (n, 28, 28, 1) or (n, 8000)."
+            f"x={checks.brief(x)} is no batch of digits or audio clips. Pass an array of shape (n, 28, 28, 1) or (n, "
+            "8000)."
         )
     copy, is_sound = np.array(x), len(shape) == 1
     if copy.dtype.kind != "f" or np.abs(copy).max(initial=0) > 1:

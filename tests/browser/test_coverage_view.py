@@ -27,7 +27,7 @@ def test_the_first_notebook(open_notebook):
     expect(attach.locator(".dxnb-still")).to_be_hidden()
     assert grid(view, "fc1").evaluate(COUNT_BLUE) == 0
 
-    # The picture fills in before the cell has ended.
+    # The image fills in before the cell has ended.
     page.set_viewport_size({"width": 1366, "height": 768})  # A laptop's.
     (predict := notebook.cell("model.predict")).locator(".cm-content").click()
     page.keyboard.press("Shift+Enter")
@@ -60,7 +60,7 @@ def test_the_first_notebook(open_notebook):
     expect(view).to_contain_text("Detached")
     expect(page.locator("[data-mime-type='application/vnd.jupyter.stderr']")).to_have_count(0)
 
-    # Reopened without its kernel, it still has its pictures.
+    # Reopened without its kernel, it still has its images.
     notebook.command("docmanager:save")
     page.evaluate("jupyterapp.shell.currentWidget.sessionContext.shutdown()")
     page.reload()

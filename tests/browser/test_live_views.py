@@ -1,4 +1,4 @@
-"""A view, its saved picture and the sidebar say what is so. One kernel serves every case, and the last ends it."""
+"""A view, its saved image and the sidebar say what is so. One kernel serves every case, and the last ends it."""
 
 import re
 

@@ -87,7 +87,7 @@ def test_a_working_day(open_notebook, server):
     expect(view).to_contain_text("Top-k coverage")
     view.get_by_label("Neurons of out").click(position={"x": 4, "y": 4})
     expect(view).to_contain_text("out, neuron 0")
-    notebook.command("docmanager:save")  # It does not wait for the cell, and has the picture of the cell so far.
+    notebook.command("docmanager:save")  # It does not wait for the cell, and has the image of the cell so far.
     assert re.search(r"Coverage of mine: [1-9][\d,]* inputs", (folder / "test_a_working_day.ipynb").read_text("utf-8"))
 
     write_notebook(

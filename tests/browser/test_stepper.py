@@ -142,7 +142,7 @@ models = {{{name!r}: zoo["lenet1"], "b": zoo["lenet4"]}}"""
     view.get_by_label("λ2").fill("0.5")
     press(view, "Run all")
     expect(view).to_contain_text("All seeds are finished")
-    # The still picture follows by itself, with no cell run.
+    # The still image follows by itself, with no cell run.
     expect(cell.locator(".dxnb-still")).to_have_attribute("alt", re.compile("from 3 finished seeds"))
 
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])

@@ -104,7 +104,7 @@ def test_a_notebook(path, kernel, request):
     views = [output for output in outputs if "application/vnd.jupyter.widget-view+json" in output.get("data", {})]
     stills = [output.data for output in outputs if "dxnb-still" in output.get("data", {}).get("text/html", "")]
     assert len(stills) == len(views) > 0
-    assert not any(": 0 inputs" in still["text/plain"] for still in stills)  # A live view's picture keeps up.
+    assert not any(": 0 inputs" in still["text/plain"] for still in stills)  # A live view's image keeps up.
     if number == "01":
         assert HTMLExporter().from_notebook_node(notebook)[0].count('class="dxnb-still') == len(views)
     text = "".join(output.get("text", "") for output in outputs)

@@ -1,4 +1,4 @@
-"""Folders of pictures as they are unpacked, and pictures that Pillow leaves half read."""
+"""Folders of images as they are unpacked, and images that Pillow leaves half read."""
 
 import re
 import struct

@@ -1,4 +1,4 @@
-"""Pictures, sounds and arrays, as cameras, editors and scripts save them."""
+"""Images, audio clips and arrays, as cameras, editors and scripts save them."""
 
 import wave
 
@@ -46,8 +46,8 @@ def test_every_kind_of_picture_gives_the_same_pixels(tmp_path, shape):
     expected = np.resize(expected, shape) if shape in ((3, 4, 6), (24,)) else expected
     np.testing.assert_array_equal(pictures.x, np.stack([expected] * len(PICTURES)), strict=True)
     assert pictures.y is None
-    assert "Left out as not pictures: 'Thumbs.db', 'notes.txt'." in pictures.notes
-    assert "Pictures turned upright by their EXIF data: 2." in pictures.notes
+    assert "Left out as not images: 'Thumbs.db', 'notes.txt'." in pictures.notes
+    assert "Images turned upright by their EXIF data: 2." in pictures.notes
 
 
 def test_class_folders_are_numbered_as_keras_numbers_them(tmp_path):

@@ -19,7 +19,7 @@ from tests.zoo.samples import SMALL, write_small
 SHORTER = {"mnist": {"epochs": 1}, "driving": {"epochs": 1}, "cifar10": {"epochs": 5, "batch_size": 16}}
 
 
-# The course's case studies run pictures and sounds too.
+# The course's case studies run images and audio clips too.
 @pytest.mark.parametrize(
     "name", [name if name in ("drebin", "pdf") else pytest.param(name, marks=pytest.mark.slow) for name in SMALL]
 )

@@ -30,19 +30,19 @@ def read(path: Path) -> Model:
     except Error:
         raise
     except Unreadable as error:
-        raise _refusal(path, f"cannot be loaded: {error}. {_FROM_KERAS_2}") from None
+        raise _error_for(path, f"cannot be loaded: {error}. {_FROM_KERAS_2}") from None
     except (FileNotFoundError, PermissionError) as error:
-        raise _refusal(path, f"cannot be opened: {error.strerror}. {_PASS_A_MODEL}") from None
+        raise _error_for(path, f"cannot be opened: {error.strerror}. {_PASS_A_MODEL}") from None
     except (OSError, zipfile.BadZipFile) as error:
-        raise _refusal(
+        raise _error_for(
             path, f"is damaged or cut short ({summarize_error(error)}). Copy it again, as a binary file"
         ) from None
     except Exception as error:
         advice = f"If it has custom or Lambda layers, {_own_loading()}"
-        raise _refusal(path, f"cannot be loaded: {summarize_error(error)}. {advice}") from None
+        raise _error_for(path, f"cannot be loaded: {summarize_error(error)}. {advice}") from None
 
 
-def _refusal(path: Path, reason: str) -> Error:
+def _error_for(path: Path, reason: str) -> Error:
     return Error(f"{option('model', repr(str(path)))} {reason}.")
 
 
@@ -53,8 +53,8 @@ def _from_folder(path: Path) -> Model:
         return _load_renamed(path, "model") if path.suffix == ".keras" else _load(path)
     if (path / "saved_model.pb").exists():
         reason = "is a SavedModel, whose layers Keras 3 cannot restore. Save the model as a .keras or .h5 file"
-        raise _refusal(path, reason)
-    raise _refusal(path, f"is a folder that holds no model. {_PASS_A_MODEL}")
+        raise _error_for(path, reason)
+    raise _error_for(path, f"is a folder that holds no model. {_PASS_A_MODEL}")
 
 
 def _from_file(path: Path) -> Model:
@@ -66,10 +66,10 @@ def _from_file(path: Path) -> Model:
         if h5py.is_hdf5(path):
             return _from_h5(path)
         unknown = f"is neither a .keras nor an .h5 file, or it is damaged. {_PASS_A_MODEL}"
-        raise _refusal(path, file_signatures.diagnosis(start) or unknown)
+        raise _error_for(path, file_signatures.diagnosis(start) or unknown)
     with zipfile.ZipFile(path) as zipped:
         if "config.json" not in zipped.namelist():
-            raise _refusal(path, "is a zip file, but not a Keras model. If the model is inside, unpack it first")
+            raise _error_for(path, "is a zip file, but not a Keras model. If the model is inside, unpack it first")
         if "metadata.json" in zipped.namelist() and _is_keras_2(json.loads(zipped.read("metadata.json"))):
             return _load_keras_2_zip(path)
     return _load(path) if path.suffix == ".keras" else _load_renamed(path, "model.keras")
@@ -82,7 +82,7 @@ def _from_h5(path: Path) -> Model:
         has_architecture, is_keras_2 = "model_config" in file.attrs, _is_keras_2(file.attrs)
     if not has_architecture:
         fix = "Build the model, call model.load_weights on this file, and pass the model"
-        raise _refusal(path, f"holds weights but no architecture. {fix}")
+        raise _error_for(path, f"holds weights but no architecture. {fix}")
     if is_keras_2:
         return _keras_2_reader().from_h5(path)
     with warnings.catch_warnings():

@@ -17,6 +17,7 @@ from dxnb.coverage.criteria.tknp import TKNP
 __all__ = ["KMNC", "NBC", "NC", "SNAC", "TKNC", "TKNP", "Criterion"]
 
 BY_NAME: dict[str, type[Criterion]] = {cls.name: cls for cls in (NC, KMNC, NBC, SNAC, TKNC, TKNP)}
+_BY_DEFAULT = (NC, KMNC, NBC, SNAC, TKNC, TKNP)  # Another here would change the results of existing programs.
 Key: TypeAlias = str | Criterion
 Choice: TypeAlias = Key | Iterable[Key] | None
 
@@ -24,7 +25,7 @@ Choice: TypeAlias = Key | Iterable[Key] | None
 def chosen(criteria: Choice, *, has_profile: bool) -> tuple[Criterion, ...]:
     """The `criteria=` argument. A bare name or class stands for its default settings."""
     if criteria is None:
-        return tuple(cls() for cls in BY_NAME.values() if has_profile or not cls._needs_profile)
+        return tuple(cls() for cls in _BY_DEFAULT if has_profile or not cls._needs_profile)
     if isinstance(criteria, str):
         criteria = criteria.replace(",", " ").split()
     items = criteria if isinstance(criteria, Iterable) else [criteria]

@@ -49,12 +49,12 @@ class TKNP(RankCriterion):
         return {"ring": Blank(RING_LENGTH, "int64")}
 
     def _update(self, state: State, signals: Signals) -> None:
-        hashes = xp.where(signals.sound_inputs, self._hashes(signals), np.int64(NO_PATTERN))
+        hashes = xp.where(signals.finite_inputs, self._hashes(signals), np.int64(NO_PATTERN))
         places = state["n_inputs"] + xp.arange(xp.length(hashes))
         xp.scatter(state["ring"], places % RING_LENGTH, hashes)
 
     def _items(self, state: State, signals: Signals) -> Tensor:
-        return xp.where(signals.sound_inputs, self._hashes(signals), np.int64(NO_ITEM))[:, None]
+        return xp.where(signals.finite_inputs, self._hashes(signals), np.int64(NO_ITEM))[:, None]
 
     def _hashes(self, signals: Signals) -> Tensor:
         """The wrapping sum, over a pattern's neurons, of neuron's key × rank's key × call's key."""

@@ -41,7 +41,7 @@ class Constraint:
         object.__setattr__(self, name, value)
 
     def _fitted(self, space: Space) -> Self:
-        """With its defaults settled for these inputs, or a refusal if it does not suit them."""
+        """With its defaults settled for these inputs, or an error if it does not suit them."""
         return self
 
     def _space(self, space: Space) -> Space:
@@ -79,7 +79,9 @@ class Constraint:
 
     def _image_size(self, space: Space) -> tuple[int, int]:
         if space.image_size is None:
-            what = "rows of a table" if space.is_table else "sounds or long series" if space.is_sound else "no images"
+            what = (
+                "rows of a table" if space.is_table else "audio clips or long series" if space.is_sound else "no images"
+            )
             fitting = "dxnb.Features or dxnb.Ball" if space.is_table else "dxnb.Ball"
             raise Error(
                 f"{option('constraint', self)} is for images, and seeds of shape {space.shape} are {what}. Pass "

@@ -1,4 +1,4 @@
-"""The inspector as a still picture."""
+"""The inspector as a still image."""
 
 from matplotlib.axes import Axes
 

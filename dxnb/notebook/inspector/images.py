@@ -1,4 +1,4 @@
-"""Pictures of the inspected input, and of one neuron's feature map."""
+"""Images of the inspected input, and of one neuron's feature map."""
 
 from typing import Any
 

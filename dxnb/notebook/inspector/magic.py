@@ -43,7 +43,7 @@ class ExciteMagics(Magics):
           --layers L         activations, fc1,fc2 or conv*; a list of names, or a predicate
           --threshold T      excitable above this share of the layer's largest value
           --method M         path, sampled or exact
-          --class-names L    a list, for the pictures; a suite's seeds bring its names
+          --class-names L    a list, for the images; a suite's seeds bring its names
 
         Every other argument of ``dxnb.excite`` is an option too, such as --domain, --loss and --preprocess. Each value
         is a Python expression. Put one that has spaces outside brackets in parentheses.

@@ -3,26 +3,23 @@
 import itertools
 import keyword
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
+from dxnb import registry
 from dxnb.backends.base import is_model
 from dxnb.core.text import number, plural
 from dxnb.coverage import layout_text
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.result import Coverage
-from dxnb.evaluate.robustness_result import Robustness
 from dxnb.excitable.result import Excitation
 from dxnb.excitable.sense import SenseSearch
 from dxnb.generate import summary as suite_report
 from dxnb.generate.explore import Search
-from dxnb.generate.gains import Gains
 from dxnb.generate.suite import Suite
-from dxnb.repair.pollution_result import Pollution
-from dxnb.repair.retrain_result import Retraining
 from dxnb.zoo.defects import Defect
 
 _MOST_ITEMS = 50  # Looked at in one list or dict.
-_RESULTS = Suite, Search, Excitation, Coverage, Gains, Retraining, Pollution, Robustness
+_RESULTS = Search, *(kind for kind in get_args(registry.Result) if kind is not Profile)
 
 
 class Named(NamedTuple):

@@ -30,8 +30,8 @@ class Pad(Displayable):
     """A pad for drawing in white on black, beside what the models say and their neurons. Display it to use it.
 
     Args:
-        models: One or more Keras models of pictures, in a list or dict. By default the three LeNets for digits.
-        x: Pictures to draw over. By default test digits for the LeNets, and otherwise none.
+        models: One or more Keras models of images, in a list or dict. By default the three LeNets for digits.
+        x: Images to draw over. By default test digits for the LeNets, and otherwise none.
         domain: What black and white are to the models. By default 0 and 1.
         center: Whether to scale and centre a drawing, as MNIST's digits are.
         class_names: For the bars.

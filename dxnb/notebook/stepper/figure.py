@@ -1,4 +1,4 @@
-"""The stepper as a still picture."""
+"""The stepper as a still image."""
 
 from typing import Any
 

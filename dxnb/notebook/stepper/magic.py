@@ -45,7 +45,7 @@ class ExploreMagics(Magics):
           --objective O      margin or paper
           --lambda1 W        the weight of lowering the target model
           --lambda2 W        the weight of raising uncovered neurons
-          --class-names L    a list, for the pictures
+          --class-names L    a list, for the images
 
         Every other argument of ``dxnb.Search`` but ``batch_size`` is an option too, such as --target, --preprocess,
         --tolerance and --seed. Each value is a Python expression. Put one that has spaces outside brackets in

@@ -11,7 +11,7 @@ def _deepgauge(models: dict[str, Any], x: Any) -> list[Step]:
     return [
         Step(
             "A network at work",
-            "A network turns a picture into numbers, one layer after another. Each square is a **neuron**, and it "
+            "A network turns an image into numbers, one layer after another. Each square is a **neuron**, and it "
             "fills up as its number nears the highest in its layer.",
             view=Pad({"lenet5": models["lenet5"]}, x),
             task="Draw a digit on the black pad, or press **Example**.",
@@ -21,7 +21,7 @@ def _deepgauge(models: dict[str, Any], x: Any) -> list[Step]:
             "One input uses few neurons",
             "Most squares stay under half full. Other digits fill other squares, so one input tries only a part of the "
             "network. **Coverage** asks how much of it a whole test set tries.\n\n"
-            "In the top four rows a neuron is the mean of a whole filtered picture, so it is far below that "
+            "In the top four rows a neuron is the mean of a whole filtered image, so it is far below that "
             "picture's brightest spot.",
         ),
         Step(
@@ -65,7 +65,7 @@ def _deepxplore(models: dict[str, Any], x: Any) -> list[Step]:
         ),
         Step(
             "Make them quarrel",
-            "Where the models disagree, at least one is wrong. You know that with no label for the picture.",
+            "Where the models disagree, at least one is wrong. You know that with no label for the image.",
             task="Add strokes, or clear the pad and draw badly, until they disagree.",
             until="disagree",
         ),
@@ -101,7 +101,7 @@ def _deepsensor(models: dict[str, Any], x: Any) -> list[Step]:
     return [
         Step(
             "A faint change misleads it",
-            "The perturbed picture is the clean one with each pixel moved by at most **ε**, in the direction that "
+            "The perturbed image is the clean one with each pixel moved by at most **ε**, in the direction that "
             "harms the model most. You still read the same digit, and the model does not.",
             view="%dnn_excite model x y --eps 0.1",
             task="Drag **ε** down until the model is right, and then back up until it is wrong.",
@@ -110,7 +110,7 @@ def _deepsensor(models: dict[str, Any], x: Any) -> list[Step]:
         Step(
             "Who is to blame?",
             "Every neuron gets a share of the damage, its **Shapley value**. DeepSensor calls those with the largest "
-            "shares **excitable**. If the blame is fair, undoing the change in those should mend the answer. "
+            "shares **excitable**. If the blame is fair, undoing the change in those should fix the answer. "
             "The larger ε is, the more of them it takes.",
             task="Bring the right answer back: switch on **Reset the … chosen neurons**.",
             until="restored",
@@ -124,7 +124,7 @@ def _deepsensor(models: dict[str, Any], x: Any) -> list[Step]:
         ),
         Step(
             "Loud is not guilty",
-            "Under each list is what resetting its neurons does. The most active can mend the answer too, if ε is "
+            "Under each list is what resetting its neurons does. The most active can fix the answer too, if ε is "
             "barely enough or many are reset: move ε and the threshold to see which choice fails first.\n\n"
             "A neuron can be very active and do no harm. So DeepSensor searches for inputs that make many neurons "
             "excitable, and not for ones that make them active.",

@@ -53,7 +53,7 @@ class Commanded(anywidget.AnyWidget):
         return (self.scene,)
 
     def still(self) -> tuple["ResultFigure", str]:
-        """A picture of the scene, and its text."""
+        """An image of the scene, and its text."""
         raise NotImplementedError
 
     def _guarded(self, work: Callable[[], None]) -> None:

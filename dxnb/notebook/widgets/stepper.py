@@ -18,7 +18,7 @@ from dxnb.notebook.widgets.commanded import Commanded, bundle
 if TYPE_CHECKING:
     from dxnb.plots.drawing import ResultFigure
 
-_SECONDS_PER_RUN = 0.4  # Between two pictures of Run all, which is also how soon it can be paused.
+_SECONDS_PER_RUN = 0.4  # Between two images of Run all, which is also how soon it can be paused.
 
 
 class Stepper(Commanded):

@@ -1,4 +1,4 @@
-"""A sound as a waveform over its spectrogram, and as a file that a browser plays."""
+"""An audio clip as a waveform over its spectrogram, and as a file that a browser plays."""
 
 import io
 

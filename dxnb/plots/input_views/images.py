@@ -1,4 +1,4 @@
-"""Arrays and their changes as RGB pictures. What is no image becomes bars."""
+"""Arrays and their changes as RGB images. What is no image becomes bars."""
 
 import io
 from typing import Any
@@ -10,8 +10,8 @@ from dxnb.core import shapes
 from dxnb.core.types import Array
 
 _WHITE, _BLUE, _ORANGE, _SLATE = np.array([(255, 255, 255), (0, 114, 178), (213, 94, 0), (84, 110, 122)], float)
-LARGE, SMALL = 256, 96  # The longest sides of a picture and a thumbnail.
-_SIDE = 140  # Of a picture of bars.
+LARGE, SMALL = 256, 96  # The longest sides of an image and a thumbnail.
+_SIDE = 140  # Of an image of bars.
 
 
 def is_image(shape: tuple[int, ...]) -> bool:

@@ -1,4 +1,4 @@
-"""Pictures and tables on matplotlib's axes."""
+"""Images and tables on matplotlib's axes."""
 
 import itertools
 

@@ -29,7 +29,7 @@ class CaptionedImage(NamedTuple):
 
 
 class InputView(NamedTuple):
-    """Pictures side by side, or a table in their place."""
+    """Images side by side, or a table in their place."""
 
     images: list[CaptionedImage]
     table: tables.Table | None = None
@@ -55,7 +55,7 @@ class InputRenderer:
         return cls(by_column if space.is_table and len(x) > 2 else space)
 
     def key(self, model_names: Sequence[str], colours: str) -> str:
-        """How to read the pictures. `colours` names those of them that are changes."""
+        """How to read the images. `colours` names those of them that are changes."""
         if self.space.is_sound or self.space.is_table:
             return audio.KEY * self.space.is_sound
         key = f"{colours}: orange is more and blue is less, each at its own scale."

@@ -1,1 +1,1 @@
-"""Users' inputs as they keep them: arrays, folders of pictures and sounds, and tables."""
+"""Users' inputs as they keep them: arrays, folders of images and audio clips, and tables."""

@@ -43,7 +43,7 @@ def read_arrays(file: Path, options: ReadOptions) -> Inputs:
     with naming(file, "an .npz file"), zipfile.ZipFile(file) as zipped:
         keys = [name.removesuffix(".npy") for name in zipped.namelist() if name.endswith(".npy")]
         if not keys:
-            raise options.refusal(
+            raise options.error_for(
                 "is a zip file with no arrays in it. Unpack it, or if it is a workbook, name it .xlsx."
             )
         options.check_present(keys, "array")
@@ -52,7 +52,7 @@ def read_arrays(file: Path, options: ReadOptions) -> Inputs:
     parts = {key: _fitted(arrays[key], options) for key in chosen}
     lengths = {key: len(np.atleast_1d(part)) for key, part in arrays.items()}
     if len(set(lengths.values())) > 1:
-        raise options.refusal(f"holds arrays of different lengths, {lengths}. Choose ones with a row for each input.")
+        raise options.error_for(f"holds arrays of different lengths, {lengths}. Choose ones with a row for each input.")
     y, names, notes = numbered(arrays[labels], options) if labels else (None, None, [])
     if len(chosen) == 1:
         return dataclasses.replace(only := parts[chosen[0]], y=y, class_names=names, notes=only.notes + notes)
@@ -65,7 +65,7 @@ def read_array_files(files: list[str], options: ReadOptions) -> Inputs:
     options.refuse_unused("a folder of arrays", "select", "scale", "sample_rate", *TEXT_OPTIONS)
     forms = [((array := mapped(file)).shape, array.dtype) for file in files]
     if odd := [(file, form[0]) for file, form in zip(files, forms, strict=True) if form[0] != forms[0][0]]:
-        raise options.refusal(
+        raise options.error_for(
             f"holds arrays of several shapes: {files[0]!r} has {forms[0][0]} and {odd[0][0]!r} {odd[0][1]}. "
             "Keep one input in each file, or name the one file that holds them all."
         )
@@ -78,7 +78,7 @@ def _chosen(keys: list[str], options: ReadOptions) -> tuple[list[str], str | Non
     others = [key for key in keys if key != options.labels]
     if options.select is None and len(others) > 1 and {key.lower() for key in others} != {"x", "y"}:
         example = either(f"select={others[0]!r}", f"FILE:{others[0]}")
-        raise options.refusal(f"holds the arrays {listed(keys, 8)}. Choose the inputs, as in {example}.")
+        raise options.error_for(f"holds the arrays {listed(keys, 8)}. Choose the inputs, as in {example}.")
     chosen = list(options.select or sorted(others or keys, key=str.lower)[:1])
     twins = [key for key in keys if chosen[0][0] in "xX" and key.lower() == "y" + chosen[0][1:].lower()]
     return chosen, options.labels or next((key for key in twins if key not in chosen), None)
@@ -90,13 +90,13 @@ def _member(zipped: zipfile.ZipFile, key: str, options: ReadOptions) -> NDArray[
             return np.asarray(np.lib.format.read_array(member, allow_pickle=False))
         except ValueError as error:
             if "allow_pickle" in str(error):
-                raise options.refusal(f"has the array {key!r}, which {_NO_OBJECTS}") from None
+                raise options.error_for(f"has the array {key!r}, which {_NO_OBJECTS}") from None
             raise
 
 
 def _fitted(x: NDArray[Any], options: ReadOptions) -> Inputs:
     if not x.ndim or not len(x):
-        raise options.refusal(f"holds an array of shape {x.shape}. Save one with a row for each input.")
+        raise options.error_for(f"holds an array of shape {x.shape}. Save one with a row for each input.")
     wanted = options.shape
     if wanted and None not in wanted and [n for n in wanted if n != 1] == [n for n in x.shape[1:] if n != 1]:
         x = x.reshape(len(x), *map(int, filter(None, wanted)))

@@ -1,4 +1,4 @@
-"""Read sounds at one rate and one length."""
+"""Read audio clips at one rate and one length."""
 
 import dataclasses
 from pathlib import Path
@@ -29,7 +29,7 @@ class _About(NamedTuple):
 def _about(file: str) -> _About:
     import soundfile
 
-    with naming(file, "a sound"), Path(file).open("rb") as opened, soundfile.SoundFile(opened) as sound:
+    with naming(file, "an audio clip"), Path(file).open("rb") as opened, soundfile.SoundFile(opened) as sound:
         if not sound.frames:
             raise ValueError("it has no samples")
         return _About(sound.samplerate, sound.channels, sound.frames)
@@ -48,7 +48,7 @@ class _Decoder:
         import soundfile
         import soxr
 
-        with naming(file, "a sound"), Path(file).open("rb") as opened:
+        with naming(file, "an audio clip"), Path(file).open("rb") as opened:
             samples, rate = soundfile.read(opened, always_2d=True)
             if not np.abs(samples).max() < 16:  # A little over full scale is common, and is clipped.
                 raise ValueError("its floating-point samples lie far outside -1 to 1")
@@ -62,20 +62,20 @@ class _Decoder:
         return np.asarray(self.middle + self.half_range * whole.clip(-1, _LOUDEST), np.float32).reshape(self.shape)
 
 
-def read_sounds(files: list[str], options: ReadOptions) -> Inputs:
-    options.refuse_unused("sounds", "select", *TEXT_OPTIONS)
+def read_audio(files: list[str], options: ReadOptions) -> Inputs:
+    options.refuse_unused("audio clips", "select", *TEXT_OPTIONS)
     abouts = [_about(file) for file in files]
     if (rate := options.sample_rate) is None:
         rates = listed([str(rate) for rate in sorted({it.rate for it in abouts})]).replace("'", "")
-        raise options.refusal(
-            f"holds sounds at {rates} Hz, and {option('sample_rate', None)}. "
+        raise options.error_for(
+            f"holds audio clips at {rates} Hz, and {option('sample_rate', None)}. "
             f"Pass the rate that the model was trained on, such as {option('sample_rate', abouts[0].rate)}."
         )
     wanted = options.shape or (None,)
     if len(wanted) > 2 or (wanted[1:] and wanted[1] not in (None, 1, 2)):
-        raise options.refusal(
-            f"holds sounds, and {option('shape', wanted)} is not one. Pass (samples,) or (samples, channels). A model "
-            f"that takes spectrograms needs them made first, or a {option('preprocess')} that makes them."
+        raise options.error_for(
+            f"holds audio clips, and {option('shape', wanted)} is not one. Pass (samples,) or (samples, channels). A "
+            f"model that takes spectrograms needs them made first, or a {option('preprocess')} that makes them."
         )
     lengths = [round(it.length * rate / it.rate) for it in abouts]
     shape = wanted[0] or max(lengths), *(n_channels or 1 for n_channels in wanted[1:])

@@ -170,9 +170,9 @@ def _tidied(text: Text, first: int, width: Width, options: ReadOptions) -> Body:
 def _squared(row: Row, width: Width, options: ReadOptions) -> list[str]:
     count = len(row.cells)
     if any(row.cells[width.n_columns :]) or count < width.least:
-        raise options.refusal(
+        raise options.error_for(
             f"has {count} cell{'s' * (count > 1)} in line {row.line}, and {width.n_columns} in {width.source}. "
-            "Remove that line or mend it, with quotes around any cell that holds the separator."
+            "Remove that line or fix it, with quotes around any cell that holds the separator."
         )
     return row.cells[: width.n_columns] + [""] * (width.n_columns - count)
 

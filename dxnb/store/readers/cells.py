@@ -54,7 +54,7 @@ def _checked_quotes(text: Text, options: ReadOptions) -> list[str]:
     if spanning is None:
         return []
     if text.data.count(b'"') % 2:
-        raise options.refusal(f"has a quote in line {spanning.line} that is never closed. Close it, or remove it.")
+        raise options.error_for(f"has a quote in line {spanning.line} that is never closed. Close it, or remove it.")
     return [f"A cell in quotes runs over several lines, from line {spanning.line}."]
 
 

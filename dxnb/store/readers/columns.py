@@ -16,7 +16,7 @@ def wanted_names(names: list[str], options: ReadOptions) -> list[str]:
     wanted = [*(options.select or (name for name in names if name != options.labels)), *filter(None, [options.labels])]
     counts = collections.Counter(names)
     if twice := [name for name in wanted if counts[name] > 1]:
-        raise options.refusal(f"has {counts[twice[0]]} columns named {twice[0]!r}. Give each its own name.")
+        raise options.error_for(f"has {counts[twice[0]]} columns named {twice[0]!r}. Give each its own name.")
     return wanted
 
 
@@ -25,7 +25,7 @@ def as_inputs(values: dict[str, NDArray[Any]], notes: list[str], options: ReadOp
     y, names, order = numbered(values[options.labels].copy(), options) if options.labels else (None, None, [])
     columns = {name: column for name, column in values.items() if name != options.labels}
     if not columns:
-        raise options.refusal(f"has no column beside the labels in {options.labels!r}. Pass the one with the inputs.")
+        raise options.error_for(f"has no column beside the labels in {options.labels!r}. Pass the one with the inputs.")
     texts = [name for name, column in columns.items() if column.dtype.kind == "O"]
     notes = [*notes, *[f"Columns of text: {listed(texts)}."] * bool(texts), *order]
     return Inputs(x=_frame(columns), y=y, class_names=names, notes=notes)

@@ -51,7 +51,7 @@ class Text(NamedTuple):
 def read_text(file: Path, options: ReadOptions) -> Text:
     text, encoding = _decoded(file.read_bytes(), options)
     if "\0" in text:
-        raise options.refusal(
+        raise options.error_for(
             f"holds zero bytes, which are no text in {encoding}. Remove them, or name its encoding, as in "
             f"{option('encoding', repr('utf-16-le'))}."
         )
@@ -76,7 +76,7 @@ def _decoded(data: bytes, options: ReadOptions) -> tuple[str, str]:
         try:
             return data.decode(options.encoding), options.encoding
         except UnicodeError:
-            raise options.refusal(
+            raise options.error_for(
                 f"is no text in {option('encoding', repr(options.encoding))}. {_how_to_name()}"
             ) from None
     # With so small a probe, the first that decodes it all wins. By its looks, a short table in UTF-8 can be cp1252.
@@ -85,7 +85,7 @@ def _decoded(data: bytes, options: ReadOptions) -> tuple[str, str]:
         data, cp_isolation=candidates, threshold=math.inf, steps=1, chunk_size=1, preemptive_behaviour=False
     ).best()
     if match is None:
-        raise options.refusal(f"is no text in Unicode or in cp1252. {_how_to_name()}")
+        raise options.error_for(f"is no text in Unicode or in cp1252. {_how_to_name()}")
     return str(match), match.encoding.replace("_", "-")
 
 

@@ -31,7 +31,9 @@ def listing(folder: Path, kinds: Mapping[str, str], options: ReadOptions) -> Lis
     strays = by_kind.pop(None, [])
     if not by_kind:
         held = f"only {listed([file.name for file in strays])}" if strays else "no files"
-        raise options.refusal(f"holds {held}. Pass a folder of pictures, sounds or .npy files, or name one file in it.")
+        raise options.error_for(
+            f"holds {held}. Pass a folder of images, audio clips or .npy files, or name one file in it."
+        )
     kind = max(by_kind, key=lambda kind: len(by_kind[kind]))
     files = by_kind.pop(kind)
     strays += [file for others in by_kind.values() for file in others]
@@ -64,7 +66,7 @@ def _through_lone_folders(folder: Path, files: list[Path], options: ReadOptions)
 def _classes(folder: Path, files: list[Path], kind: str, options: ReadOptions) -> list[str]:
     loose, nested = ([file for file in files if (len(file.parts) == 1) is is_loose] for is_loose in (True, False))
     if loose and nested:
-        raise options.refusal(
+        raise options.error_for(
             f"holds {kind} both in class folders, as {str(folder / nested[0])!r}, and beside them, as "
             f"{str(folder / loose[0])!r}. Move those into a class, or pass one of the folders."
         )
@@ -79,7 +81,9 @@ def _split_notes(folder: Path, classes: list[str], options: ReadOptions) -> list
     tests = [name for name in splits if {"test", "testing"}.intersection(_words(name))]
     way = f"Pass one of them, such as {str(folder / (tests or splits)[0])!r}."
     if {name.lower() for name in classes} <= _SPLITS and {*classes} - {*(options.class_names or ())}:
-        raise options.refusal(f"holds the folders {listed(classes)}, which are parts of a data set, not classes. {way}")
+        raise options.error_for(
+            f"holds the folders {listed(classes)}, which are parts of a data set, not classes. {way}"
+        )
     has_classes = any(_subfolders(folder / name) for name in splits)
     if options.class_names or not (len(splits) > 1 or has_classes):
         return []

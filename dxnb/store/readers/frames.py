@@ -32,7 +32,7 @@ def read_parquet(path: Path, options: ReadOptions) -> Inputs:
     columns = _columns(frame, options)
     for name, column in columns.items():
         if isinstance(column[0], np.ndarray | list | dict | bytes):
-            raise options.refusal(
+            raise options.error_for(
                 f"has lists, records or bytes in column {name!r}. Leave the column out {how_to_leave_out()}, or read "
                 "it with pandas and make an array of it."
             )
@@ -43,7 +43,7 @@ def read_parquet(path: Path, options: ReadOptions) -> Inputs:
 def _columns(frame: Any, options: ReadOptions) -> dict[str, NDArray[Any]]:
     names = [str(name) for name in frame.columns]
     if not len(frame) or not names:
-        raise options.refusal("is empty. Pass one with a row for each input.")
+        raise options.error_for("is empty. Pass one with a row for each input.")
     wanted = wanted_names(names, options)
     by_name = dict(zip(names, (column for _, column in frame.items()), strict=True))
     return {name: _values(name, by_name[name], options) for name in wanted}
@@ -55,7 +55,7 @@ def _values(name: str, column: Any, options: ReadOptions) -> NDArray[Any]:
     kind = column.dtype.kind if isinstance(column.dtype, np.dtype) else "O"
     is_missing = np.isnan(column.to_numpy()) if kind in "bif" else column.isna().to_numpy()
     if is_missing.any():
-        raise options.refusal(f"has no value in row {column.index[is_missing][0]}, column {name!r}. {how_to_fill()}")
+        raise options.error_for(f"has no value in row {column.index[is_missing][0]}, column {name!r}. {how_to_fill()}")
     if kind in "bif":
         return np.asarray(column.to_numpy(), {"b": np.bool_, "i": np.int64, "f": np.float64}[kind])
     values = column.astype(object).infer_objects().to_numpy()

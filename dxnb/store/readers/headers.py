@@ -28,7 +28,7 @@ def find(rows: list[Row], delimiter: str, options: ReadOptions) -> Top:
     n_titles = _n_plain_titles(rows, options)
     first = n_titles + _first_of_data(rows[n_titles:], options)
     if first == len(rows):
-        raise options.refusal("has a header and no rows. Export it again, with its data.")
+        raise options.error_for("has a header and no rows. Export it again, with its data.")
     header = _header(rows[n_titles:first], rows[first:], options)
     top = Top([row for row in rows[:first] if row is not header], header, rows[first:])
     if header is None:
@@ -137,23 +137,25 @@ def _header(above: list[Row], body: list[Row], options: ReadOptions) -> Row | No
     width = _usual_width(body)
     headers = [row for row in above if _is_full(row, width)]
     if width > 1 and len(headers) > 1:
-        raise options.refusal(
+        raise options.error_for(
             f"has text in lines {headers[-2].line} and {headers[-1].line}, where one header is expected above the "
-            "numbers. Remove one of them, or mend its cells."
+            "numbers. Remove one of them, or fix its cells."
         )
     if headers and headers[-1] is not above[-1]:
-        raise options.refusal(f"has no numbers in line {above[-1].line}, below its header. Fill them in, or remove it.")
+        raise options.error_for(
+            f"has no numbers in line {above[-1].line}, below its header. Fill them in, or remove it."
+        )
     return headers[-1] if headers else None
 
 
 def _check_headerless(top: Top, delimiter: str, options: ReadOptions) -> None:
     if options.header is None and _rises_alone(top.body):
-        raise options.refusal(
+        raise options.error_for(
             f"has rising whole numbers in line {top.body[0].line}, which may be the columns' names. "
             f"Pass {option('header', True)} or {option('header', False)}."
         )
     if top.titles and (delimiter, _usual_width(top.body)) == (",", 2):
-        raise options.refusal(
+        raise options.error_for(
             f"has one cell in line {top.titles[-1].line} and two below: a title, or one column with decimal commas. "
             "Give each column a name, or write decimal points."
         )

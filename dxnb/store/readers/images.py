@@ -1,4 +1,4 @@
-"""Read pictures as a viewer shows them, at one size and on one scale."""
+"""Read images as a viewer shows them, at one size and on one scale."""
 
 import collections
 import contextlib
@@ -41,57 +41,57 @@ class _About(NamedTuple):
 @contextlib.contextmanager
 def _opened(file: str) -> Iterator[Image.Image]:
     """Given a name, Pillow would map the file into memory, and scramble a TIFF that lies on its side."""
-    with naming(file, "a picture"), Path(file).open("rb") as stream, Image.open(stream, formats=_FORMATS) as picture:
-        yield picture
+    with naming(file, "an image"), Path(file).open("rb") as stream, Image.open(stream, formats=_FORMATS) as image:
+        yield image
 
 
-def _is_deep(picture: Image.Image) -> bool:
-    return picture.mode.startswith("I;16") or (picture.mode, picture.format) == ("I", "PPM")
+def _is_deep(image: Image.Image) -> bool:
+    return image.mode.startswith("I;16") or (image.mode, image.format) == ("I", "PPM")
 
 
 def _about(file: str) -> _About:
-    with _opened(file) as picture:
-        if picture.mode in ("I", "F") and not _is_deep(picture):
+    with _opened(file) as image:
+        if image.mode in ("I", "F") and not _is_deep(image):
             raise Error(
                 f"{file!r} has 32-bit or signed pixels, whose black and white are not known. Save it with 8 or 16 "
                 "bits, or as a .npy file."
             )
-        turn = _orientation(picture, file)
-        is_sideways = turn in _ON_ITS_SIDE and picture.format != "TIFF"  # Pillow gives a TIFF's size upright.
+        turn = _orientation(image, file)
+        is_sideways = turn in _ON_ITS_SIDE and image.format != "TIFF"  # Pillow gives a TIFF's size upright.
         return _About(
-            size=picture.size if is_sideways else (picture.height, picture.width),
-            is_grey=Image.getmodebase(picture.mode) == "L",
-            is_deep=_is_deep(picture),
-            has_alpha=picture.has_transparency_data,
+            size=image.size if is_sideways else (image.height, image.width),
+            is_grey=Image.getmodebase(image.mode) == "L",
+            is_deep=_is_deep(image),
+            has_alpha=image.has_transparency_data,
             is_turned=turn in range(2, 9),
-            has_frames=picture.format != "MPO" and getattr(picture, "is_animated", False),
+            has_frames=image.format != "MPO" and getattr(image, "is_animated", False),
         )
 
 
-def _orientation(picture: Image.Image, file: str) -> int:
+def _orientation(image: Image.Image, file: str) -> int:
     """A PNG may give it after its pixels. Pillow decodes them all to look there, which most files can be spared."""
-    if picture.format == "PNG" and not any(map(Path(file).read_bytes().__contains__, _PNG_ORIENTATION_MARKS)):
+    if image.format == "PNG" and not any(map(Path(file).read_bytes().__contains__, _PNG_ORIENTATION_MARKS)):
         return 1
-    turn: int = picture.getexif().get(ExifTags.Base.Orientation, 1)
+    turn: int = image.getexif().get(ExifTags.Base.Orientation, 1)
     return turn
 
 
 def _is_drawn_in_alpha(file: str) -> bool:
     """Has most of what shows the colour of the transparent ground? Then only the transparency tells them apart."""
-    with _opened(file) as picture:
-        grey, alpha = np.moveaxis(np.asarray(picture.convert("RGBA").convert("LA")), 2, 0)
+    with _opened(file) as image:
+        grey, alpha = np.moveaxis(np.asarray(image.convert("RGBA").convert("LA")), 2, 0)
     is_ground = alpha == 0
     if is_ground.all() or not is_ground.any():
         return False
     return bool(np.mean(np.abs(grey[~is_ground] - np.median(grey[is_ground])) <= 8) > 0.5)
 
 
-def _deep_codes(picture: Image.Image) -> NDArray[np.int32]:
+def _deep_codes(image: Image.Image) -> NDArray[np.int32]:
     """Upright, from 0 for black to 65,535. Pillow leaves a TIFF of 12 or 16 bits as it is stored."""
-    tags = getattr(picture, "tag_v2", {})
+    tags = getattr(image, "tag_v2", {})
     top = 2 ** tags.get(ExifTags.Base.BitsPerSample, (16,))[0] - 1
     is_negative = tags.get(ExifTags.Base.PhotometricInterpretation) == _WHITE_IS_ZERO
-    codes = np.asarray(ImageOps.exif_transpose(picture)).astype(np.int32)
+    codes = np.asarray(ImageOps.exif_transpose(image)).astype(np.int32)
     codes = top - codes if is_negative else codes
     return codes if top == 2**16 - 1 else np.rint(codes * ((2**16 - 1) / top)).astype(np.int32)
 
@@ -109,12 +109,12 @@ class _Decoder:
         with _opened(file) as opened:
             top = 2**16 - 1 if _is_deep(opened) else 255
             if top > 255:
-                picture = Image.fromarray(_deep_codes(opened))
+                image = Image.fromarray(_deep_codes(opened))
             else:
-                picture = ImageOps.exif_transpose(opened)
-                picture = picture.convert("RGBA") if picture.has_transparency_data else picture
-                picture = picture.convert(_MODES[self.n_channels])
-            codes = np.atleast_3d(np.asarray(picture.resize(self.size[::-1], Image.Resampling.BILINEAR)))
+                image = ImageOps.exif_transpose(opened)
+                image = image.convert("RGBA") if image.has_transparency_data else image
+                image = image.convert(_MODES[self.n_channels])
+            codes = np.atleast_3d(np.asarray(image.resize(self.size[::-1], Image.Resampling.BILINEAR)))
         if codes.shape[2] < self.n_channels:
             codes = np.repeat(codes, self.n_channels, 2)
             codes[..., -1] = top if self.n_channels in (2, 4) else codes[..., 0]
@@ -123,13 +123,13 @@ class _Decoder:
         return np.moveaxis(pixels, 2, 0) if is_channels_first else pixels.reshape(self.shape)
 
 
-def read_pictures(files: list[str], options: ReadOptions) -> Inputs:
-    options.refuse_unused("pictures", "select", "sample_rate", *TEXT_OPTIONS)
+def read_images(files: list[str], options: ReadOptions) -> Inputs:
+    options.refuse_unused("images", "select", "sample_rate", *TEXT_OPTIONS)
     abouts = [_about(file) for file in files]
     size, n_channels, shape = _form(files, abouts, options)
     if options.scale is None:
-        raise options.refusal(
-            f"holds pictures, and {option('scale', None)}. Say what black and white are to the model: pass "
+        raise options.error_for(
+            f"holds images, and {option('scale', None)}. Say what black and white are to the model: pass "
             f"{option('scale', (0, 1))}, {option('scale', (0, 255))} or {option('scale', (-1, 1))}, as in its "
             "training."
         )
@@ -142,7 +142,7 @@ def read_pictures(files: list[str], options: ReadOptions) -> Inputs:
         "read by their first frame only": [it.has_frames for it in abouts],
     }
     notes = [f"Black is {options.scale[0]:g} and white {options.scale[1]:g}."]
-    notes += [f"Pictures {change}: {sum(flags):,}." for change, flags in changes.items() if any(flags)]
+    notes += [f"Images {change}: {sum(flags):,}." for change, flags in changes.items() if any(flags)]
     if n_channels in (1, 3):
         notes += _lost_drawings([file for file, it in zip(files, abouts, strict=True) if it.has_alpha])
     domain = Domain(*options.scale, levels=2**16 if any(it.is_deep for it in abouts) else 256)
@@ -155,7 +155,7 @@ def _lost_drawings(files: list[str]) -> list[str]:
     if not (lost := list(filter(_is_drawn_in_alpha, files))):
         return []
     return [
-        f"Pictures that are blank without their transparency, as black strokes turn out all black: {len(lost):,}, "
+        f"Images that are blank without their transparency, as black strokes turn out all black: {len(lost):,}, "
         f"such as {lost[0]!r}. Save them on a ground of the colour that the model knows."
     ]
 
@@ -169,21 +169,21 @@ def _form(files: list[str], abouts: list[_About], options: ReadOptions) -> tuple
     if len(wanted) == 1:  # A row of pixels, for a model of Dense layers.
         rows = columns = None
     elif len(wanted) > 3 or n_channels not in _MODES:
-        raise options.refusal(
-            f"holds pictures, and {option('shape', wanted)} is not one. Pass (rows, columns, channels)."
+        raise options.error_for(
+            f"holds images, and {option('shape', wanted)} is not one. Pass (rows, columns, channels)."
         )
     sizes = [(rows or it.size[0], columns or it.size[1]) for it in abouts]
     size = collections.Counter(sizes).most_common(1)[0][0]
     if odd := [(file, own) for file, own in zip(files, sizes, strict=True) if own != size]:
-        raise options.refusal(
-            f"holds pictures of several sizes: most are {size}, and {odd[0][0]!r} is {odd[0][1]}. "
+        raise options.error_for(
+            f"holds images of several sizes: most are {size}, and {odd[0][0]!r} is {odd[0][1]}. "
             f"Pass {option('shape', (*size, n_channels))} to resize them."
         )
     if len(wanted) == 1:
         n_channels, n_over = divmod(wanted[0] or 0, size[0] * size[1])
         if n_over or n_channels not in _MODES:
-            raise options.refusal(
-                f"holds pictures of {size} pixels, which do not make {option('shape', wanted)}. Resize them."
+            raise options.error_for(
+                f"holds images of {size} pixels, which do not make {option('shape', wanted)}. Resize them."
             )
         return size, n_channels, (size[0] * size[1] * n_channels,)
     return size, n_channels, (n_channels, *size) if is_first else (*size, n_channels)[: len(wanted)]

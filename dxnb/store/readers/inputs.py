@@ -22,11 +22,11 @@ class Inputs:
     """Inputs that `dxnb.read` has read.
 
     Attributes:
-        x: What a model takes: an array, a dict of arrays, or for a table a DataFrame. Pictures and sounds stay in
+        x: What a model takes: an array, a dict of arrays, or for a table a DataFrame. Images and audio clips stay in
             their files until a batch is asked for: `x[:100]` and `np.asarray(x)` are plain arrays.
         y: The labels, or None. Class folders and labels in words become positions in `class_names`.
         class_names: Or None.
-        domain: For pictures and sounds, what a real input can be. Otherwise None.
+        domain: For images and audio clips, what a real input can be. Otherwise None.
         files: For a folder, the file that each input comes from. Otherwise None.
         notes: All that was changed, left out or inferred on the way.
     """
@@ -69,7 +69,7 @@ class ReadOptions:
     header: bool | None
     encoding: str | None
 
-    def refusal(self, reason: str) -> Error:
+    def error_for(self, reason: str) -> Error:
         return Error(f"{self.named} {reason}")
 
     def refuse_unused(self, kind: str, *names: str) -> None:
@@ -104,7 +104,7 @@ def numbered(labels: NDArray[Any], options: ReadOptions) -> tuple[NDArray[Any], 
     names = given or sorted(set(forms.values()))
     places = {composed(name): place for place, name in enumerate(names)}
     if unknown := [word for word, form in forms.items() if form not in places]:
-        raise options.refusal(
+        raise options.error_for(
             f"has the class {unknown[0]!r}, and {option('class_names')} does not. Add it, in the model's order."
         )
     notes = [] if given else [order_note(names), *_near_twins(names)]

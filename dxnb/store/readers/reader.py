@@ -16,10 +16,12 @@ from dxnb.store.readers import arrays, audio, folders, frames, images, tables, w
 from dxnb.store.readers.damage import NO_MEMORY
 from dxnb.store.readers.inputs import Inputs, ReadOptions, Shape, listed, numbered
 
-_KINDS = dict.fromkeys(images.EXTENSIONS, "pictures") | dict.fromkeys(audio.EXTENSIONS, "sounds") | {".npy": "arrays"}
+_KINDS = (
+    dict.fromkeys(images.EXTENSIONS, "images") | dict.fromkeys(audio.EXTENSIONS, "audio clips") | {".npy": "arrays"}
+)
 _READERS: dict[str, Callable[[list[str], ReadOptions], Inputs]] = {
-    "pictures": images.read_pictures,
-    "sounds": audio.read_sounds,
+    "images": images.read_images,
+    "audio clips": audio.read_audio,
     "arrays": arrays.read_array_files,
 }
 _WAYS_OVER = {
@@ -28,7 +30,7 @@ _WAYS_OVER = {
     **dict.fromkeys([".pkl", ".pickle", ".pt", ".joblib"], "A pickle can run code. Save its arrays with numpy.save."),
     **dict.fromkeys([".keras", ".h5"], "If it is the model, it goes before the inputs."),
 }
-_READS = "It reads .npy, .npz, CSV, TSV, .xlsx and Parquet files, pictures, sounds, and folders of those last two."
+_READS = "It reads .npy, .npz, CSV, TSV, .xlsx and Parquet files, images, audio clips, and folders of those last two."
 
 
 def read(
@@ -47,16 +49,16 @@ def read(
     """Read inputs from a file, a folder or a DataFrame. What it changes on the way is in the result's `notes`.
 
     Args:
-        source: A `.npy`, `.npz`, CSV, TSV, `.xlsx` or Parquet file; a picture or a sound; a folder of pictures, sounds
+        source: A `.npy`, `.npz`, CSV, TSV, `.xlsx` or Parquet file; an image or an audio clip; a folder of images, audio clips
             or `.npy` files, with or without a subfolder for each class; or a DataFrame.
         select: The columns of a table or the arrays of an `.npz` file that are the inputs. By default all the columns
             but the labels', or the only array.
         labels: The column or array that holds the labels.
         class_names: The classes in the model's order. By default they are sorted, as Keras sorts them.
-        shape: One input's, such as `model.input_shape[1:]`. Pictures are resized to it, and sounds cut or filled up.
-        scale: What black and white are to the model, such as `(0, 1)`. Pictures need it, and arrays of uint8 or
-            uint16 take it. For sounds it is the full scale, by default `(-1, 1)`.
-        sample_rate: The model's, in hertz. Sounds need it.
+        shape: One input's, such as `model.input_shape[1:]`. Images are resized to it, and audio clips cut or filled up.
+        scale: What black and white are to the model, such as `(0, 1)`. Images need it, and arrays of uint8 or
+            uint16 take it. For audio clips it is the full scale, by default `(-1, 1)`.
+        sample_rate: The model's, in hertz. Audio clips need it.
         decimal: "." or ",", for a table whose numbers could be read either way.
         header: Whether a table's first full row names its columns. By default that is judged by its cells.
         encoding: That of a CSV or TSV file, such as "cp1250". By default Unicode, or else "cp1252", with a note.
@@ -91,7 +93,7 @@ def _path(path: Path, options: ReadOptions) -> Inputs:
             frames.read_parquet(path, options) if path.suffix.lower() in frames.EXTENSIONS else _folder(path, options)
         )
     except MemoryError:
-        raise options.refusal(f"{NO_MEMORY}.") from None
+        raise options.error_for(f"{NO_MEMORY}.") from None
     except OSError as error:
         named = options.named if error.filename in (None, str(path)) else repr(str(error.filename))
         raise Error(f"{named} cannot be opened: {error.strerror}. Check its name and permissions.") from None
@@ -101,9 +103,9 @@ def _file(path: Path, options: ReadOptions) -> Inputs:
     with path.open("rb") as file:
         start, extension = file.read(file_signatures.START_LENGTH), path.suffix.lower()
     if cause := file_signatures.diagnosis(start):
-        raise options.refusal(f"{cause}.")
+        raise options.error_for(f"{cause}.")
     if extension in _WAYS_OVER:
-        raise options.refusal(f"is a kind of file that dxnb takes no inputs from. {_WAYS_OVER[extension]}")
+        raise options.error_for(f"is a kind of file that dxnb takes no inputs from. {_WAYS_OVER[extension]}")
     if start.startswith(b"\x93NUMPY"):
         return arrays.read_array(path, options)
     if extension in workbooks.EXTENSIONS:
@@ -115,9 +117,11 @@ def _file(path: Path, options: ReadOptions) -> Inputs:
     if extension in tables.EXTENSIONS:
         return tables.read_table(path, options)
     if extension in (".npy", ".npz"):
-        raise options.refusal("was not written by numpy.save or numpy.savez, or is damaged. Save it again with those.")
+        raise options.error_for(
+            "was not written by numpy.save or numpy.savez, or is damaged. Save it again with those."
+        )
     if extension not in _KINDS:
-        raise options.refusal(f"is a kind of file that dxnb does not know. {_READS}")
+        raise options.error_for(f"is a kind of file that dxnb does not know. {_READS}")
     options.refuse_unused("one input", "labels")
     files = [str(path.absolute())]
     return dataclasses.replace(_READERS[_KINDS[extension]](files, options), files=files)

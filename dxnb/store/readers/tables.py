@@ -103,7 +103,7 @@ def _are_class_names(labels: Sequence[str] | NDArray[Any], options: ReadOptions)
 def _decimal(columns: Iterable[NDArray[Any]], delimiter: str, options: ReadOptions) -> str:
     mark, doubtful = numerals.evidence(itertools.chain.from_iterable(columns))
     if doubtful and ("," in doubtful or delimiter not in ", "):
-        raise options.refusal(
+        raise options.error_for(
             f"has {doubtful}, in which the mark may stand for decimals or for thousands, and no cell that tells. "
             f"Pass {option('decimal', repr(','))} or {option('decimal', repr('.'))}."
         )
@@ -119,7 +119,7 @@ def _numbers(name: str, column: NDArray[Any], decimal: str, lines: Sequence[int]
         )
         held = f"{cell[:40]!r}, which is no {kind}," if cell else "no value"
         way = f" If that is a class, pass {option('class_names')}." * bool(cell and name == options.labels)
-        raise options.refusal(f"has {held} in line {line}, column {name!r}. {how_to_fill()}{way}")
+        raise options.error_for(f"has {held} in line {line}, column {name!r}. {how_to_fill()}{way}")
     written = np.array([plain[cell] for cell in column], object)
     try:
         return written.astype(np.int64)
@@ -136,7 +136,7 @@ def _check_labels(labels: NDArray[Any], lines: Sequence[int], options: ReadOptio
     absent = {label for label in set(labels) if label.lower() in numerals.NOTHING} - set(options.class_names or ())
     if absent:
         line, label = next((line, label) for line, label in zip(lines, labels, strict=True) if label in absent)
-        raise options.refusal(
+        raise options.error_for(
             f"has no label in line {line}, column {options.labels!r}, but {label!r}. Fill it in or remove the line. "
             f"If that is a class, pass {option('class_names')}."
         )
@@ -165,5 +165,5 @@ def _word_among_numbers(labels: NDArray[Any], lines: Sequence[int]) -> list[str]
         return []
     return [
         f"The label {labels[words[0]]!r} in line {lines[words[0]]} is no number, so all the labels were read as names. "
-        "If it is a mistake, mend it."
+        "If it is a mistake, fix it."
     ]

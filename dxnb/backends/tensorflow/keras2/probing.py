@@ -13,7 +13,7 @@ from dxnb.core.errors import summarize_error
 from dxnb.core.types import Layer, Model, Nest, Tensor
 
 Node = Any  # One call of a Keras 2 layer in its model's graph.
-_FREE_SIZES = 32, 96, 256  # For axes of any length. A deep network shrinks a small picture to nothing.
+_FREE_SIZES = 32, 96, 256  # For axes of any length. A deep network shrinks a small image to nothing.
 _RANGES = (-4, 4), (0, 2), (0, 0)
 
 
