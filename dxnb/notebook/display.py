@@ -37,5 +37,6 @@ def show(result: Any) -> None:
         session.command(functools.partial(Guide, result, session))
     else:
         from dxnb.notebook import stills
+        from dxnb.plots.drawing import figure_of
 
-        display(stills.still(result.plot(), repr(result)), raw=True)
+        display(stills.still(figure_of(result), repr(result)), raw=True)

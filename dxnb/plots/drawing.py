@@ -61,6 +61,15 @@ def page(title: str, remarks: list[str], height: float) -> ResultFigure:
     return figure
 
 
+def figure_of(result: object) -> ResultFigure:
+    """A result that has no `plot` gets its text."""
+    if hasattr(result, "plot"):
+        drawn: ResultFigure = result.plot()
+        return drawn
+    title, *lines = repr(result).splitlines()
+    return page(title, lines, 0.6)
+
+
 def text_width(text: str, size: float = SMALL["fontsize"], weight: str = "normal") -> float:
     """In inches."""
     font = FontProperties(size=size, weight=weight)

@@ -13,6 +13,7 @@ from dxnb.coverage.result import Coverage
 from dxnb.coverage.summary import figure, in_units, labels, shown
 from dxnb.generate import summary as suite_report
 from dxnb.generate.suite import Suite
+from dxnb.plots.drawing import figure_of
 from dxnb.registry import Result
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -47,7 +48,7 @@ def _parts(result: Result) -> Iterator[str]:
     if isinstance(result, Coverage):
         yield from _totals(result)
     written = "\n".join(map(printable, result.notes)) if isinstance(result, Coverage) else rest
-    picture = base64.b64encode(result.plot()._png_beside(written)).decode()  # type: ignore[attr-defined]
+    picture = base64.b64encode(figure_of(result)._png_beside(written)).decode()
     yield f'<img alt="{_text(title)}" src="data:image/png;base64,{picture}">\n'
     if isinstance(result, Coverage):
         yield from _layers(result)

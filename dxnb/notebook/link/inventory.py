@@ -80,7 +80,7 @@ def described(result: Any) -> dict[str, str]:
     elif isinstance(result, Suite):
         counts = suite_report.title(result)
     else:
-        counts = result._title()
+        counts = repr(result).partition("\n")[0]
     if isinstance(result, Search):
         return {"kind": "SenseSearch" if isinstance(result, SenseSearch) else "Search", "counts": counts}
     return {"kind": result._kind.capitalize(), "counts": counts}

@@ -15,6 +15,7 @@ from dxnb.generate.suite import Suite
 from dxnb.notebook import neuron_details, scene
 from dxnb.notebook.inspector import shares
 from dxnb.plots import cells
+from dxnb.plots.drawing import figure_of
 from dxnb.plots.input_views import findings
 from dxnb.plots.input_views.renderer import InputRenderer, InputView
 from dxnb.registry import Result, restored
@@ -36,7 +37,7 @@ def view_of(result: Result, places: Places) -> dict[str, Any]:
     if isinstance(result, Excitation):
         return _excitation(result, places)
     text = repr(result)
-    return {"kind": "picture", "png": result.plot()._png_beside(text), "text": text}  # type: ignore[attr-defined]
+    return {"kind": "picture", "png": figure_of(result)._png_beside(text), "text": text}
 
 
 def _place(places: Places, name: str, count: int, default: int = 0) -> int:

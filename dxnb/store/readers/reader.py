@@ -49,8 +49,8 @@ def read(
     """Read inputs from a file, a folder or a DataFrame. What it changes on the way is in the result's `notes`.
 
     Args:
-        source: A `.npy`, `.npz`, CSV, TSV, `.xlsx` or Parquet file; an image or an audio clip; a folder of images, audio clips
-            or `.npy` files, with or without a subfolder for each class; or a DataFrame.
+        source: A `.npy`, `.npz`, CSV, TSV, `.xlsx` or Parquet file; an image or a WAV file; a folder of images, WAV
+            files or `.npy` files, with or without a subfolder for each class; or a DataFrame.
         select: The columns of a table or the arrays of an `.npz` file that are the inputs. By default all the columns
             but the labels', or the only array.
         labels: The column or array that holds the labels.
