@@ -141,10 +141,10 @@ def test_variables_change_in_place_and_in_order(backend, xp):
 
 
 def test_a_batch_that_fails_is_not_counted(backend, xp):
-    table, total = xp.asarray(np.zeros(3, np.float32)), backend.variable(np.zeros((), np.int64))
+    sums, total = backend.variable((3, "float32")), backend.variable(np.zeros((), np.int64))
 
     def update(x):
-        backend.in_order(lambda: xp.reshape(x, xp.shape(table)), lambda: xp.assign_add(total, xp.length(x)))
+        backend.in_order(lambda: xp.assign(sums, xp.read(sums) + x), lambda: xp.assign_add(total, xp.length(x)))
 
     run = backend.compile(update)
     run(np.zeros(3, np.float32))
