@@ -23,7 +23,7 @@ def _run(asked: argparse.Namespace) -> bool:
     from dxnb.notebook import course
 
     folder, lessons = checks.path("DIR", asked.folder), course.for_students()
-    files = [*lessons, *[course.solutions()] * asked.solutions]
+    files = [*lessons, *([course.solutions()] if asked.solutions else [])]
     source = None if asked.source is None else course.checked_source(asked.source)
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -33,7 +33,7 @@ def _run(asked: argparse.Namespace) -> bool:
     for file in missing:
         with replacing(folder / file.name, _FIX) as copy:
             copy.write(course.with_source(file, source) if source and file in lessons else file.read_bytes())
-    kept = f", and left {len(files) - len(missing)} as they were" * (len(missing) < len(files))
+    kept = f", and left {len(files) - len(missing)} as they were" if len(missing) < len(files) else ""
     if source and not set(lessons) <= set(missing):
         kept += ". --source was not set in those: for that, pass a new folder"
     start = checks.quoted_for_shell(str(folder / lessons[0].name))

@@ -85,10 +85,10 @@ class Domain:
     def __repr__(self) -> str:
         options = {name: getattr(self, name) for name in ("levels", "sample_rate", "steering")}
         given = "".join(f", {name}={_shown(value)}" for name, value in options.items() if value)
-        return f"Domain({_shown(self.low)}, {_shown(self.high)}{given}{', names=[...]' * bool(self.names)})"
+        return f"Domain({_shown(self.low)}, {_shown(self.high)}{given}{', names=[...]' if self.names else ''})"
 
 
 def _shown(value: Any) -> str:
     if not isinstance(value, tuple):
         return f"{value:.6g}" if isinstance(value, float) else str(value)
-    return f"[{', '.join(map(_shown, value[:_MOST_SHOWN]))}{', ...' * (len(value) > _MOST_SHOWN)}]"
+    return f"[{', '.join(map(_shown, value[:_MOST_SHOWN]))}{', ...' if len(value) > _MOST_SHOWN else ''}]"

@@ -31,7 +31,7 @@ class Point:
     def __repr__(self) -> str:
         parts = [plural(self.n_inputs, "input")]
         parts += [f"{c.name.upper()} {summary.shown(c, n, self._n_neurons)}" for c, n in self._counts.items()]
-        parts += ["training mode"] * self.training + ["weights changed"] * self.weights_changed
+        parts += (["training mode"] if self.training else []) + (["weights changed"] if self.weights_changed else [])
         return f"<{self.label}: {', '.join(parts)}>"
 
 

@@ -93,7 +93,7 @@ def robustness(
     radii = np.broadcast_to(ball.eps, suite._data.space.shape)
     is_widened = (ball.norm, clever_norm) == ("inf", 2)
     radius = radius or float(np.linalg.norm(radii) if is_widened else radii.max())
-    count = min(clever, len(examples.x)) * isinstance(predictor.task, tasks.Classify)
+    count = min(clever, len(examples.x)) if isinstance(predictor.task, tasks.Classify) else 0
     scorer = Clever(
         predictor.model_group,
         suite._data.space,

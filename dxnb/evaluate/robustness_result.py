@@ -66,7 +66,7 @@ class Robustness(WithSettings):
                 f"CLEVER estimates the L{settings['clever_norm']} distance to another class, up to "
                 f"{number(settings['clever_radius'])}, for the first {len(self.clever):,}. It is no guarantee."
             )
-        return [*lines, *self.notes, *["It was interrupted."] * (not self.complete)]
+        return [*lines, *self.notes, *(["It was interrupted."] if not self.complete else [])]
 
     def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
         header = {"n_inputs": len(self.is_right), "n_scores": len(self.clever), "settings": self._settings}

@@ -56,7 +56,9 @@ class ExcitationGoal(FailureGoal):
     @property
     def rounds(self) -> Rounds:
         task = self.model_group.task
-        return Rounds.of(self.steps, min(N_RIVALS, task.width - 1) * (self.takes_turns and isinstance(task, Classify)))
+        return Rounds.of(
+            self.steps, (min(N_RIVALS, task.width - 1) if self.takes_turns and isinstance(task, Classify) else 0)
+        )
 
     def initial_state(self, count: int) -> SearchBatch:
         fitness = np.full((count, self.steps + 1), np.nan, np.float32)

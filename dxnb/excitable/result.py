@@ -90,7 +90,7 @@ class Excitation(WithSettings):
         self._layout, self._settings, self._notes, self._class_names = layout, settings, list(notes), class_names
         self._figures = figures = Figures(*map(frozen, figures))
         self.threshold, self.complete = threshold, complete
-        self.notes = [*notes, *[INCOMPLETE] * (not complete)]
+        self.notes = [*notes, *([INCOMPLETE] if not complete else [])]
         self.n_inputs = len(figures.values)
         self.values, self.activations = self._by_layer(figures.values), self._by_layer(figures.activations)
         self.total = ByLayer(dict(zip(self.values, figures.total.T, strict=True)))

@@ -128,7 +128,8 @@ class ExcitationRun:
         def play(whole: Batch, start: int, size: int) -> None:
             perturbed = self.perturbed(batch := whole.only(start, size))
             done.append(self.figures(batch, self.activation_pair(batch, perturbed), bar.update))
-            made.extend([perturbed] * (self.perturber is not None))
+            if self.perturber is not None:
+                made.append(perturbed)
 
         try:
             with progress.bar(

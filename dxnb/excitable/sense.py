@@ -65,7 +65,7 @@ class SenseSearch(Search):
         steps, layers = checks.optional_count("steps", steps) or _STEPS[method], selection.settled(layers)
         if method == "gradient" and particles is not None:
             raise Error(f"particles={checks.brief(particles)} is for method='swarm'. Pass that, or leave it out.")
-        self._n_particles = checks.optional_count("particles", particles) or _PARTICLES * (method == "swarm")
+        self._n_particles = checks.optional_count("particles", particles) or (_PARTICLES if method == "swarm" else 0)
         ball = "ball" if eps is None else constraints.Ball(eps)
         self._setting = setting = SearchSetup(
             model,

@@ -31,8 +31,10 @@ def remarks(excitation: "Excitation") -> list[str]:
     way = "by gradient sign" if settings["direction"] == "gradient" else "at random"
     cause = "The perturbation" if settings["eps"] is None else f"A perturbation of {sizes(settings['eps'])} {way}"
     before, after = figures.losses.mean(0)
-    changed = f", and changes {plural(int(excitation._is_changed.sum()), 'prediction')}" * (
-        settings["task"] != "regress"
+    changed = (
+        f", and changes {plural(int(excitation._is_changed.sum()), 'prediction')}"
+        if settings["task"] != "regress"
+        else ""
     )
     loss = "loss" if settings["loss"] == "own" else settings["loss"]
     return [
@@ -53,5 +55,5 @@ def excitation_text(excitation: "Excitation") -> str:
         )
     more = [f"… and {plural(n_more, 'more layer')}"] if (n_more := len(excitation.values) - _MOST_LAYERS) > 0 else []
     means = "Each figure is a mean over the inputs, and the residual's is of its size."
-    lines = [title(excitation), "", *table(rows, "<>>>><"), *more, "", *[means] * (len(excitation) > 1)]
+    lines = [title(excitation), "", *table(rows, "<>>>><"), *more, "", *([means] if len(excitation) > 1 else [])]
     return "\n".join(map(printable, [*lines, *remarks(excitation)]))

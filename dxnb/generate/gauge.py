@@ -95,7 +95,8 @@ def gauge(
             if isinstance(source, str):
                 seeds, own_eps = slice(len(benign)), eps if source in IN_A_BALL else None
                 suite = attack(model, x[seeds], _rows(y, seeds), method=source, eps=own_eps, **settings)
-                gains.notes += [f"{name} found nothing."] * (not len(suite))
+                if not len(suite):
+                    gains.notes.append(f"{name} found nothing.")
                 source = suite.inputs
             gains.added[name], gains.control[name] = gain(source), gain(benign[: len(source)])
     except KeyboardInterrupt:

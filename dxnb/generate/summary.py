@@ -86,9 +86,9 @@ def suite_text(suite: "Suite") -> str:
     outcomes = [[f"{count:,}", outcome] for outcome, count in outcome_counts(suite).items()]
     is_differential = len(suite.model_names) > 1
     criterion = next(iter(suite.coverage.values())).criteria[0]
-    rows = [["model", *["odd one out"] * is_differential, f"{criterion} of the findings"]]
+    rows = [["model", *(["odd one out"] if is_differential else []), f"{criterion} of the findings"]]
     for name, coverage in suite.coverage.items():
         odd = f"{np.count_nonzero(suite.odd_one_out == name):,}"
-        rows.append([name, *[odd] * is_differential, shown_whole(coverage._data, criterion)])
+        rows.append([name, *([odd] if is_differential else []), shown_whole(coverage._data, criterion)])
     lines = [f"Suite of {title(suite)}", "", *table(outcomes, "><"), "", *table(rows), "", *remarks(suite)]
     return "\n".join(map(printable, lines))

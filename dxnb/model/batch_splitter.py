@@ -37,7 +37,7 @@ class BatchSplitter:
                 start += size
         if self._most < sys.maxsize and not self._has_warned:
             self._has_warned = True
-            advice = f" Pass {option('batch_size', self._most)} to start there." * self._names_the_size
+            advice = f" Pass {option('batch_size', self._most)} to start there." if self._names_the_size else ""
             warn(f"A batch ran out of memory, so it was halved.{advice}")
         return results
 

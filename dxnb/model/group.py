@@ -140,7 +140,8 @@ def make_group(
         given = "regress", f"{option('tolerance')} was given", True
         task, reason, is_plain = given if tolerance else _inferred(runners, probes, ends)
         notes.append(f"The task was taken to be {task!r}: {reason}.")
-        guesses += notes[-1:] * (not is_plain and task == "classify")
+        if task == "classify" and not is_plain:
+            guesses += notes[-1:]
     if task == "regress" and not needs_tolerance:
         tolerance = math.inf
     if (task == "regress") != (tolerance is not None):

@@ -34,7 +34,7 @@ def head_and_body(results: Mapping[str, Result]) -> str:
         f'\n<head><meta charset="utf-8"><meta http-equiv="Content-Security-Policy" content="{_POLICY}">\n'
         f'<meta name="viewport" content="width=device-width"><title>dxnb: {", ".join(names)}</title>\n'
         f"<style>{style}</style></head>\n<body><h1>dxnb report</h1>"
-        f"{f'<nav>{links}</nav>' * (len(names) > 1)}\n{''.join(sections)}</body></html>\n"
+        f"{f'<nav>{links}</nav>' if len(names) > 1 else ''}\n{''.join(sections)}</body></html>\n"
     )
 
 

@@ -23,7 +23,7 @@ def pollution_figure(ranked: Pollution, most: int) -> ResultFigure:
     pairs = "; ".join(f"{label} → {said} ({n:,})" for (label, said), n in ranked._commonest()[:3])
     key = "The most suspect, each with its place, and its label → what it seems to be."
     figure = page(
-        ranked._title(), [f"{key} {f'The commonest: {pairs}.' * bool(pairs)}", *ranked._remarks()], 1.8 + height
+        ranked._title(), [f"{key} {f'The commonest: {pairs}.' if pairs else ''}", *ranked._remarks()], 1.8 + height
     )
     places = figure.add_gridspec(2, 1, height_ratios=[1.1, height])
     _draw_scores(figure.add_subplot(places[0]), ranked)

@@ -37,10 +37,10 @@ _FITNESS_HEIGHT, _MOST_CURVES = 1.7, 40
 def suite_figure(suite: Suite, most: int) -> ResultFigure:
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in summary.outcome_counts(suite).items())
     count = min(most, len(suite))
-    key = InputRenderer(suite._data.space).key(suite.model_names, "Change") * bool(count)
+    key = InputRenderer(suite._data.space).key(suite.model_names, "Change") if count else ""
     first = f": the first {count}" if count < len(suite) else ""
     drawn = _listed(suite, count) if suite._data.space.is_table else _Gallery(suite, count)
-    heights = [0.4 + drawn.height * bool(count), _FITNESS_HEIGHT][: 1 + (suite.fitness is not None)]
+    heights = [0.4 + (drawn.height if count else 0), _FITNESS_HEIGHT][: 1 + (suite.fitness is not None)]
     figure = page(summary.title(suite) + first, [key, f"Seeds: {counts}.", *summary.remarks(suite)], sum(heights))
     places = figure.add_gridspec(len(heights), 1, height_ratios=heights)
     if suite.fitness is not None:
@@ -59,7 +59,7 @@ def _draw_fitness(axes: Axes, fitness: Array, is_found: Array) -> None:
             {"color": ORANGE, "marker": "o", "markersize": 3, "markevery": [-1]} if found else {"color": GREY}
         )
         axes.plot(curve, linewidth=0.8, **style)
-    some = f", for the first {_MOST_CURVES} seeds" * (len(fitness) > _MOST_CURVES)
+    some = f", for the first {_MOST_CURVES} seeds" if len(fitness) > _MOST_CURVES else ""
     axes.set_title(f"Excitable neurons at each step{some}. A dot is a finding.", loc="left", **SMALL)
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))

@@ -97,7 +97,7 @@ def find_pollution(
             return ranked(verdict, {"method": "differences"}, [note])
         outputs = _usable_outputs(predictor, examples.x)
         verdict, doubted = _asked(predictor, outputs, labels)
-        notes = [_BY_HEART] * bool(doubted.mean() < _LEARNT_BY_HEART and not from_scratch)
+        notes = [_BY_HEART] if doubted.mean() < _LEARNT_BY_HEART and not from_scratch else []
         notes += predictor.notes_on(outputs, "whose labels it cannot judge")
         result = ranked(verdict, {"method": "retraining", "rounds": 0}, notes, complete=not rounds)
         if not rounds:

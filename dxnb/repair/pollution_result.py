@@ -97,7 +97,7 @@ class Pollution(WithSettings):
         return label, said
 
     def _commonest(self) -> list[tuple[tuple[str, str], int]]:
-        ranks = range(len(self.suspects) * (self.labels.dtype.kind != "f"))
+        ranks = range(len(self.suspects) if self.labels.dtype.kind != "f" else 0)
         return collections.Counter(map(self._told, ranks)).most_common(_MOST_PAIRS)
 
     def _remarks(self) -> list[str]:
@@ -110,7 +110,7 @@ class Pollution(WithSettings):
                 if rounds
                 else f"By {name} as it is."
             )
-        return [how, *self.notes, *["It was interrupted."] * (not self.complete)]
+        return [how, *self.notes, *(["It was interrupted."] if not self.complete else [])]
 
     def _stored(self) -> tuple[dict[str, Any], dict[str, Array]]:
         arrays = dict(zip(_ARRAYS, self._ranking, strict=True))

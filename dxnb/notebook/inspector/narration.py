@@ -48,7 +48,9 @@ def _blame(inspection: Inspection) -> str:
         return f"No neuron of {group.key} adds to it."
     share = values[flags].sum() / values[values > 0].sum()
     are, carry = ("is", "carries") if flags.sum() == 1 else ("are", "carry")
-    unsettled = " Their values do not add up: add error bars." * (not look.played.figures.is_settled[0, look.layer])
+    unsettled = (
+        " Their values do not add up: add error bars." if not look.played.figures.is_settled[0, look.layer] else ""
+    )
     return (
         f"In {group.key}, {flags.sum():,} of {plural(group.width, 'neuron')} {are} excitable, and {carry} "
         f"{percent_of(share)} of the blame.{unsettled}"
@@ -67,7 +69,7 @@ def recovery(inspection: Inspection, reset: Array) -> tuple[str, str]:
         return "", f"the model says {now}"
     if agree(inspection, clean, reset):
         return "back", f"the model says {now} again"
-    return "lost", f"the model {'still ' * agree(inspection, perturbed, reset)}says {now}"
+    return "lost", f"the model {'still ' if agree(inspection, perturbed, reset) else ''}says {now}"
 
 
 def story(inspection: Inspection, reset: Array | None) -> dict[str, str]:

@@ -67,7 +67,9 @@ def exhibit(inspection: Inspection) -> InputView:
 def outputs(inspection: Inspection, reset: Array | None) -> dict[str, Any]:
     task, (clean, perturbed) = inspection.excitation_run.task, narration.outputs(inspection)
     named = {"clean": clean, "perturbed": perturbed} | ({} if reset is None else {"reset": reset})
-    rows = [(name, "changed" * (not narration.agree(inspection, clean, output))) for name, output in named.items()]
+    rows = [
+        (name, ("changed" if not narration.agree(inspection, clean, output) else "")) for name, output in named.items()
+    ]
     stacked, label = np.stack(list(named.values())), inspection.look.played.batch.labels[0]
     reach, title = 1.25 * float(np.abs(stacked - clean).max()) or 1, "Class probabilities"
     if isinstance(task, tasks.Regress):
@@ -99,8 +101,10 @@ def _about_error_bars(inspection: Inspection) -> str:
     if inspection.excitation_run.estimator.method == "exact":
         return "These values are exact."
     count = inspection.excitation_run.estimator.permutations
-    return f"Whiskers: the Shapley value from {count} sampled orders, ± 2 standard errors." * bool(
-        error_bars(inspection)
+    return (
+        f"Whiskers: the Shapley value from {count} sampled orders, ± 2 standard errors."
+        if error_bars(inspection)
+        else ""
     )
 
 
@@ -119,7 +123,7 @@ def _neuron(inspection: Inspection, neuron: int) -> dict[str, Any]:
     (layer, index), (clean, perturbed) = look.layout.place_of(neuron), images.feature_maps(inspection, neuron)
     values = inspection.excitation._figures.values[: inspection.n_inputs, neuron]
     strongest = [at for at in np.argsort(-values, kind="stable")[:_N_STRONGEST].tolist() if values[at] > 0]
-    among = f"{plural(inspection.n_inputs, 'input')}" + " under the first perturbation" * (look.notch != FULL)
+    among = f"{plural(inspection.n_inputs, 'input')}" + (" under the first perturbation" if look.notch != FULL else "")
     moves = "Its activation" if clean.size == 1 else "Its mean activation"
     return {
         "neuron": neuron,

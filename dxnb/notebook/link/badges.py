@@ -55,7 +55,7 @@ def _gain(model_name: str, start: Point | None, end: Point) -> dict[str, Any]:
     for criterion, label in summary.labels(list(end._counts)).items():
         added = end._counts[criterion] - (start._counts.get(criterion, 0) if start else 0)
         text = summary.shown(criterion, added, end._n_neurons)
-        unit = f"{label} pattern{'s' * (added != 1)}" if criterion._counts_patterns else label
+        unit = f"{label} pattern{'s' if added != 1 else ''}" if criterion._counts_patterns else label
         gains.append({"name": criterion.name.upper(), "text": f"+{text} {unit}"})
     n_inputs = end.n_inputs - (start.n_inputs if start else 0)
     return {"model": model_name, "inputs": plural(n_inputs, "input"), "gains": gains}

@@ -67,7 +67,8 @@ class Link:
     def _set_heard(self, is_heard: bool) -> None:
         self._is_heard, self._sent = is_heard, None
         for watch in monitor.attached_watches():
-            watch.observers[:] = [other for other in watch.observers if other != self._hear] + [self._hear] * is_heard
+            others = [other for other in watch.observers if other != self._hear]
+            watch.observers[:] = [*others, self._hear] if is_heard else others
 
     def _attached(self, watch: Watch) -> None:
         self._badges.expect(watch)

@@ -39,7 +39,7 @@ def carry_out(session: "Session", order: dict[str, Any], target: Named, inventor
         is_search = isinstance(value, Search)
         checks.choice("command", command, ["save"])
         text = _save(value.suite if is_search else value, order)
-        return Done(text, f"{name}{'.suite' * is_search}.save({order['path']!r})")
+        return Done(text, f"{name}{'.suite' if is_search else ''}.save({order['path']!r})")
     attached = [watch for watch in attached_watches() if watch.model() is value]
     watches = [watch for watch in attached if order.get("monitor") in (None, str(id(watch)))]
     if not watches:
@@ -63,9 +63,9 @@ def _detach(session: "Session", target: Named, watches: list[Watch], reported: W
         if (coverage := Monitor(watch).coverage).n_inputs:
             kept.append(_free_name(session.shell.user_ns))
             session.keep(kept[-1], coverage)
-            lines += [f"{kept[-1]} = %dnn_cover --report {target.expression}"] * (watch is reported)
+            lines += [f"{kept[-1]} = %dnn_cover --report {target.expression}"] if watch is reported else []
         watch.detach(quietly=True)
-    text = f"Detached from {target.value.name}." + f" Its coverage is kept as {' and '.join(kept)}." * bool(kept)
+    text = f"Detached from {target.value.name}." + (f" Its coverage is kept as {' and '.join(kept)}." if kept else "")
     return Done(text, "\n".join([*lines, f"%dnn_cover --detach {target.expression}"]) if target.expression else "")
 
 

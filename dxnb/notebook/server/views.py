@@ -101,7 +101,7 @@ def _excitation(excitation: Excitation, places: Places) -> dict[str, Any]:
     span, marked, none = list(layout.spans())[layer][1], frequency >= 0.5, np.zeros(layout.size, bool)
     has_errors = len(part) == 1 and part._settings["method"] == "sampled"
     errors = (values[span], part._figures.stderr[0, span]) if has_errors else None
-    mean = ["A dot marks a neuron that is excitable for half of the inputs or more."] * (len(part) > 1)
+    mean = ["A dot marks a neuron that is excitable for half of the inputs or more."] if len(part) > 1 else []
     return {
         "kind": "excitation",
         "title": excitable_report.title(excitation),

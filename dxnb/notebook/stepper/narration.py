@@ -73,7 +73,7 @@ def _why_no_finding(moment: Moment) -> str:
 
 
 def sentence(moment: Moment) -> str:
-    ahead = " A change that you made lies ahead, and stepping on makes it again." * moment.has_change_ahead
+    ahead = " A change that you made lies ahead, and stepping on makes it again." if moment.has_change_ahead else ""
     return _what_happened(moment) + ahead
 
 
@@ -83,7 +83,7 @@ def _what_happened(moment: Moment) -> str:
         origin = f"The seed's label is {label}." if moment.has_labels else f"On the seed, the answer was {label}."
         return f"{sayings} {origin} {_how_found(moment)}"
     if moment.outcome == ALREADY_FAILS:
-        return f"{sayings}{f' Its label is {label}.' * moment.has_labels} There is nothing to search for."
+        return f"{sayings}{f' Its label is {label}.' if moment.has_labels else ''} There is nothing to search for."
     if moment.outcome == EXHAUSTED:
         return f"{sayings}{_why_no_finding(moment)} {_RETRY}"
     if moment.outcome == NO_GRADIENT:
@@ -108,7 +108,7 @@ def _excitement(moment: Moment) -> str:
     )
     change = "as before" if count == before else f"{'up' if count > before else 'down'} from {before:,}"
     rival = int(first_row(moment.state.rows["goal_state"].rival))
-    aim = f" The next step aims at {moment.told(np.array(rival))}." * (rival >= 0)
+    aim = f" The next step aims at {moment.told(np.array(rival))}." if rival >= 0 else ""
     return f" {plural(count, 'neuron')} {'is' if count == 1 else 'are'} excitable, {change}.{aim}"
 
 
@@ -125,7 +125,7 @@ def _change(moment: Moment, before: State) -> str:
             moment.excited is not None
             and before.step_settings.step_rule.constraint != moment.state.step_settings.step_rule.constraint
         )
-        bars = " The bars for being excitable follow eps, so the count starts anew." * is_new_ball
+        bars = " The bars for being excitable follow eps, so the count starts anew." if is_new_ball else ""
         return f"The new settings apply from step {moment.n_steps + 1}.{bars}"
     if _same(moment.seed, moment.current):
         return "The new constraint has undone all the changes so far, and the search goes on from the seed."
@@ -134,7 +134,7 @@ def _change(moment: Moment, before: State) -> str:
 
 def _overshoot(moment: Moment) -> str:
     has_left = not isinstance(moment.task, tasks.Regress) and _are_fooled_together(moment, moment.outputs)
-    return " They gave way together, which is no disagreement, so the search goes on." * has_left
+    return " They gave way together, which is no disagreement, so the search goes on." if has_left else ""
 
 
 def _who_says_what(moment: Moment) -> str:

@@ -100,10 +100,10 @@ def outputs(moment: Moment) -> dict[str, Any]:
 def _role(moment: Moment, model: int) -> str:
     has_failed = moment.outcome in (FOUND, ALREADY_FAILS)
     if len(moment.names) == 1:
-        return "fails" * has_failed
+        return "fails" if has_failed else ""
     if has_failed:
-        return "odd one out" * (len(set(moment.sayings)) > 1 and model == moment.odd_one_out)
-    return "target" * (moment.finished is None and model == moment.target)
+        return "odd one out" if len(set(moment.sayings)) > 1 and model == moment.odd_one_out else ""
+    return "target" if moment.finished is None and model == moment.target else ""
 
 
 def term_names(moment: Moment) -> list[str | None]:

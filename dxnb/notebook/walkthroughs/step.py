@@ -32,7 +32,7 @@ class Step:
     until: str | Sequence[str] | Callable[[Any], object] | None = None
 
     def __post_init__(self) -> None:
-        for name in ("title", "text", *["task"] * (self.task is not None)):
+        for name in ("title", "text", *(["task"] if self.task is not None else [])):
             if not isinstance(value := getattr(self, name), str):
                 raise Error(f"{name}={checks.brief(value)} is not text. Pass a string.")
         if self.view is not None:

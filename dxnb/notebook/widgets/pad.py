@@ -71,9 +71,8 @@ class PadView(Commanded):
         if self._drawn[0] is pad.input and self._drawn[1] == self._model:
             return
         names, said = [runner.name for runner in pad._runners], list(map(str, pad.predictions.values()))
-        roles = ["odd one out" * (self.disagrees and 2 * said.count(it) <= len(said)) for it in said] or [""] * len(
-            names
-        )
+        roles = ["odd one out" if self.disagrees and 2 * said.count(it) <= len(said) else "" for it in said]
+        roles = roles or [""] * len(names)
         label = np.array(-1) if pad._task.name == "classify" else np.zeros(pad._task.width)
         reach = np.abs(pad._outputs).max() or 1
         outputs = verdicts.bars(

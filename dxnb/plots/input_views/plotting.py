@@ -34,7 +34,7 @@ class TextTable:
         heights = [_PADDING + _LINE * (1 + max(cell.count("\n") for cell in row)) for row in self._rows]
         self._tops = list(itertools.accumulate(heights, initial=0.0))
         self._n_left, self._caption = n_left, caption
-        self.height = self._tops[-1] + _LINE * bool(caption)
+        self.height = self._tops[-1] + (_LINE if caption else 0)
 
     def draw(self, axes: Axes) -> None:
         """From the top left of `axes`, and at its own size whatever theirs."""

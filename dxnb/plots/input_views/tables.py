@@ -47,8 +47,8 @@ def comparison(space: Space, names: tuple[str, str], before: Array, after: Array
             row.append(f"{'▲' if push[at] > 0 else '▼'} {abs(push[at]) / np.abs(push).max():.2f}" if push[at] else "")
         rows.append(row)
     caption = f"{len(changed):,} of {plural(len(before), 'feature')} changed"
-    caption += f"; the {_MOST_ROWS} largest changes are shown" * (len(changed) > _MOST_ROWS)
-    return Table(["Feature", *names, "Change", *["Next push"] * (push is not None)], rows, caption + ".")
+    caption += f"; the {_MOST_ROWS} largest changes are shown" if len(changed) > _MOST_ROWS else ""
+    return Table(["Feature", *names, "Change", *(["Next push"] if push is not None else [])], rows, caption + ".")
 
 
 def changes(space: Space, before: Array, after: Array) -> str:
@@ -63,4 +63,5 @@ def traits(space: Space, x: Array, usual: Array | None) -> str:
 
 
 def _listed(parts: list[str]) -> str:
-    return ", ".join(parts[:_MOST_NAMED]) + f", and {len(parts) - _MOST_NAMED:,} more" * (len(parts) > _MOST_NAMED)
+    more = f", and {len(parts) - _MOST_NAMED:,} more" if len(parts) > _MOST_NAMED else ""
+    return ", ".join(parts[:_MOST_NAMED]) + more

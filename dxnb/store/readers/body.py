@@ -171,7 +171,7 @@ def _squared(row: Row, width: Width, options: ReadOptions) -> list[str]:
     count = len(row.cells)
     if any(row.cells[width.n_columns :]) or count < width.least:
         raise options.error_for(
-            f"has {count} cell{'s' * (count > 1)} in line {row.line}, and {width.n_columns} in {width.source}. "
+            f"has {count} cell{'s' if count > 1 else ''} in line {row.line}, and {width.n_columns} in {width.source}. "
             "Remove that line or fix it, with quotes around any cell that holds the separator."
         )
     return row.cells[: width.n_columns] + [""] * (width.n_columns - count)

@@ -27,7 +27,7 @@ def as_inputs(values: dict[str, NDArray[Any]], notes: list[str], options: ReadOp
     if not columns:
         raise options.error_for(f"has no column beside the labels in {options.labels!r}. Pass the one with the inputs.")
     texts = [name for name, column in columns.items() if column.dtype.kind == "O"]
-    notes = [*notes, *[f"Columns of text: {listed(texts)}."] * bool(texts), *order]
+    notes = [*notes, *([f"Columns of text: {listed(texts)}."] if texts else []), *order]
     return Inputs(x=_frame(columns), y=y, class_names=names, notes=notes)
 
 

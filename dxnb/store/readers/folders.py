@@ -37,9 +37,9 @@ def listing(folder: Path, kinds: Mapping[str, str], options: ReadOptions) -> Lis
     kind = max(by_kind, key=lambda kind: len(by_kind[kind]))
     files = by_kind.pop(kind)
     strays += [file for others in by_kind.values() for file in others]
-    notes = [f"Left out as not {kind}: {listed([str(file) for file in strays])}."] * bool(strays)
+    notes = [f"Left out as not {kind}: {listed([str(file) for file in strays])}."] if strays else []
     inner = _through_lone_folders(folder, files, options)
-    notes += [f"The inputs were read from {str(folder / inner)!r}, the only folder there."] * bool(inner.parts)
+    notes += [f"The inputs were read from {str(folder / inner)!r}, the only folder there."] if inner.parts else []
     classes = _classes(folder / inner, [file.relative_to(inner) for file in files], str(kind), options)
     folders = _subfolders(folder / inner) if classes else []
     notes += _split_notes(folder / inner, sorted(set(classes)), options)

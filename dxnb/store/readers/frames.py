@@ -37,7 +37,7 @@ def read_parquet(path: Path, options: ReadOptions) -> Inputs:
                 "it with pandas and make an array of it."
             )
     left_out = [str(name) for name in index if name not in asked]
-    return as_inputs(columns, [f"Left out as the rows' index: {listed(left_out)}."] * bool(left_out), options)
+    return as_inputs(columns, ([f"Left out as the rows' index: {listed(left_out)}."] if left_out else []), options)
 
 
 def _columns(frame: Any, options: ReadOptions) -> dict[str, NDArray[Any]]:

@@ -44,7 +44,7 @@ def notes(top: Top, options: ReadOptions) -> list[str]:
     if options.header is not None:
         return titles
     if top.header is None:
-        sign = ", though its numbers run in order, like wavelengths or years" * _stands_out(top.body)
+        sign = ", though its numbers run in order, like wavelengths or years" if _stands_out(top.body) else ""
         return [
             *titles,
             f"Line {first.line} was read as an input{sign}. If it names the columns, pass {option('header', True)}.",

@@ -43,7 +43,7 @@ class Inputs:
         shapes = " and ".join(str(tuple(part.shape[1:])) for part in parts)
         count = len(next(iter(parts)))
         labels = "" if self.y is None else f", in {len(self.class_names)} classes" if self.class_names else ", labelled"
-        return "\n".join([f"{count:,} input{'s' * (count != 1)} of shape {shapes}{labels}.", *self.notes])
+        return "\n".join([f"{count:,} input{'s' if count != 1 else ''} of shape {shapes}{labels}.", *self.notes])
 
 
 class Unusable(Error):
@@ -80,7 +80,7 @@ class ReadOptions:
 
     def check_present(self, present: Sequence[str], noun: str) -> None:
         known = set(present)
-        for key, names in (("select", self.select or ()), ("labels", [self.labels] * (self.labels is not None))):
+        for key, names in (("select", self.select or ()), ("labels", () if self.labels is None else [self.labels])):
             for name in names:
                 if name not in known:
                     alike = [other for other in present if _folded(other) == _folded(str(name))]
@@ -137,7 +137,7 @@ def listed(names: Sequence[str], most: int = 5) -> str:
 
 
 def lines_named(lines: Sequence[int]) -> str:
-    return f"line{'s' * (len(lines) > 1)} " + listed(list(map(str, lines))).replace("'", "")
+    return f"line{'s' if len(lines) > 1 else ''} " + listed(list(map(str, lines))).replace("'", "")
 
 
 def scaled(codes: NDArray[Any], top: int, scale: tuple[float, float]) -> NDArray[np.float32]:

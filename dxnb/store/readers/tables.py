@@ -53,7 +53,7 @@ def _values(sheet: Sheet, options: ReadOptions) -> tuple[dict[str, NDArray[Any]]
     if options.labels in texts:
         _check_labels(texts[options.labels], lines, options)
     notes += _text_notes(texts, numeric, lines, options) + totals.notes(sheet, rest, values.values())
-    return values, [*sheet.notes, *notes, *["Numbers have decimal commas."] * (decimal == ",")]
+    return values, [*sheet.notes, *notes, *(["Numbers have decimal commas."] if decimal == "," else [])]
 
 
 def _places(sheet: Sheet, options: ReadOptions) -> tuple[dict[str, int], list[str]]:
@@ -62,7 +62,7 @@ def _places(sheet: Sheet, options: ReadOptions) -> tuple[dict[str, int], list[st
     has_index = not named[0][0] and len(named) > 1
     places = dict(named[has_index:])
     wanted = wanted_names([name for name, _ in named[has_index:]], options)
-    notes = ["The first column has no name, and was left out as the rows' index."] * has_index
+    notes = ["The first column has no name, and was left out as the rows' index."] if has_index else []
     return {name: places[name] for name in wanted}, notes
 
 
@@ -118,7 +118,7 @@ def _numbers(name: str, column: NDArray[Any], decimal: str, lines: Sequence[int]
             f"number with a decimal {'comma' if decimal == ',' else 'point'}" if numerals.is_numeral(cell) else "number"
         )
         held = f"{cell[:40]!r}, which is no {kind}," if cell else "no value"
-        way = f" If that is a class, pass {option('class_names')}." * bool(cell and name == options.labels)
+        way = f" If that is a class, pass {option('class_names')}." if cell and name == options.labels else ""
         raise options.error_for(f"has {held} in line {line}, column {name!r}. {how_to_fill()}{way}")
     written = np.array([plain[cell] for cell in column], object)
     try:

@@ -21,7 +21,7 @@ def as_text(file: Path, options: ReadOptions) -> tuple[Text, ReadOptions]:
     rows, notes = _chosen_sheet(file, options)
     texts = [cell.strip() for row in rows for cell in row if isinstance(cell, str)]
     decimal = options.decimal or numerals.evidence(texts)[0]
-    notes += ["Line breaks inside cells were read as spaces."] * any("\n" in cell for cell in texts)
+    notes += ["Line breaks inside cells were read as spaces."] if any("\n" in cell for cell in texts) else []
     out = io.StringIO()
     csv.writer(out).writerows([_written(cell, decimal or ".") for cell in row] for row in rows)
     return Text(out.getvalue().encode(), ",", notes), dataclasses.replace(options, decimal=decimal)
@@ -43,7 +43,7 @@ def _chosen_sheet(file: Path, options: ReadOptions) -> tuple[list[list[Any]], li
             name = max(shown, key=lambda name: len(sheets[name]))
     others = [other for other in shown if other != name and sheets.get(other) != []]
     way = f"For {listed(others)}, pass the DataFrame from pandas.read_excel, or move that sheet to the front."
-    return sheets[name], [f"The sheet {name!r} was read. {way}"] * bool(others)
+    return sheets[name], ([f"The sheet {name!r} was read. {way}"] if others else [])
 
 
 def _holds_the_table(rows: list[list[Any]], options: ReadOptions) -> bool:
