@@ -8,6 +8,8 @@ from pathlib import Path
 
 import dxnb
 from dxnb.cli.command import parser
+from dxnb.coverage import criteria
+from dxnb.generate import constraints
 from dxnb.notebook import cover_line, magics
 from dxnb.notebook.inspector.magic import _GRAMMAR
 from dxnb.notebook.link.channel import PROTOCOL
@@ -60,7 +62,7 @@ def surface():
     for grammar in (*GRAMMARS.values(), _GRAMMAR):
         yield f"{grammar.magic} {grammar.usage}: the options of {grammar.function.__name__}"
     yield f"%config DxnbMagics: {' '.join(sorted(magics.DxnbMagics.class_traits(config=True)))}"
-    yield from (f"deeds of the {view}: {' '.join(names)}" for view, names in actions.NAMES.items())
+    yield from (f"actions of the {view}: {' '.join(names)}" for view, names in actions.NAMES.items())
     (commands,) = (action for action in parser()._actions if isinstance(action, argparse._SubParsersAction))
     for name, command in commands.choices.items():
         yield f"dxnb {name} {' '.join('/'.join(it.option_strings) or it.metavar for it in command._actions[1:])}"
@@ -97,3 +99,8 @@ def test_options_are_keyword_only():
                 it.name for it in inspect.signature(function).parameters.values() if it.kind != it.KEYWORD_ONLY
             }
             assert positional <= data | {"path", "source", "name", "kind"}, name
+
+
+def test_every_criterion_and_constraint_is_public():
+    """Messages and "Copy as code" write them as `dxnb.Name`."""
+    assert {cls.__name__ for cls in (*criteria.BY_NAME.values(), *constraints.BUILT_IN)} <= set(dxnb.__all__)

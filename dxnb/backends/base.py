@@ -297,7 +297,7 @@ def _package(x: object) -> str:
 
 
 class _Dispatcher:
-    """Sends each operation to the back end of the first tensor among its arguments."""
+    """Sends each operation to the back end of the first tensor among its arguments, or else to the default one."""
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name.startswith("_"):
@@ -308,7 +308,7 @@ class _Dispatcher:
                 for part in argument if isinstance(argument, list | tuple) else (argument,):
                     if (package := _package(part)) in _BACKENDS:
                         return getattr(_backend(package).xp, name)(*arguments, **options)
-            raise TypeError(f"xp.{name} was given no tensor. Pass like=, or use a back end's own xp.")
+            return getattr(default_backend().xp, name)(*arguments, **options)
 
         setattr(self, name, operation)
         return operation

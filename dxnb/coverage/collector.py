@@ -12,7 +12,7 @@ from dxnb.core.arguments import option
 from dxnb.core.errors import Error, OutOfMemory
 from dxnb.core.types import Array, Model, Tensor, Variable
 from dxnb.coverage.criteria import Criterion
-from dxnb.coverage.criteria.base import Blank, State
+from dxnb.coverage.criteria.base import State, Zeros
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.signals import Signals
 from dxnb.model.activations import Activations
@@ -22,7 +22,7 @@ from dxnb.model.layout import Layout
 
 # The shared variables, then each criterion's own.
 Variables: TypeAlias = list[dict[str, Variable]]
-Blueprint: TypeAlias = list[dict[str, Blank | Array]]
+Blueprint: TypeAlias = list[dict[str, Zeros | Array]]
 # Reading the state back needs a second copy of it, and the model needs room too.
 _SHARE_OF_FREE_MEMORY = 0.4
 
@@ -38,7 +38,7 @@ class Collector:
         self.counts = backend.compile(self._counts)
 
     def blueprint(self, profile: Profile | None) -> Blueprint:
-        shared: dict[str, Blank | Array] = {
+        shared: dict[str, Zeros | Array] = {
             "n_inputs": np.zeros((), np.int64),
             "n_unsound": np.zeros((), np.int64),
             "lowest": np.full(self.layout.size, np.inf, np.float32),
@@ -95,12 +95,14 @@ def collecting_pass(
     return collector, kept_pass(model, structure, layout, key, collector.update, with_extremes=collector.needs_extremes)
 
 
-def _n_bytes(item: Blank | Array) -> int:
-    return item.length * np.dtype(item.dtype).itemsize if isinstance(item, Blank) else item.nbytes
+def _n_bytes(item: Zeros | Array) -> int:
+    return item.length * np.dtype(item.dtype).itemsize if isinstance(item, Zeros) else item.nbytes
 
 
-def initial_value(backend: Backend, item: Blank | Array) -> Tensor:
-    return backend.xp.full([item.length], 0, item.dtype) if isinstance(item, Blank) else backend.xp.asarray(item)
+def initial_value(backend: Backend, item: Zeros | Array) -> Tensor:
+    if isinstance(item, Zeros):
+        return backend.xp.full([item.length], np.zeros((), item.dtype), item.dtype)
+    return backend.xp.asarray(item)
 
 
 def allocate(backend: Backend, blueprint: Blueprint) -> Variables:

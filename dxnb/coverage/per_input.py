@@ -6,7 +6,7 @@ import numpy as np
 
 from dxnb.core.errors import warn
 from dxnb.core.types import Array, Model, Nest, Tensor
-from dxnb.coverage.criteria.base import Blank
+from dxnb.coverage.criteria.base import Zeros
 from dxnb.coverage.feed import Feed
 from dxnb.coverage.request import Request
 from dxnb.coverage.signals import NO_ITEM, Signals
@@ -29,7 +29,7 @@ def itemise(model: Model, x: Any, request: Request, batch_size: int | None, max_
         {
             name: feed.backend.xp.asarray(part)
             for name, part in it._variables(layout, profile).items()
-            if not isinstance(part, Blank)
+            if not isinstance(part, Zeros)
         }
         for it in criteria
     ]

@@ -159,4 +159,4 @@ def _update(
         xp.assign(own["reach"], xp.maximum(own["reach"], xp.stack(reaches)))
     if training is not False:
         n_inputs = xp.length(activations.values) // activations.n_calls
-        xp.assign_add(own["n_training"], n_inputs * xp.astype(training, "int64"))
+        xp.assign_add(own["n_training"], n_inputs * xp.astype(xp.asarray(training, like=n_inputs), "int64"))

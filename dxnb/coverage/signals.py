@@ -55,12 +55,13 @@ class Signals:
         return by_row if self.activations.n_calls == 1 else xp.all(self.by_call(by_row), 0)
 
     def by_call(self, rows: Tensor) -> Tensor:
+        """(calls, inputs), from a value for each row. A shared layer has a row for each call and input."""
         return xp.reshape(rows, [self.activations.n_calls, -1])
 
     def items(self, is_hit: Tensor, numbers: Tensor | Array | None = None) -> Tensor:
         """(inputs, any): the numbers of what each input hits, by default the columns', and NO_ITEM elsewhere."""
         numbers = np.arange(is_hit.shape[1]) if numbers is None else numbers
-        rows = xp.where(is_hit, xp.astype(numbers, "int64"), np.int64(NO_ITEM))
+        rows = xp.where(is_hit, xp.astype(xp.asarray(numbers, like=is_hit), "int64"), np.int64(NO_ITEM))
         return xp.concat(xp.split(rows, self.activations.n_calls), 1)
 
     @functools.cached_property

@@ -61,7 +61,10 @@ class Loop:
 
     def changed(self, state: State, step_settings: StepSettings) -> State:
         """Under another kind of constraint the iterates go back to their seeds. Otherwise they are brought inside."""
-        is_same_kind = step_settings.step_rule.constraint._kind is state.step_settings.step_rule.constraint._kind
+        is_same_kind = (
+            step_settings.step_rule.constraint._original_class
+            is state.step_settings.step_rule.constraint._original_class
+        )
         needs_placing = step_settings.step_rule.constraint != state.step_settings.step_rule.constraint
         state = dataclasses.replace(state, step_settings=step_settings)
         self._rehearse(state)

@@ -17,7 +17,7 @@ from dxnb.coverage.criteria import KMNC, NBC, SNAC, Criterion
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.request import Request
 from dxnb.generate import step_settings
-from dxnb.generate.goals.neuron import NeuronGoal
+from dxnb.generate.goals.neuron import REACHABLE, NeuronGoal
 from dxnb.generate.run import Run, SearchSetup, interruptible
 from dxnb.generate.suite import Suite
 from dxnb.model import fingerprints
@@ -56,6 +56,8 @@ def reach(
     request = Request(profile, [criterion], neurons, None)
     if (chosen := request.criteria[0])._counts_patterns:
         raise Error(f"criterion={chosen} counts patterns, which belong to no one neuron. Pass 'tknc'.")
+    if not isinstance(chosen, REACHABLE):
+        raise Error(f"criterion={chosen} gives a search no direction. Pass 'nc', say.")
     with interruptible():
         setting = SearchSetup(
             model,

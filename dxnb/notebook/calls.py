@@ -8,10 +8,11 @@ from typing import Any
 
 import dxnb
 from dxnb.core.errors import Error
+from dxnb.generate import constraints
 from dxnb.model import tasks
 from dxnb.notebook import lines
 
-_CLASS_CALL = re.compile(r"(Ball|Blackout|Domain|Features|Lighting|NC|Occlusion)\(")
+_CLASS_CALL = re.compile(rf"({'|'.join(['Domain', 'NC', *(cls.__name__ for cls in constraints.BUILT_IN)])})\(")
 _WORDS: dict[str, Collection[str]] = {"task": tasks.BY_NAME, "output": (), "layers": ("activations",)}
 _LAYER_NAMES = re.compile(r"[\w/*?#.-]+(,[\w/*?#.-]+)*")
 

@@ -12,6 +12,7 @@ from dxnb.core.types import Array, Model
 from dxnb.coverage import summary
 from dxnb.coverage.criteria import KMNC, NBC, Criterion
 from dxnb.coverage.result import Coverage
+from dxnb.generate.goals.neuron import REACHABLE
 from dxnb.notebook import scene
 from dxnb.notebook.input_sample import InputSample, is_at_hand
 from dxnb.notebook.neuron_values import Input, distinct, highest_measured, neuron_values
@@ -39,15 +40,17 @@ def describe(coverage: Coverage, layer: int, index: int, chosen: Criterion) -> d
             levels = scene.as_levels(cells.pooled(hits.astype(float), -(-criterion.k // _STRIP)))
             strip = {"levels": levels, "low": number(low, 4), "high": number(high, 4)}
     aim = cells.colouring(coverage, chosen)
-    is_open = aim is not None and aim._can_reach(group) and not coverage._data.bit_hits[aim].by_neuron[neuron]
+    is_open = (
+        isinstance(aim, REACHABLE) and aim._can_reach(group) and not coverage._data.bit_hits[aim].by_neuron[neuron]
+    )
     return {"facts": facts, "sections": strip, "canReach": is_open}
 
 
 def _verdict(criterion: Criterion, hits: Array) -> str:
-    if isinstance(criterion, KMNC):
-        return f"{hits.sum():,} of {criterion.k:,} sections hit"
     if isinstance(criterion, NBC):
         return ["no corner hit", "lower corner hit", "upper corner hit", "both corners hit"][int(hits[0] + 2 * hits[1])]
+    if criterion._unit != "neurons":
+        return f"{hits.sum():,} of {len(hits):,} {criterion._unit} hit"
     return "covered" if hits[0] else "not covered"
 
 
@@ -85,7 +88,7 @@ def _card(found: Input, domain: Domain | None, names: list[str] | None) -> dict[
 
 
 def _thumbnail(batch: Any, row: int, domain: Domain | None, names: list[str] | None) -> dict[str, Any]:
-    """Blank for tokens, text and whatever else has no way to be shown."""
+    """Zeros for tokens, text and whatever else has no way to be shown."""
     if batch is not None and hasattr(batch, "__array__") and (x := np.asarray(batch)).dtype.kind in "fiub":
         is_image = x.ndim in (3, 4) and shapes.channels_last(x[row]).shape[2] in (1, 3, 4)
         if domain or is_image or (x.ndim == 2 and x.dtype.kind == "f"):

@@ -30,12 +30,13 @@ _DAMAGE = (
 
 
 def write(path: object, kind: str, header: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]]) -> None:
+    assert not {"format", "version", "kind"} & set(header), "A result's header would overwrite the file's own keys."
     text = json.dumps({"format": "dxnb", "version": FORMAT_VERSION, "kind": kind, **header}, allow_nan=False)
     try:
         limits.check_header(text.encode())
-    except Refusal as error_for:
+    except Refusal as reason:
         raise Error(
-            f"The result cannot be saved, since it {error_for}. Give its domain and constraint a value for each "
+            f"The result cannot be saved, since it {reason}. Give its domain and constraint a value for each "
             "channel rather than each pixel, and fewer names. It is still in memory."
         ) from None
     with (
@@ -125,7 +126,7 @@ def reading(path: object) -> Iterator[Archive]:
         raise Error(
             f"{option('path', repr(str(source)))} cannot be opened: {error.strerror}. Pass the name of a saved result."
         ) from None
-    with reading_from(file, f"{option('path', repr(str(source)))}") as saved:
+    with reading_from(file, option("path", repr(str(source)))) as saved:
         yield saved
 
 
@@ -141,8 +142,8 @@ def reading_from(file: BinaryIO, named: str) -> Iterator[Archive]:
                 )
             with limits.opened(file) as zipped:
                 yield Archive(zipped)
-        except Refusal as error_for:
-            raise Error(f"{named} {error_for}.") from None
+        except Refusal as reason:
+            raise Error(f"{named} {reason}.") from None
         except MemoryError:
             raise Error(f"{named} needs more memory than is free. Use a larger machine, if it is sound.") from None
         except _DAMAGE as error:

@@ -84,11 +84,9 @@ def test_offline_it_says_which_file_to_put_where_and_then_takes_it(server, cache
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         source = Source("downloads/a.bin", f"http://127.0.0.1:{deaf.getsockname()[1]}/a", CHECKSUM)
-        with pytest.raises(dxnb.Error, match="cannot be reached") as error_for:
+        with pytest.raises(dxnb.Error, match="cannot be reached") as raised:
             source.path()
-        assert f"download {source.url} elsewhere and put it at {str(cache / 'downloads/a.bin')!r}" in str(
-            error_for.value
-        )
+        assert f"download {source.url} elsewhere and put it at {str(cache / 'downloads/a.bin')!r}" in str(raised.value)
         (cache / "downloads/a.bin").write_bytes(b"version https://git-lfs.github.com/spec/v1")
         with pytest.raises(dxnb.Error, match="Git LFS pointer"):
             source.path()

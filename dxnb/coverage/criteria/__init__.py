@@ -13,6 +13,7 @@ from dxnb.coverage.criteria.nc import NC
 from dxnb.coverage.criteria.snac import SNAC
 from dxnb.coverage.criteria.tknc import TKNC
 from dxnb.coverage.criteria.tknp import TKNP
+from dxnb.store.limits import Refusal
 
 __all__ = ["KMNC", "NBC", "NC", "SNAC", "TKNC", "TKNP", "Criterion"]
 
@@ -79,4 +80,6 @@ def to_json(criterion: Criterion) -> dict[str, Any]:
 
 
 def from_json(saved: dict[str, Any]) -> Criterion:
-    return BY_NAME[saved["name"]](**saved["settings"])
+    if isinstance(name := saved["name"], str) and name not in BY_NAME:
+        raise Refusal(f"holds the criterion {checks.brief(name)}, which this dxnb does not know. Upgrade dxnb")
+    return BY_NAME[name](**saved["settings"])

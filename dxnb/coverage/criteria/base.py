@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 State: TypeAlias = Mapping[str, Variable]
 
 
-class Blank(NamedTuple):
+class Zeros(NamedTuple):
     """A variable of zeros, described so that its size is known before it is allocated."""
 
     length: int
@@ -75,7 +75,7 @@ class Criterion:
     def _can_reach(self, group: NeuronGroup) -> bool:
         return True
 
-    def _variables(self, layout: Layout, profile: "Profile | None") -> dict[str, Blank | Array]:
+    def _variables(self, layout: Layout, profile: "Profile | None") -> dict[str, Zeros | Array]:
         return {}
 
     def _update(self, state: State, signals: Signals) -> None:

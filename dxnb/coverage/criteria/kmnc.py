@@ -9,7 +9,7 @@ from dxnb.backends.base import xp
 from dxnb.backends.namespace import FLAG_BLOCK
 from dxnb.core import checks
 from dxnb.core.types import Array, Tensor
-from dxnb.coverage.criteria.base import Blank, Criterion, State
+from dxnb.coverage.criteria.base import Criterion, State, Zeros
 from dxnb.coverage.signals import Signals
 from dxnb.model.layout import Layout
 
@@ -42,14 +42,14 @@ class KMNC(Criterion):
     def _slots(self) -> int:
         return self.k
 
-    def _variables(self, layout: Layout, profile: "Profile | None") -> dict[str, Blank | Array]:
+    def _variables(self, layout: Layout, profile: "Profile | None") -> dict[str, Zeros | Array]:
         assert profile is not None
         low, high = profile._flat["low"], profile._flat["high"]
         least, most = profile._corners(sigma=0)
         # One more block than is needed: values outside the range are written there.
         n_blocks = -(-layout.size * self.k // FLAG_BLOCK) + 1
         return {
-            "flags": Blank(n_blocks * FLAG_BLOCK, "int8"),
+            "flags": Zeros(n_blocks * FLAG_BLOCK, "int8"),
             "low": low,
             "span": np.where(high > low, high - low, np.float32(np.inf)),  # No span: only section 0.
             "least": least,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.types import Array, Tensor
-from dxnb.coverage.criteria.base import Blank, Criterion, State
+from dxnb.coverage.criteria.base import Criterion, State, Zeros
 from dxnb.coverage.signals import Signals
 from dxnb.model.layout import Layout
 
@@ -32,7 +32,7 @@ class CornerCriterion(Criterion):
         unit = "standard deviation" if self.sigma == 1 else "standard deviations"
         return f", by more than {self.sigma:g} {unit}" if self.sigma else ""
 
-    def _variables(self, layout: Layout, profile: "Profile | None") -> dict[str, Blank | Array]:
+    def _variables(self, layout: Layout, profile: "Profile | None") -> dict[str, Zeros | Array]:
         assert profile is not None
         return dict(zip(("least", "most"), profile._corners(self.sigma), strict=True))
 

@@ -8,7 +8,7 @@ from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Tensor
-from dxnb.coverage.criteria.base import Blank, Criterion, State
+from dxnb.coverage.criteria.base import Criterion, State, Zeros
 from dxnb.coverage.signals import Signals
 from dxnb.model.layout import Layout, NeuronGroup
 
@@ -54,8 +54,8 @@ class NC(Criterion):
     def _can_reach(self, group: NeuronGroup) -> bool:
         return not (self.scaling == "layer" and group.is_scalar)
 
-    def _variables(self, layout: Layout, profile: "Profile | None") -> dict[str, Blank | Array]:
-        return {"on": Blank(layout.size, "bool")} if self.scaling == "layer" else {}
+    def _variables(self, layout: Layout, profile: "Profile | None") -> dict[str, Zeros | Array]:
+        return {"on": Zeros(layout.size, "bool")} if self.scaling == "layer" else {}
 
     def _update(self, state: State, signals: Signals) -> None:
         if self.scaling == "layer":

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.types import Array, Tensor
-from dxnb.coverage.criteria.base import Blank, Criterion, State
+from dxnb.coverage.criteria.base import Criterion, State, Zeros
 from dxnb.coverage.signals import Signals
 from dxnb.model.layout import Layout
 
@@ -41,8 +41,8 @@ class TKNC(RankCriterion):
         place = "the highest" if self.k == 1 else f"among the {self.k} highest"
         return f"Top-k coverage: the share of neurons that were {place} in their layer for some input."
 
-    def _variables(self, layout: Layout, profile: "Profile | None") -> dict[str, Blank | Array]:
-        return {"flags": Blank(layout.size + 1, "int8")}
+    def _variables(self, layout: Layout, profile: "Profile | None") -> dict[str, Zeros | Array]:
+        return {"flags": Zeros(layout.size + 1, "int8")}
 
     def _update(self, state: State, signals: Signals) -> None:
         xp.scatter(state["flags"], signals.top(self.k), 1)

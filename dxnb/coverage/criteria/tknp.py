@@ -8,7 +8,7 @@ import numpy as np
 from dxnb.backends.base import xp
 from dxnb.core import checks
 from dxnb.core.types import Array, Tensor
-from dxnb.coverage.criteria.base import Blank, State
+from dxnb.coverage.criteria.base import State, Zeros
 from dxnb.coverage.criteria.tknc import RankCriterion
 from dxnb.coverage.signals import NO_ITEM, Signals
 from dxnb.model.layout import Layout
@@ -45,8 +45,8 @@ class TKNP(RankCriterion):
         top = "highest neuron" if self.k == 1 else f"{self.k} highest neurons, {order},"
         return f"Top-k patterns: how many different patterns the inputs made. A pattern is the {top} of every layer."
 
-    def _variables(self, layout: Layout, profile: "Profile | None") -> dict[str, Blank | Array]:
-        return {"ring": Blank(RING_LENGTH, "int64")}
+    def _variables(self, layout: Layout, profile: "Profile | None") -> dict[str, Zeros | Array]:
+        return {"ring": Zeros(RING_LENGTH, "int64")}
 
     def _update(self, state: State, signals: Signals) -> None:
         hashes = xp.where(signals.finite_inputs, self._hashes(signals), np.int64(NO_PATTERN))

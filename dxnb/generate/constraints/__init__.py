@@ -14,8 +14,8 @@ from dxnb.generate.constraints.own import Own
 
 __all__ = ["BALL_SHARE", "Ball", "Blackout", "Constraint", "Features", "Lighting", "Occlusion", "default_eps"]
 
-_BUILT_IN = (Constraint, Lighting, Occlusion, Blackout, Ball, Features)
-BY_NAME: dict[str, type[Constraint]] = {cls._name.lower(): cls for cls in _BUILT_IN}
+BUILT_IN = (Lighting, Occlusion, Blackout, Ball, Features)
+BY_NAME: dict[str, type[Constraint]] = {cls._name.lower(): cls for cls in (Constraint, *BUILT_IN)}
 
 
 def default_ball(space: Space) -> Ball:

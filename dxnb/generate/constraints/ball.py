@@ -28,6 +28,8 @@ class Ball(Constraint):
     eps: Any
     norm: float | str = "inf"
     _name: ClassVar[str] = "Ball"
+    _amount: ClassVar[str | None] = "eps"
+    _is_safe_to_round: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
         self._set("eps", _checked(self.eps))

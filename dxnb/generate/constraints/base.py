@@ -10,7 +10,7 @@ from dxnb.core import checks, shapes
 from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Tensor
-from dxnb.data.space import Space, unit_rms
+from dxnb.data.space import Space, feature_axes, unit_rms
 from dxnb.generate.batch import SearchBatch
 
 
@@ -23,6 +23,8 @@ class Constraint:
 
     _name: ClassVar[str] = "None"  # As files hold it. In lower case it is what `constraint=` takes.
     _step_share: ClassVar[float] = 7 / 255  # The default step, as a share of the domain's range.
+    _amount: ClassVar[str | None] = None  # The setting that the stepper has a field for.
+    _is_safe_to_round: ClassVar[bool] = False  # Does `_rounded` stay inside, unchecked?
     _n_draws: ClassVar[int] = 0  # Random numbers that a step needs, for each seed.
 
     def direction(self, gradient: Tensor, x: Tensor, seeds: Tensor) -> Tensor:
@@ -34,7 +36,7 @@ class Constraint:
         return x
 
     @property
-    def _kind(self) -> type:
+    def _original_class(self) -> type:
         return type(self)
 
     def _set(self, name: str, value: object) -> None:
@@ -45,6 +47,7 @@ class Constraint:
         return self
 
     def _space(self, space: Space) -> Space:
+        """The domain that the search moves in, which a constraint may narrow."""
         return space
 
     def _default_step(self, space: Space) -> Array:
@@ -60,11 +63,23 @@ class Constraint:
         return space.clipped(self.project(x, seeds))
 
     def _rounded(self, x: Tensor, seeds: Tensor, space: Space) -> Tensor:
-        """On the grid and still inside."""
-        return space.rounded(x, seeds)
+        """On the domain's levels, and if possible still inside."""
+        if self._needs_no_check(space):
+            return space.rounded(x, seeds)
+        nearest, inward = space.rounded(x, seeds), space.rounded(x, seeds, inward=True)
+        # Where it allows neither as a whole, it ignores the levels. Then as many values as can be are kept inside.
+        nearest_fits, inward_fits = (space.close(self._inside(it, seeds, space), it) for it in (nearest, inward))
+        mixed = xp.where(inward_fits & ~nearest_fits, inward, nearest)
+        return xp.where(_in_all(nearest_fits), nearest, xp.where(_in_all(inward_fits), inward, mixed))
 
     def _allows(self, rounded: Tensor, seeds: Tensor, space: Space) -> Tensor:
-        return xp.full([xp.shape(rounded)[0]], True, "bool", like=rounded)
+        """For each input: is it still inside after rounding?"""
+        if self._needs_no_check(space):
+            return xp.full([xp.shape(rounded)[0]], True, "bool", like=rounded)
+        return xp.all(space.close(self._inside(rounded, seeds, space), rounded), feature_axes(rounded))
+
+    def _needs_no_check(self, space: Space) -> bool:
+        return self._is_safe_to_round or type(self) is Constraint or not space.gap.any()
 
     def _sweep(self, space: Space) -> Array:
         """Offsets to try, in this order, on a seed that the gradient has not broken."""
@@ -103,3 +118,7 @@ def image_size(images: Tensor) -> tuple[int, int]:
     if (axis := shapes.row_axis(shape)) is None:
         raise Error(f"x={checks.brief(images)} is no batch of images. Pass (n, rows, columns, channels).")
     return shape[axis], shape[axis + 1]
+
+
+def _in_all(flags: Tensor) -> Tensor:
+    return xp.all(flags, feature_axes(flags), keepdims=True)

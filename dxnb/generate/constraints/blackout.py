@@ -23,6 +23,8 @@ class Blackout(Constraint):
 
     size: int | None = None
     _name: ClassVar[str] = "Blackout"
+    _amount: ClassVar[str | None] = "size"
+    _is_safe_to_round: ClassVar[bool] = True
     _step_share: ClassVar[float] = 80 / 255
     _n_draws: ClassVar[int] = 16
 

@@ -28,6 +28,7 @@ class Features(Constraint):
     increase: Any = None
     whole: Any = None
     _name: ClassVar[str] = "Features"
+    _is_safe_to_round: ClassVar[bool] = True
     _step_share: ClassVar[float] = 0.02
 
     def __post_init__(self) -> None:

@@ -27,6 +27,8 @@ class Lighting(Constraint):
 
     limit: float | None = None
     _name: ClassVar[str] = "Lighting"
+    _amount: ClassVar[str | None] = "limit"
+    _is_safe_to_round: ClassVar[bool] = True
     _step_share: ClassVar[float] = 10 / 255
 
     def __post_init__(self) -> None:

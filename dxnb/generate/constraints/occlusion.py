@@ -25,6 +25,7 @@ class Occlusion(Constraint):
     height: int | None = None
     width: int | None = None
     _name: ClassVar[str] = "Occlusion"
+    _is_safe_to_round: ClassVar[bool] = True
     _step_share: ClassVar[float] = 40 / 255
 
     def __post_init__(self) -> None:

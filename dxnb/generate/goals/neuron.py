@@ -13,7 +13,7 @@ from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Tensor
 from dxnb.coverage import criteria
-from dxnb.coverage.criteria import KMNC, NC, SNAC, TKNC, Criterion
+from dxnb.coverage.criteria import KMNC, NBC, NC, SNAC, TKNC, Criterion
 from dxnb.coverage.signals import Signals
 from dxnb.generate.batch import SearchBatch
 from dxnb.generate.goals.base import Goal
@@ -23,6 +23,8 @@ from dxnb.model.layout import Layout
 from dxnb.model.runner import ModelRunner
 
 _MARGIN = 1e-4  # As a share of the bar that the value must pass, so that another batch size does not undo it.
+
+REACHABLE = (NC, KMNC, NBC, SNAC, TKNC)  # The criteria that `NeuronGoal._room` has a formula for.
 
 
 @dataclasses.dataclass(frozen=True)

@@ -11,10 +11,8 @@ from dxnb.core.text import number, percent_of
 from dxnb.data.space import spread
 from dxnb.excitable.sense import SenseSearch
 from dxnb.generate import constraints
-from dxnb.generate.constraints import Ball, Blackout, Constraint, Lighting, Occlusion
+from dxnb.generate.constraints import Constraint, Occlusion
 from dxnb.generate.explore import Search
-
-_AMOUNTS: dict[type[Constraint], str] = {Ball: "eps", Blackout: "size", Lighting: "limit"}
 
 
 class _Amount(NamedTuple):
@@ -49,7 +47,7 @@ class Controls:
         self._kinds[kind] = constraint
         step, span = np.broadcast_arrays(step_settings.step_rule.step, self._space.span)
         share = float(np.mean(step[span > 0] / span[span > 0]))
-        amount = _AMOUNTS.get(type(constraint))
+        amount = constraint._amount
         return {
             "kinds": list(self._kinds),
             "kind": kind,
@@ -77,7 +75,8 @@ class Controls:
         elif name == "rectangle":
             self._search.change(constraint=Occlusion(**value))
         elif name == "amount":
-            field = _AMOUNTS[type(self._constraint)]
+            if (field := self._constraint._amount) is None:
+                raise Error(f"{self._constraint} has no amount to set. Choose another constraint first.")
             if value is None:
                 raise Error(f"{field} is empty. Type a number.")
             if (now := self._amount(field)).unit:
