@@ -1,10 +1,13 @@
 """Small models, and ways to compare results."""
 
 import numpy as np
+import pytest
 
 from dxnb.backends.tensorflow.runtime import keras, tf
 
 layers = keras.layers
+# For a test whose model, function or layer name no graph can hold.
+may_run_eagerly = pytest.mark.filterwarnings("ignore:Part of the work cannot be compiled")
 
 
 def mirror(*shape):

@@ -244,7 +244,7 @@ def test_a_search_goes_on_from_its_checkpoint(lenets, digits, tmp_path, monkeypa
 
     def counting(loop, state):
         state = refilled(loop, state)
-        begun.extend(state.index[state.age == 0].tolist())
+        begun.extend(state.index[state.n_steps == 0].tolist())
         if len(begun) > 8 and not left_by_a_crash:
             left_by_a_crash.append(path.read_bytes())
             raise KeyboardInterrupt

@@ -171,7 +171,7 @@ def test_a_missing_category_is_named(hole):
 
 def test_max_batches_cuts_an_array_and_its_labels_in_every_tool():
     model, x = mlp(), np.random.default_rng(0).normal(size=(20, 4)).astype(np.float32)
-    y, limit = classes(model, x), {"batch_size": 3, "max_batches": 2}
+    y, limit = classes([model], x)[:, 0], {"batch_size": 3, "max_batches": 2}
     assert_same_suite(dxnb.attack(model, x, y.tolist(), steps=2, **limit), dxnb.attack(model, x[:6], y[:6], steps=2))
     assert len(dxnb.excite(model, x, y, perturbed=x + 0.1, **limit)) == 6
     for by in ("uncertainty", "coverage"):

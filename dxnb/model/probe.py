@@ -34,7 +34,7 @@ def run_probe(runner: ModelRunner, sample: Nest) -> Probe:
     try:
         with runner.adapter.state_preserved():
             values, again, alone = map(trial.values, (sample, sample, batches.sliced(sample, 0, 1)))
-    except Error:
+    except (Error, Warning):  # The user may have made warnings raise.
         raise
     except Exception as error:
         cause = summarize_error(error)

@@ -4,6 +4,7 @@ To hold a new back end to it, add a function to `NETWORKS` that builds the same 
 """
 
 import gc
+import warnings
 import weakref
 
 import numpy as np
@@ -166,6 +167,15 @@ def test_compiling_never_swallows_an_error_of_dxnb(backend):
 
     with pytest.raises(dxnb.Error, match=r"^x= is wrong\.$"):
         backend.compile(check)(X)
+
+
+def test_a_function_that_reads_its_values_still_runs_and_warns_at_most_once(backend, xp):
+    run = backend.compile(lambda x: x * float(np.asarray(x).max()))
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        results = [xp.to_numpy(run(X[:length])).tolist() for length in (1, 4)]
+    assert results == [X[:1].tolist(), (2 * X).tolist()]
+    assert [warning.category for warning in caught] in ([], [dxnb.Warning])
 
 
 def test_gradients(backend, xp):

@@ -94,10 +94,16 @@ def test_the_course_leaves_the_users_work_alone_and_settings_are_listed(lab, ser
     course.mkdir()
     mine = course / "04-differential-testing.ipynb"
     mine.write_text("my work")
-    # First, since a tab that is still opening would take the focus, and so close the palette.
-    lab.command("apputils:activate-command-palette")
-    page.locator(".lm-CommandPalette-input").fill("dxnb course")
-    expect(page.locator(".lm-CommandPalette-itemLabel", has_text="Open the dxnb Course")).to_be_visible()
+    # A tab that is still opening takes the focus, and so closes the palette.
+    item = page.locator(".lm-CommandPalette-itemLabel", has_text="Open the dxnb Course")
+    for _ in range(10):
+        lab.command("apputils:activate-command-palette")
+        page.keyboard.type("dxnb course")
+        page.wait_for_timeout(500)
+        if item.is_visible():
+            break
+        page.keyboard.press("Escape")
+    expect(item).to_be_visible()
     page.keyboard.press("Escape")
 
     page.locator(".jp-LauncherCard", has_text="dxnb Course").click()

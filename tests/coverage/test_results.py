@@ -7,7 +7,7 @@ import dxnb
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core.text import percent
 from dxnb.coverage import gate
-from tests.networks import layers, mirror, mlp, rows
+from tests.networks import layers, may_run_eagerly, mirror, mlp, rows
 
 
 def test_defaults_follow_the_profile(x):
@@ -89,6 +89,7 @@ def test_rounding_never_flatters(count, text):
     assert percent(count, 10_000) == text
 
 
+@may_run_eagerly
 def test_plain_text():
     model = keras.Sequential(
         [keras.Input((4,)), layers.Rescaling(1.0, name="a\x1b[2J"), layers.Flatten(name="f")], name="m"

@@ -9,7 +9,7 @@ import pytest
 import dxnb
 from dxnb.backends.tensorflow.runtime import keras, tf
 from tests.excitable.games import assert_adds_up, assert_same_excitation
-from tests.networks import CompiledCall, Peeking, Subclassed, layers, linear, mlp, rows
+from tests.networks import CompiledCall, Peeking, Subclassed, layers, linear, may_run_eagerly, mlp, rows
 
 
 @pytest.mark.parametrize("method", ["exact", "path"])
@@ -48,6 +48,7 @@ def separate_softmax():
 
 
 @pytest.mark.parametrize("make", [Subclassed, CompiledCall, Peeking, separate_softmax, lambda: mlp(jit_compile=True)])
+@may_run_eagerly
 def test_however_it_is_written_the_output_layer_plays_on_its_logits(x, y, make):
     model, twin = make(), mlp()
     model(x)

@@ -86,7 +86,7 @@ def test_an_interrupt_keeps_the_batches_that_are_done(model, x, y, monkeypatch):
             raise KeyboardInterrupt
         return activation_pair(excitation_run, batch, perturbed)
 
-    monkeypatch.setattr(ExcitationRun, "deal", interrupted)
+    monkeypatch.setattr(ExcitationRun, "activation_pair", interrupted)
     with pytest.raises(dxnb.Interrupted, match="after 20 inputs") as caught:
         dxnb.excite(model, x, y, eps=0.1, batch_size=10)
     assert_same_excitation(caught.value.partial, whole[:20], 1e-5)

@@ -107,7 +107,7 @@ def test_a_recurrent_multilabel_model():
         ({"method": "swarm", "particles": 0}, "particles=0 is not a count"),
         ({"threshold": -1}, "threshold=-1 is too small"),
         ({"y": None}, "y=None"),
-        ({"y": [0]}, "does not match the 40 seeds"),
+        ({"y": [0]}, "does not match the 40 inputs"),
     ],
 )
 def test_refusals(model, x, y, options, message):

@@ -8,7 +8,7 @@ import pytest
 
 import dxnb
 from dxnb.backends.tensorflow.runtime import keras, tf
-from tests.networks import assert_same_suite, attributes, layers, linear, mlp, rows, splits_at
+from tests.networks import assert_same_suite, attributes, layers, linear, may_run_eagerly, mlp, rows, splits_at
 
 HUNDREDTHS = dxnb.Domain(0, 1, levels=101)
 
@@ -122,6 +122,7 @@ def compiled_by_xla(threshold):
     ],
     ids=["logits", "sigmoid", "saturated", "nested", "raw", "averaged", "eager", "heads"],
 )
+@may_run_eagerly
 def test_however_a_model_ends(build):
     output = "kind" if build is with_two_heads else None
     suite = dxnb.explore([build(), splits_at(0.9)], rows([0.3]), domain=HUNDREDTHS, output=output, target=0)
@@ -270,6 +271,7 @@ def test_the_task_comes_from_the_chosen_head():
     assert suite.predictions.tolist() == [[[True, False]]]
 
 
+@may_run_eagerly
 def test_an_oracle_in_numpy_still_gets_the_logits_of_a_saturated_softmax():
     model = linear([[0, 1e4]], [0, -4e3], "softmax")
     suite = dxnb.explore(model, rows([0.3]), [0], domain=HUNDREDTHS, oracle=lambda z, y: z[0].numpy().argmax(1) != y)

@@ -8,7 +8,7 @@ from PIL import Image
 import dxnb
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.store import writers
-from tests.networks import layers, linear
+from tests.networks import layers, linear, may_run_eagerly
 
 
 def brightened(shape, domain, name=None, **options):
@@ -55,6 +55,7 @@ def test_sounds(tmp_path):
         brightened((50,), dxnb.Domain(0, 1)).export(tmp_path / "other", sample_rate=8000)
 
 
+@may_run_eagerly
 def test_what_png_would_round_is_kept_whole_and_names_stay_text(tmp_path):
     suite = brightened((6, 6, 1), dxnb.Domain(0, 1), name="=cmd()", class_names=['a,"b"', "@ü"])
     with pytest.warns(dxnb.Warning, match="levels=256"):

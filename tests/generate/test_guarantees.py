@@ -110,7 +110,7 @@ def test_rounding_never_leaves_a_ball_the_grid_or_the_bounds(eps, norm, low, lev
     seeds = generator.choice(grid, (20, 6)).astype(np.float32)
     rows = {"seeds": seeds, "x": seeds + generator.normal(size=(20, 6)).astype(np.float32), "share": np.ones(20)}
     shown = StepRule(space, dxnb.Ball(eps, norm), np.ones(()))._place({k: tf.constant(v) for k, v in rows.items()})[
-        "shown"
+        "candidate"
     ]
     assert np.abs(shown.numpy()[..., None] - grid).min(2).max() < 1e-6
     assert np.linalg.norm(shown - seeds, float(norm), axis=1).max() <= eps * (1 + 1e-3)

@@ -6,7 +6,7 @@ import pytest
 import dxnb
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.generate.loop import Loop
-from tests.networks import layers, linear, mlp
+from tests.networks import layers, linear, may_run_eagerly, mlp
 
 TABLE = np.random.default_rng(0).uniform(size=(5, 4)).astype(np.float32)
 IMAGES = np.zeros((2, 28, 28, 1))
@@ -59,10 +59,10 @@ class Misshapen:
         ({"output": "box"}, "output='box' is no output"),
         ({"preprocess": lambda x: None}, "returned None"),
         ({"preprocess": lambda x: x - tf.reduce_mean(x, 0)}, "depends on the others"),
-        ({"y": [0, 1]}, "does not match the 5 seeds"),
-        ({"y": [0, 1, 2, 3, 0]}, "y holds 3 for seed 3"),
+        ({"y": [0, 1]}, "does not match the 5 inputs"),
+        ({"y": [0, 1, 2, 3, 0]}, "y holds 3 for input 3"),
         ({"y": list("abcde")}, "does not hold finite numbers"),
-        ({"x": TABLE[:0]}, "holds no seeds"),
+        ({"x": TABLE[:0]}, "holds no inputs"),
         ({"x": TABLE[0]}, "no batch axis"),
         ({"x": TABLE[:1]}, "too alike"),
         ({"x": TABLE * np.nan}, "x holds nan in input 0"),
@@ -83,6 +83,7 @@ class Misshapen:
         *[({name: -1}, f"{name}=-1") for name in ("steps", "step_size", "lambda1", "lambda2", "seed", "margin")],
     ],
 )
+@may_run_eagerly
 def test_arguments(pair, options, message):
     with pytest.raises(dxnb.Error, match=message):
         dxnb.explore(**{"models": pair, "x": TABLE, **options})

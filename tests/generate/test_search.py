@@ -71,7 +71,7 @@ def test_finished_seeds_leave_the_batch_and_waiting_ones_join(monkeypatch):
     sizes, evaluate_with_gradient = [], Evaluator.evaluate_with_gradient
     monkeypatch.setattr(
         Evaluator,
-        "appraise",
+        "evaluate_with_gradient",
         lambda self, rows, *rest: sizes.append(len(rows["x"])) or evaluate_with_gradient(self, rows, *rest),
     )
     seeds = rows([0.45], [0.05], [0.35])  # They need 1, 5 and 2 steps.
@@ -79,7 +79,7 @@ def test_finished_seeds_leave_the_batch_and_waiting_ones_join(monkeypatch):
     assert sizes == [2, 2, 2, 2, 2, 1]
 
 
-@pytest.mark.parametrize(("owner", "name"), [(Evaluator, "judge"), (coverage_guidance.CoverageTracker, "_inputs")])
+@pytest.mark.parametrize(("owner", "name"), [(Evaluator, "evaluate"), (coverage_guidance.CoverageTracker, "_inputs")])
 def test_an_interrupt_keeps_the_findings_and_the_search_can_go_on(owner, name, lenets, digits, straight, monkeypatch):
     search, original, calls = dxnb.Search(lenets, digits.x_test[:8], **HARD), getattr(owner, name), []
 

@@ -5,7 +5,17 @@ import pytest
 
 import dxnb
 from dxnb.backends.tensorflow.runtime import keras, tf
-from tests.networks import CompiledCall, Peeking, Subclassed, assert_same_hits, figures, layers, mlp, rows
+from tests.networks import (
+    CompiledCall,
+    Peeking,
+    Subclassed,
+    assert_same_hits,
+    figures,
+    layers,
+    may_run_eagerly,
+    mlp,
+    rows,
+)
 
 
 def both_ways(model, x, **options):
@@ -250,6 +260,7 @@ def test_outputs_without_a_row_per_input_and_layers_in_branches_are_listed():
     }
 
 
+@may_run_eagerly
 def test_a_model_that_only_runs_eagerly(x):
     model, twin = Peeking(), mlp()
     model.build((None, 4))
@@ -323,3 +334,9 @@ def test_a_layer_whose_rows_depend_on_the_data_is_named_in_the_notes(x):
 def test_a_stateful_model_gets_its_own_batch_size():
     model = keras.Sequential([keras.Input((2, 1), batch_size=4), layers.SimpleRNN(2, stateful=True)])
     assert dxnb.cover(model, np.ones((16, 2, 1))).n_inputs == 16
+
+
+def test_running_eagerly_is_said_once_with_its_cause(x):
+    with pytest.warns(dxnb.Warning, match="cannot be compiled.*symbolic") as caught:
+        dxnb.cover(Peeking(), x, batch_size=7)
+    assert len(caught) == 1

@@ -5,7 +5,7 @@ import numpy as np
 import dxnb
 from dxnb.backends.tensorflow import internals
 from dxnb.backends.tensorflow.runtime import keras, tf
-from tests.networks import layers
+from tests.networks import layers, may_run_eagerly
 
 
 def asking(question):
@@ -98,6 +98,7 @@ def test_a_softmax_and_a_sigmoid_keep_their_logits():
     assert internals.logits_of(logits) is None
 
 
+@may_run_eagerly
 def test_a_name_that_no_graph_takes_does_not_leak_into_later_weights(x):
     dxnb.cover(keras.Sequential([keras.Input((4,)), layers.Dense(2, name="<my layer>")]), x)
     (later := layers.Dense(1, name="later")).build((None, 2))

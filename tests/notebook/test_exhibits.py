@@ -40,7 +40,7 @@ def test_a_sound_in_stereo_is_no_image():
         InputRenderer.of(dxnb.Domain(-1, 1, sample_rate=rate), np.zeros((1, 40, 2))).space for rate in (None, 8000)
     ]
     assert [(space.image_size, space.is_sound) for space in spaces] == [((40, 2), False), (None, True)]
-    with pytest.raises(dxnb.Error, match=r"is for images.*sounds or long series. Pass dxnb.Ball.$"):
+    with pytest.raises(dxnb.Error, match=r"is for images.*audio clips or long series. Pass dxnb.Ball.$"):
         dxnb.Occlusion()._fitted(spaces[1])
 
 

@@ -10,7 +10,7 @@ import dxnb
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.notebook import scene, stills
 from dxnb.notebook.widgets.coverage import AtHand, CoverageView
-from tests.networks import Subclassed, layers, mirror, rows
+from tests.networks import Subclassed, layers, may_run_eagerly, mirror, rows
 
 
 def still_of(coverage, criterion="nc"):
@@ -87,6 +87,7 @@ def test_plot(lenet_coverage, criterion):
     assert curve.lines[0].get_xydata()[-1].tolist() == [1000, lenet_coverage[criterion or "nc"]]
 
 
+@may_run_eagerly
 def test_stills_are_small_and_keep_names_as_text(lenet_coverage, lenet_profile):
     assert len(str(still_of(lenet_coverage, "kmnc"))) < 100_000
     assert len(str(stills.still(lenet_profile.plot(), ""))) < 100_000

@@ -6,6 +6,7 @@ import pytest
 import dxnb
 from dxnb.backends.tensorflow import training
 from dxnb.backends.tensorflow.runtime import keras
+from dxnb.model import tasks
 from dxnb.repair import fresh_search, retrain
 from tests.networks import layers, linear, rows, splits_at
 
@@ -75,7 +76,7 @@ def test_a_vote_is_taken_on_the_finding():
     models = [splits_at(0.4), splits_at(0.45), splits_at(0.7)]
     suite = dxnb.explore(models, rows([0.3], [0.8]), domain=dxnb.Domain(0, 1), step_size=0.2, shrink=False)
     assert suite.labels.tolist() == [0, 1]
-    assert retrain._votes(suite, dxnb.generate.tasks.Classify(2)).tolist() == [1, 1]
+    assert retrain._votes(suite, tasks.Classify(2)).tolist() == [1, 1]
 
 
 @pytest.mark.parametrize(
@@ -136,8 +137,8 @@ def test_a_regressor_that_keras_cannot_copy_and_was_never_compiled():
         ({"holdout": None}, "holdout=None is no pair"),
         ({"holdout": [part[:20] for part in TRAIN]}, "only the suite's seeds"),
         ({"holdout": (TEST[0] * 255, TEST[1])}, r"holdout\[0\] lies mostly outside"),
-        ({"y_train": TRAIN[1][:5]}, "y_train=.* does not match the 256 examples"),
-        ({"y_train": TRAIN[1] + 1}, "y_train holds 2 for example 1"),
+        ({"y_train": TRAIN[1][:5]}, "y_train=.* does not match the 256 inputs"),
+        ({"y_train": TRAIN[1] + 1}, "y_train holds 2 for input 1"),
         ({"x_train": TRAIN[0][:, :1]}, r"x_train holds inputs of shape \(1,\)"),
         ({"labels": "vote"}, "needs three models"),
         ({"share": 1}, "no room"),

@@ -67,7 +67,7 @@ def test_the_command_takes_an_encoding(tmp_path, capsys):
     for more, names in (([], ["bia³y", "¿ó³ty"]), (["--encoding", "cp1250"], ["biały", "żółty"])):
         asked = parser().parse_args(["cover", "model.keras", str(path), "--labels", "kolor", *more])
         assert cli_inputs.inputs(str(path), asked, None).class_names == names
-    assert "as in --encoding='cp1250'" in capsys.readouterr().err
+    assert "as in --encoding 'cp1250'" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -84,7 +84,7 @@ def test_a_png_whose_exif_follows_its_pixels(tmp_path):
     )
     found = read(path)
     np.testing.assert_array_equal(found.x[0], CODES[..., None])
-    assert "Pictures turned upright by their EXIF data: 1." in found.notes
+    assert "Images turned upright by their EXIF data: 1." in found.notes
 
 
 def tiff(path, pixels, n_bits, photometric):

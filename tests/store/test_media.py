@@ -66,7 +66,7 @@ def test_class_folders_are_numbered_as_keras_numbers_them(tmp_path):
     np.testing.assert_array_equal(ours.x, x)
     for key in (1, -1, slice(1, 3), slice(0), [2, 0], (slice(2), 0), (1, ..., 0), (..., 0), ours.y == 3):
         np.testing.assert_array_equal(ours.x[key], x.numpy()[key], strict=True)
-    assert "Pictures resized to 2 by 2: 4." in ours.notes
+    assert "Images resized to 2 by 2: 4." in ours.notes
 
 
 def test_what_a_folder_of_pictures_leaves_open_is_asked(tmp_path):
@@ -81,7 +81,7 @@ def test_what_a_folder_of_pictures_leaves_open_is_asked(tmp_path):
     GREY.resize((5, 5)).save(tmp_path / "b.png")
     refused(r"several sizes.*b\.png' is \(5, 5\)", scale=(0, 1))
     (tmp_path / "b.png").write_bytes((tmp_path / "a.png").read_bytes()[:45])
-    refused(r"b\.png' cannot be read as a picture", scale=(0, 1))
+    refused(r"b\.png' cannot be read as an image", scale=(0, 1))
     (tmp_path / "b.png").write_text("version https://git-lfs.github.com/spec/v1")
     refused("git lfs pull", scale=(0, 1))
     Image.fromarray(CODES.astype(np.float32)).save(tmp_path / "b.png", "TIFF")

@@ -14,6 +14,7 @@ from dxnb.backends.tensorflow.xla import XlaFallback
 from dxnb.core import nests
 from dxnb.core.errors import summarize_error, warn
 from dxnb.core.interrupts import DeferInterrupt
+from dxnb.core.text import printable
 from dxnb.core.types import Model
 
 _MOST_EXACT = 4  # Graphs for one length each. Tracing many more would cost more than they save.
@@ -100,7 +101,7 @@ class Compiled:
         result = self._function(*args)  # It looks at values in Python, or has a fault that shows now.
         if not self._has_warned:
             self._has_warned = True
-            warn(f"Part of the work cannot be compiled, so it runs more slowly: {self._cause}.")
+            warn(f"Part of the work cannot be compiled, so it runs more slowly: {printable(str(self._cause))}.")
         return result
 
     def _specs(self, structure: Hashable, parts: list[Any]) -> list[Any]:
