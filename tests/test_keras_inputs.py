@@ -176,3 +176,12 @@ def test_max_batches_cuts_an_array_and_its_labels_in_every_tool():
     assert len(dxnb.excite(model, x, y, perturbed=x + 0.1, **limit)) == 6
     for by in ("uncertainty", "coverage"):
         assert sorted(dxnb.prioritize(model, x, by=by, **limit)) == list(range(6))
+
+
+def test_a_model_of_uint8_keeps_its_gradient_after_it_was_run_on_uint8():
+    model = keras.Sequential([keras.Input((4,), dtype="uint8"), layers.Rescaling(1 / 255), layers.Dense(3, "softmax")])
+    x = np.random.default_rng(0).integers(256, size=(8, 4), dtype=np.uint8)
+    y = classes([model], x)[:, 0]
+    before = dxnb.attack(model, x, y, eps=100, steps=3)
+    dxnb.prioritize(model, x)
+    assert_same_suite(dxnb.attack(model, x, y, eps=100, steps=3), before)

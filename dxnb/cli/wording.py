@@ -22,12 +22,12 @@ def spelled(name: str, value: str) -> str | None:
         return "--no-header" if value == "False" else "--header"
     if name == "path":
         return value
-    if name == "models":
-        return f"the models {value}".rstrip()
+    if name in ("model", "models"):
+        return f"the {name} {value}".rstrip()
     if name not in _FLAGS:
         return None
     if value == "None":
         return f"no {_FLAGS[name]} is given"
-    if value.startswith("("):
-        value = value.strip("(,)").replace(",", "")
+    if value.startswith(("(", "[")) and name in ("scale", "shape"):
+        value = value.strip("([,])").replace(",", "")
     return f"{_FLAGS[name]} {value}".rstrip()

@@ -10,7 +10,7 @@ import numpy as np
 
 from dxnb.backends.base import adapt, dataset_of, is_tensor, xp
 from dxnb.core import checks, nests
-from dxnb.core.arguments import argument, option
+from dxnb.core.arguments import argument, either, option
 from dxnb.core.errors import Error, ModelError, summarize_error
 from dxnb.core.types import Array, Model, Nest
 
@@ -167,7 +167,7 @@ def _refuse_text_columns(table: Any) -> None:
         if odd := [item for item in column if not isinstance(item, numbers.Real | np.bool_)]:
             raise Error(
                 f"{argument('x')} holds {checks.brief(odd[0])} in column {name!r}, among numbers. Leave that column "
-                "out, pass it as the labels, or encode it as in training."
+                f"out, pass it as {either('the labels', '--labels')}, or encode it as in training."
             )
 
 

@@ -35,7 +35,7 @@ def settle(domain: object, seeds: Seeds, first: int = 0) -> tuple[Domain, Space,
             place = first + start + outside[0][0]
             raise Error(
                 f"x holds {chunk[tuple(outside[0])]:.6g} in seed {place:,}, outside "
-                f"{either('domain=', 'the ')}{domain}. The seeds run from {seeds.lowest.min():.6g} to "
+                f"{either('domain=', '--domain, which is ')}{domain}. The seeds run from {seeds.lowest.min():.6g} to "
                 f"{seeds.highest.max():.6g}: scale them, or widen the domain. It is in raw units, before any "
                 "preprocess."
             )

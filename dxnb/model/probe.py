@@ -30,7 +30,9 @@ class Probe(NamedTuple):
 def run_probe(runner: ModelRunner, sample: Nest) -> Probe:
     trial = _Trial(runner)
     if runner.preprocess is None:
-        trial = cached(runner.model, ("probe", runner.output, runner.name), lambda: trial)
+        # The facts depend on the dtypes: the same model has a gradient by floats, and none by uint8.
+        dtypes = tuple(str(getattr(part, "dtype", None)) for part in nests.flatten(sample))
+        trial = cached(runner.model, ("probe", runner.output, runner.name, dtypes), lambda: trial)
     try:
         with runner.adapter.state_preserved():
             values, again, alone = map(trial.values, (sample, sample, batches.sliced(sample, 0, 1)))

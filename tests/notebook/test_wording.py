@@ -90,6 +90,12 @@ def test_a_seed_held_out_only_if_no_model_was_fooled(shell, options, headline, s
     assert scene["sentence"].startswith(sentence)
 
 
+def test_what_the_users_oracle_reports_is_called_a_failure(shell):
+    line = "m x --domain Domain(0, 1) --step-size 0.3 --oracle (lambda outputs, labels: outputs[0][:, 1] > 0.5)"
+    _, _, click = open_stepper(shell, line, m={"a": splits_at(0.4), "b": splits_at(0.45)}, x=rows([0.3]))
+    assert click("next")["headline"] == "Failure at step 1!"
+
+
 @pytest.fixture(scope="module")
 def graded():
     """A finished search of a table, with long names for its columns and classes."""

@@ -10,7 +10,9 @@ import pytest
 
 import dxnb
 from dxnb.cli import inputs as cli_inputs
+from dxnb.cli import wording
 from dxnb.cli.command import parser
+from dxnb.core.arguments import on_command_line
 
 POLISH = "waga,kolor\n1,żółty\n2,biały\n"
 LONG = 1500  # More rows than the header is sought among.
@@ -66,7 +68,8 @@ def test_the_command_takes_an_encoding(tmp_path, capsys):
     (path := tmp_path / "table.csv").write_text(POLISH, "cp1250")
     for more, names in (([], ["bia³y", "¿ó³ty"]), (["--encoding", "cp1250"], ["biały", "żółty"])):
         asked = parser().parse_args(["cover", "model.keras", str(path), "--labels", "kolor", *more])
-        assert cli_inputs.inputs(str(path), asked, None).class_names == names
+        with on_command_line(wording.spelled):
+            assert cli_inputs.inputs(str(path), asked, None).class_names == names
     assert "as in --encoding 'cp1250'" in capsys.readouterr().err
 
 

@@ -17,7 +17,6 @@ from dxnb.core.arguments import either, option
 from dxnb.core.errors import Error, summarize_error
 from dxnb.core.types import Model
 
-_PASS_A_MODEL = "Pass a keras.Model, or a .keras or .h5 file"
 _FROM_KERAS_2 = (
     "Build the model in Keras 3, with your own code for that layer, call model.load_weights on this file, "
     "check its outputs against Keras 2's, and pass the model"
@@ -32,7 +31,7 @@ def read(path: Path) -> Model:
     except Unreadable as error:
         raise _error_for(path, f"cannot be loaded: {error}. {_FROM_KERAS_2}") from None
     except (FileNotFoundError, PermissionError) as error:
-        raise _error_for(path, f"cannot be opened: {error.strerror}. {_PASS_A_MODEL}") from None
+        raise _error_for(path, f"cannot be opened: {error.strerror}. {_how_to_pass()}") from None
     except (OSError, zipfile.BadZipFile) as error:
         raise _error_for(
             path, f"is damaged or cut short ({summarize_error(error)}). Copy it again, as a binary file"
@@ -54,7 +53,7 @@ def _from_folder(path: Path) -> Model:
     if (path / "saved_model.pb").exists():
         reason = "is a SavedModel, whose layers Keras 3 cannot restore. Save the model as a .keras or .h5 file"
         raise _error_for(path, reason)
-    raise _error_for(path, f"is a folder that holds no model. {_PASS_A_MODEL}")
+    raise _error_for(path, f"is a folder that holds no model. {_how_to_pass()}")
 
 
 def _from_file(path: Path) -> Model:
@@ -65,7 +64,7 @@ def _from_file(path: Path) -> Model:
     if not start.startswith(b"PK"):
         if h5py.is_hdf5(path):
             return _from_h5(path)
-        unknown = f"is neither a .keras nor an .h5 file, or it is damaged. {_PASS_A_MODEL}"
+        unknown = f"is neither a .keras nor an .h5 file, or it is damaged. {_how_to_pass()}"
         raise _error_for(path, file_signatures.diagnosis(start) or unknown)
     with zipfile.ZipFile(path) as zipped:
         if "config.json" not in zipped.namelist():
@@ -129,3 +128,7 @@ def _own_loading() -> str:
         "load it yourself with keras.saving.load_model and pass the model",
         "write a function that builds or loads it, and pass that as module:function",
     )
+
+
+def _how_to_pass() -> str:
+    return either("Pass a keras.Model, or a .keras or .h5 file", "Pass a .keras or .h5 file, or module:function")

@@ -84,10 +84,11 @@ def _check_shape(model: Model, shape: tuple[int, ...], slot: Any) -> None:
     if not nearly_fits(shape[1:]):
         raise Error(
             f"{argument('x')} holds inputs of shape {shape[1:]}, but input {slot.name!r} of model {model.name!r} takes "
-            f"{wanted}. Reshape x to (n, {', '.join(map(str, wanted))}). "
+            f"{wanted}. "
             + either(
-                "A single input needs a batch axis (x[None]), and a dataset needs .batch(n).",
-                "--labels leaves a column of labels out, and --shape resizes images.",
+                f"Reshape x to (n, {', '.join(map(str, wanted))}). A single input needs a batch axis (x[None]), and a "
+                "dataset needs .batch(n).",
+                "Is it the right model? If so, --labels leaves a column of labels out, and --shape resizes images.",
             )
         )
 
@@ -101,7 +102,7 @@ def _check_dtype(model: Model, part: Any, slot: Any) -> None:
         held = "fractions"
     else:
         return
+    fix = either("Convert it first", "Check --scale, or convert the file")
     raise Error(
-        f"{argument('x')} holds {held}, but input {slot.name!r} of model {model.name!r} takes {slot.dtype}. Convert "
-        "it first."
+        f"{argument('x')} holds {held}, but input {slot.name!r} of model {model.name!r} takes {slot.dtype}. {fix}."
     )

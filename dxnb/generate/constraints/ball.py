@@ -84,7 +84,11 @@ class Ball(Constraint):
 
 def default_eps(span: Array, share: float = BALL_SHARE) -> Any:
     """A share of each value's own range, since a table's columns differ. One number where they do not."""
-    return share * float(span.max()) if np.ptp(span[span > 0]) == 0 else checks.plain(share * span)
+    if np.ptp(span[span > 0]) == 0:
+        return share * float(span.max())
+    return checks.plain(
+        np.vectorize(lambda eps: float(f"{eps:.12g}"))(share * span)
+    )  # Or 6.1 reads 6.1000000000000005.
 
 
 def _checked(eps: Any) -> Any:

@@ -17,8 +17,8 @@ _RETRY = "Change a setting to try it again, or go on to the next seed."
 def headline(moment: Moment) -> str:
     """Empty while the seed is still being searched."""
     goal = moment.search._goal
-    failure = "FailureGoal" if goal.oracle else "Wrong answer" if goal.by_label else "Disagreement"
-    failure = failure if np.isfinite(moment.outputs).all() else "FailureGoal"
+    failure = "Failure" if goal.oracle else "Wrong answer" if goal.by_label else "Disagreement"
+    failure = failure if np.isfinite(moment.outputs).all() else "Failure"
     when = "by a sweep" if moment.finished and moment.finished.by_sweep else f"at step {moment.n_steps}"
     if moment.outcome == EXHAUSTED:
         return _out_of_steps(moment)
