@@ -92,7 +92,7 @@ class _Gallery:
         for at, (title, *sayings) in enumerate(self._captions):
             band, column = divmod(at, self._n_columns)
             axes = [figure.add_subplot(grid[3 * band + row, column]) for row in range(3)]
-            for one, captioned in zip(axes, findings.exhibit(self._suite, at).images, strict=True):
+            for one, captioned in zip(axes, findings.input_view(self._suite, at).images, strict=True):
                 assert captioned.picture is not None
                 draw_picture(one, captioned.picture)
                 one.set_ylabel("" if column else captioned.name.lower(), **SMALL)

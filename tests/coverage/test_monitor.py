@@ -39,7 +39,7 @@ def test_every_way_of_calling_agrees_with_cover(x, y, mode):
     profile = dxnb.profile(model, x[:20])
     criteria = ["nc", dxnb.KMNC(7), "nbc", "snac", dxnb.TKNC(2), dxnb.TKNP(2)]
     expected = dxnb.cover(model, x, profile=profile, criteria=criteria)
-    model.predict(x, verbose=0)  # Leaves a function that was traced without taps.
+    model.predict(x, verbose=0)  # Leaves a function that was traced without hooks.
     with dxnb.monitor(model, profile=profile, criteria=criteria) as monitor:
         for name, way in WAYS.items():
             monitor.reset()

@@ -8,7 +8,7 @@ import pytest
 import dxnb
 from dxnb.backends.tensorflow.runtime import keras, tf
 from tests.networks import classes, layers, mlp
-from tests.repair.test_trainee import copy_of
+from tests.repair.test_trainable_copy import copy_of
 
 LOSS = "sparse_categorical_crossentropy"
 X = np.random.default_rng(0).normal(size=(96, 4)).astype(np.float32)

@@ -135,7 +135,7 @@ def unfollow(model: Model, listener: CallListener, patches: Patches) -> None:
 
 
 def _around_make(step: str, model: Model, make: Method, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    """Each Keras loop starts here, the one safe moment to exchange a function traced without our taps."""
+    """Each Keras loop starts here, the one safe moment to exchange a function traced without our hooks."""
     name = f"{step}_function"
     current = getattr(model, name)
     forced = bool(kwargs.get("force", args and args[0]))

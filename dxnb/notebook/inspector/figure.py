@@ -16,8 +16,8 @@ def inspector_still(inspection: Inspection) -> tuple[ResultFigure, str]:
     sentences = [narration.cause(inspection)]
     if look.resets:
         sentences.append(narration.story(inspection, inspection.outputs_with_reset(look.chosen))["sentence"])
-    exhibit = scene.exhibit(inspection)
-    features = exhibit.table and feature_table(exhibit.table, 3)
+    shown = scene.input_view(inspection)
+    features = shown.table and feature_table(shown.table, 3)
     heights = [max(1.6, features.height + 0.2 if features else 0), 2]
     figure = page(title, [*sentences, KEY], 0.6 + sum(heights))
     sides = figure.add_gridspec(1, 2, width_ratios=[4, 5])
@@ -26,7 +26,7 @@ def inspector_still(inspection: Inspection) -> tuple[ResultFigure, str]:
     said = dict(zip(("Clean", "Perturbed"), narration.outputs(inspection), strict=True))
     if features:
         features.draw(figure.add_subplot(left[0]))
-    for at, (name, caption, picture, _) in enumerate(exhibit.images):
+    for at, (name, caption, picture, _) in enumerate(shown.images):
         if picture is not None:
             draw_picture(axes := figure.add_subplot(places[at]), picture)
             axes.set_title(name, **SMALL)

@@ -44,7 +44,7 @@ def scene(inspection: Inspection) -> dict[str, Any]:
         **{name: getattr(look, name) for name in ("input", "notch", "threshold", "layer", "resets", "compares")},
         "amount": amount(inspection),
         "story": narration.story(inspection, reset),
-        **exhibit(inspection).sent(),
+        **input_view(inspection).sent(),
         "outputs": outputs(inspection, reset),
         "nChosen": int(look.chosen.sum()),
         "maps": maps,
@@ -59,7 +59,7 @@ def amount(inspection: Inspection) -> str:
     return percent_of(scale) if eps is None else excitable_report.sizes(eps, scale)
 
 
-def exhibit(inspection: Inspection) -> InputView:
+def input_view(inspection: Inspection) -> InputView:
     label = summary.prediction(inspection.look.played.batch.labels[0], inspection.excitation_run.class_names)
     return images.of_inputs(inspection, label)
 

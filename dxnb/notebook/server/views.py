@@ -86,7 +86,7 @@ def _suite(suite: Suite, places: Places) -> dict[str, Any]:
         "first": first,
         "items": [findings.card(suite, at) | findings.thumbnail(suite, at) for at in shown],
         "finding": chosen,
-        **(findings.exhibit(suite, chosen) if len(suite) else InputView([])).sent(),
+        **(findings.input_view(suite, chosen) if len(suite) else InputView([])).sent(),
         "description": findings.card(suite, chosen)["description"] if len(suite) else "",
     }
 

@@ -33,10 +33,10 @@ _CARD_WIDTH = 0.68  # In inches.
 
 
 def stepper_figure(moment: Moment) -> ResultFigure:
-    exhibit, outputs = scene.exhibit(moment), scene.outputs(moment)
-    findings = () if exhibit.table else moment.state.findings[-_IN_GALLERY:]
+    shown, outputs = scene.input_view(moment), scene.outputs(moment)
+    findings = () if shown.table else moment.state.findings[-_IN_GALLERY:]
     labels = [wrapped(scene.card_text(moment, finished)["label"], _CARD_WIDTH, 4, 7.5) for finished in findings]
-    features = exhibit.table and feature_table(exhibit.table, 5)
+    features = shown.table and feature_table(shown.table, 5)
     classes = _class_table(outputs) if outputs["hasLongNames"] else None
     heights = {"top": max(2, features.height + 0.1 if features else 0)}
     heights |= {"classes": classes.height + 0.1} if classes else {}
@@ -48,7 +48,7 @@ def stepper_figure(moment: Moment) -> ResultFigure:
     top = bands["top"].subgridspec(1, 6, width_ratios=[1, 1, 1, 1, 1.3, 1.3])
     if features:
         features.draw(figure.add_subplot(top[:4]))
-    for at, (name, caption, picture, _) in enumerate(exhibit.images):
+    for at, (name, caption, picture, _) in enumerate(shown.images):
         assert picture is not None
         draw_picture(axes := figure.add_subplot(top[at]), picture)
         axes.set_title(name, **SMALL)

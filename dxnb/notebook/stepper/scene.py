@@ -39,7 +39,7 @@ def scene(moment: Moment) -> dict[str, Any]:
         "isDone": search.done,
         "canChange": not (search.done and moment.outcome in (FOUND, ALREADY_FAILS)),
         "imageSize": moment.space.image_size,
-        **exhibit(moment).sent(),
+        **input_view(moment).sent(),
         "outputs": outputs(moment),
         "terms": {"names": term_names(moment), "values": terms(moment).astype("<f8").tobytes()},
         **_about_neurons(moment),
@@ -55,7 +55,7 @@ def angles(moment: Moment, outputs: Array, label: Array | None = None) -> Angles
     return Angles(outputs, label if moment.has_labels else None)
 
 
-def exhibit(moment: Moment) -> InputView:
+def input_view(moment: Moment) -> InputView:
     renderer, change = moment.renderer, moment.current - moment.seed
     name = "Finding" if moment.outcome == FOUND else "Current input"
     if moment.space.is_table:

@@ -38,10 +38,10 @@ class Step:
         if self.view is not None:
             actions.kind_of(self.view)
         if self.until is not None and not self.task:
-            raise Error(f"until={checks.brief(self.until)} waits for a deed, and task=None. Say what to do.")
+            raise Error(f"until={checks.brief(self.until)} waits for an action, and task=None. Say what to do.")
         self._actions()
 
     def _actions(self) -> tuple[str, ...]:
         if self.until is None or callable(self.until):
             return ()
-        return (self.until,) if isinstance(self.until, str) else checks.names("until", self.until, "deed")
+        return (self.until,) if isinstance(self.until, str) else checks.names("until", self.until, "action")

@@ -1,1 +1,1 @@
-"""Each kind of input, shown in its own way. labextension/src/shared/exhibits.ts is the other end."""
+"""Each kind of input, shown in its own way. labextension/src/shared/inputs.ts is the other end."""

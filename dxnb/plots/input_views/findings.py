@@ -17,7 +17,7 @@ def _angles(suite: Suite, at: int) -> tuple[Angles, Angles]:
     return Angles((), suite.labels[at]), Angles(suite.predictions[at], suite.labels[at])
 
 
-def exhibit(suite: Suite, at: int) -> InputView:
+def input_view(suite: Suite, at: int) -> InputView:
     seed, found = suite.seeds[at], suite.inputs[at]
     steps = plural(int(suite.steps[at]), "step")
     captions = f"#{suite.seed_index[at]:,}", f"L2 {number(np.linalg.norm(found - seed))}", f"after {steps}"

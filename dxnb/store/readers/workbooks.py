@@ -17,7 +17,7 @@ EXTENSIONS = (".xlsx", ".xlsm")
 
 
 def as_text(file: Path, options: ReadOptions) -> tuple[Text, ReadOptions]:
-    """Its lines are the sheet's rows. The wishes gain the decimal mark of the numbers that it keeps as text."""
+    """Its lines are the sheet's rows. The options gain the decimal mark of the numbers that it keeps as text."""
     rows, notes = _chosen_sheet(file, options)
     texts = [cell.strip() for row in rows for cell in row if isinstance(cell, str)]
     decimal = options.decimal or numerals.evidence(texts)[0]

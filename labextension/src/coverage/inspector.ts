@@ -3,7 +3,7 @@
 import { bytes } from "../shared/binary";
 import type { Layer, Place } from "../shared/cells";
 import { el, svg } from "../shared/dom";
-import { withThumbnail } from "../shared/exhibits";
+import { withThumbnail } from "../shared/inputs";
 import type { Cards, Neuron } from "./scene";
 
 export function drawInspector(

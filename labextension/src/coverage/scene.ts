@@ -1,7 +1,7 @@
 /** What the coverage view receives. dxnb/notebook/scene.py is the other end. */
 
 import type { Layer, Place } from "../shared/cells";
-import type { Thumbnail } from "../shared/exhibits";
+import type { Thumbnail } from "../shared/inputs";
 
 export interface Criterion {
   name: string;

@@ -1,7 +1,7 @@
 /** The details of the neuron that was clicked. */
 
 import { button, el, keyed } from "../shared/dom";
-import { drawPortraits, withThumbnail } from "../shared/exhibits";
+import { drawPortraits, withThumbnail } from "../shared/inputs";
 import { tick } from "./ranking";
 import type { Change, Neuron } from "./scene";
 

@@ -1,7 +1,7 @@
 /** What the inspector receives and sends. dxnb/notebook/inspector/scene.py and inspection.py are the other end. */
 
 import type { Layer, Place } from "../shared/cells";
-import type { Exhibit, Portrait, Thumbnail } from "../shared/exhibits";
+import type { InputView, Portrait, Thumbnail } from "../shared/inputs";
 import type { Outputs } from "../shared/outputs";
 
 export interface Network {
@@ -47,7 +47,7 @@ export interface Neuron extends Place {
   inputs: ({ input: number; value: string } & Thumbnail)[];
 }
 
-export interface Scene extends Exhibit {
+export interface Scene extends InputView {
   input: number;
   notch: number;
   amount: string;

@@ -2,7 +2,7 @@
 
 import { bytes } from "../shared/binary";
 import { button, el, keepingFocus, keepPlainKeys, setText } from "../shared/dom";
-import { drawExhibit } from "../shared/exhibits";
+import { drawInputView } from "../shared/inputs";
 import { NeuronMap } from "../shared/neuronMap";
 import { drawOutputs } from "../shared/outputs";
 import { Section, Story } from "../shared/parts";
@@ -110,7 +110,7 @@ export class InspectorView {
     this.drawn = scene;
     this.element.dataset.outcome = scene.story.outcome;
     this.story.tell(scene.story);
-    this.pictures.replaceChildren(...drawExhibit(scene));
+    this.pictures.replaceChildren(...drawInputView(scene));
     this.outputs.show(scene.outputs.title, drawOutputs(scene.outputs));
     this.lists.replaceChildren(...scene.lists.map((ranking) => drawRanking(ranking, this.change)));
     this.neuron.replaceChildren(...drawNeuron(scene.neuron, this.change));

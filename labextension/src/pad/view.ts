@@ -4,7 +4,7 @@ import { shareGlyph } from "../coverage/glyphs";
 import { bytes } from "../shared/binary";
 import type { Courier } from "../shared/courier";
 import { button, el, keepPlainKeys, setText } from "../shared/dom";
-import { showPng } from "../shared/exhibits";
+import { showPng } from "../shared/inputs";
 import { NeuronMap } from "../shared/neuronMap";
 import { drawOutputs } from "../shared/outputs";
 import { Picture, Section, Story } from "../shared/parts";

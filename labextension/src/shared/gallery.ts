@@ -1,7 +1,7 @@
 /** One finding in a gallery. */
 
 import { el, titled } from "./dom";
-import { withThumbnail, type Thumbnail } from "./exhibits";
+import { withThumbnail, type Thumbnail } from "./inputs";
 
 export interface Card extends Thumbnail {
   label: string;

@@ -1,6 +1,6 @@
 /** What the stepper receives and sends. dxnb/notebook/stepper/scene.py and controls.py are the other end. */
 
-import type { Exhibit } from "../shared/exhibits";
+import type { InputView } from "../shared/inputs";
 import type { Card } from "../shared/gallery";
 import type { Outputs } from "../shared/outputs";
 
@@ -38,7 +38,7 @@ export interface Neurons {
   cells: DataView;
 }
 
-export interface Scene extends Exhibit {
+export interface Scene extends InputView {
   title: string;
   outcome: "found" | "already_fails" | "exhausted" | "no_gradient" | "unfinished";
   headline: string;

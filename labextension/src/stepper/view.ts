@@ -1,7 +1,7 @@
 /** The whole stepper. It knows nothing of kernels or widgets: it is given a scene, and reports to a driver. */
 
 import { el, keepPlainKeys, setText } from "../shared/dom";
-import { drawPlayer, drawTable, showPng } from "../shared/exhibits";
+import { drawPlayer, drawTable, showPng } from "../shared/inputs";
 import { drawOutputs } from "../shared/outputs";
 import { Picture, Section, Story } from "../shared/parts";
 import { KERNEL_GONE } from "../shared/widget";
@@ -22,7 +22,7 @@ export class StepperView {
   private readonly status = el("span", "dxnb-status");
   private readonly story = new Story();
   private readonly pictures = [new Picture(), new Picture(), new Picture(), new Picture()] as const;
-  private readonly exhibit = el("div", "dxnb-pictures");
+  private readonly inputView = el("div", "dxnb-pictures");
   private readonly outputs = new Section("dxnb-outputs");
   private readonly terms = new Section("dxnb-chart dxnb-terms");
   private readonly neurons = new Section("");
@@ -40,7 +40,7 @@ export class StepperView {
       driver.ask({ command: "change", name: "rectangle", value });
     });
     this.pictures[1].frame.append(this.rectangle.element);
-    this.exhibit.append(...this.pictures.map((picture) => picture.element));
+    this.inputView.append(...this.pictures.map((picture) => picture.element));
     this.element = el(
       "div",
       "dxnb-view",
@@ -48,7 +48,7 @@ export class StepperView {
       this.transport.element,
       this.story.element,
       this.story.error,
-      el("div", "dxnb-stage", this.exhibit, this.outputs.element),
+      el("div", "dxnb-stage", this.inputView, this.outputs.element),
       this.settings.element,
       el("div", "dxnb-stage", this.terms.element, this.neurons.element),
       this.findings.element,
@@ -81,7 +81,7 @@ export class StepperView {
     setText(this.title, scene.title);
     this.story.tell(scene);
     const [rows, columns] = scene.imageSize ?? [1, 1];
-    if (scene.table) this.exhibit.replaceChildren(drawTable(scene.table));
+    if (scene.table) this.inputView.replaceChildren(drawTable(scene.table));
     scene.pictures.forEach(({ name, caption, png, sound }, at) => {
       const picture = this.pictures[at];
       if (!picture || !png) return;

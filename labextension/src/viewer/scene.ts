@@ -2,7 +2,7 @@
 
 import type { Network, Neuron, Progress } from "../coverage/scene";
 import type { Ranking } from "../inspector/scene";
-import type { Exhibit } from "../shared/exhibits";
+import type { InputView } from "../shared/inputs";
 import type { Layer } from "../shared/cells";
 import type { Card } from "../shared/gallery";
 
@@ -13,7 +13,7 @@ export interface CoverageScene {
   neuron: Neuron | null;
 }
 
-export interface SuiteScene extends Exhibit {
+export interface SuiteScene extends InputView {
   kind: "suite";
   title: string;
   remarks: string[];

@@ -6,7 +6,7 @@ import { colouring } from "../inspector/glyphs";
 import { drawRanking } from "../inspector/ranking";
 import { bytes } from "../shared/binary";
 import { button, el, keepingFocus, keyed, setText } from "../shared/dom";
-import { drawExhibit } from "../shared/exhibits";
+import { drawInputView } from "../shared/inputs";
 import { drawCard } from "../shared/gallery";
 import { NeuronMap } from "../shared/neuronMap";
 import type { Choose, CoverageScene, ExcitationScene, Places, SuiteScene, View } from "./scene";
@@ -56,7 +56,7 @@ export function suiteView({ title, remarks }: SuiteScene, choose: Choose): View<
   let drawn: SuiteScene | null = null;
 
   function draw({ page, nPages, first, items, finding, ...scene }: SuiteScene): void {
-    pictures.replaceChildren(...drawExhibit(scene));
+    pictures.replaceChildren(...drawInputView(scene));
     setText(description, scene.description);
     cards.replaceChildren(
       ...items.map((item, at) => {

@@ -1,4 +1,4 @@
-/** Inputs as pictures, tables and sounds. dxnb/notebook/exhibits is the other end. */
+/** Inputs as images, tables and audio. dxnb/plots/input_views is the other end. */
 
 import { dataUrl } from "./binary";
 import { button, el, titled } from "./dom";
@@ -19,7 +19,7 @@ interface Table {
 }
 
 /** Pictures side by side, or a table in their place. */
-export interface Exhibit {
+export interface InputView {
   pictures: Portrait[];
   table: Table | null;
 }
@@ -85,7 +85,7 @@ export function drawPortraits(portraits: Portrait[]): HTMLElement[] {
   });
 }
 
-export function drawExhibit({ pictures, table }: Exhibit): HTMLElement[] {
+export function drawInputView({ pictures, table }: InputView): HTMLElement[] {
   return table ? [drawTable(table)] : drawPortraits(pictures);
 }
 
