@@ -256,3 +256,8 @@ def test_an_output_that_is_not_finite(shell, options):
     assert scene["sentence"].startswith("m gives an output that is not finite.")
     assert_sendable(scene, view.gallery, view_of(search.suite, {}))
     assert_readable(view.still()[0])
+
+
+def test_a_pad_says_when_its_examples_lie_outside_its_domain(lenet, digits):
+    with pytest.warns(dxnb.Warning, match="x runs from 0 to 255.*Pass domain="):
+        dxnb.Pad(lenet, digits.x_test[:8] * 255)

@@ -11,12 +11,12 @@ from dxnb.backends.base import adapt
 from dxnb.core import checks, shapes
 from dxnb.core.display import Displayable
 from dxnb.core.domain import Domain
-from dxnb.core.errors import Error
+from dxnb.core.errors import Error, warn
 from dxnb.core.types import Array
 from dxnb.data.space import Space
 from dxnb.model import group, tasks
 from dxnb.model.forward import choose_layout
-from dxnb.model.runner import make_runners
+from dxnb.model.runner import N_PROBED, make_runners
 from dxnb.notebook.pad.levels import level_reader
 from dxnb.plots.input_views import images
 from dxnb.zoo.sets import PIXELS
@@ -52,6 +52,11 @@ class Pad(Displayable):
         self._runners, self._alive = make_runners(models, None, None)
         self._examples, self._lock = x, threading.RLock()
         self._space = Space.of(domain or PIXELS, self._shape(), np.dtype(np.float32))
+        if x is not None and self._space.is_outside(first := np.asarray(x[:N_PROBED])).any():
+            warn(
+                f"x runs from {first.min():g} to {first.max():g}, outside the pad's {domain or PIXELS}. "
+                "Pass domain=, with what black and white are to the models."
+            )
         blank = self._as_input(np.zeros((SIDE, SIDE), np.uint8))[None]
         structures = [runner.structure(blank) for runner in self._runners]
         model_group = group.make_group(self._runners, blank, None, None, needs_gradient=False, needs_tolerance=False)
@@ -83,8 +88,8 @@ class Pad(Displayable):
         shape = getattr(self._examples, "shape", ()) if self._examples is not None else getattr(slot, "shape", ())
         if not shape or shape[0] == 0 or None in shape[1:] or shapes.row_axis(tuple(shape[1:])) is None:
             raise Error(
-                f"A pad draws pictures of one size, and model {self._runners[0].name!r} or x has the shape "
-                f"{tuple(shape)}. Pass models of pictures, and some pictures as x."
+                f"A pad draws images of one size, and model {self._runners[0].name!r} or x has the shape "
+                f"{tuple(shape)}. Pass models of images, and some images as x."
             )
         return tuple(shape[1:])
 
