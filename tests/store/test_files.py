@@ -134,7 +134,10 @@ def test_bad_paths(small, tmp_path):
         ({"n_inputs": "many"}, "damaged"),
         ({"layout": None}, "damaged"),
         ({"criteria": []}, "damaged"),
-        ({"criteria": [{"name": "xyz", "settings": {}, "count": 0}]}, "damaged"),
+        (
+            {"criteria": [{"name": "xyz", "settings": {}, "count": 0}]},
+            "criterion .xyz., which this dxnb does not know. Upgrade",
+        ),
     ],
 )
 def test_a_newer_or_inconsistent_header(small, tmp_path, header, message):
