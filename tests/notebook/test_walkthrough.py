@@ -57,7 +57,7 @@ def test_the_pad_takes_any_model_of_pictures(shell):
     draw(view, np.repeat([[255], [0]], SIDE // 2, 0).repeat(SIDE, 1))
     np.testing.assert_array_equal(pad.input, np.broadcast_to([[[1]], [[-1]]], (2, 4, 3)))
     assert view.scene["levels"] == bytes(1)  # A layer of one value has no range, and NC never covers it.
-    with pytest.raises(dxnb.Error, match="A pad draws pictures"):
+    with pytest.raises(dxnb.Error, match="A pad draws images"):
         dxnb.Pad(shell.user_ns["model"])
 
 
