@@ -22,7 +22,7 @@ _KINDS: dict[str, type[Result]] = {cls._kind: cls for cls in get_args(Result)}
 
 def load(path: str | os.PathLike[str]) -> Result:
     """Open a file that a result's `save` wrote. It needs no TensorFlow and runs no code from the file."""
-    return restored(archive.reading(path), f"{option('path', repr(str(path)))}")
+    return restored(archive.reading(path), option("path", repr(str(path))))
 
 
 def restored(reading: AbstractContextManager[archive.Archive], named: str) -> Result:

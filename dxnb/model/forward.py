@@ -9,6 +9,7 @@ from dxnb.core import nests
 from dxnb.core.arguments import argument, option
 from dxnb.core.errors import Error, ModelError, summarize_error
 from dxnb.core.types import Model, Nest
+from dxnb.data.reader import DEFAULT_BATCH_SIZE
 from dxnb.model import selection
 from dxnb.model.activations import ActivationHook, Activations, HookPlan
 from dxnb.model.cache import cached
@@ -36,10 +37,9 @@ def structure_of(model: Model, sample: Nest | None) -> Structure:
 
 
 def default_batch_size(*structures: Structure, cost: int = 1) -> int:
-    """256, or less where `cost` times the activations of so many inputs would take gigabytes."""
-    return max(
-        1, min(256, _VALUES_PER_BATCH // max(1, cost * sum(structure.values_per_input for structure in structures)))
-    )
+    """DEFAULT_BATCH_SIZE, or less where `cost` times the activations of so many inputs would take gigabytes."""
+    per_input = cost * sum(structure.values_per_input for structure in structures)
+    return max(1, min(DEFAULT_BATCH_SIZE, _VALUES_PER_BATCH // max(1, per_input)))
 
 
 def default_row_count(structure: Structure) -> int:

@@ -30,7 +30,7 @@ def replacing(path: Path, fix: str | None = None) -> Iterator[BinaryIO]:
             shutil.copymode(target, draft)
         draft.replace(target)
     except OSError as error:
-        named = repr(str(path)) if fix else f"{option('path', repr(str(path)))}"
+        named = repr(str(path)) if fix else option("path", repr(str(path)))
         raise Error(f"{named} cannot be written: {error.strerror or error}. {fix or _PASS_ANOTHER}") from None
     finally:
         with contextlib.suppress(OSError):
