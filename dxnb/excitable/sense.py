@@ -17,7 +17,8 @@ from dxnb.excitable.result import checked_threshold
 from dxnb.excitable.swarm import Swarm
 from dxnb.generate import constraints, step_settings
 from dxnb.generate.explore import AS_IT_IS, Search
-from dxnb.generate.run import Run, SearchSetup, interruptible
+from dxnb.generate.run import Run, interruptible
+from dxnb.generate.setup import SearchSetup
 from dxnb.generate.step_settings import StepSettings
 from dxnb.generate.suite import Suite
 from dxnb.model import selection

@@ -18,7 +18,8 @@ from dxnb.generate.attacks.cw import CarliniWagner
 from dxnb.generate.attacks.jsma import SalientPair
 from dxnb.generate.attacks.pgd import RandomStart
 from dxnb.generate.goals.attack import AttackGoal
-from dxnb.generate.run import Run, SearchSetup, interruptible
+from dxnb.generate.run import Run, interruptible
+from dxnb.generate.setup import SearchSetup
 from dxnb.generate.step_rules import StepRule
 from dxnb.generate.suite import Suite
 from dxnb.model import group

@@ -20,7 +20,8 @@ from dxnb.generate import distributed, objectives, oracles, step_settings, summa
 from dxnb.generate.checkpoints import Checkpoint
 from dxnb.generate.goals.failure import FailureGoal
 from dxnb.generate.objectives import OwnFunction
-from dxnb.generate.run import Run, SearchSetup, interruptible
+from dxnb.generate.run import Run, interruptible
+from dxnb.generate.setup import SearchSetup
 from dxnb.generate.step_settings import StepSettings
 from dxnb.generate.suite import Suite
 from dxnb.model import group

@@ -18,7 +18,8 @@ from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.request import Request
 from dxnb.generate import step_settings
 from dxnb.generate.goals.neuron import REACHABLE, NeuronGoal
-from dxnb.generate.run import Run, SearchSetup, interruptible
+from dxnb.generate.run import Run, interruptible
+from dxnb.generate.setup import SearchSetup
 from dxnb.generate.suite import Suite
 from dxnb.model import fingerprints
 from dxnb.model.runner import ModelRunner
