@@ -1,11 +1,13 @@
 """Results in words: the plain-text forms, and the sentences that the views share."""
 
+import math
 from collections.abc import Sequence
 
 from dxnb.core.text import INCOMPLETE, percent, plural, printable, some, table
-from dxnb.coverage.criteria import Criterion
+from dxnb.coverage.criteria import KMNC, NC, TKNC, Criterion
 from dxnb.coverage.data import CoverageData
 from dxnb.coverage.layout_text import footnotes, scope
+from dxnb.model.layout import NeuronGroup
 
 # Marks the fingerprint of weights that changed while inputs were arriving.
 CHANGING = "changing-from-"
@@ -84,6 +86,39 @@ def notes(data: CoverageData) -> list[str]:
     return found
 
 
+def opening(data: CoverageData) -> int:
+    """The place of the criterion that a view opens on: the first, unless the default NC would leave maps blank."""
+    measured = list(data.hits)
+    if measured[0] != NC() or not any(map(_is_averaged, data.layout.groups)):
+        return 0
+    return next((at for kind in (KMNC, TKNC) for at, it in enumerate(measured) if isinstance(it, kind)), 0)
+
+
+def why_zero(data: CoverageData, criterion: Criterion) -> str:
+    """Why NC is 0% in the layers where averaging is the cause. Empty if there are none."""
+    if not isinstance(criterion, NC) or criterion.scaling != "layer":
+        return ""
+    if data.provenance.is_difference or data.provenance.n_not_finite:
+        return ""
+    keys = []
+    for (group, span), count in zip(data.layout.spans(), data.layer_counts(criterion), strict=True):
+        # If channels differ, some output was not constant, and its highest value passed any threshold.
+        channels_differ = (data.seen[:, span] != data.seen[:, span.start, None]).any()
+        if not count and _is_averaged(group) and channels_differ:
+            keys.append(group.key)
+    if not keys:
+        return ""
+    return (
+        f"NC is 0% in {some(keys)} because of averaging, not dead neurons: single values there pass "
+        f"{criterion.threshold:g} of the layer's range, but a neuron is a whole channel's mean, and no mean did."
+    )
+
+
+def _is_averaged(group: NeuronGroup) -> bool:
+    """Whether each neuron is the mean of several values."""
+    return None in group.shape or math.prod(size or 1 for size in group.shape) > group.width
+
+
 def coverage_text(data: CoverageData) -> str:
     layout = data.layout
     totals = [[str(c), shown_whole(data, c), in_units(c, own.count, layout.size)] for c, own in data.hits.items()]
@@ -92,5 +127,6 @@ def coverage_text(data: CoverageData) -> str:
     for place, group in enumerate(layout.groups):
         rows.append([group.key, f"{group.width:,}", *(column[place] for column in columns)])
     title = f"{heading(data)} {layout.model_name}: {scope(layout, data.provenance.n_inputs)}"
-    body = [title, "", *table(totals, "<><"), "", *table(rows), ""]
+    reasons = filter(None, (why_zero(data, criterion) for criterion in data.hits))
+    body = [title, "", *table(totals, "<><"), "", *table(rows), "", *reasons]
     return "\n".join(map(printable, [*body, *footnotes(layout), *notes(data)]))

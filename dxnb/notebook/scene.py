@@ -21,6 +21,7 @@ def network(coverage: Coverage) -> dict[str, Any]:
         "leftOut": layout_text.left_out(layout),
         "layers": cells.described_layers(layout),
         "criteria": [described(coverage, criterion) for criterion in coverage.criteria],
+        "opening": summary.opening(coverage._data),
     }
 
 
@@ -53,6 +54,7 @@ def _figure(coverage: Coverage, criterion: Criterion) -> dict[str, Any]:
     figure: dict[str, Any] = {
         "text": summary.shown(criterion, count, size),
         "detail": summary.in_units(criterion, count, size),
+        "whyZero": summary.why_zero(coverage._data, criterion),
         "cells": None,
     }
     if not criterion._counts_patterns:

@@ -22,7 +22,8 @@ _MOST_CELLS = 256
 
 def coverage_figure(coverage: Coverage, criterion: Criterion) -> ResultFigure:
     layout = coverage._data.layout
-    remarks = [criterion._meaning(), CONVENTIONS[layout.neurons], *coverage.notes]
+    reason = summary.why_zero(coverage._data, criterion)
+    remarks = [criterion._meaning(), *filter(None, [reason]), CONVENTIONS[layout.neurons], *coverage.notes]
     height = max(3.6, 0.22 * min(len(layout.groups), _MOST_LABELS), 1.8 + 0.25 * len(coverage.criteria))
     figure = page(
         f"{summary.heading(coverage._data)} {short(layout.model_name, 40)}: "

@@ -24,4 +24,6 @@ def of_coverage(coverage: Coverage) -> dict[str, Any]:
         # A row for each layer: its neurons, and then each criterion's hits.
         "hits": np.array([layout.widths, *counts], "<f8").T.tobytes(),
         "notes": coverage.notes,
+        "opening": summary.opening(coverage._data),
+        "whyZero": [summary.why_zero(coverage._data, it) for it in coverage.criteria],
     }

@@ -8,6 +8,7 @@ import numpy as np
 from dxnb.core.errors import Error
 from dxnb.core.text import plural
 from dxnb.coverage.result import Coverage
+from dxnb.coverage.summary import opening
 from dxnb.excitable import summary as excitable_report
 from dxnb.excitable.result import Excitation
 from dxnb.generate import summary
@@ -51,7 +52,7 @@ def _coverage(coverage: Coverage, places: Places) -> dict[str, Any]:
     if "index" in places:
         layer, criterion = (
             _place(places, "layer", len(layout.groups)),
-            _place(places, "criterion", len(coverage.criteria)),
+            _place(places, "criterion", len(coverage.criteria), opening(coverage._data)),
         )
         index = _place(places, "index", layout.widths[layer])
         neuron = neuron_details.describe(coverage, layer, index, coverage.criteria[criterion])

@@ -54,7 +54,7 @@ class CoverageView(anywidget.AnyWidget):
         self, coverage: Coverage, status: str, at_hand: Callable[[], AtHand], on_rest: Callable[[], None] = lambda: None
     ) -> None:
         super().__init__(network=scene.network(coverage), progress=scene.progress(coverage, status))
-        self.view_id = self.model_id
+        self.view_id, self.criterion = self.model_id, self.network["opening"]
         self._coverage = coverage
         self._at_hand, self._on_rest, self.n_searches = at_hand, on_rest, 0
         self._strongest: dict[str, Any] | None = None

@@ -21,6 +21,8 @@ export interface Network {
   leftOut: string[];
   layers: Layer[];
   criteria: Criterion[];
+  /** The criterion that is shown until the user chooses one. */
+  opening: number;
 }
 
 /** A flag in 1 bit, the lower and upper corner in 2, or a share in 8. */
@@ -29,6 +31,8 @@ export type Bits = 1 | 2 | 8;
 export interface Figure {
   text: string;
   detail: string;
+  /** Why some layers read 0%, where the cause is known. */
+  whyZero: string;
   layers?: string[];
   cells: { bits: Bits; data: DataView } | null;
 }

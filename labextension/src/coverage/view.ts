@@ -33,6 +33,7 @@ export class CoverageView {
   private readonly scope = el("span", "dxnb-scope");
   private readonly status = el("span", "dxnb-status");
   private readonly meaning = el("p", "dxnb-meaning");
+  private readonly whyZero = el("p", "dxnb-why");
   private readonly notes = el("div", "dxnb-notes");
   private readonly curveTitle = el("div", "dxnb-heading");
   private readonly curve = el("div", "dxnb-chart dxnb-curve");
@@ -58,6 +59,7 @@ export class CoverageView {
       el("div", "dxnb-header", el("b", "", network.title), this.scope, this.status),
       this.tiles.element,
       this.meaning,
+      this.whyZero,
       this.notes,
       el(
         "div",
@@ -84,6 +86,7 @@ export class CoverageView {
     if (this.wasWaiting && inputs) this.reveal();
     this.wasWaiting = isWaiting;
     setText(this.meaning, criterion.meaning);
+    setText(this.whyZero, progress.figures[chosen]?.whyZero ?? "");
     setText(this.notes, progress.notes.join("\n"));
     setText(this.curveTitle, `${criterion.name} against inputs seen`);
     this.tiles.update(progress.figures, counts, chosen);

@@ -37,6 +37,7 @@ class MonitorCard {
   private readonly notes = el("small", "dxnb-notes");
   private readonly curve = el("div", "dxnb-chart dxnb-curve");
   private readonly heading = el("div", "dxnb-heading");
+  private readonly whyZero = el("small", "dxnb-why");
   private readonly tree = el("div", "dxnb-tree");
   private readonly paths: Paths = { folded: new Set(), unabridged: new Set() };
   private chosen: number | null = null;
@@ -66,11 +67,13 @@ class MonitorCard {
       this.curve,
       this.heading,
       this.tree,
+      this.whyZero,
     );
   }
 
   update(monitor: Monitor, wanted: string): void {
-    const [chosen, width] = [this.chosen ?? headline(monitor.criteria, wanted), this.curve.clientWidth];
+    const chosen = this.chosen ?? headline(monitor.criteria, wanted, monitor.opening);
+    const width = this.curve.clientWidth;
     const criterion = monitor.criteria[chosen];
     if (!criterion || this.drawn?.every((part, at) => part === [monitor, chosen, width][at])) return;
     this.drawn = [monitor, chosen, width];
@@ -80,6 +83,7 @@ class MonitorCard {
       detail: monitor.criteria[at]?.meaning ?? "",
     }));
     setText(this.scope, monitor.inputs ? plural(monitor.inputs, "input") : "No inputs yet");
+    setText(this.whyZero, monitor.whyZero?.[chosen] ?? "");
     setText(this.notes, monitor.notes.join("\n"));
     this.tiles.update(figures, points.at(-1)?.slice(1) ?? [], chosen);
     this.curve.replaceChildren(drawCurve(points, criterion, chosen, Math.max(120, width)));

@@ -32,6 +32,9 @@ export interface Monitor {
   /** A row for each layer: its neurons, then each criterion's hits. */
   hits: DataView;
   notes: string[];
+  /** The criterion to show if the settings' one is not measured. An older kernel sends neither of these. */
+  opening?: number;
+  whyZero?: string[];
 }
 
 export interface Badge {
@@ -70,10 +73,8 @@ export interface Order {
   replace?: boolean;
 }
 
-/** The place of the criterion that the settings ask for, or else of the first. */
-export function headline(criteria: { name: string }[], wanted: string): number {
-  return Math.max(
-    0,
-    criteria.findIndex(({ name }) => name === wanted),
-  );
+/** The place of the criterion that the settings ask for, or else `otherwise`. */
+export function headline(criteria: { name: string }[], wanted: string, otherwise = 0): number {
+  const place = criteria.findIndex(({ name }) => name === wanted);
+  return place < 0 ? otherwise : place;
 }

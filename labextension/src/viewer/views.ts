@@ -25,7 +25,7 @@ export function coverageView({ network }: CoverageScene, choose: Choose): View<C
   return {
     element: view.element,
     update: ({ progress, neuron }, places) => {
-      const { criterion = 0, layer = 0, index } = (chosen = places);
+      const { criterion = network.opening, layer = 0, index } = (chosen = places);
       view.update(
         { progress, neuron, criterion, selected: index === undefined ? null : { layer, index } },
         true,
