@@ -1,7 +1,8 @@
 """Write a suite as files that other programs open, with no value changed on the way."""
 
+import collections
 import functools
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -34,12 +35,19 @@ def export(suite: "Suite", folder: Path, sample_rate: int | None) -> Path:
             writers.write_csv(draft / _TABLE, columns, suite.inputs)
         else:
             extension, write = _writer(suite, space, sample_rate)
-            digits = len(str(len(suite.outcomes) - 1))
-            names = [f"seed{index:0{digits}}.{extension}" for index in suite.seed_index]
+            names = [f"{stem}.{extension}" for stem in _stems(suite)]
             for name, finding in zip(names, suite.inputs, strict=True):
                 write(draft / name, finding)
         _write_index(suite, names, draft / "index.csv")
     return folder
+
+
+def _stems(suite: "Suite") -> Iterator[str]:
+    """A joined suite may have several findings of one seed's number."""
+    digits, seen = len(str(len(suite.outcomes) - 1)), collections.Counter[int]()
+    for index in suite.seed_index.tolist():
+        seen[index] += 1
+        yield f"seed{index:0{digits}}" + (f"-{seen[index]}" if seen[index] > 1 else "")
 
 
 def _writer(suite: "Suite", space: Space, sample_rate: int | None) -> tuple[str, Callable[[Path, Array], None]]:

@@ -31,6 +31,7 @@ class SearchSetup:
         max_batches: int | None,
         seed: int,
         class_names: Sequence[object] | None = None,
+        constraint: object = None,
     ) -> None:
         batch_size = checks.optional_count("batch_size", batch_size)
         self.seed = checks.count("seed", seed, least=0)
@@ -52,8 +53,8 @@ class SearchSetup:
     def check_one_model(self) -> None:
         check_alone(self.runners)
 
-    def make_group(self, task: str | None, tolerance: float | None) -> group.ModelGroup:
-        model_group = group.make_group(self.runners, self.sample, task, tolerance, needs_gradient=True)
+    def make_group(self, task: str | None, tolerance: float | None, *, needs_gradient: bool = True) -> group.ModelGroup:
+        model_group = group.make_group(self.runners, self.sample, task, tolerance, needs_gradient=needs_gradient)
         self.notes += model_group.notes
         model_group.task.check_names(self.class_names)
         if self.space.steering and not isinstance(model_group.task, tasks.Regress):

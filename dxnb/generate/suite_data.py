@@ -2,11 +2,18 @@
 
 import dataclasses
 import functools
-from typing import Any, NamedTuple
+import json
+from collections.abc import Sequence
+from typing import Any, NamedTuple, TypeAlias
 
+import numpy as np
+
+from dxnb.core.digest import digest
 from dxnb.core.domain import Domain
 from dxnb.core.types import Array
 from dxnb.data.space import Space
+
+Cause: TypeAlias = dict[str, Any]
 
 
 class Findings(NamedTuple):
@@ -21,6 +28,13 @@ class Findings(NamedTuple):
     odd_one_out: Array  # By the model's position.
 
 
+class Origin(NamedTuple):
+    """A search that the findings of a sliced or joined suite come from."""
+
+    fingerprint: str
+    n_seeds: int
+
+
 @dataclasses.dataclass(frozen=True, eq=False)
 class SuiteData:
     """What a search found and how, in plain fields."""
@@ -32,8 +46,33 @@ class SuiteData:
     model_names: tuple[str, ...]
     class_names: list[str] | None
     feature_names: list[str] | None
+    origins: tuple[Origin, ...] = ()  # Empty for a suite as its search left it.
 
     @functools.cached_property
     def space(self) -> Space:
         inputs = self.findings.inputs
         return Space.of(self.domain, inputs.shape[1:], inputs.dtype, self.feature_names)
+
+    @functools.cached_property
+    def searches(self) -> tuple[Origin, ...]:
+        """Those whose outcomes it holds, in order."""
+        if self.origins:
+            return self.origins
+        parts = [*self.findings, self.outcomes, json.dumps(self.settings)]
+        return (Origin(digest(parts), len(self.outcomes)),)
+
+
+def tidied(causes: Sequence[Cause | None] | None) -> list[Cause | None] | None:
+    """With tuples for lists, so that a cause is the same after saving. None where no finding has one."""
+    if causes is None or (causes and all(cause is None for cause in causes)):
+        return None
+    return [None if cause is None else {name: _with_tuples(it) for name, it in cause.items()} for cause in causes]
+
+
+def _with_tuples(value: Any) -> Any:
+    return tuple(map(_with_tuples, value)) if isinstance(value, list | tuple) else value
+
+
+def causes_as_bytes(causes: Sequence[Cause | None]) -> Array:
+    """As JSON. They are kept out of a file's header, whose size is limited."""
+    return np.frombuffer(json.dumps(causes, allow_nan=False).encode(), np.uint8)

@@ -9,7 +9,7 @@ from dxnb.core import checks
 from dxnb.core.text import number, percent_of, plural, printable, table
 from dxnb.core.types import Array
 from dxnb.coverage.summary import shown_whole
-from dxnb.generate.state import OUTCOMES
+from dxnb.generate.state import FOUND, OUTCOMES
 from dxnb.model.tasks import NO_CLASS
 
 if TYPE_CHECKING:
@@ -60,7 +60,9 @@ def method(settings: dict[str, Any]) -> str:
 
 
 def title(suite: "Suite") -> str:
-    return counts(len(suite), len(suite.outcomes))
+    n_found = int(np.count_nonzero(suite._data.outcomes == FOUND))
+    some = "" if len(suite) == n_found else f"{len(suite):,} chosen from "
+    return some + counts(n_found, len(suite.outcomes))
 
 
 def counts(n_findings: int, n_seeds: int) -> str:
@@ -72,7 +74,8 @@ def outcome_counts(suite: "Suite") -> dict[str, int]:
 
 
 def remarks(suite: "Suite") -> list[str]:
-    lines = [method(suite._data.settings)]
+    settings = suite._data.settings
+    lines = list(dict.fromkeys(map(method, [settings, *settings.get("joined", ())])))
     if len(suite):
         l2, linf = np.median(suite.distance(2)), np.median(suite.distance("inf"))
         lines.append(f"Median distance from the seed: L2 {number(l2)}, Linf {number(linf)}.")
@@ -84,11 +87,18 @@ def remarks(suite: "Suite") -> list[str]:
 
 def suite_text(suite: "Suite") -> str:
     outcomes = [[f"{count:,}", outcome] for outcome, count in outcome_counts(suite).items()]
-    is_differential = len(suite.model_names) > 1
-    criterion = next(iter(suite.coverage.values())).criteria[0]
-    rows = [["model", *(["odd one out"] if is_differential else []), f"{criterion} of the findings"]]
-    for name, coverage in suite.coverage.items():
-        odd = f"{np.count_nonzero(suite.odd_one_out == name):,}"
-        rows.append([name, *([odd] if is_differential else []), shown_whole(coverage._data, criterion)])
-    lines = [f"Suite of {title(suite)}", "", *table(outcomes, "><"), "", *table(rows), "", *remarks(suite)]
-    return "\n".join(map(printable, lines))
+    blocks = [[f"Suite of {title(suite)}"], table(outcomes, "><"), _by_model(suite), remarks(suite)]
+    return "\n\n".join("\n".join(map(printable, lines)) for lines in blocks if lines)
+
+
+def _by_model(suite: "Suite") -> list[str]:
+    names = suite.model_names
+    columns = [["model", *names]]
+    if len(names) > 1:
+        columns.append(["odd one out", *(f"{np.count_nonzero(suite.odd_one_out == name):,}" for name in names)])
+    if suite.coverage:
+        criterion = next(iter(suite.coverage.values())).criteria[0]
+        shown = {name: shown_whole(coverage._data, criterion) for name, coverage in suite.coverage.items()}
+        which = "the" if len(suite) == np.count_nonzero(suite._data.outcomes == FOUND) else "all"
+        columns.append([f"{criterion} of {which} findings", *(shown.get(name, "") for name in names)])
+    return table(list(zip(*columns, strict=True))) if len(columns) > 1 else []
