@@ -3,6 +3,7 @@
 tests/backends/test_contract.py holds every back end to it.
 """
 
+import dataclasses
 import functools
 import importlib
 import sys
@@ -65,7 +66,7 @@ class Backend(Protocol):
         It takes NumPy arrays for tensors. Python's own values are constants.
 
         Args:
-            models: Those that it runs. Their settings say how hard to compile.
+            models: Those that it runs. Their settings say how hard to compile. With a FunctionModel, nothing is traced.
             pad: The first argument and the result are nests of tensors with a row for each input, so rows may be added.
             any_shape: One compiled form may also serve inputs of other sizes.
         """
@@ -105,6 +106,9 @@ class Backend(Protocol):
         """Raises an Error that says what to do with anything that is not one of its models."""
 
     def load_model(self, path: Path) -> Model: ...
+
+    def lite_interpreter(self, content: bytes) -> Any:
+        """For a .tflite file. Only the default back end needs it."""
 
     def loss_function(self, loss: object) -> Callable[[Tensor, Tensor], Tensor] | None:
         """With a value for each input. None if `loss` is no loss."""
@@ -246,11 +250,22 @@ class Trainable(ModelAdapter, Protocol):
     def restore(self, snapshot: Any, *, only_trainable: bool = False) -> None: ...
 
 
+@dataclasses.dataclass(frozen=True, eq=False)
+class FunctionModel:
+    """A model of no back end, which can only be called. Its `preprocess` is part of it, and runs on NumPy too."""
+
+    adapter: ModelAdapter
+    is_preprocessed: bool
+    classes: tuple[Any, ...] | None  # What a scikit-learn classifier calls its outputs.
+
+
 def default_backend() -> Backend:
     return _backend(next(iter(_BACKENDS)))
 
 
 def adapt(model: object) -> ModelAdapter:
+    if isinstance(model, FunctionModel):
+        return model.adapter
     return (_backend_of_model(model) or default_backend()).adapt(model)
 
 

@@ -7,8 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.backends.base import adapt
-from dxnb.cli import parsing, wording
+from dxnb.cli import models, parsing, wording
 from dxnb.core import nests
 from dxnb.core.arguments import option
 from dxnb.core.errors import Error
@@ -83,7 +82,7 @@ def _split(text: str) -> tuple[str, list[str] | None]:
 
 
 def _shape(model: Model | None) -> Any:
-    slots = [] if model is None else adapt(model).inputs() or []
+    slots = [] if model is None else models.declared_inputs(model)
     return (tuple(slots[0].shape[1:]) or None) if len(slots) == 1 else None
 
 

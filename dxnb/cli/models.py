@@ -3,43 +3,68 @@
 import functools
 import importlib
 import importlib.util
+import inspect
 import re
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from dxnb.backends.base import default_backend, is_model
+from dxnb.backends.base import adapt, default_backend, is_model
+from dxnb.backends.functions.runtimes import Callee
+from dxnb.backends.records import InputSpec
 from dxnb.core import checks
 from dxnb.core.errors import Error, wrap_user_error
 from dxnb.core.keys import UniqueKeys
 from dxnb.core.types import Model
-from dxnb.model.loading import live_model
+from dxnb.model.loading import as_model, model_or_callee
 
 HELP = "a .keras or .h5 file, or module:function for one with custom layers"
+ANY_HELP = "a .keras, .h5 or .tflite file, or module:function, which makes a model or is one"
 _FUNCTION = re.compile(r"(?P<module>.+\.py|\w+(\.\w+)*):(?P<name>\w+(\.\w+)*)")
 
 
-def several(texts: list[str]) -> dict[str, Model]:
-    """By their files' names. A function may give a list or a dict of them."""
+def several(texts: list[str], *, functions: bool = False) -> dict[str, Model]:
+    """By their files' names. A function may give a list or a dict of them.
+
+    With `functions`, for a command that needs no neurons, a .tflite file and a function of a batch are models too.
+    """
     found, keys = {}, UniqueKeys()
+    loaded = model_or_callee if functions else as_model
     for text in texts:
         path = checks.path("model", text)
         if path.suffix == ".py":
             raise Error(f"MODEL {text!r} names no function. Write {text}:function.")
         if path.exists() or not _FUNCTION.fullmatch(text):
-            found[keys.claim(path.stem)] = default_backend().load_model(path)
+            found[keys.claim(path.stem)] = loaded(path)
             continue
         made = function(text, "MODEL")
-        if not is_model(made):
+        if functions and not is_model(made) and not _is_factory(made):
+            made = {text.rpartition(":")[2]: made}
+        elif not is_model(made):
             with wrap_user_error(f"MODEL {text!r}", "It is called with no arguments, and must return a keras.Model."):
                 made = made()
         if made is None:
             raise Error(f"MODEL {text!r} returned None. Have it return a keras.Model.")
         listed = made if isinstance(made, list | tuple) else [made]
-        named = made.items() if isinstance(made, Mapping) else [(live_model(model).name, model) for model in listed]
-        found |= {keys.claim(str(name)): live_model(model) for name, model in named}
+        named = made.items() if isinstance(made, Mapping) else [(None, model) for model in listed]
+        for name, model in named:
+            live = loaded(model)
+            found[keys.claim(str(live.name if name is None else name))] = live
     return found
+
+
+def _is_factory(made: Any) -> bool:
+    """Can it be called with no arguments? A model needs a batch."""
+    try:
+        inspect.signature(made).bind()
+    except (TypeError, ValueError):
+        return False
+    return True
+
+
+def declared_inputs(model: Model) -> list[InputSpec]:
+    return (model.inputs if isinstance(model, Callee) else adapt(model).inputs()) or []
 
 
 def one(text: str) -> Model:

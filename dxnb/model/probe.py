@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dxnb.backends.base import is_tensor, xp
+from dxnb.backends.functions.outputs import are_shares
 from dxnb.backends.records import Head, LossHint, named_head
 from dxnb.core import nests
 from dxnb.core.arguments import argument, option
@@ -46,7 +47,8 @@ def run_probe(runner: ModelRunner, sample: Nest) -> Probe:
     _check_steady(runner, values, again, alone)
     rank, loss = sum(size > 1 for size in values.shape[1:]), runner.adapter.loss_hint(*trial.head[:2])
     rows = values.reshape(len(values), -1)
-    return Probe(rows, rank, trial.ending, trial.has_gradient, trial.has_output, trial.head, loss)
+    ending = "softmax" if runner.is_function and rank == 1 and are_shares(rows) else trial.ending
+    return Probe(rows, rank, ending, trial.has_gradient, trial.has_output, trial.head, loss)
 
 
 class _Trial:
@@ -59,7 +61,7 @@ class _Trial:
 
     def __init__(self, runner: ModelRunner) -> None:
         self._runner = runner
-        self._compiled = runner.backend.compile(self._probe)
+        self._compiled = runner.backend.compile(self._probe, models=[runner.model] if runner.is_function else [])
 
     def values(self, x: Nest) -> Array:
         return xp.to_numpy(self._compiled(x))

@@ -5,7 +5,9 @@ import weakref
 from collections.abc import Callable, Mapping, ValuesView
 from typing import Any, TypeAlias
 
-from dxnb.backends.base import Backend, ModelAdapter, adapt, is_tensor, xp
+from dxnb.backends.base import Backend, FunctionModel, ModelAdapter, adapt, is_tensor, xp
+from dxnb.backends.functions.adapter import no_neurons
+from dxnb.backends.functions.runtimes import Callee
 from dxnb.backends.records import NARROW, Hook, InputSpec, Structure, named_head
 from dxnb.core import checks, nests
 from dxnb.core.arguments import argument, option
@@ -17,7 +19,7 @@ from dxnb.data import batches, missing
 from dxnb.model import integers
 from dxnb.model.activations import ActivationHook, Activations, HookPlan
 from dxnb.model.forward import structure_of
-from dxnb.model.loading import as_model
+from dxnb.model.loading import as_model, function_model, model_or_callee
 
 Preprocess: TypeAlias = Callable[[Tensor], Nest]
 ON_TENSORS = "It is given batched tensors: write it with TensorFlow or keras.ops, not NumPy."
@@ -50,6 +52,16 @@ class ModelRunner:
     @property
     def backend(self) -> Backend:
         return self.adapter.backend
+
+    @property
+    def is_function(self) -> bool:
+        """Can it only be called? Then it has no neurons and no gradient."""
+        return isinstance(self.model, FunctionModel)
+
+    @property
+    def is_preprocessed(self) -> bool:
+        """A function's `preprocess` is part of it, and not the runner's."""
+        return self.model.is_preprocessed if self.is_function else self.preprocess is not None
 
     @property
     def precisions(self) -> set[str]:
@@ -159,6 +171,8 @@ class ModelRunner:
         return structure_of(self.model, self.adapter.conformed(inputs))
 
     def no_gradient(self, cause: str) -> Error:
+        if self.is_function:
+            return no_neurons(self.name)
         return Error(
             f"{argument('x')} has no gradient through model {self.name!r}: {cause}. Tokens, an argmax, rounding and "
             "NumPy all cut it. Search from what follows them, such as the embeddings, and measure the whole with "
@@ -170,18 +184,29 @@ def is_smooth(part: Any) -> bool:
     return is_tensor(part) and xp.is_dense(part) and xp.is_floating(part)
 
 
-def make_runners(models: Any, preprocess: Any, output: Any) -> tuple[tuple[ModelRunner, ...], list[Model]]:
-    """The `models=` and `preprocess=` arguments. The caller keeps the models alive."""
+def make_runners(
+    models: Any, preprocess: Any, output: Any, *, function_inputs: Any = None
+) -> tuple[tuple[ModelRunner, ...], list[Model]]:
+    """The `models=` and `preprocess=` arguments. The caller keeps the models alive.
+
+    A tool that needs no neurons and no gradient passes the user's `x` as `function_inputs`. Then a model may be a
+    function, which is given its batches in that form.
+    """
     if output is not None and (isinstance(output, bool) or not isinstance(output, str | int)):
         raise Error(f"{option('output', checks.brief(output))} names no output. Pass its name or its position.")
     is_named = isinstance(models, Mapping)
     given = list(models.values() if is_named else models if isinstance(models, list | tuple | ValuesView) else [models])
     if not given:
         raise Error(f"{option('models', checks.brief(models))} is empty. Pass two or more, or one with y=.")
-    live = [as_model(model) for model in given]
+    live = [(as_model if function_inputs is None else model_or_callee)(model) for model in given]
     keys = UniqueKeys()
-    names = [keys.claim(str(name)) for name in (models if is_named else (adapt(model).name for model in live))]
+    own_names = (model.name if isinstance(model, Callee) else adapt(model).name for model in live)
+    names = [keys.claim(str(name)) for name in (models if is_named else own_names)]
     functions = for_each("preprocess", preprocess, names)
+    for at, model in enumerate(live):
+        if isinstance(model, Callee):
+            live[at] = function_model(dataclasses.replace(model, name=names[at]), function_inputs, functions[at], live)
+            functions[at] = None
     runners = zip(names, live, functions, strict=True)
     return tuple(ModelRunner(name, weakref.ref(model), function, output) for name, model, function in runners), live
 

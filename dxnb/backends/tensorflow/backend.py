@@ -1,19 +1,23 @@
 """TensorFlow and Keras as a `Backend`. Importing this module starts them."""
 
+import functools
 import itertools
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
+
+import numpy as np
 
 from dxnb.backends import base
 from dxnb.backends.namespace import Namespace
 from dxnb.backends.records import Dataset
-from dxnb.backends.tensorflow import devices, files, internals, loading, logits, ops, training
+from dxnb.backends.tensorflow import devices, files, internals, lite, loading, logits, ops, training
 from dxnb.backends.tensorflow.adapter import KerasAdapter
 from dxnb.backends.tensorflow.compile import Compiled, afterwards
 from dxnb.backends.tensorflow.errors import noticing_full_memory, translating
 from dxnb.backends.tensorflow.layer_values import OutputReader
 from dxnb.backends.tensorflow.runtime import keras, tf
+from dxnb.core import nests
 from dxnb.core.types import Array, Model, Nest, Tensor, Variable
 
 T = TypeVar("T")
@@ -25,9 +29,9 @@ class TensorFlowBackend:
     """`backends.base.Backend` documents each method."""
 
     xp: Namespace = ops
-    compile = staticmethod(Compiled)
     ending = staticmethod(logits.ending)
     logits = staticmethod(logits.logits_behind)
+    lite_interpreter = staticmethod(lite.interpreter)
     output_reader = staticmethod(OutputReader)
     load_model = staticmethod(files.read)
     seeded = staticmethod(training.seeded)
@@ -35,6 +39,13 @@ class TensorFlowBackend:
 
     def __init__(self) -> None:
         self._adapters: weakref.WeakKeyDictionary[Model, KerasAdapter] = weakref.WeakKeyDictionary()
+
+    def compile(
+        self, function: Callable[..., T], *, models: Sequence[Model] = (), pad: bool = False, any_shape: bool = False
+    ) -> Callable[..., T]:
+        if any(isinstance(model, base.FunctionModel) for model in models):
+            return functools.partial(_eagerly, function)
+        return Compiled(function, models=models, pad=pad, any_shape=any_shape)
 
     def value_and_grad(
         self, function: Callable[[Nest], tuple[Tensor, T]], x: Nest, *, cotangent: Tensor | None = None
@@ -126,6 +137,12 @@ class _Tape:
 
     def gradient(self, value: Tensor, x: Nest, cotangent: Tensor | None = None) -> Nest:
         return _dense(self._tape.gradient(value, x, cotangent))
+
+
+def _eagerly(function: Callable[..., T], *args: Any) -> T:
+    """Called back from a graph, a function would run in another thread, where an interrupt does not reach it."""
+    with translating():
+        return function(*nests.map_structure(lambda it: tf.constant(it) if isinstance(it, np.ndarray) else it, args))
 
 
 def _dense(gradients: Nest) -> Nest:
