@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import TypeVar
+from typing import TypeAlias, TypeVar
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from dxnb.model.activations import HookPlan
 from dxnb.model.batch_splitter import BatchSplitter, explained
 
 T = TypeVar("T")
+Pass: TypeAlias = Callable[..., SearchBatch]
 
 
 class Evaluator:
@@ -24,30 +25,32 @@ class Evaluator:
 
     def __init__(self, goal: Goal, plans: Sequence[HookPlan]) -> None:
         self._goal, self._plans = goal, plans
-        self._graphs: dict[str, Callable[..., SearchBatch]] = {}
+        self._graphs: dict[tuple[Pass, bool], Pass] = {}
         self._splitter = BatchSplitter()
 
     def evaluate_with_gradient(self, rows: SearchBatch, lambda1: float, lambda2: float) -> SearchBatch:
         """One pass forward and back: the verdict on each input shown, and the gradient for its next step."""
+        return self._weighed(_evaluate_with_gradient, rows, lambda1, lambda2)
+
+    def score(self, rows: SearchBatch, lambda1: float, lambda2: float) -> SearchBatch:
+        """The same without the way back, and so without "gradient" and "has_gradient"."""
+        return self._weighed(_score, rows, lambda1, lambda2)
+
+    def evaluate(self, rows: SearchBatch) -> SearchBatch:
+        return self._run(_evaluate, (), subset(rows, "candidate", "labels", "target"))
+
+    def _weighed(self, function: Pass, rows: SearchBatch, lambda1: float, lambda2: float) -> SearchBatch:
         wanted = subset(rows, "candidate", "fresh", "labels", "target", "n_steps", "goal_state", "reference")
         if lambda2:
             wanted["neurons"] = rows["neurons"]
-        weights = np.array([lambda1, lambda2], np.float32)
-        return self._run("guided" if lambda2 else "plain", wanted, weights)
+        return self._run(function, self._plans if lambda2 else (), wanted, np.array([lambda1, lambda2], np.float32))
 
-    def evaluate(self, rows: SearchBatch) -> SearchBatch:
-        return self._run("verdict", subset(rows, "candidate", "labels", "target"))
-
-    def _run(self, kind: str, rows: SearchBatch, *shared: Tensor) -> SearchBatch:
-        goal, plans = self._goal, self._plans if kind == "guided" else ()
+    def _run(self, function: Pass, plans: Sequence[HookPlan], rows: SearchBatch, *shared: Tensor) -> SearchBatch:
+        goal, kind = self._goal, (function, bool(plans))
         if kind not in self._graphs:
-            function = (
-                functools.partial(_evaluate, goal)
-                if kind == "verdict"
-                else functools.partial(_evaluate_with_gradient, goal, plans)
-            )
-            key = goal.key and (kind, goal.key, tuple(plan.layout for plan in plans))
-            self._graphs[kind] = group.kept(goal.runners, key, lambda: group.compiled(goal.runners, function, pad=True))
+            key = goal.key and (function, goal.key, tuple(plan.layout for plan in plans))
+            bound = functools.partial(function, goal, plans)
+            self._graphs[kind] = group.kept(goal.runners, key, lambda: group.compiled(goal.runners, bound, pad=True))
         return in_parts(self._splitter, lambda some: self._graphs[kind](some, *shared), rows)
 
 
@@ -63,7 +66,7 @@ def in_parts(splitter: BatchSplitter, graph: Callable[[SearchBatch], T], rows: S
     return concatenated(first, *rest) if rest else first
 
 
-def _evaluate(goal: Goal, rows: SearchBatch) -> SearchBatch:
+def _evaluate(goal: Goal, plans: Sequence[HookPlan], rows: SearchBatch) -> SearchBatch:
     outputs, _ = goal.forward(rows["candidate"], ())
     return {"outputs": outputs, "goal_met": _verdict(goal, goal.is_met(outputs, rows), outputs)}
 
@@ -72,15 +75,22 @@ def _evaluate_with_gradient(goal: Goal, plans: Sequence[HookPlan], rows: SearchB
     seen, gradient = goal.value_and_grad(plans, rows, weights)
     if gradient is None:
         raise goal.no_gradient()
-    outputs = seen["outputs"]
     has_gradient = _is_finite(gradient) & xp.any(gradient != 0, feature_axes(gradient))
-    met = xp.where(rows["fresh"], goal.is_met_at_once(outputs, seen), goal.is_met(outputs, seen))
     return {
-        **seen,
+        **_judged(goal, seen, rows["fresh"]),
         "gradient": xp.where(xp.isfinite(gradient), gradient, xp.zeros_like(gradient)),
         "has_gradient": has_gradient,
-        "goal_met": _verdict(goal, met, outputs, rows["fresh"]),
     }
+
+
+def _score(goal: Goal, plans: Sequence[HookPlan], rows: SearchBatch, weights: Tensor) -> SearchBatch:
+    return _judged(goal, goal.value(plans, rows, weights, rows["candidate"])[1], rows["fresh"])
+
+
+def _judged(goal: Goal, seen: SearchBatch, fresh: Tensor) -> SearchBatch:
+    outputs = seen["outputs"]
+    met = xp.where(fresh, goal.is_met_at_once(outputs, seen), goal.is_met(outputs, seen))
+    return {**seen, "goal_met": _verdict(goal, met, outputs, fresh)}
 
 
 def _verdict(goal: Goal, met: Tensor, outputs: Tensor, fresh: Tensor | None = None) -> Tensor:

@@ -11,13 +11,15 @@ from dxnb.core.types import Array
 from dxnb.data.seeds import Seeds
 from dxnb.generate import coverage_guidance, shrink
 from dxnb.generate.batch import SearchBatch, joined, subset
+from dxnb.generate.cause_rule import CauseRule
 from dxnb.generate.evaluator import Evaluator
 from dxnb.generate.goals.base import Goal
 from dxnb.generate.state import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, UNFINISHED, FinishedSeeds, State
 from dxnb.generate.step_rules import StepRule
 from dxnb.generate.step_settings import StepSettings
+from dxnb.generate.trial import Trial
 
-_SWEPT_TOGETHER = 64
+_TRIED_TOGETHER = 64  # Candidates, however few seeds the batch holds.
 _MOVES, _NEURONS, _STARTS = range(3)  # Streams of random numbers.
 
 
@@ -55,33 +57,32 @@ class Loop:
     def advanced(self, state: State) -> State:
         state = state.only(state.live)
         if len(state.index):
-            moved = state.step_settings.step_rule.advance(self.for_step_rule(state))
+            rule = state.step_settings.step_rule
+            moved = (
+                rule.moved(self.trial(state, rule))
+                if isinstance(rule, CauseRule)
+                else rule.advance(self.for_step_rule(state))
+            )
             state = dataclasses.replace(state, rows=state.rows | moved, n_steps=state.n_steps + 1)
         return self._evaluated(self._refilled(state))
 
     def changed(self, state: State, step_settings: StepSettings) -> State:
         """Under another kind of constraint the iterates go back to their seeds. Otherwise they are brought inside."""
-        is_same_kind = (
-            step_settings.step_rule.constraint._original_class
-            is state.step_settings.step_rule.constraint._original_class
-        )
-        needs_placing = step_settings.step_rule.constraint != state.step_settings.step_rule.constraint
+        previous, step_rule = state.step_settings.step_rule, step_settings.step_rule
         state = dataclasses.replace(state, step_settings=step_settings)
         self._rehearse(state)
         state = state.revived()
         if not state.live.any():
             return state
         state = state.only(state.live)
-        if needs_placing:
-            share = self._xp.asarray((is_same_kind & (state.n_steps > 0)).astype(np.float32))
-            placed = step_settings.step_rule.place({"seeds": state.rows["seeds"], "x": state.rows["x"], "share": share})
-            step_state = self._step_state(
-                step_settings.step_rule,
-                xp.to_numpy(state.rows["seeds"]),
-                xp.to_numpy(state.rows["labels"]),
-                state.index,
-            )
-            state = dataclasses.replace(state, rows=state.rows | placed | step_state)
+        if step_rule.constraint != previous.constraint:
+            is_same_kind = step_rule.constraint._original_class is previous.constraint._original_class
+            placed = step_rule.resumed(state.rows, previous, is_same_kind & (state.n_steps > 0))
+            seeds, labels = xp.to_numpy(state.rows["seeds"]), xp.to_numpy(state.rows["labels"])
+            rows = state.rows.copy()
+            rows.pop("step_state", None)
+            rows |= self._step_state(step_rule, seeds, labels, state.index)
+            state = dataclasses.replace(state, rows=rows | placed)
         return self._evaluated(state)
 
     def after(
@@ -112,6 +113,21 @@ class Loop:
         if n_draws := state.step_settings.step_rule.n_draws:
             rows["draws"] = self._xp.asarray(self._draws(state, _MOVES, n_draws))
         return rows
+
+    def trial(self, state: State, rule: CauseRule) -> Trial:
+        def generators() -> list[np.random.Generator]:
+            return [self._generator(_MOVES, *at) for at in zip(state.index, state.n_steps, strict=True)]
+
+        return Trial(
+            {**state.rows, "neurons": self._xp.asarray(state.neurons)},
+            state.n_steps,
+            generators,
+            self.evaluator,
+            self.goal.has_gradient,
+            (state.step_settings.lambda1, state.step_settings.lambda2),
+            rule.inputs,
+            max(self.batch_size, _TRIED_TOGETHER),
+        )
 
     def _rehearse(self, state: State) -> None:
         """So that a fault in the user's constraint shows now, and not at the next step."""
@@ -177,8 +193,12 @@ class Loop:
             "neurons": self._xp.asarray(neurons),
         }
         asked["n_steps"] = self._xp.asarray(state.n_steps)
-        seen = self.evaluator.evaluate_with_gradient(asked, step_settings.lambda1, step_settings.lambda2)
-        state = dataclasses.replace(state, rows=state.rows | seen, neurons=neurons)
+        if step_settings.step_rule.needs_gradient:
+            seen = self.evaluator.evaluate_with_gradient(asked, step_settings.lambda1, step_settings.lambda2)
+        else:
+            seen = self.evaluator.score(asked, step_settings.lambda1, step_settings.lambda2)
+            seen |= {"gradient": xp.zeros_like(asked["x"]), "has_gradient": xp.zeros_like(asked["fresh"])}
+        state = dataclasses.replace(state, rows=state.rows | seen, neurons=neurons, moved_by=step_settings.step_rule)
         outcomes = self._outcomes(state)
         live = outcomes == UNFINISHED
         if step_settings.lambda2:
@@ -195,11 +215,14 @@ class Loop:
 
     def _outcomes(self, state: State) -> Array:
         met, is_fresh = xp.to_numpy(state.rows["goal_met"]), state.n_steps == 0
+        is_spent = state.n_steps >= self.steps
+        if isinstance(state.step_settings.step_rule, CauseRule):
+            is_spent |= xp.to_numpy(state.rows["step_state"].is_spent)
         return np.select(
             [
                 met & is_fresh,
                 met & state.step_settings.step_rule.stops_at_failure,
-                state.n_steps >= self.steps,
+                is_spent,
                 ~xp.to_numpy(state.rows["has_gradient"]) & state.step_settings.step_rule.follows_gradient,
             ],
             [FOUND if self.goal.seeds_can_be_findings else ALREADY_FAILS, FOUND, EXHAUSTED, NO_GRADIENT],
@@ -222,7 +245,7 @@ class Loop:
         if not step_rule.stops_at_failure:
             rows = rows | shrink.evaluated({**rows, "x": rows["step_state"].best}, step_rule, self.evaluator)
             return dataclasses.replace(group, rows=rows), False
-        found, offsets = shrink.swept(rows, step_rule, self.evaluator, max(self.batch_size, _SWEPT_TOGETHER))
+        found, offsets = shrink.swept(rows, step_rule, self.evaluator, max(self.batch_size, _TRIED_TOGETHER))
         if found.any():
             rows = rows | shrink.offset_by(rows, offsets, step_rule, self.evaluator)
         return dataclasses.replace(group, rows=rows), True
@@ -232,10 +255,11 @@ class Loop:
         seeds, inputs, outputs, labels = map(
             xp.to_numpy, (rows["seeds"], rows["candidate"], rows["outputs"], rows["labels"])
         )
-        allowed = xp.to_numpy(rows["allowed"])
-        if outcome == FOUND and self.shrinks and not by_sweep:
-            inputs, outputs, allowed = shrink.shrunk(rows, group.step_settings.step_rule, self.evaluator)
+        allowed, rule, causes = xp.to_numpy(rows["allowed"]), group.step_settings.step_rule, None
+        if outcome == FOUND and isinstance(rule, CauseRule):
+            inputs, outputs, causes = rule.finished(self.trial(group, rule), shrinks=self.shrinks)
+        elif outcome == FOUND and self.shrinks and not by_sweep:
+            inputs, outputs, allowed = shrink.shrunk(rows, rule, self.evaluator)
         n_rounded_out = int((~allowed).sum()) if outcome == FOUND else 0
-        return FinishedSeeds(
-            outcome, group.index, group.n_steps, seeds, inputs, outputs, labels, by_sweep, n_rounded_out, group.fitness
-        )
+        found = group.index, group.n_steps, seeds, inputs, outputs, labels
+        return FinishedSeeds(outcome, *found, by_sweep, n_rounded_out, group.fitness, causes)

@@ -1,12 +1,17 @@
 """Where a search stands. A state is never changed, only followed by another, so rewinding and interrupting are safe."""
 
 import dataclasses
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
+from dxnb.backends.base import xp
 from dxnb.core.types import Array
 from dxnb.generate import coverage_guidance
 from dxnb.generate.batch import SearchBatch, gathered
+from dxnb.generate.cause_rule import CauseRule, hosted
+from dxnb.generate.step_rules import StepRule
 from dxnb.generate.step_settings import StepSettings
 
 OUTCOMES = ("found", "already_fails", "exhausted", "no_gradient", "unfinished")
@@ -27,6 +32,7 @@ class FinishedSeeds:
     by_sweep: bool = False
     n_rounded_out: int = 0  # Findings that rounding to the domain's levels took out of the user's constraint.
     fitness: Array | None = None
+    causes: Sequence[dict[str, Any] | None] | None = None  # Of findings, if the step rule can say what it changed.
 
     @classmethod
     def bare(cls, outcome: int, index: Array, outputs: Array | None = None) -> "FinishedSeeds":
@@ -56,6 +62,7 @@ class State:
     live: Array
     n_begun: int
     finished_groups: tuple[FinishedSeeds, ...]
+    moved_by: StepRule | None = None  # Whose the rows are. After a change, ended ones stay with the earlier rule.
 
     @property
     def n_ended(self) -> int:
@@ -70,10 +77,17 @@ class State:
         """(rows, steps + 1), if the goal keeps a history."""
         return np.asarray(self.rows["goal_state"].fitness) if "goal_state" in self.rows else None
 
+    @property
+    def causes(self) -> list[dict[str, Any]] | None:
+        """Of each row's candidate, if the step rule can say what it changed."""
+        if not isinstance(rule := self.moved_by, CauseRule):
+            return None
+        return list(map(rule.described, xp.to_numpy(self.rows["seeds"]), hosted(self.rows["step_state"]).causes))
+
     def only(self, kept: Array) -> "State":
         rows = self.rows if kept.all() else gathered(self.rows, np.flatnonzero(kept))
-        hosted = {name: getattr(self, name)[kept] for name in ("index", "n_steps", "neurons", "live")}
-        return dataclasses.replace(self, rows=rows, **hosted)
+        on_host = {name: getattr(self, name)[kept] for name in ("index", "n_steps", "neurons", "live")}
+        return dataclasses.replace(self, rows=rows, **on_host)
 
     def revived(self) -> "State":
         """Seeds that have just run out of gradient may have one under other step settings."""

@@ -24,6 +24,7 @@ class StepRule:
     # If not, a seed stays for all of its steps, and the step rule keeps its best input in "step_state", as `best`.
     stops_at_failure = True
     follows_gradient = True
+    needs_gradient = True  # If not, the loop runs the models forward only.
 
     def __init__(self, space: Space, constraint: Constraint, step: Array) -> None:
         self.space, self.constraint, self.step = constraint._space(space), constraint, step
@@ -36,6 +37,11 @@ class StepRule:
     def initial_state(self, seeds: Array, labels: Array, generators: Generators) -> SearchBatch:
         """Its own "step_state" and "reference", if any, for seeds that are new or whose constraint changed."""
         return {}
+
+    def resumed(self, rows: SearchBatch, previous: "StepRule", goes_on: Array) -> SearchBatch:
+        """After a change of constraint: the iterates brought inside where `goes_on`, and elsewhere the seeds."""
+        share = self.space.xp.asarray(goes_on.astype(np.float32))
+        return self.place({"seeds": rows["seeds"], "x": rows["x"], "share": share})
 
     def _filled(self, rows: SearchBatch) -> SearchBatch:
         """With a stand-in for each value that a seed lacks, so that no constraint meets a NaN."""

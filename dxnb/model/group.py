@@ -24,6 +24,7 @@ T = TypeVar("T")
 # In logits. Batch size and device move a logit by far less at each precision.
 _MARGINS = {"bfloat16": 0.5, "float16": 0.1}
 _MARGIN = 0.01
+_NOT_SMOOTH = "its output does not depend smoothly on its input"
 _REASONS = {"softmax": "a softmax", "sigmoid": "a sigmoid", "linear": "no softmax or sigmoid"}
 
 
@@ -38,6 +39,7 @@ class ModelGroup:
     # What a reader of the result should know of how the outputs were read, and those of the notes that may be wrong.
     notes: tuple[str, ...] = dataclasses.field(default=(), compare=False)
     guesses: tuple[str, ...] = dataclasses.field(default=(), compare=False)
+    without_gradient: tuple[int, ...] = dataclasses.field(default=(), compare=False)  # The models' positions.
 
     @property
     def backend(self) -> Backend:
@@ -46,6 +48,10 @@ class ModelGroup:
     @property
     def names(self) -> tuple[str, ...]:
         return tuple(runner.name for runner in self.runners)
+
+    def check_gradient(self) -> None:
+        if self.without_gradient:
+            raise self.runners[self.without_gradient[0]].no_gradient(_NOT_SMOOTH)
 
     def labels(self, y: Any, count: int, name: str = "y") -> Array:
         return self.task.labels(self.head.labels(y, name), count, name)
@@ -116,7 +122,7 @@ def make_group(
     probes = [run_probe(runner, sample) for runner in runners]
     for runner, probe in zip(runners, probes, strict=True):
         if needs_gradient and not probe.has_gradient:
-            raise runner.no_gradient("its output does not depend smoothly on its input")
+            raise runner.no_gradient(_NOT_SMOOTH)
     ends = [_ending(probe) for probe in probes]
     if (
         (needs_gradient or not needs_tolerance)
@@ -167,7 +173,8 @@ def make_group(
     chosen = tasks.BY_NAME[task](widths[0]) if tolerance is None else tasks.Regress(widths[0], tolerance)
     undone = ends if tolerance is None else ["linear"] * len(runners)
     head = next((probe for probe in probes if probe.has_output), probes[0]).head
-    return ModelGroup(runners, chosen, tuple(undone), head, tuple(notes), tuple(guesses))
+    without_gradient = tuple(at for at, probe in enumerate(probes) if not probe.has_gradient)
+    return ModelGroup(runners, chosen, tuple(undone), head, tuple(notes), tuple(guesses), without_gradient)
 
 
 def _ending(probe: Probe) -> str:

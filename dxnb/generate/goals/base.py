@@ -1,6 +1,7 @@
 """The base class of goals: what a search climbs, and when it has succeeded."""
 
 import dataclasses
+import functools
 from collections.abc import Hashable, Sequence
 from typing import Any, ClassVar
 
@@ -28,6 +29,11 @@ class Goal:
     def key(self) -> Hashable | None:
         """What its graphs are kept under. None if they hold a function of the user's."""
         return self
+
+    @property
+    def has_gradient(self) -> bool:
+        """Do the models have one? Only a step rule that needs none is given any that do not."""
+        return True
 
     def blank_labels(self, count: int) -> Array:
         raise NotImplementedError
@@ -78,17 +84,21 @@ class Goal:
     ) -> tuple[SearchBatch, Tensor | None]:
         """For the inputs shown: their "outputs", aim and "terms"; and the gradient of the terms' sum."""
 
-        def objective(x: Tensor) -> tuple[Tensor, SearchBatch]:
-            outputs, activations_by_model = self.forward(x, plans)
-            seen = self.choose_target(xp.stop_gradient(outputs), rows)
-            terms = self.terms(outputs, seen, weights[0])
-            if plans:
-                seen["neuron_values"] = _chosen_values(activations_by_model, plans, rows["neurons"])
-            terms.append(weights[1] * xp.sum(seen["neuron_values"], 1) if plans else xp.zeros_like(terms[0]))
-            return xp.add_all(terms), {**seen, "outputs": outputs, "terms": xp.stack(terms, 1)}
-
+        objective = functools.partial(self.value, plans, rows, weights)
         _, seen, gradient = backend_of(weights).value_and_grad(objective, rows["candidate"])
         return seen, gradient
+
+    def value(
+        self, plans: Sequence[HookPlan], rows: SearchBatch, weights: Tensor, x: Tensor
+    ) -> tuple[Tensor, SearchBatch]:
+        """The sum of the terms at `x`, and all that was seen on the way."""
+        outputs, activations_by_model = self.forward(x, plans)
+        seen = self.choose_target(xp.stop_gradient(outputs), rows)
+        terms = self.terms(outputs, seen, weights[0])
+        if plans:
+            seen["neuron_values"] = _chosen_values(activations_by_model, plans, rows["neurons"])
+        terms.append(weights[1] * xp.sum(seen["neuron_values"], 1) if plans else xp.zeros_like(terms[0]))
+        return xp.add_all(terms), {**seen, "outputs": outputs, "terms": xp.stack(terms, 1)}
 
 
 def _chosen_values(

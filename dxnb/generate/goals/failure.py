@@ -37,6 +37,10 @@ class FailureGoal(Goal):
     def key(self) -> Hashable | None:
         return None if callable(self.objective) or self.oracle is not None else self
 
+    @property
+    def has_gradient(self) -> bool:
+        return not self.model_group.without_gradient
+
     def blank_labels(self, count: int) -> Array:
         return self.model_group.task.blank_labels(count)
 
