@@ -1,0 +1,1 @@
+"""`find_gaps`: kinds of training input that the tests lack."""
