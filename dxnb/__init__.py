@@ -12,6 +12,8 @@ if _TYPE_CHECKING:
     from dxnb.core.errors import Error, Interrupted, Warning
     from dxnb.coverage.cover import cover
     from dxnb.coverage.criteria import KMNC, NBC, NC, SNAC, TKNC, TKNP
+    from dxnb.coverage.gaps.find import find_gaps
+    from dxnb.coverage.gaps.result import Gaps
     from dxnb.coverage.monitor import Monitor, monitor
     from dxnb.coverage.profile import profile
     from dxnb.coverage.profile_result import Profile
@@ -56,6 +58,7 @@ __all__ = [
     "Excitation",
     "Features",
     "Gains",
+    "Gaps",
     "Inputs",
     "Interrupted",
     "Lighting",
@@ -77,6 +80,7 @@ __all__ = [
     "cover",
     "excite",
     "explore",
+    "find_gaps",
     "find_pollution",
     "gauge",
     "load",
@@ -121,6 +125,8 @@ _HOMES = {
     "find_pollution": "repair.pollution",
     "retrain": "repair.retrain",
     "robustness": "evaluate.robustness",
+    "find_gaps": "coverage.gaps.find",
+    "Gaps": "coverage.gaps.result",
     "Pad": "notebook.pad.pad",
     "Step": "notebook.walkthroughs.step",
     "Walkthrough": "notebook.walkthroughs.walkthrough",

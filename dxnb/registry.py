@@ -6,6 +6,7 @@ from typing import TypeAlias, get_args
 
 from dxnb.core.arguments import option
 from dxnb.core.errors import Error
+from dxnb.coverage.gaps.result import Gaps
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.result import Coverage
 from dxnb.evaluate.robustness_result import Robustness
@@ -16,7 +17,7 @@ from dxnb.repair.pollution_result import Pollution
 from dxnb.repair.retrain_result import Retraining
 from dxnb.store import archive
 
-Result: TypeAlias = Coverage | Profile | Suite | Gains | Excitation | Retraining | Pollution | Robustness
+Result: TypeAlias = Coverage | Profile | Suite | Gains | Excitation | Retraining | Pollution | Robustness | Gaps
 _KINDS: dict[str, type[Result]] = {cls._kind: cls for cls in get_args(Result)}
 
 

@@ -23,7 +23,9 @@ ROOT = Path(__file__).parents[1]
 PUBLIC = {f"{module.__name__}.{name}": getattr(module, name) for module in (dxnb, dxnb.zoo) for name in module.__all__}
 del PUBLIC["dxnb.zoo"]
 # Users get these from functions, so their constructors are no part of the surface.
-RESULTS = "Coverage Data Defect Excitation Gains Inputs Monitor Pollution Profile Retraining Robustness Suite".split()  # noqa: SIM905
+RESULTS = (
+    "Coverage Data Defect Excitation Gains Inputs Monitor Pollution Profile Retraining Robustness Gaps Suite".split()
+)  # noqa: SIM905
 
 
 def signature(function):
@@ -84,6 +86,9 @@ def test_options_are_keyword_only():
         "models",
         "x",
         "y",
+        "x_test",
+        "old",
+        "new",
         "x_train",
         "y_train",
         "suite",
