@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
     from dxnb import zoo
+    from dxnb.conditions.conditions import Conditions
     from dxnb.core.domain import Domain
     from dxnb.core.errors import Error, Interrupted, Warning
     from dxnb.coverage.cover import cover
@@ -52,6 +53,7 @@ __all__ = [
     "TKNP",
     "Ball",
     "Blackout",
+    "Conditions",
     "Coverage",
     "Domain",
     "Error",
@@ -127,6 +129,7 @@ _HOMES = {
     "robustness": "evaluate.robustness",
     "find_gaps": "coverage.gaps.find",
     "Gaps": "coverage.gaps.result",
+    "Conditions": "conditions.conditions",
     "Pad": "notebook.pad.pad",
     "Step": "notebook.walkthroughs.step",
     "Walkthrough": "notebook.walkthroughs.walkthrough",

@@ -14,7 +14,7 @@ LAYERS = [
     ["data"],
     ["model"],
     ["cluster"],
-    ["coverage"],
+    ["coverage", "conditions"],
     ["generate"],
     ["excitable", "evaluate"],
     ["repair"],
