@@ -4,9 +4,10 @@ import dataclasses
 from collections.abc import Mapping
 from typing import Literal
 
-from dxnb.core.text import plural
+from dxnb.core.text import percent, plural
 from dxnb.coverage import criteria, summary
 from dxnb.coverage.criteria import Criterion, Key
+from dxnb.coverage.surprise.verdict import Verdict
 
 LONGEST = 10_000
 
@@ -23,6 +24,8 @@ class Point:
     _counts: Mapping[Criterion, int]
     _n_neurons: int
     _n_training: int
+    # Of the inputs since the previous point of this kind. None in training, and without a profile of these weights.
+    surprise: Verdict | None = None
 
     def __getitem__(self, criterion: Key) -> float:
         found = criteria.find(criterion, list(self._counts))
@@ -31,6 +34,9 @@ class Point:
     def __repr__(self) -> str:
         parts = [plural(self.n_inputs, "input")]
         parts += [f"{c.name.upper()} {summary.shown(c, n, self._n_neurons)}" for c, n in self._counts.items()]
+        if self.surprise:
+            parts += [f"{percent(self.surprise.n_unfamiliar, self.surprise.n_inputs)} unfamiliar"]
+            parts += ["drifted"] if self.surprise.drifted else []
         parts += (["training mode"] if self.training else []) + (["weights changed"] if self.weights_changed else [])
         return f"<{self.label}: {', '.join(parts)}>"
 

@@ -9,6 +9,7 @@ from dxnb.backends.records import Structure
 from dxnb.core.types import Array, Model, Tensor
 from dxnb.coverage.collector import Variables, allocate
 from dxnb.coverage.signals import Signals
+from dxnb.coverage.surprise import features
 from dxnb.model.activations import Activations
 from dxnb.model.forward import FusedPass, kept_pass
 from dxnb.model.layout import Layout
@@ -28,7 +29,7 @@ def blank(backend: Backend, layout: Layout) -> Variables:
 
 
 def summing_pass(model: Model, structure: Structure, layout: Layout) -> FusedPass:
-    """It takes in a batch, and returns the values of its first few inputs."""
+    """It takes in a batch, and returns the values of its first few inputs, and the features of all."""
     return kept_pass(model, structure, layout, "profile", functools.partial(_update, layout))
 
 
@@ -40,7 +41,7 @@ def joined(ours: Moments, theirs: Moments) -> Moments:
     return {name: _ENDS.get(name, np.add)(part, theirs[name]) for name, part in ours.items()}
 
 
-def _update(layout: Layout, activations: Activations, variables: Variables) -> Tensor:
+def _update(layout: Layout, activations: Activations, variables: Variables) -> tuple[Tensor, Tensor]:
     state, signals = variables[0], Signals(activations, layout)
     # In float64, the plain sums give the variance to better than float32 can hold it.
     values = xp.astype(xp.where(signals.valid, activations.values, 0.0), "float64")
@@ -53,6 +54,8 @@ def _update(layout: Layout, activations: Activations, variables: Variables) -> T
     }
     ends = {"low": xp.minimum(state["low"], signals.lowest), "high": xp.maximum(state["high"], signals.highest)}
 
+    folded = features.folded(activations, layout.columns_of(features.scored_layers(layout)), features.WIDTH)
+
     def store() -> None:
         for name, amount in added.items():
             xp.assign_add(state[name], amount)
@@ -60,5 +63,5 @@ def _update(layout: Layout, activations: Activations, variables: Variables) -> T
             xp.assign(state[name], end)
 
     # Whatever can run out of memory comes first, so that a batch that is tried again counts once.
-    backend_of(values).in_order(lambda: [added, ends], store)
-    return values[: xp.minimum(_N_RETURNED, xp.shape(signals.finite_inputs)[0])]
+    backend_of(values).in_order(lambda: [added, ends, folded], store)
+    return values[: xp.minimum(_N_RETURNED, xp.shape(signals.finite_inputs)[0])], folded

@@ -7,6 +7,7 @@ from typing import Self
 
 from dxnb.core import checks
 from dxnb.core.display import Displayable
+from dxnb.core.errors import Error
 from dxnb.core.interrupts import DeferInterrupt
 from dxnb.core.types import Model
 from dxnb.coverage import summary
@@ -15,6 +16,9 @@ from dxnb.coverage.history import Point
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.request import Request
 from dxnb.coverage.result import Coverage
+from dxnb.coverage.surprise import verdict
+from dxnb.coverage.surprise.result import Surprise
+from dxnb.coverage.surprise.scoring import reference_of
 from dxnb.coverage.watch import Watch
 from dxnb.model.loading import live_model
 from dxnb.model.selection import Selection
@@ -35,6 +39,15 @@ class Monitor(Displayable):
         """The result so far. It is a snapshot: later inputs do not change it."""
         self._watch.settle()
         return self._watch.coverage()
+
+    @property
+    def surprise(self) -> Surprise | None:
+        """Of the latest call: its last 10,000 inputs or, with calls of under 50, the last 200 of those.
+
+        None before the first input, after a call in training mode, and without a profile of the present weights.
+        """
+        self._watch.settle()
+        return self._watch.surprise()
 
     @property
     def history(self) -> list[Point]:
@@ -68,6 +81,8 @@ class Monitor(Displayable):
     def __repr__(self) -> str:
         coverage = self.coverage
         hint = "" if coverage.n_inputs else f"\nNo inputs yet. {summary.NOTHING_ARRIVED}"
+        if latest := self._watch.surprise():
+            hint = f"\nThe latest call: {latest._verdict._summary()}. See .surprise."
         return f"Monitor, {'attached' if self.attached else 'detached'}. {coverage!r}{hint}"
 
 
@@ -79,17 +94,26 @@ def monitor(
     neurons: str | None = None,
     layers: Selection = None,
     training: bool = True,
+    rate: float = verdict.RATE,
+    on_drift: Callable[[Surprise], object] | None = None,
 ) -> Monitor:
     """Attach to a model, and measure all that goes through `predict`, `evaluate`, `fit` and direct calls.
 
     Use it in a `with` block, or call `detach` later. `training=False` leaves out passes in training mode.
-    The other arguments are those of `dxnb.cover`.
+    With a profile it also scores surprise, at this `rate` of false alarms, and calls `on_drift(mon.surprise)` at the
+    end of each call whose inputs have drifted. The other arguments are those of `dxnb.cover`.
     """
     request = Request(profile, criteria, neurons, layers)
+    rate = verdict.checked_rate(rate)
+    if on_drift is not None:
+        if not callable(on_drift):
+            raise Error(f"on_drift={checks.brief(on_drift)} is not a function. Pass one that takes a Surprise.")
+        reference_of(profile)
     watch = None
     try:
         with DeferInterrupt():
-            watch = Watch(live_model(model), request, training=checks.flag("training", training))
+            training = checks.flag("training", training)
+            watch = Watch(live_model(model), request, training=training, rate=rate, on_drift=on_drift)
             _watches[watch] = None
             for hear in on_attach:
                 hear(watch)

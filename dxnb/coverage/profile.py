@@ -1,4 +1,4 @@
-"""`dxnb.profile`: learn each neuron's range from the training set."""
+"""`dxnb.profile`: learn each neuron's range from the training set, and how its inputs look from inside."""
 
 import contextlib
 from collections.abc import Callable
@@ -9,14 +9,16 @@ import numpy as np
 from dxnb.backends.base import adapt
 from dxnb.cluster import pool
 from dxnb.core.errors import Error, Interrupted, warn
-from dxnb.core.types import Array, Model
+from dxnb.core.types import Array, Model, Nest
 from dxnb.coverage import moments
-from dxnb.coverage.collector import Variables
 from dxnb.coverage.distributed import Spread
 from dxnb.coverage.feed import Feed
 from dxnb.coverage.guards import guards
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.request import Request
+from dxnb.coverage.surprise.features import scored_layers
+from dxnb.coverage.surprise.knowledge import Knowledge
+from dxnb.coverage.surprise.sample import Sample, Sampler
 from dxnb.data.batches import ValueRange, joined_ranges, length_of, sliced
 from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.selection import Selection
@@ -27,9 +29,11 @@ class _Part(NamedTuple):
 
     moments: moments.Moments
     ranges: list[ValueRange | None]
+    sample: Sample
 
-    def joined(self, other: "_Part") -> "_Part":
-        return _Part(moments.joined(self.moments, other.moments), joined_ranges(self.ranges, other.ranges))
+    def joined(self, later: "_Part") -> "_Part":
+        sums, ranges = moments.joined(self.moments, later.moments), joined_ranges(self.ranges, later.ranges)
+        return _Part(sums, ranges, self.sample.joined(later.sample))
 
 
 def profile(
@@ -45,23 +49,24 @@ def profile(
 ) -> Profile:
     """Record each neuron's lowest and highest value, mean and standard deviation over the training set `x`.
 
-    KMNC, NBC and SNAC measure against this. The arguments are those of `dxnb.cover`.
+    KMNC, NBC and SNAC measure against this. In the same pass it learns how training inputs look from inside the model,
+    for `dxnb.surprise` and the monitor. The arguments are those of `dxnb.cover`.
     """
     request = Request(None, None, neurons, layers)
     pool.check(client, build)
-    done, variables = None, None
+    done, run = None, None
     try:
         spread = None if client is None else Spread(client, build, model, x, request, batch_size, max_batches)
         feed = spread.feed if spread else Feed(model, x, request, batch_size, max_batches)
         noise = _rounding_noise(feed)
         if spread:
-            with spread.results(_summed, "Profiling") as parts:
+            with spread.results(_of_shard, "Profiling") as parts:
                 for part in parts:
                     done = done.joined(part) if done else part
         else:
-            done = _summed(feed, variables := moments.blank(feed.backend, feed.layout), "Profiling")
+            done = (run := _Run(feed)).finish("Profiling")
     except KeyboardInterrupt:
-        done = _Part(moments.read(variables), feed.batches.ranges) if variables else done
+        done = run.part() if run else done
         partial = _result(feed, done, noise, complete=False) if done and done.moments["n_inputs"] else None
         raise Interrupted(partial) from None
     assert done is not None
@@ -70,13 +75,26 @@ def profile(
     return _result(feed, done, noise, complete=True)
 
 
-def _summed(feed: Feed, variables: Variables | None = None, label: str | None = None) -> _Part:
-    run, sums = (
-        moments.summing_pass(feed.model, feed.structure, feed.layout),
-        variables or moments.blank(feed.backend, feed.layout),
-    )
-    feed.run(lambda batch: run(batch, sums), label)
-    return _Part(moments.read(sums), feed.batches.ranges)
+class _Run:
+    """One pass over the inputs, which can be read at any batch."""
+
+    def __init__(self, feed: Feed) -> None:
+        self._feed, self._pass = feed, moments.summing_pass(feed.model, feed.structure, feed.layout)
+        self._sums, self._sampler = moments.blank(feed.backend, feed.layout), Sampler(len(scored_layers(feed.layout)))
+
+    def finish(self, label: str | None) -> _Part:
+        def step(batch: Nest) -> None:
+            self._sampler.add(batch, self._pass(batch, self._sums)[1])
+
+        self._feed.run(step, label)
+        return self.part()
+
+    def part(self) -> _Part:
+        return _Part(moments.read(self._sums), self._feed.batches.ranges, self._sampler.sample())
+
+
+def _of_shard(feed: Feed) -> _Part:
+    return _Run(feed).finish(None)
 
 
 def _rounding_noise(feed: Feed) -> Array:
@@ -85,7 +103,7 @@ def _rounding_noise(feed: Feed) -> Array:
     scratch, noise = moments.blank(feed.backend, feed.layout), np.zeros(feed.layout.size)
 
     def values(start: int, size: int) -> Array:
-        return np.asarray(run(sliced(sample, start, size), scratch))
+        return np.asarray(run(sliced(sample, start, size), scratch)[0])
 
     with adapt(feed.model).state_preserved():
         together = BatchSplitter(is_quiet=True).map(values, length_of(sample))[0]
@@ -111,4 +129,5 @@ def _result(feed: Feed, done: _Part, noise: Array, *, complete: bool) -> Profile
         input_ranges=done.ranges,
         complete=complete,
         columns=feed.batches.columns,
+        knowledge=Knowledge.of(feed.layout, done.sample),
     )

@@ -16,6 +16,8 @@ from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.coverage.accumulator import Accumulator
 from dxnb.coverage.collector import Collector, Variables, allocate
 from dxnb.coverage.request import Request
+from dxnb.coverage.surprise.scoring import Scoring
+from dxnb.coverage.surprise.stream import Ring
 from dxnb.coverage.weights import WeightsMet
 from dxnb.data import missing
 from dxnb.model.activations import ActivationHook, Activations, HookPlan
@@ -28,7 +30,14 @@ class Recorder:
     """A monitor's state on the device, once the model's neurons are known."""
 
     def __init__(
-        self, model: Model, structure: Structure, request: Request, attachment: Attachment, *, with_training: bool
+        self,
+        model: Model,
+        structure: Structure,
+        request: Request,
+        attachment: Attachment,
+        *,
+        with_training: bool,
+        rate: float,
     ) -> None:
         layout, profile = request.resolve(model, structure)
         backend = adapt(model).backend
@@ -43,7 +52,15 @@ class Recorder:
             "reach": np.full((n_arrays, 2), -np.inf, np.float32),
         }
         self._own = allocate(backend, [self._blueprint])[0]
-        update = functools.partial(_update, collector, self.accumulator.variables, self._own)
+        self.ring: Ring | None = None
+        self.why_no_ring: str | None = None
+        try:
+            scoring = Scoring(request.profile, layout, rate)
+        except Error as reason:  # The criteria are measured all the same.
+            self.why_no_ring = str(reason)
+        else:
+            self.ring = Ring(backend, scoring)
+        update = functools.partial(_update, collector, self.accumulator.variables, self._own, self.ring)
         self._updater = attachment.updater(update, with_training=with_training)
 
     @property
@@ -143,6 +160,7 @@ def _update(
     collector: Collector,
     variables: Variables,
     own: dict[str, Any],
+    ring: Ring | None,
     parts: tuple[Activations, list[Ends]],
     training: bool | Tensor,
 ) -> None:
@@ -155,6 +173,8 @@ def _update(
         sound = xp.all(reach < math.inf, 1, keepdims=True)
         reaches.append(xp.max(xp.where(sound, reach, -math.inf), 0))
     collector.update(activations, variables)
+    if ring and training is not True:
+        ring.update(activations)
     if reaches and len(reaches) == own["reach"].shape[0]:
         xp.assign(own["reach"], xp.maximum(own["reach"], xp.stack(reaches)))
     if training is not False:

@@ -61,7 +61,8 @@ class Request:
 
     def settled(self, layout: Layout) -> "Request":
         """With the layers by name, in place of a function that another process may not be able to run."""
-        return Request(self.profile, self.criteria, self.neurons, [group.key for group in layout.groups])
+        profile = self.profile and self.profile._without_surprise()
+        return Request(profile, self.criteria, self.neurons, [group.key for group in layout.groups])
 
     # Each of these gives the warnings that it has issued, for a result to keep.
 

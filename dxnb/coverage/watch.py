@@ -17,6 +17,9 @@ from dxnb.coverage.history import Point
 from dxnb.coverage.recorder import Recorder, Skipped
 from dxnb.coverage.request import Request
 from dxnb.coverage.result import Coverage
+from dxnb.coverage.surprise.result import Surprise
+from dxnb.coverage.surprise.stream import Stream
+from dxnb.coverage.surprise.verdict import RATE
 from dxnb.data import batches
 from dxnb.model import selection
 from dxnb.model.forward import structure_of
@@ -28,7 +31,15 @@ _MOST_WARNINGS = 20
 class Watch:
     """The listener behind a `Monitor`. The model keeps it alive."""
 
-    def __init__(self, model: Model, request: Request, *, training: bool) -> None:
+    def __init__(
+        self,
+        model: Model,
+        request: Request,
+        *,
+        training: bool,
+        rate: float = RATE,
+        on_drift: Callable[[Surprise], object] | None = None,
+    ) -> None:
         self.model = weakref.ref(model)
         self.model_name: str = adapt(model).name
         self.attached = False
@@ -40,6 +51,9 @@ class Watch:
         self.revision = self.n_resets = 0  # The first counts all that may have changed the coverage.
         self._request = request
         self._with_training = training
+        self._rate, self._on_drift = rate, on_drift
+        self._stream: Stream | None = None
+        self._why_unscored: str | None = None
         self._recorder: Recorder | None = None
         self._final: CoverageData | None = None
         self._latest: dict[str, Point] = {}  # Of each kind.
@@ -72,7 +86,12 @@ class Watch:
 
     def _bind(self, model: Model, structure: Structure) -> Recorder:
         with self._attachment.setting_up():
-            recorder = Recorder(model, structure, self._request, self._attachment, with_training=self._with_training)
+            recorder = Recorder(
+                model, structure, self._request, self._attachment, with_training=self._with_training, rate=self._rate
+            )
+            self._stream, self._why_unscored = recorder.ring and Stream(recorder.ring), recorder.why_no_ring
+        if self._on_drift and self._why_unscored:
+            raise Error(f"on_drift= needs surprise. {self._why_unscored}")
         self._request.warn_of_other_weights(recorder.weights.fingerprint)
         self._recorder = recorder
         return recorder
@@ -103,7 +122,8 @@ class Watch:
 
     def _direct_call_ended(self, inputs: Any) -> None:
         self._tell_of_inputs(inputs)
-        self.mark("call", "call")
+        self.mark("call", "call", inputs)
+        self._tell_of_drift()
 
     def call_began(self, x: Any) -> None:
         self._follow_weights_until_first_input()
@@ -124,15 +144,31 @@ class Watch:
         self.mark("epoch", f"epoch {epoch}")
 
     def call_ended(self, method: str, *, failed: bool) -> None:
-        self.mark("call", method)
-        left_out = method in ("fit", "train_on_batch") and not self._with_training
         x, n_before = self._calls.pop(threading.get_ident())
+        self.mark("call", method, None if method == "fit" else x)
+        left_out = method in ("fit", "train_on_batch") and not self._with_training
         if n_before != self._n_at_last_point and not left_out:
             self._tell_of_inputs(x)
         elif not (failed or left_out):
             self._warn(
                 f"{method}() gave the monitor no inputs. {summary.NOTHING_ARRIVED} Monitor the part that is called."
             )
+        if not failed:
+            self._tell_of_drift()
+
+    def _tell_of_drift(self) -> None:
+        """The callback may itself call the model, and does not hear of those calls."""
+        with self._lock:
+            callback, stream = self._on_drift, self._stream
+            if not (callback and stream and (drifted := stream.drift_to_tell())):
+                return
+            self._on_drift = None
+        try:
+            callback(drifted)
+        finally:
+            with self._lock:
+                stream.pass_over_latest()
+                self._on_drift = callback
 
     def _tell_of_inputs(self, x: Any) -> None:
         for observer in list(self.input_observers):
@@ -152,8 +188,8 @@ class Watch:
 
     # What the user asks.
 
-    def mark(self, kind: Literal["call", "epoch", "cell"], label: str) -> None:
-        """Add a point, if inputs have arrived since the last one of this kind."""
+    def mark(self, kind: Literal["call", "epoch", "cell"], label: str, x: Any = None) -> None:
+        """Add a point, if inputs have arrived since the last one of this kind. `x` may hold them, in their order."""
         with self._lock:
             if not (recorder := self._recorder):
                 return
@@ -163,15 +199,19 @@ class Watch:
                 return
             n_training, profile, weights = recorder.n_training, self._request.profile, recorder.weights
             weights.notice(n_inputs)
+            training = n_training > (previous._n_training if previous else 0)
+            changed = weights.fingerprint != profile._weights if profile else weights.are_mixed
+            verdict = self._stream and self._stream.mark(kind, self.model(), x, is_valid=not (training or changed))
             self._latest[kind] = point = Point(
                 kind,
                 label,
                 n_inputs,
-                training=n_training > (previous._n_training if previous else 0),
-                weights_changed=weights.fingerprint != profile._weights if profile else weights.are_mixed,
+                training=training,
+                weights_changed=changed,
                 _counts=counts,
                 _n_neurons=recorder.accumulator.collector.layout.size,
                 _n_training=n_training,
+                surprise=verdict,
             )
             self.points.append(point)
             if len(self.points) % history.LONGEST == 0:
@@ -186,6 +226,21 @@ class Watch:
         """Give a point to inputs that came through the user's own tf.function, unseen by Python."""
         if not self._attachment.is_busy():
             self.mark("call", "tf.function")
+            self._tell_of_drift()
+
+    def surprise(self) -> Surprise | None:
+        """Of the latest inputs. It is the same object until another call ends."""
+        with self._lock:
+            return self._stream and self._stream.latest()
+
+    def why_no_surprise(self) -> str | None:
+        """None while the latest call was scored, and before the first."""
+        latest = self._latest.get("call")
+        if self._why_unscored or not latest or latest.surprise:
+            return self._why_unscored
+        if latest.weights_changed:
+            return "The weights are not those of the profile, so surprise is not scored. Profile the model again."
+        return "Passes in training mode are not scored for surprise."
 
     def coverage(self) -> Coverage:
         return Coverage(self._measured().with_warnings(list(self._warnings)))
@@ -216,6 +271,8 @@ class Watch:
                 if self._recorder:
                     self._recorder.reset()
                     self._follow_weights_until_first_input()
+                if self._stream:
+                    self._stream.reset()
             self._notify(pausing=True)
 
         self._attachment.when_idle(now)
@@ -230,6 +287,8 @@ class Watch:
                     self.settle()
                 finally:
                     self._final, self._recorder = self._measured(), None
+                    if self._stream:
+                        self._stream.release()
             self._notify(pausing=True)
             if not (quietly or self._has_seen_inputs):
                 warn(f"No inputs reached the monitor on model {self.model_name!r}. {summary.NOTHING_ARRIVED}")

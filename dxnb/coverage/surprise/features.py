@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+import numpy as np
+
 from dxnb.backends.base import xp
 from dxnb.core.types import Tensor
 from dxnb.model.activations import Activations
@@ -12,10 +14,19 @@ from dxnb.model.layout import Layout, NeuronGroup
 if TYPE_CHECKING:
     from dxnb.coverage.feed import Feed
 
+# Of the features that surprise is scored on.
+MOST_LAYERS, WIDTH = 8, 32
+
 
 def informative(layout: Layout) -> list[tuple[NeuronGroup, slice]]:
     """Without the layers that end in a softmax or sigmoid, which saturate, unless there are no others."""
     return [(group, span) for group, span in layout.spans() if not group.squashed] or list(layout.spans())
+
+
+def scored_layers(layout: Layout) -> list[NeuronGroup]:
+    """Spread evenly from the first to the last."""
+    groups = [group for group, _ in informative(layout)]
+    return [groups[at] for at in np.unique(np.linspace(0, len(groups) - 1, MOST_LAYERS).round().astype(int))]
 
 
 def folded(activations: Activations, spans: Sequence[slice], width: int) -> Tensor:
