@@ -62,12 +62,8 @@ class CoverageData:
         seen: Array,
         curve: Array | None = None,
     ) -> None:
-        self.layout, self.hits, self.provenance, self.profile = (
-            layout,
-            dict(hits),
-            provenance,
-            profile and profile._without_surprise(),
-        )
+        self.layout, self.hits, self.provenance = layout, dict(hits), provenance
+        self.profile = profile and profile._without_surprise()
         self.seen = frozen(seen)  # Each neuron's lowest and highest value.
         last_point = [provenance.n_inputs, *(own.count for own in hits.values())]
         # Rows of the inputs seen so far, then each criterion's count.
