@@ -5,7 +5,7 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from dxnb.conditions import applying, catalogue
+from dxnb.conditions import applying, catalogue, text
 from dxnb.conditions.base import Condition
 from dxnb.conditions.change_set import ChangeSet
 from dxnb.conditions.own import OwnFunction, own_condition
@@ -37,7 +37,7 @@ class Conditions:
         speed: A share of the speed, either way.
         muffle: The lowest cutoff of a low-pass filter, in hertz.
         clip: The share of the clip's peak that is cut off.
-        typo: How many typos a sentence may get.
+        typo: How many typos a sentence may get. A cause for text lists each edit as `(start, old, new)`.
         case: How many of its words may change their case.
         punctuation: How many punctuation marks may change.
         drop: How many of its words may be dropped.
@@ -89,7 +89,8 @@ class Conditions:
         """Change inputs by a cause, such as `{"rotate": -9.0, "blur": 0.5}`. That rebuilds a finding from its seed.
 
         Args:
-            x: One input or a batch, in raw units. Pass a single image whose channels come first as `x[None]`.
+            x: One input or a batch, in raw units, or sentences.
+                Pass a single image whose channels come first as `x[None]`.
             cause: One for all inputs, or a list with one for each. It may go beyond the limits.
             domain: The result is clipped to it and rounded to its levels. By default it is inferred from `x`, so pass
                 `suite.domain` to rebuild a finding.
@@ -100,6 +101,8 @@ class Conditions:
         causes = [cause] if isinstance(cause, Mapping) else cause
         if not isinstance(causes, Sequence | np.ndarray) or not all(isinstance(each, Mapping) for each in causes):
             raise Error(f"cause={checks.brief(cause)} is no cause. Pass a dict such as {{'blur': 0.5}}, or a list.")
+        if text.is_text(x):
+            return text.applied(x, cause)
         inputs = _as_array(x)
         names = {*self._limits, *(name for each in causes for name in each)} - set(self._own)
         is_one = isinstance(cause, Mapping) and applying.is_one_input(inputs.shape, names, domain)
@@ -205,5 +208,5 @@ def _as_array(x: Any) -> Array:
     except (TypeError, ValueError):
         inputs = np.asarray(None)
     if inputs.dtype.kind not in "biuf" or not inputs.ndim:
-        raise Error(f"x={checks.brief(x)} is no input. Pass an image or an audio clip as an array, or a batch of them.")
+        raise Error(f"x={checks.brief(x)} is no input. Pass an image, an audio clip or a sentence, or a batch of them.")
     return inputs

@@ -12,6 +12,7 @@ from dxnb.core.arguments import argument, option
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Tensor
+from dxnb.data.encoding import Encoding
 
 # A value this close to a level, as a share of the gap between levels, is on it. float32 is no more exact at 16 bits.
 ON_THE_GRID = 0.01
@@ -32,9 +33,18 @@ class Space:
     steering: bool = False
     has_missing: bool = False  # Do the seeds hold NaN?
     backend: Backend | None = None  # Whose tensors it makes. None stands for the default.
+    encoding: Encoding | None = None  # Where its rows stand for a DataFrame's, for several arrays or for text.
+    is_smooth: bool = True  # Can a gradient be asked for? Not through a function, or a `preprocess` in Python.
 
     @classmethod
-    def of(cls, domain: object, shape: tuple[int, ...], dtype: np.dtype[Any], names: list[str] | None = None) -> Self:
+    def of(
+        cls,
+        domain: object,
+        shape: tuple[int, ...],
+        dtype: np.dtype[Any],
+        names: list[str] | None = None,
+        encoding: Encoding | None = None,
+    ) -> Self:
         if not isinstance(domain, Domain):
             raise Error(
                 f"{option('domain', checks.brief(domain))} is not a Domain. Pass dxnb.Domain(0, 1, levels=256), say."
@@ -43,16 +53,24 @@ class Space:
         gap = np.where(levels > 0, (high - low) / np.maximum(levels - 1, 1), 0)
         _check_meaning(domain, shape, names)
         names = list(domain.names) if domain.names else names
-        return cls(shape, dtype, low, high, gap, names, domain.sample_rate, domain.steering)
+        return cls(shape, dtype, low, high, gap, names, domain.sample_rate, domain.steering, encoding=encoding)
+
+    @property
+    def is_text(self) -> bool:
+        return self.encoding is not None and self.encoding.is_text
 
     @property
     def is_table(self) -> bool:
         """As opposed to a waveform, which has the same shape."""
+        if self.encoding and not self.encoding.is_plain:
+            return self.encoding.is_table
         is_row = shapes.is_table(self.shape) and self.sample_rate is None
         return is_row and (self.shape[0] <= shapes.WIDEST_TABLE or self.feature_names is not None)
 
     @property
     def is_sound(self) -> bool:
+        if self.encoding and not self.encoding.is_plain:
+            return False
         is_long = shapes.is_sound(self.shape) and self.shape[0] > shapes.WIDEST_TABLE and not self.is_table
         return is_long or self.sample_rate is not None
 
@@ -69,6 +87,11 @@ class Space:
     @property
     def span(self) -> Array:
         return self.high - self.low
+
+    def change(self, before: Array, after: Array) -> Array:
+        """`after` less `before`. Another category, or a cell that was blanked, counts as 1."""
+        change = np.where(np.isnan(after) != np.isnan(before), 1, np.nan_to_num(after - before))
+        return np.where(self.encoding.is_coded, change != 0, change) if self.encoding else change
 
     def in_spans(self, amounts: Array) -> Array:
         """As shares of each value's range. Where it has none, they stay as they are."""

@@ -2,6 +2,8 @@
 
 import collections
 import functools
+import json
+import zipfile
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,17 +12,19 @@ import numpy as np
 
 from dxnb.core import shapes
 from dxnb.core.arguments import option
-from dxnb.core.errors import Error, warn
+from dxnb.core.errors import Error, summarize_error, warn
 from dxnb.core.types import Array
+from dxnb.data.encoding import Encoding
 from dxnb.data.space import Space
 from dxnb.generate import summary
+from dxnb.generate.suite_data import SuiteData
 from dxnb.store import writers
 from dxnb.store.atomic import new_folder
 
 if TYPE_CHECKING:
     from dxnb.generate.suite import Suite
 
-_TABLE = "findings.csv"
+_TABLE, _EXACT_TABLE, _ARRAYS = "findings.csv", "findings.parquet", "findings.npz"
 _LARGEST_16_BITS = 2**16 - 1
 
 
@@ -29,10 +33,11 @@ def export(suite: "Suite", folder: Path, sample_rate: int | None) -> Path:
     sample_rate = sample_rate or (space.sample_rate if _fits(space, _LARGEST_16_BITS) else None)
     is_table = space.is_table and sample_rate is None
     with new_folder(folder) as draft:
-        if is_table:
+        if space.encoding and not space.encoding.is_plain:
+            names = [_write_encoded(suite._data, space.encoding, draft)] * len(suite)
+        elif is_table:
             names = [_TABLE] * len(suite)
-            columns = suite._data.feature_names or [f"x{column}" for column in range(space.shape[0])]
-            writers.write_csv(draft / _TABLE, columns, suite.inputs)
+            writers.write_csv(draft / _TABLE, _column_names(suite._data), suite.inputs)
         else:
             extension, write = _writer(suite, space, sample_rate)
             names = [f"{stem}.{extension}" for stem in _stems(suite)]
@@ -40,6 +45,46 @@ def export(suite: "Suite", folder: Path, sample_rate: int | None) -> Path:
                 write(draft / name, finding)
         _write_index(suite, names, draft / "index.csv")
     return folder
+
+
+def frame_of(suite: SuiteData) -> Any:
+    import pandas
+
+    if not (suite.space.is_table or suite.space.is_text):
+        raise Error(
+            "to_frame() is for tables and text, and these findings are neither. Take .inputs, or call export()."
+        )
+    if suite.encoding:
+        return suite.encoding.frame(suite.findings.inputs)
+    return pandas.DataFrame(suite.findings.inputs, columns=_column_names(suite), copy=True)
+
+
+def _column_names(suite: SuiteData) -> list[str]:
+    return suite.feature_names or [f"x{column}" for column in range(suite.space.shape[0])]
+
+
+def _write_encoded(suite: SuiteData, encoding: Encoding, folder: Path) -> str:
+    """Gives the file's name. A CSV file cannot tell "007" from 7, or "NA" from a blank, and a Parquet file can."""
+    if not (encoding.is_text or (encoding.is_table and encoding.size == len(encoding.fields))):
+        parts = encoding.by_name(suite.findings.inputs, missing="")
+        prefix = "x" if encoding.container == "list" else ""
+        with zipfile.ZipFile(folder / _ARRAYS, "w") as zipped:  # np.savez keeps some names for its own arguments.
+            for name, part in parts.items():
+                with zipped.open(f"{prefix}{name}.npy", "w", force_zip64=True) as member:
+                    np.save(member, part.astype(str) if part.dtype == object else part, allow_pickle=False)
+        return _ARRAYS
+    table = frame_of(suite).rename(columns=str)
+    columns = [map(_cell, column.astype(object), column.isna()) for _, column in table.items()]
+    writers.write_csv(folder / _TABLE, table.columns, zip(*columns, strict=True))
+    try:
+        table.to_parquet(folder / _EXACT_TABLE, engine="pyarrow", index=False)
+    except (TypeError, ValueError) as error:
+        warn(f"The findings are written as a CSV file alone, since Parquet cannot hold them: {summarize_error(error)}.")
+    return _TABLE
+
+
+def _cell(value: Any, is_missing: bool) -> Any:
+    return "" if is_missing else value if type(value) in (int, float) else str(value)
 
 
 def _stems(suite: "Suite") -> Iterator[str]:
@@ -101,4 +146,8 @@ def _write_index(suite: "Suite", files: list[str], path: Path) -> None:
     columns: list[Iterable[Any]] = [files, suite.seed_index, map(told, suite.labels)]
     columns += [map(told, suite.predictions[:, model]) for model in range(len(suite.model_names))]
     columns += [suite.odd_one_out, suite.steps, *(suite.distance(norm).astype(np.float32) for norm in (2, np.inf))]
-    writers.write_csv(path, [*header, "steps", "l2", "linf"], zip(*columns, strict=True))
+    header += ["steps", "l2", "linf"]
+    if suite.causes is not None:
+        header += ["cause", "cause as JSON"]
+        columns += [(summary.cause(suite, at) for at in range(len(suite))), map(json.dumps, suite.causes)]
+    writers.write_csv(path, header, zip(*columns, strict=True))

@@ -25,17 +25,21 @@ from dxnb.model.runner import N_PROBED, ModelRunner, make_runners
 
 def replay(suite: SuiteData, models: Any, preprocess: Any, oracle: Any, batch_size: int | None) -> Array:
     settings, batch_size = suite.settings, checks.optional_count("batch_size", batch_size)
-    runners, _alive = make_runners(models, preprocess, settings.get("output"))
+    found, count = suite.findings, len(suite.findings.inputs)
+    sample, is_reach = found.inputs[:N_PROBED], settings["method"] == "reach"
+    as_given = suite.encoding.decoded(sample) if suite.encoding else sample.astype(settings.get("dtype", sample.dtype))
+    runners, _alive = make_runners(
+        models, preprocess, settings.get("output"), function_inputs=None if is_reach else as_given
+    )
     check_preprocess(suite, [runner.name for runner in runners], preprocess)
     if oracles.chosen(oracle) is None and settings.get("oracle") == "own":
         raise Error("oracle=None, but the search had one of yours, and functions are never saved. Pass it again.")
-    found, count = suite.findings, len(suite.findings.inputs)
     if not count:
         return np.empty(0, bool)
-    sample = found.inputs[:N_PROBED]
+    runners = tuple(runner.reading(suite.encoding, sample) for runner in runners)
     structures = [runner.structure(sample) for runner in runners]
     goal: Goal
-    if settings["method"] == "reach":
+    if is_reach:
         goal, labels = restored(settings, runners, structures), found.labels
     else:
         goal = _failure(suite, runners, sample, oracle)
@@ -45,7 +49,7 @@ def replay(suite: SuiteData, models: Any, preprocess: Any, oracle: Any, batch_si
     verdicts = [evaluator.evaluate(sliced(rows, start, size)) for start in range(0, count, size)]
     met = np.concatenate([verdict["goal_met"] for verdict in verdicts])
     outputs = np.concatenate([verdict["outputs"] for verdict in verdicts])
-    consequence = "which covers nothing" if settings["method"] == "reach" else "which counts as a failure"
+    consequence = "which covers nothing" if is_reach else "which counts as a failure"
     for runner, n_not_finite in zip(runners, (~np.isfinite(outputs).all(2)).sum(0), strict=True):
         if n_not_finite:
             warn(non_finite.note(runner.name, runner.model, plural(n_not_finite, "finding"), consequence))

@@ -4,12 +4,18 @@ import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
-from dxnb.core import checks
-from dxnb.core.arguments import option
+import numpy as np
+
+from dxnb.core import checks, shapes
+from dxnb.core.arguments import argument, either, option
 from dxnb.core.errors import Error
 from dxnb.data import infer_domain
+from dxnb.data.encoding import Encoding
+from dxnb.data.fields import NUMBER
 from dxnb.data.reader import Limit
 from dxnb.data.seeds import Seeds
+from dxnb.generate.constraints import Features
+from dxnb.generate.edits.choice import as_conditions, as_features
 from dxnb.model import group, tasks
 from dxnb.model.forward import BACKWARD_COST, default_batch_size
 from dxnb.model.runner import N_PROBED, check_alone, make_runners
@@ -35,18 +41,28 @@ class SearchSetup:
     ) -> None:
         batch_size = checks.optional_count("batch_size", batch_size)
         self.seed = checks.count("seed", seed, least=0)
-        self.runners, self.models = make_runners(models, preprocess, output)
-        self.seeds = x if isinstance(x, Seeds) else Seeds(x, y, Limit(max_batches, batch_size))
+        features = as_features(constraint)
+        may_be_eager = features is not None or as_conditions(constraint) is not None
+        self.seeds = x if isinstance(x, Seeds) else _read(x, y, Limit(max_batches, batch_size), features)
+        encoding, first = self.seeds.encoding, self.seeds.rows(0, N_PROBED)
+        if encoding and not encoding.is_numeric and not may_be_eager:
+            raise _needs_edits(encoding)
+        as_given = encoding.decoded(first) if encoding else first
+        runners, self.models = make_runners(models, preprocess, output, function_inputs=as_given)
         self.domain, self.space, self.notes = infer_domain.settle(domain, self.seeds)
-        self.backend = self.runners[0].backend
-        self.space = dataclasses.replace(self.space, backend=self.backend)
-        self.sample = self.space.admitted(self.seeds.rows(0, N_PROBED))
+        self.sample = self.space.admitted(first)
+        self.runners = tuple(runner.reading(encoding, self.sample, may_be_eager=may_be_eager) for runner in runners)
+        self.backend, is_smooth = runners[0].backend, not any(runner.is_eager for runner in self.runners)
+        self.space = dataclasses.replace(self.space, backend=self.backend, is_smooth=is_smooth)
         self.structures = [runner.structure(self.sample) for runner in self.runners]
+        # For the suite. A search holds floats, and a replay must hand a function what this one was handed.
+        is_cast = not encoding and first.dtype.kind != "f" and any(runner.is_function for runner in runners)
+        self.settings = {"dtype": first.dtype.name} if is_cast else {}
         self.batch_size = batch_size or default_batch_size(*self.structures, cost=BACKWARD_COST)
         self.class_names = tasks.class_names(class_names)
         self.notes += self.seeds.notes
-        for runner in self.runners:
-            runner.check_takes_floats(self.seeds.rows(0, N_PROBED))
+        for runner in (runner for runner in self.runners if not runner.is_function):
+            runner.check_takes_floats(first)
             for start in range(0, self.seeds.count, self.batch_size) if self.seeds.has_missing else ():
                 runner.check_filled(self.space.admitted(self.seeds.rows(start, self.batch_size)), start)
 
@@ -63,3 +79,26 @@ class SearchSetup:
                 f"Pass a regressor's {option('tolerance')}, or leave it out."
             )
         return model_group
+
+
+def _read(x: Any, y: Any, limit: Limit, features: Features | None) -> Seeds:
+    seeds = Seeds(x, y, limit, encodes=True, as_table=features is not None)
+    if features is None or not shapes.is_table(seeds.shape):
+        return seeds
+    is_flag = [field.is_flag and features._edits_cells for field in seeds.encoding.by_column] if seeds.encoding else []
+    return seeds.allowing_bits(features._yes_or_no(seeds.shape[0], seeds.feature_names) | np.array(is_flag or False))
+
+
+def _needs_edits(encoding: Encoding) -> Error:
+    if encoding.is_text:
+        return Error(
+            f"{argument('x')} holds text, which has no gradient. Pass it to dxnb.explore with "
+            f"{either('constraint=dxnb.Conditions(typo=1)', '--constraint conditions')}."
+        )
+    field = next(field for field in encoding.fields if field.kind != NUMBER)
+    return Error(
+        f"{argument('x')} holds {checks.brief(next(iter(field.values), None))} in column {field.name!r}, "
+        f"among numbers, and text has no gradient. Pass it to dxnb.explore with "
+        f"{either('constraint=dxnb.Features()', '--constraint features')}, leave that column out, or pass it as "
+        f"{either('the labels', '--labels')}."
+    )

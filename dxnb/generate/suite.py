@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from dxnb.core import checks, display
+from dxnb.core import checks, display, nests
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, frozen
 from dxnb.coverage.result import Coverage
+from dxnb.data.encoding import Encoding
 from dxnb.generate import export, suite_data, suite_parts, summary
 from dxnb.generate.replay import replay
 from dxnb.generate.state import FOUND, OUTCOMES, UNFINISHED
@@ -23,6 +24,7 @@ from dxnb.store.result import WithSettings
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+    from pandas import DataFrame
 
 # The arrays' names in a file, in the order of `Findings`.
 _ARRAYS = ("inputs", "seeds", "seed_index", "steps", "predictions", "labels", "odd_one_out")
@@ -35,7 +37,8 @@ class Suite(WithSettings):
     `coverage` stay those of the whole searches, and `seed_index` counts among the seeds of a finding's own search.
 
     Attributes:
-        inputs: The findings, in raw units and on the domain's grid, in the order of their seeds.
+        inputs: The findings, in raw units and on the domain's grid, in the order of their seeds. Sentences and a
+            table with strings are arrays of objects, and several inputs a dict or list of arrays, as `x` was.
         seeds, seed_index: The seed that each came from, and its place among all the seeds.
         steps: How many steps each took.
         predictions: (findings, models): classes, or values for regression.
@@ -70,12 +73,16 @@ class Suite(WithSettings):
         confidence: Array | None = None,
         model_names: Sequence[str] | None = None,
         origins: tuple[Origin, ...] = (),
+        encoding: Encoding | None = None,
     ) -> None:
         found = Findings(*map(frozen, findings))
         self.model_names = tuple(coverage if model_names is None else model_names)
-        self._data = SuiteData(found, outcomes, domain, settings, self.model_names, class_names, feature_names, origins)
+        self._data = SuiteData(
+            found, outcomes, domain, settings, self.model_names, class_names, feature_names, origins, encoding
+        )
         self._settings = settings
-        self.inputs, self.seeds, self.seed_index, self.steps, self.predictions, self.labels = found[:-1]
+        self.inputs, self.seeds = (_as_given(rows, encoding) for rows in found[:2])
+        self.seed_index, self.steps, self.predictions, self.labels = found[2:-1]
         self.causes = suite_data.tidied(causes)
         self.confidence = None if confidence is None else frozen(confidence)
         self.odd_one_out = frozen(np.array(self.model_names)[found.odd_one_out])
@@ -110,11 +117,24 @@ class Suite(WithSettings):
         return self[np.argsort(-self.confidence, kind="stable")]
 
     def distance(self, norm: float | str = 2) -> Array:
-        """Each finding's distance from its seed, in raw units: `norm` is 2, 1, "inf", or 0 to count changed values."""
+        """Each finding's distance from its seed, in raw units: `norm` is 2, 1, "inf", or 0 to count changed values.
+
+        Another category, or a blanked cell, is 1 away. For text, every norm counts the edits.
+        """
         if not isinstance(norm, int | float | str) or norm not in (0, 1, 2, "inf", math.inf):
             raise Error(f"norm={checks.brief(norm)} is unknown. Pass 2, 1, 0 or 'inf'.")
-        change = np.nan_to_num(self.inputs - self.seeds).reshape(len(self), math.prod(self.inputs.shape[1:]))
+        found, space = self._data.findings, self._data.space
+        if space.is_text:
+            return np.array([sum(map(len, (cause or {}).values())) for cause in self.causes or ()], np.float64)
+        change = space.change(found.seeds, found.inputs).reshape(len(self), math.prod(space.shape))
         return np.asarray(np.linalg.norm(change.astype(np.float64), float(norm), axis=1))
+
+    def to_frame(self) -> "DataFrame":
+        """A table's findings with the columns and dtypes of its seeds, or sentences in one column.
+
+        Its rows are numbered from 0, and `x.iloc[suite.seed_index]` are their seeds.
+        """
+        return export.frame_of(self._data)
 
     def replay(
         self, models: Any, *, preprocess: Any = None, oracle: Any = None, batch_size: int | None = None
@@ -129,7 +149,8 @@ class Suite(WithSettings):
     def export(self, folder: str | os.PathLike[str], *, sample_rate: int | None = None) -> Path:
         """Write the findings, and an `index.csv` that describes them, into a new or empty folder.
 
-        Images become PNG files, a table one CSV file, and audio WAV files at `sample_rate`, by default the domain's.
+        Images become PNG files, and audio WAV files at `sample_rate`, by default the domain's. A table or text
+        becomes one CSV file, with a Parquet file beside it if it has strings, and several inputs one `.npz` file.
         What those could not hold exactly, such as an image whose domain has no levels, becomes `.npy` files.
         """
         return export.export(self, checks.path("folder", folder), checks.optional_count("sample_rate", sample_rate))
@@ -152,6 +173,7 @@ class Suite(WithSettings):
             feature_names=data.feature_names,
             model_names=data.model_names,
             origins=data.origins,
+            encoding=data.encoding,
             **kept | others,
         )
 
@@ -173,6 +195,8 @@ class Suite(WithSettings):
             "feature_names": self._data.feature_names,
             "models": [],
         }
+        if self._data.encoding:
+            header["encoding"] = self._data.encoding.to_json()
         if self._data.origins:
             header["origins"] = [{"fingerprint": it.fingerprint, "n_seeds": it.n_seeds} for it in self._data.origins]
         for index, name in enumerate(self.model_names):
@@ -213,8 +237,13 @@ class Suite(WithSettings):
             confidence=saved.array("confidence", np.float32, (int(count),)) if "confidence" in described else None,
             model_names=[str(model["name"]) for model in header["models"]],
             origins=origins,
+            encoding=Encoding.from_json(header["encoding"], found.inputs.shape[1:]) if "encoding" in header else None,
         )
         if found.predictions.shape[1] != len(restored.model_names):
             raise ValueError("its predictions do not match its models")
         repr(restored), restored._data.space  # They read the settings and the names, so that damage to them shows now.
         return restored
+
+
+def _as_given(rows: Array, encoding: Encoding | None) -> Any:
+    return rows if encoding is None else nests.map_structure(frozen, encoding.arrays(rows))

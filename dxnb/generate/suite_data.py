@@ -11,6 +11,8 @@ import numpy as np
 from dxnb.core.digest import digest
 from dxnb.core.domain import Domain
 from dxnb.core.types import Array
+from dxnb.data.encoding import Encoding
+from dxnb.data.infer_domain import with_codes
 from dxnb.data.space import Space
 
 Cause: TypeAlias = dict[str, Any]
@@ -47,11 +49,22 @@ class SuiteData:
     class_names: list[str] | None
     feature_names: list[str] | None
     origins: tuple[Origin, ...] = ()  # Empty for a suite as its search left it.
+    encoding: Encoding | None = None  # Of the findings' inputs and seeds.
 
     @functools.cached_property
     def space(self) -> Space:
         inputs = self.findings.inputs
-        return Space.of(self.domain, inputs.shape[1:], inputs.dtype, self.feature_names)
+        return Space.of(self.domain, inputs.shape[1:], inputs.dtype, self.feature_names, self.encoding)
+
+    def recoded(self, encoding: Encoding) -> "SuiteData":
+        """In an encoding that has been joined with its own, and so holds more categories or longer text."""
+        assert self.encoding is not None
+        inputs, seeds = (encoding.recoded(rows, self.encoding) for rows in self.findings[:2])
+        domain, space = self.domain, self.space
+        if encoding.is_coded.any():
+            domain = with_codes(space.low, space.high, np.asarray(domain.levels or 0), encoding)
+        findings = self.findings._replace(inputs=inputs, seeds=seeds)
+        return dataclasses.replace(self, findings=findings, domain=domain, encoding=encoding)
 
     @functools.cached_property
     def searches(self) -> tuple[Origin, ...]:

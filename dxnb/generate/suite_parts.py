@@ -10,7 +10,7 @@ from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.core.types import Array
 from dxnb.data.space import ON_THE_GRID
-from dxnb.generate.suite_data import Findings
+from dxnb.generate.suite_data import Findings, SuiteData
 
 if TYPE_CHECKING:
     from dxnb.generate.suite import Suite
@@ -45,10 +45,13 @@ def taken(suite: "Suite", at: Array) -> "Suite":
 
 def joined(left: "Suite", right: "Suite") -> "Suite":
     """A search that both come from is counted once."""
-    _check_alike(left, right)
     ours, theirs = left._data, right._data
+    origins = tuple(dict.fromkeys(ours.searches + theirs.searches))
     is_new = [search not in ours.searches for search in theirs.searches]
     new_seeds = np.repeat(is_new, [search.n_seeds for search in theirs.searches])
+    if ours.encoding and theirs.encoding and (encoding := ours.encoding.joined(theirs.encoding)):
+        ours, theirs = ours.recoded(encoding), theirs.recoded(encoding)
+    _check_alike(_identity(left, ours), _identity(right, theirs))
     settings, coverage, fitness = ours.settings, left.coverage, left.fitness
     if any(is_new):
         others = [*settings.get("joined", ()), _own(theirs.settings), *theirs.settings.get("joined", ())]
@@ -59,10 +62,10 @@ def joined(left: "Suite", right: "Suite") -> "Suite":
         ours,
         findings=Findings(*map(np.concatenate, zip(ours.findings, theirs.findings, strict=True))),
         outcomes=np.concatenate([ours.outcomes, theirs.outcomes[new_seeds]]),
-        domain=ours.domain if ours.domain == theirs.domain else _around_both(left, right),
+        domain=ours.domain if ours.domain == theirs.domain else _around_both(ours, theirs),
         settings=settings,
         class_names=ours.class_names or theirs.class_names,
-        origins=tuple(dict.fromkeys(ours.searches + theirs.searches)),
+        origins=origins,
     )
     has_causes = left.causes is not None or right.causes is not None
     return left._with(
@@ -86,9 +89,9 @@ def _rows_of_both(ours: Array | None, theirs: Array | None) -> Array | None:
     return np.concatenate([ours, theirs])
 
 
-def _around_both(left: "Suite", right: "Suite") -> Domain:
+def _around_both(left: SuiteData, right: SuiteData) -> Domain:
     """Domains that were inferred from other seeds differ. A grid is kept where the two share it."""
-    ours, theirs = left._data.space, right._data.space
+    ours, theirs = left.space, right.space
     low, high = np.minimum(ours.low, theirs.low), np.maximum(ours.high, theirs.high)
     gap = np.maximum(ours.gap, theirs.gap)
     unit = np.where(gap > 0, gap, 1)
@@ -101,8 +104,7 @@ def _around_both(left: "Suite", right: "Suite") -> Domain:
     return dataclasses.replace(left.domain, low=low, high=high, levels=levels if levels.any() else None)
 
 
-def _check_alike(left: "Suite", right: "Suite") -> None:
-    ours, theirs = _identity(left), _identity(right)
+def _check_alike(ours: dict[str, Any], theirs: dict[str, Any]) -> None:
     for name, value in ours.items():
         if value != theirs[name]:
             raise Error(
@@ -111,8 +113,11 @@ def _check_alike(left: "Suite", right: "Suite") -> None:
             )
 
 
-def _identity(suite: "Suite") -> dict[str, Any]:
-    data = suite._data
+def _holds_numbers(data: SuiteData) -> bool:
+    return data.encoding is None or data.encoding.is_plain
+
+
+def _identity(suite: "Suite", data: SuiteData) -> dict[str, Any]:
     is_reach = data.settings["method"] == "reach"
     return {
         "models": data.model_names,
@@ -122,5 +127,6 @@ def _identity(suite: "Suite") -> dict[str, Any]:
         **{name: data.settings.get(key) for key, name in _JUDGED_BY.items()},
         "shape": data.space.shape,
         "columns": data.space.feature_names,
+        "kinds of column": None if _holds_numbers(data) else data.encoding,
         "sample rate": data.domain.sample_rate,
     }

@@ -1,12 +1,15 @@
 """A suite in words: its plain-text form, and the phrases that the views share."""
 
+import collections
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from dxnb.conditions import words
+from dxnb.conditions.conditions import Conditions
 from dxnb.core import checks
-from dxnb.core.text import number, percent_of, plural, printable, table
+from dxnb.core.text import number, percent_of, plural, printable, some, table
 from dxnb.core.types import Array
 from dxnb.coverage.summary import shown_whole
 from dxnb.generate.state import FOUND, OUTCOMES
@@ -16,6 +19,7 @@ if TYPE_CHECKING:
     from dxnb.generate.suite import Suite
 
 _MOST_VALUES = 3
+_N_EXAMPLES = 3
 
 
 def prediction(value: Array, class_names: Sequence[str] | None) -> str:
@@ -40,13 +44,26 @@ def card(
     return {"label": f"{label} → {wrong}", "description": f"Seed {seed:,}, at first {label}: {said}"}
 
 
+def cause(suite: "Suite", at: int) -> str:
+    """What happened to a finding's seed, in words. Empty where that is not known."""
+    if suite.causes is None or (found := suite.causes[at]) is None:
+        return ""
+    searches = [suite._data.settings, *suite._data.settings.get("joined", ())]
+    saved = [it["constraint"] or {} for settings in searches for it in (settings, *settings["changes"])]
+    return words.describe(found, suite._data.space.is_sound, [name for it in saved for name in it.get("own", ())])
+
+
 def constraint_call(saved: dict[str, Any], show: Any = checks.brief) -> str:
+    if saved["name"] == "Conditions":
+        return repr(Conditions._from_json(saved))
     settings = [f"{name}={show(value)}" for name, value in saved.items() if name != "name" and value is not None]
     return f"{saved['name']}({', '.join(settings)})"
 
 
 def method(settings: dict[str, Any]) -> str:
-    if settings["method"] == "explore":
+    if settings["method"] == "explore" and not np.any(settings.get("step_size")):
+        how = "trying changes"
+    elif settings["method"] == "explore":
         how = "your own objective" if settings["objective"] == "own" else f"the {settings['objective']} objective"
     elif settings["method"] == "sense":
         way = f"a swarm of {settings['particles']:,}" if settings["search"] == "swarm" else "gradient"
@@ -61,8 +78,8 @@ def method(settings: dict[str, Any]) -> str:
 
 def title(suite: "Suite") -> str:
     n_found = int(np.count_nonzero(suite._data.outcomes == FOUND))
-    some = "" if len(suite) == n_found else f"{len(suite):,} chosen from "
-    return some + counts(n_found, len(suite.outcomes))
+    chosen = "" if len(suite) == n_found else f"{len(suite):,} chosen from "
+    return chosen + counts(n_found, len(suite.outcomes))
 
 
 def counts(n_findings: int, n_seeds: int) -> str:
@@ -76,13 +93,35 @@ def outcome_counts(suite: "Suite") -> dict[str, int]:
 def remarks(suite: "Suite") -> list[str]:
     settings = suite._data.settings
     lines = list(dict.fromkeys(map(method, [settings, *settings.get("joined", ())])))
-    if len(suite):
+    if len(suite) and suite.causes is not None:
+        lines.append(_causes(suite))
+    elif len(suite) and suite._data.space.is_table and not np.any(settings.get("step_size")):
+        lines.append(_columns(suite))
+    elif len(suite):
         l2, linf = np.median(suite.distance(2)), np.median(suite.distance("inf"))
         lines.append(f"Median distance from the seed: L2 {number(l2)}, Linf {number(linf)}.")
     if suite.fitness is not None and (moved := ~np.isnan(suite.fitness[:, 1])).any():
         peak = np.nanmax(suite.fitness[moved], 1).mean()
         lines.append(f"At a seed's best step, {percent_of(peak)} of the neurons were excitable, on average.")
     return [*lines, *suite.notes]
+
+
+def _causes(suite: "Suite") -> str:
+    counts = collections.Counter(name for found in suite.causes or () for name in found or ())
+    examples = [said for at in range(min(len(suite), _N_EXAMPLES)) if (said := cause(suite, at))]
+    such_as = "" if suite._data.space.is_text or not examples else f" The first: {'; '.join(examples)}."
+    return f"Findings by cause: {_commonest(counts)}.{such_as}"
+
+
+def _columns(suite: "Suite") -> str:
+    space, found = suite._data.space, suite._data.findings
+    changed = (space.change(found.seeds, found.inputs) != 0).sum(0).tolist()
+    counts = collections.Counter(dict(zip(space.column_names, changed, strict=True)))
+    return f"Findings by changed column: {_commonest(+counts)}."
+
+
+def _commonest(counts: collections.Counter[str]) -> str:
+    return some([f"{name} {count:,}" for name, count in counts.most_common()])
 
 
 def suite_text(suite: "Suite") -> str:

@@ -16,8 +16,10 @@ from dxnb.core.keys import UniqueKeys
 from dxnb.core.shapes import are_compatible
 from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.data import batches, missing
-from dxnb.model import integers
+from dxnb.data.encoding import Encoding
+from dxnb.model import decoding, integers
 from dxnb.model.activations import ActivationHook, Activations, HookPlan
+from dxnb.model.decoding import Decoder
 from dxnb.model.forward import structure_of
 from dxnb.model.loading import as_model, function_model, model_or_callee
 
@@ -61,7 +63,30 @@ class ModelRunner:
     @property
     def is_preprocessed(self) -> bool:
         """A function's `preprocess` is part of it, and not the runner's."""
-        return self.model.is_preprocessed if self.is_function else self.preprocess is not None
+        given = self.preprocess.preprocess if isinstance(self.preprocess, Decoder) else self.preprocess
+        return self.model.is_preprocessed if self.is_function else given is not None
+
+    @property
+    def is_eager(self) -> bool:
+        """Is there Python on the way to its outputs? Then nothing that runs it can be traced."""
+        return self.is_function or (isinstance(self.preprocess, Decoder) and self.preprocess.is_eager)
+
+    def reading(self, encoding: Encoding | None, sample: Array, *, may_be_eager: bool = True) -> "ModelRunner":
+        """A runner that takes rows in this encoding, like `sample`.
+
+        With `may_be_eager`, no gradient is needed, so a `preprocess` may be written in NumPy or plain Python.
+        """
+        if isinstance(self.preprocess, Decoder):
+            return self
+        if self.is_function:
+            decoder = encoding and Decoder(encoding, "own" if encoding.container == "frame" else "arrays")
+        elif self.preprocess is None:
+            decoder = encoding and decoding.for_model(self.adapter, encoding)
+        else:
+            name, batch = f"{option('preprocess')} for model {self.name!r}", self.backend.xp.asarray(sample)
+            with self.adapter.unobserved():
+                decoder = decoding.for_preprocess(self.preprocess, encoding, batch, name, may_be_eager=may_be_eager)
+        return self if decoder is None else dataclasses.replace(self, preprocess=decoder, _trials={})
 
     @property
     def precisions(self) -> set[str]:
@@ -118,7 +143,7 @@ class ModelRunner:
         if self.preprocess is None:
             return narrowed(x)
         name = f"{option('preprocess')} for model {self.name!r}"
-        with wrap_user_error(name, ON_TENSORS), self.adapter.unobserved():
+        with wrap_user_error(name, decoding.AS_X if self.is_eager else ON_TENSORS), self.adapter.unobserved():
             try:
                 inputs = self.preprocess(x)  # In float64 if the seeds need it: a timestamp less its mean, say.
             except Exception:

@@ -1,0 +1,1 @@
+"""Step rules that edit a row's cells or a sentence's words, with no gradient."""
