@@ -19,6 +19,8 @@ if _TYPE_CHECKING:
     from dxnb.coverage.profile import profile
     from dxnb.coverage.profile_result import Profile
     from dxnb.coverage.result import Coverage
+    from dxnb.coverage.surprise.measure import surprise
+    from dxnb.coverage.surprise.result import Surprise
     from dxnb.evaluate.prioritize import apfd, minimize, prioritize
     from dxnb.evaluate.robustness import robustness
     from dxnb.evaluate.robustness_result import Robustness
@@ -75,6 +77,7 @@ __all__ = [
     "SenseSearch",
     "Step",
     "Suite",
+    "Surprise",
     "Walkthrough",
     "Warning",
     "apfd",
@@ -96,6 +99,7 @@ __all__ = [
     "retrain",
     "robustness",
     "sense",
+    "surprise",
     "zoo",
 ]
 
@@ -130,6 +134,8 @@ _HOMES = {
     "find_gaps": "coverage.gaps.find",
     "Gaps": "coverage.gaps.result",
     "Conditions": "conditions.conditions",
+    "surprise": "coverage.surprise.measure",
+    "Surprise": "coverage.surprise.result",
     "Pad": "notebook.pad.pad",
     "Step": "notebook.walkthroughs.step",
     "Walkthrough": "notebook.walkthroughs.walkthrough",

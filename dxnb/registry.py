@@ -9,6 +9,7 @@ from dxnb.core.errors import Error
 from dxnb.coverage.gaps.result import Gaps
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.result import Coverage
+from dxnb.coverage.surprise.result import Surprise
 from dxnb.evaluate.robustness_result import Robustness
 from dxnb.excitable.result import Excitation
 from dxnb.generate.gains import Gains
@@ -17,7 +18,9 @@ from dxnb.repair.pollution_result import Pollution
 from dxnb.repair.retrain_result import Retraining
 from dxnb.store import archive
 
-Result: TypeAlias = Coverage | Profile | Suite | Gains | Excitation | Retraining | Pollution | Robustness | Gaps
+Result: TypeAlias = (
+    Coverage | Profile | Suite | Gains | Excitation | Retraining | Pollution | Robustness | Surprise | Gaps
+)
 _KINDS: dict[str, type[Result]] = {cls._kind: cls for cls in get_args(Result)}
 
 

@@ -17,7 +17,7 @@ from tests.test_surface import surface
 DATA = Path(__file__).parent / "data"
 # Wording may improve, and a profile's fingerprint follows the last bits of its ranges.
 FREE = ("notes", "fingerprint")
-ADDED = {"warnings", "confidence"}  # Keys that later releases write too.
+ADDED = re.compile("warnings|confidence|encoding|surprise(/.*)?")  # Keys that later releases write too.
 
 
 def offered(lines):
@@ -74,7 +74,8 @@ def test_that_check_tells_an_addition_from_a_break(today, is_kept):
 
 def differences(old, new, place=""):
     if isinstance(old, dict) and isinstance(new, dict):
-        yield from (f"{place}/{key} is in only one" for key in (old.keys() ^ new.keys()) - ADDED)
+        yield from (f"{place}/{key} is in only one" for key in old.keys() - new.keys())
+        yield from (f"{place}/{key} is in only one" for key in new.keys() - old.keys() if not ADDED.fullmatch(key))
         for key in old.keys() & new.keys() - set(FREE):
             yield from differences(old[key], new[key], f"{place}/{key}")
     elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):

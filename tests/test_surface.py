@@ -4,9 +4,11 @@ import argparse
 import dataclasses
 import inspect
 import re
+import typing
 from pathlib import Path
 
 import dxnb
+from dxnb import registry
 from dxnb.cli.command import parser
 from dxnb.coverage import criteria
 from dxnb.generate import constraints
