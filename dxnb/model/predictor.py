@@ -62,7 +62,9 @@ class Predictor:
         self._graph = group.kept(
             runners,
             ("outputs", self.model_group),
-            lambda: self.runner.backend.compile(functools.partial(_outputs, self.model_group)),
+            lambda: self.runner.backend.compile(
+                functools.partial(_outputs, self.model_group), eager=self.runner.is_eager
+            ),
         )
 
     @property

@@ -61,7 +61,7 @@ class _Trial:
 
     def __init__(self, runner: ModelRunner) -> None:
         self._runner = runner
-        self._compiled = runner.backend.compile(self._probe, models=[runner.model] if runner.is_function else [])
+        self._compiled = runner.backend.compile(self._probe, eager=runner.is_eager)
 
     def values(self, x: Nest) -> Array:
         return xp.to_numpy(self._compiled(x))

@@ -41,9 +41,15 @@ class TensorFlowBackend:
         self._adapters: weakref.WeakKeyDictionary[Model, KerasAdapter] = weakref.WeakKeyDictionary()
 
     def compile(
-        self, function: Callable[..., T], *, models: Sequence[Model] = (), pad: bool = False, any_shape: bool = False
+        self,
+        function: Callable[..., T],
+        *,
+        models: Sequence[Model] = (),
+        pad: bool = False,
+        any_shape: bool = False,
+        eager: bool = False,
     ) -> Callable[..., T]:
-        if any(isinstance(model, base.FunctionModel) for model in models):
+        if eager or any(isinstance(model, base.FunctionModel) for model in models):
             return functools.partial(_eagerly, function)
         return Compiled(function, models=models, pad=pad, any_shape=any_shape)
 
