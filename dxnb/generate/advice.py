@@ -10,10 +10,12 @@ from dxnb.core.types import Array
 from dxnb.generate.coverage_guidance import PATIENCE, CoverageTracker
 from dxnb.generate.state import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, UNFINISHED, State
 from dxnb.model import non_finite
+from dxnb.model.runner import ModelRunner
 
 _LOOSER = {
     "Ball": "a larger eps",
     "Blackout": "a larger patch",
+    "Conditions": "wider limits or further conditions",
     "Features": "more columns that may change",
     "Lighting": "a larger limit (every offset within this one was tried)",
     "Occlusion": "a larger rectangle, or one over what the models look at",
@@ -26,7 +28,13 @@ _IF_NOT_FINITE = {
 }
 
 
-def on(state: State, outcomes: Array, trackers: Sequence[CoverageTracker], settings: dict[str, Any]) -> list[str]:
+def on(
+    state: State,
+    outcomes: Array,
+    runners: Sequence[ModelRunner],
+    trackers: Sequence[CoverageTracker],
+    settings: dict[str, Any],
+) -> list[str]:
     counts = np.bincount(outcomes, minlength=UNFINISHED + 1)
     notes = []
     if counts[UNFINISHED]:
@@ -34,7 +42,7 @@ def on(state: State, outcomes: Array, trackers: Sequence[CoverageTracker], setti
     elif not counts[FOUND]:
         notes += ["Nothing was found."]
     n_not_finite = 0
-    for model, runner in enumerate(tracker.runner for tracker in trackers):
+    for model, runner in enumerate(runners):
         for outcome, (noun, consequence) in _IF_NOT_FINITE.items():
             if count := sum(
                 finished.n_not_finite(model) for finished in state.finished_groups if finished.outcome == outcome
@@ -73,11 +81,14 @@ def on(state: State, outcomes: Array, trackers: Sequence[CoverageTracker], setti
 
 
 def _ways_on(settings: dict[str, Any]) -> list[str]:
-    constraint = (settings["changes"] or [settings])[-1]["constraint"]
+    latest = (settings["changes"] or [settings])[-1]
+    constraint = latest["constraint"]
     ways = [_LOOSER.get(constraint["name"], "a looser constraint")] if constraint else []
     if settings["method"] == "fgsm":
         return [*ways, "method='pgd'"]
-    if not constraint or constraint["name"] != "Lighting":
+    if not latest["step_size"]:  # The step rule follows no gradient.
+        ways.append("more steps")
+    elif not constraint or constraint["name"] != "Lighting":
         ways.append("more steps or another step_size")
     if settings.get("objective") == "paper":
         ways.append("objective='margin', which finds more")

@@ -54,9 +54,9 @@ class CauseRule(StepRule):
         """The mildest causes that still fail, from some that do."""
         raise NotImplementedError
 
-    def described(self, seed: Array, cause: Array) -> dict[str, Any]:
+    def described(self, seed: Array, cause: Array) -> dict[str, Any] | None:
         """As `Suite.causes` holds it."""
-        raise NotImplementedError
+        return None
 
     def carried(self, previous: "CauseRule", seeds: Array, causes: Array) -> Array:
         """The causes to go on from, after a change from a rule with the same kind of constraint."""
@@ -79,7 +79,7 @@ class CauseRule(StepRule):
             causes[goes_on] = self.carried(previous, seeds, hosted(rows["step_state"]).causes)[goes_on]
         return self._rows(seeds, Move(causes, self.first_memory(seeds), np.zeros(len(seeds), bool)))
 
-    def finished(self, trial: Trial, *, shrinks: bool) -> tuple[Array, Array, list[dict[str, Any]]]:
+    def finished(self, trial: Trial, *, shrinks: bool) -> tuple[Array, Array, list[dict[str, Any] | None]]:
         """For seeds that fail: the findings, their outputs and their causes."""
         causes, outputs = hosted(trial.rows["step_state"]).causes, xp.to_numpy(trial.rows["outputs"])
         if shrinks:

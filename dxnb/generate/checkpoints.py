@@ -80,12 +80,13 @@ class Checkpoint:
 
     def _found_again(self, saved: Suite, rows: slice) -> FinishedSeeds:
         """A suite keeps what the models said, and FinishedSeeds their outputs."""
-        inputs, steps = saved.inputs[rows], saved.steps[rows]
+        found = saved._data.findings
+        inputs, steps, causes = found.inputs[rows], saved.steps[rows], saved.causes and saved.causes[rows]
         labels = self._task.labels(saved.labels[rows], len(inputs))
         asked: SearchBatch = {"candidate": inputs, "labels": labels, "target": steps * 0}
         outputs = self._run.loop.evaluator.evaluate(asked)["outputs"]
         return FinishedSeeds(
-            FOUND, saved.seed_index[rows], steps, saved.seeds[rows], inputs, xp.to_numpy(outputs), labels
+            FOUND, saved.seed_index[rows], steps, found.seeds[rows], inputs, xp.to_numpy(outputs), labels, causes=causes
         )
 
 
@@ -95,5 +96,6 @@ def _identity(suite: Suite) -> dict[str, Any]:
         **json.loads(json.dumps(suite._data.settings)),
         "domain": suite.domain,
         "models": [(it._data.layout.architecture, it._data.provenance.weights) for it in results],
+        "functions": [name for name in suite.model_names if name not in suite.coverage],
         "criterion": [it.criteria for it in results],
     }

@@ -1,9 +1,10 @@
 """`dxnb.explore` and `dxnb.Search`: DeepXplore's search, in one call or step by step."""
 
 import contextlib
+import dataclasses
 import itertools
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,7 @@ from dxnb.core.types import Array, Model
 from dxnb.coverage import criteria
 from dxnb.generate import distributed, objectives, oracles, step_settings, summary
 from dxnb.generate.checkpoints import Checkpoint
+from dxnb.generate.conditions.rule import ConditionRule
 from dxnb.generate.goals.failure import FailureGoal
 from dxnb.generate.objectives import OwnFunction
 from dxnb.generate.run import Run, interruptible
@@ -80,6 +82,7 @@ class Search(Displayable):
             max_batches=max_batches,
             seed=seed,
             class_names=class_names,
+            constraint=constraint,
         )
         runners, y = setting.runners, setting.seeds.y
         if len(runners) == 1 and y is None and oracle is None:
@@ -90,7 +93,7 @@ class Search(Displayable):
         self._is_paper = objective == "paper"
         lambda2 = _PAPER_LAMBDA2 * self._is_paper if lambda2 is None else lambda2
         first = self._step_settings(constraint, step_size, lambda1, lambda2)
-        model_group = setting.make_group(task, tolerance)
+        model_group = setting.make_group(task, tolerance, needs_gradient=first.step_rule.needs_gradient)
         margin = group.chosen_margin(margin, runners)
         position = _position(target, model_group.names, setting.models)
         self._goal: FailureGoal = FailureGoal(
@@ -139,9 +142,13 @@ class Search(Displayable):
             now = self._run.timeline.state.step_settings
             asked = constraint, step_size, lambda1, lambda2
             kept: tuple[Any, ...] = now.step_rule.constraint, now.step_size, now.lambda1, now.lambda2
+            if step_size is AS_IT_IS and step_settings.as_conditions(constraint):
+                asked = constraint, None, lambda1, lambda2
             changed = self._step_settings(
                 *(old if new is AS_IT_IS else new for new, old in zip(asked, kept, strict=True))
             )
+            if changed.step_rule.needs_gradient:
+                self._goal.model_group.check_gradient()
             if constraint is AS_IT_IS and step_size is AS_IT_IS and now.step_rule.follows_gradient:
                 changed = StepSettings(
                     now.step_rule, changed.lambda1, changed.lambda2, now.step_size
@@ -180,16 +187,40 @@ class Search(Displayable):
         where = "finished" if self.done else f"at step {self.n_steps:,}"
         return f"<{type(self).__name__} {where}: {self._progress()}>"
 
+    def _hold(self, cause: Mapping[str, Any]) -> None:
+        """Under `Conditions`: from here on these keep their values, and the search moves only the others."""
+        self.change(constraint=dataclasses.replace(self._condition_rule().constraint, held=cause))
+
+    def _tried(self, cause: Mapping[str, Any]) -> tuple[Array, Array, bool]:
+        """Under `Conditions`: the batch's first seed with this cause, the models' outputs, and whether it fails."""
+        with self._run.working():
+            rule, state = self._condition_rule(), self._run.timeline.state
+            trial = self._run.loop.trial(state, rule)
+            inputs = rule.changes.apply(trial.seeds[:1], rule.changes.strengths(cause)[None])
+            fails, _, outputs = trial.of_inputs(inputs, np.zeros(1, np.int64))
+            return inputs[0], outputs[0], bool(fails[0])
+
+    def _condition_rule(self) -> ConditionRule:
+        if not isinstance(rule := self._run.timeline.state.step_settings.step_rule, ConditionRule):
+            raise Error(f"{rule.constraint} has no conditions to set. Choose the constraint 'conditions' first.")
+        return rule
+
     def _progress(self) -> str:
         n_found = sum(len(finished.index) for finished in self._run.timeline.state.findings)
         return summary.counts(n_found, self._setting.seeds.count)
 
     def _step_settings(self, constraint: Any, step_size: Any, lambda1: float, lambda2: float) -> StepSettings:
         setting = self._setting
-        step_rule = step_settings.climbing(
+        step_rule = step_settings.chosen_rule(
             constraint, step_size, setting.space, setting.seeds, as_in_paper=self._is_paper
         )
         weights = checks.number("lambda1", lambda1, least=0), checks.number("lambda2", lambda2, least=0)
+        for runner in setting.runners if lambda2 else ():
+            if runner.is_function:
+                raise Error(
+                    f"{option('lambda2', format(lambda2, 'g'))} aims at neurons, and model {runner.name!r} is a "
+                    "function, which has none. Pass 0."
+                )
         return StepSettings(step_rule, *weights, None if step_size is None else checks.plain(step_size))
 
 
@@ -243,11 +274,12 @@ def explore(
     """Search from each seed for an input on which the models disagree, or on which one model is wrong.
 
     Args:
-        models: A list or dict of Keras models for one task, or a single one. They are left as they were.
+        models: A list or dict of Keras models for one task, or a single one. They are left as they were. Under
+            `Conditions`, a model may also be a function of a NumPy batch, or a `.tflite` file.
         x: The seeds, in raw units: an array, a DataFrame or a batched dataset.
         y: Their labels. A single model needs them.
-        constraint: `Lighting`, `Occlusion`, `Blackout`, `Ball` or `Features`, or an object of yours with
-            `direction(gradient, x, seeds)` and `project(x, seeds)`.
+        constraint: `Conditions`, `Lighting`, `Occlusion`, `Blackout`, `Ball` or `Features`, or an object of yours
+            with `direction(gradient, x, seeds)` and `project(x, seeds)`.
         domain: What a real input can be. By default it is inferred from the seeds.
         steps: The most for each seed.
         step_size: How far a step moves a typical value, in raw units. The default depends on the constraint.

@@ -57,10 +57,11 @@ class Run:
         self.setting, self.goal = setting, goal
         self.lock = threading.RLock()  # With ipykernel 7 a click is handled beside the running cell.
         self.settings = {**settings, "seed": setting.seed, "batch_size": setting.batch_size, **goal.to_json()}
-        self.settings["preprocessed"] = [runner.preprocess is not None for runner in setting.runners]
+        self.settings["preprocessed"] = [runner.is_preprocessed for runner in setting.runners]
         self.trackers = [
-            CoverageTracker(*about, criterion or NC())
-            for about in zip(setting.runners, setting.structures, strict=True)
+            CoverageTracker(runner, structure, criterion or NC())
+            for runner, structure in zip(setting.runners, setting.structures, strict=True)
+            if not runner.is_function
         ]
         steps, shrinks = checks.count("steps", settings["steps"]), checks.flag("shrink", settings["shrink"])
         self.settings["steps"] = steps
@@ -123,16 +124,20 @@ class Run:
             settings = {**self.settings, **self.timeline.first_step_settings.to_json()}
             changes = [(at, made) for at, made in self.timeline.changes.items() if at <= self.timeline.position]
             settings["changes"] = [{"after": at, **made.to_json()} for at, made in changes]
+            findings, confidence, causes = self._findings(state)
             return Suite(
-                self._findings(state),
+                findings,
                 outcomes,
                 domain=setting.domain,
                 coverage={tracker.runner.name: tracker.result(complete=is_done) for tracker in self.trackers},
                 settings=settings,
-                notes=[*setting.notes, *advice.on(state, outcomes, self.trackers, settings)],
+                notes=[*setting.notes, *advice.on(state, outcomes, setting.runners, self.trackers, settings)],
                 class_names=setting.class_names,
                 feature_names=setting.space.feature_names,
                 fitness=self._fitness(state),
+                causes=causes,
+                confidence=confidence,
+                model_names=[runner.name for runner in setting.runners],
             )
 
     def _fitness(self, state: State) -> Array | None:
@@ -144,8 +149,8 @@ class Run:
             fitness[finished.index] = finished.fitness
         return fitness
 
-    def _findings(self, state: State) -> Findings:
-        """In the order of their seeds."""
+    def _findings(self, state: State) -> tuple[Findings, Array | None, list[dict[str, Any] | None] | None]:
+        """In the order of their seeds, with their confidence and their causes."""
         blank = nests.map_structure(
             lambda part: xp.to_numpy(part)[:0], subset(state.rows, "seeds", "outputs", "labels")
         )
@@ -157,4 +162,10 @@ class Run:
         order = np.argsort(joined["index"])
         found = {name: part[order] for name, part in joined.items()}
         summary = self.goal.summary(found["outputs"], found["labels"])
-        return Findings(found["inputs"], found["seeds"], found["index"], found["steps"], *summary)
+        causes = [cause for finished in state.findings for cause in finished.causes or [None] * len(finished.index)]
+        has_causes = any(causes) or state.step_settings.step_rule.constraint._name == "Conditions"
+        return (
+            Findings(found["inputs"], found["seeds"], found["index"], found["steps"], *summary),
+            self.goal.confidence(found["outputs"], found["labels"]),
+            [causes[at] for at in order] if has_causes else None,
+        )

@@ -78,7 +78,7 @@ class State:
         return np.asarray(self.rows["goal_state"].fitness) if "goal_state" in self.rows else None
 
     @property
-    def causes(self) -> list[dict[str, Any]] | None:
+    def causes(self) -> list[dict[str, Any] | None] | None:
         """Of each row's candidate, if the step rule can say what it changed."""
         if not isinstance(rule := self.moved_by, CauseRule):
             return None

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.conditions.conditions import Conditions
 from dxnb.core import checks
 from dxnb.core.arguments import option
 from dxnb.core.errors import Error
@@ -12,6 +13,7 @@ from dxnb.core.types import Array
 from dxnb.data.seeds import Seeds
 from dxnb.data.space import Space, spread
 from dxnb.generate import constraints
+from dxnb.generate.conditions.rule import ConditionRule, UnderConditions
 from dxnb.generate.step_rules import StepRule
 
 PAPER_STEP = 10 / 255  # As a share of the domain's range.
@@ -47,10 +49,32 @@ def chosen_step(step_size: object, space: Space) -> Array | None:
     return step
 
 
-def climbing(
+def chosen_rule(
     constraint: object, step_size: object, space: Space, seeds: Seeds, *, as_in_paper: bool = False
 ) -> StepRule:
     """The step rule for the `constraint=` and `step_size=` arguments."""
+    if isinstance(constraint, UnderConditions):
+        rule = ConditionRule(space, constraint.conditions, constraint.held)
+    elif (conditions := as_conditions(constraint)) is not None:
+        rule = ConditionRule(space, conditions)
+    else:
+        return _climbing(constraint, step_size, space, seeds, as_in_paper=as_in_paper)
+    if step_size is not None:
+        raise Error(
+            f"{option('step_size', checks.brief(step_size))} does not go with Conditions, whose search takes no steps "
+            "of one size. Pass None, and set the conditions' limits."
+        )
+    return rule
+
+
+def as_conditions(constraint: object) -> Conditions | None:
+    """The bare name or class stands for the default ones."""
+    if constraint is Conditions or (isinstance(constraint, str) and constraint.lower() == "conditions"):
+        return Conditions()
+    return constraint if isinstance(constraint, Conditions) else None
+
+
+def _climbing(constraint: object, step_size: object, space: Space, seeds: Seeds, *, as_in_paper: bool) -> StepRule:
     fitted = constraints.chosen(constraint, space)
     if isinstance(fitted, constraints.Features):
         fitted._check_whole(seeds.whole)

@@ -46,6 +46,10 @@ class Goal:
         """For a suite: each input's predictions, its label and its odd one out."""
         raise NotImplementedError
 
+    def confidence(self, outputs: Array, labels: Array) -> Array | None:
+        """For a suite: how confidently the models are wrong on each input, if that is what was sought."""
+        return None
+
     def to_json(self) -> dict[str, Any]:
         """All that a replay needs."""
         raise NotImplementedError

@@ -7,7 +7,7 @@ from typing import Any
 from dxnb.backends.base import xp
 from dxnb.core.types import Array, Tensor
 from dxnb.data.space import per_row
-from dxnb.generate import objectives, oracles
+from dxnb.generate import objectives, oracles, suite_confidence
 from dxnb.generate.batch import SearchBatch
 from dxnb.generate.goals.base import Goal
 from dxnb.generate.objectives import OwnFunction
@@ -47,6 +47,9 @@ class FailureGoal(Goal):
     def summary(self, outputs: Array, labels: Array) -> tuple[Array, Array, Array]:
         task = self.model_group.task
         return task.predictions(outputs), task.shown_labels(labels), tasks.odd_ones_out(task, outputs, labels)
+
+    def confidence(self, outputs: Array, labels: Array) -> Array:
+        return suite_confidence.confidence(self.model_group.task, outputs, labels)
 
     def to_json(self) -> dict[str, Any]:
         return {

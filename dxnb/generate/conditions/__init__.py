@@ -1,0 +1,1 @@
+"""The search under `Conditions`: a few parameters, moved without a gradient."""
