@@ -70,6 +70,11 @@ def on(
             f"Your constraint gives values between the domain's levels, so {plural(n_rounded_out, 'finding')} had to "
             "be rounded out of it, by less than one level. To keep them inside, have project() return those levels."
         )
+    if n_plain := sum(finished.n_plain for finished in state.finished_groups):
+        notes.append(
+            f"{plural(n_plain, 'finding')} covered none of the neurons that were aimed at, so the search fell back "
+            "to a plain failure. A looser constraint or more steps may cover more."
+        )
     for model, tracker in enumerate(trackers):
         if dead := [
             tracker.layout.name_of(int(at)) for at in np.flatnonzero(state.dead_counts.dead(model) & ~tracker.covered())

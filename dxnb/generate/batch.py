@@ -29,6 +29,8 @@ class SearchBatch(TypedDict, total=False):
     gradient: Tensor
     has_gradient: Tensor
     neuron_values: Tensor  # (seeds, models): of the neurons in `neurons`.
+    covers: Tensor  # (seeds, models), in a guided search: is each of those covered?
+    fails: Tensor  # There "goal_met" also asks for all of them, and this does not.
 
     # From the host, for one call.
     n_steps: Tensor
@@ -40,12 +42,13 @@ class SearchBatch(TypedDict, total=False):
     # Each is a NamedTuple of tensors, which its owner defines.
     goal_state: Any
     step_state: Any
+    fallback: Any
     reference: Any  # What the step rule has worked out about each seed, for the goal to compare with.
 
 
 Key: TypeAlias = Literal[
     "seeds", "x", "candidate", "allowed", "labels", "target", "outputs", "gradient", "goal_state", "reference",
-    "n_steps", "fresh", "neurons",
+    "n_steps", "fresh", "neurons", "step_state",
 ]  # fmt: skip
 
 

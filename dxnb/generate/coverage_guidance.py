@@ -25,10 +25,11 @@ PATIENCE = 100  # Steps aimed at a neuron that stays at exactly 0, before it is 
 class CoverageTracker:
     """One model's coverage."""
 
-    def __init__(self, runner: ModelRunner, structure: Structure, criterion: NC) -> None:
+    def __init__(self, runner: ModelRunner, structure: Structure, criterion: NC, *, is_guided: bool = False) -> None:
         self.runner, self.criterion, self._structure = runner, criterion, structure
         self.layout = choose_layout(runner.model, structure, "channel", None)
-        self.plan = HookPlan(runner.model, structure, self.layout, with_extremes=False, with_gradient=True)
+        with_extremes = is_guided and criterion._needs_extremes
+        self.plan = HookPlan(runner.model, structure, self.layout, with_extremes=with_extremes, with_gradient=True)
         self.weights = fingerprints.weights(runner.model)
         self.reachable = np.repeat([criterion._can_reach(group) for group in self.layout.groups], self.layout.widths)
         collector, self._run = collecting_pass(runner.model, structure, self.layout, (criterion,))

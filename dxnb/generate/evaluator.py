@@ -37,6 +37,9 @@ class Evaluator:
         return self._weighed(_score, rows, lambda1, lambda2)
 
     def evaluate(self, rows: SearchBatch) -> SearchBatch:
+        """The outputs and the verdict. If the rows hold "neurons", a guided search's verdict asks for those too."""
+        if "neurons" in rows:
+            return self.score({**rows, "fresh": np.zeros(len(rows["candidate"]), bool)}, 1, 1)
         return self._run(_evaluate, (), subset(rows, "candidate", "labels", "target"))
 
     def _weighed(self, function: Pass, rows: SearchBatch, lambda1: float, lambda2: float) -> SearchBatch:
@@ -77,20 +80,23 @@ def _evaluate_with_gradient(goal: Goal, plans: Sequence[HookPlan], rows: SearchB
         raise goal.no_gradient()
     has_gradient = _is_finite(gradient) & xp.any(gradient != 0, feature_axes(gradient))
     return {
-        **_judged(goal, seen, rows["fresh"]),
+        **_judged(goal, seen, rows),
         "gradient": xp.where(xp.isfinite(gradient), gradient, xp.zeros_like(gradient)),
         "has_gradient": has_gradient,
     }
 
 
 def _score(goal: Goal, plans: Sequence[HookPlan], rows: SearchBatch, weights: Tensor) -> SearchBatch:
-    return _judged(goal, goal.value(plans, rows, weights, rows["candidate"])[1], rows["fresh"])
+    return _judged(goal, goal.value(plans, rows, weights, rows["candidate"])[1], rows)
 
 
-def _judged(goal: Goal, seen: SearchBatch, fresh: Tensor) -> SearchBatch:
-    outputs = seen["outputs"]
+def _judged(goal: Goal, seen: SearchBatch, rows: SearchBatch) -> SearchBatch:
+    outputs, fresh = seen["outputs"], rows["fresh"]
     met = xp.where(fresh, goal.is_met_at_once(outputs, seen), goal.is_met(outputs, seen))
-    return {**seen, "goal_met": _verdict(goal, met, outputs, fresh)}
+    met = _verdict(goal, met, outputs, fresh)
+    if "covers" not in seen:
+        return {**seen, "goal_met": met}
+    return {**seen, "fails": met, "goal_met": met & (fresh | xp.all(seen["covers"] | (rows["neurons"] < 0), 1))}
 
 
 def _verdict(goal: Goal, met: Tensor, outputs: Tensor, fresh: Tensor | None = None) -> Tensor:

@@ -3,6 +3,7 @@
 import contextlib
 import dataclasses
 import itertools
+import numbers
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -21,12 +22,14 @@ from dxnb.generate import distributed, objectives, oracles, step_settings, summa
 from dxnb.generate.checkpoints import Checkpoint
 from dxnb.generate.conditions.rule import ConditionRule
 from dxnb.generate.goals.failure import FailureGoal
+from dxnb.generate.goals.guided import GUIDED_LAMBDA2, GuidedGoal
 from dxnb.generate.objectives import OwnFunction
 from dxnb.generate.run import Run, interruptible
 from dxnb.generate.setup import SearchSetup
 from dxnb.generate.step_settings import StepSettings
 from dxnb.generate.suite import Suite
 from dxnb.model import group
+from dxnb.model.runner import ModelRunner
 
 _PAPER_LAMBDA2 = 0.1
 AS_IT_IS: Any = type("AsItIs", (), {"__repr__": lambda _: "unchanged"})()
@@ -53,6 +56,7 @@ class Search(Displayable):
         objective: str | OwnFunction = "margin",
         lambda1: float = 1.0,
         lambda2: float | None = None,
+        guided: bool = False,
         criterion: criteria.Key | None = None,
         target: Any = None,
         oracle: OwnFunction | None = None,
@@ -91,14 +95,16 @@ class Search(Displayable):
                 f"with. Pass {either('their labels after the seeds', '--labels')}, or two or more models."
             )
         self._is_paper = objective == "paper"
-        lambda2 = _PAPER_LAMBDA2 * self._is_paper if lambda2 is None else lambda2
+        if checks.flag("guided", guided):
+            _check_can_guide(runners, lambda2)
+        if lambda2 is None:
+            lambda2 = GUIDED_LAMBDA2 if guided else _PAPER_LAMBDA2 * self._is_paper
         first = self._step_settings(constraint, step_size, lambda1, lambda2)
         model_group = setting.make_group(task, tolerance, needs_gradient=first.step_rule.needs_gradient)
         margin = group.chosen_margin(margin, runners)
         position = _position(target, model_group.names, setting.models)
-        self._goal: FailureGoal = FailureGoal(
-            model_group, margin, y is not None, len(runners) == 1, objective, oracle, position
-        )
+        sought = model_group, margin, y is not None, len(runners) == 1, objective, oracle, position
+        self._goal = GuidedGoal(*sought, criterion=criterion or criteria.NC()) if guided else FailureGoal(*sought)
         settings = {
             "method": "explore",
             "objective": "own" if callable(objective) else objective,
@@ -215,12 +221,8 @@ class Search(Displayable):
             constraint, step_size, setting.space, setting.seeds, as_in_paper=self._is_paper
         )
         weights = checks.number("lambda1", lambda1, least=0), checks.number("lambda2", lambda2, least=0)
-        for runner in setting.runners if lambda2 else ():
-            if runner.is_function:
-                raise Error(
-                    f"{option('lambda2', format(lambda2, 'g'))} aims at neurons, and model {runner.name!r} is a "
-                    "function, which has none. Pass 0."
-                )
+        if lambda2:
+            _check_has_neurons(setting.runners, option("lambda2", format(lambda2, "g")))
         return StepSettings(step_rule, *weights, None if step_size is None else checks.plain(step_size))
 
 
@@ -228,6 +230,17 @@ class _OneWay(Search):
     """A search that keeps no history, since `explore` never rewinds."""
 
     _memory = 0
+
+
+def _check_can_guide(runners: Sequence[ModelRunner], lambda2: object) -> None:
+    _check_has_neurons(runners, option("guided", True))
+    if isinstance(lambda2, numbers.Real) and not lambda2:
+        raise Error(f"{option('guided', True)} aims at neurons, and {option('lambda2', 0)} at none. Leave one out.")
+
+
+def _check_has_neurons(runners: Sequence[ModelRunner], asked: str) -> None:
+    if functions := [runner.name for runner in runners if runner.is_function]:
+        raise Error(f"{asked} aims at neurons, and model {functions[0]!r} is a function, which has none. Leave it out.")
 
 
 def _position(target: object, names: Sequence[str], models: Sequence[Model]) -> int | None:
@@ -254,6 +267,7 @@ def explore(
     objective: str | OwnFunction = "margin",
     lambda1: float = 1.0,
     lambda2: float | None = None,
+    guided: bool = False,
     criterion: criteria.Key | None = None,
     target: Any = None,
     oracle: OwnFunction | None = None,
@@ -285,7 +299,10 @@ def explore(
         step_size: How far a step moves a typical value, in raw units. The default depends on the constraint.
         objective: "margin", "paper" for DeepXplore's own, or a function of `(outputs, labels)` to climb.
         lambda1: The weight of lowering the target model, against holding the others.
-        lambda2: The weight of raising an uncovered neuron of each model. By default 0, and 0.1 for "paper".
+        lambda2: The weight of raising an uncovered neuron of each model. By default 0, 0.1 for "paper", and 30
+            if `guided`.
+        guided: Whether to go on past a seed's first failure, until those neurons are covered as well. Such findings
+            cover more, and lie farther from their seeds.
         criterion: What "covered" means here. By default `dxnb.NC(0.5)`.
         target: The model that must be the odd one out, or its name or position. By default any may be.
         oracle: A function of `(outputs, labels)` that says which inputs fail. `outputs` is a list with each

@@ -9,11 +9,12 @@ from dxnb.backends.base import xp
 from dxnb.core import nests
 from dxnb.core.types import Array
 from dxnb.data.seeds import Seeds
-from dxnb.generate import coverage_guidance, shrink
+from dxnb.generate import coverage_guidance, fallback, shrink
 from dxnb.generate.batch import SearchBatch, joined, subset
 from dxnb.generate.cause_rule import CauseRule
 from dxnb.generate.evaluator import Evaluator
 from dxnb.generate.goals.base import Goal
+from dxnb.generate.goals.guided import GuidedGoal
 from dxnb.generate.state import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, UNFINISHED, FinishedSeeds, State
 from dxnb.generate.step_rules import StepRule
 from dxnb.generate.step_settings import StepSettings
@@ -82,7 +83,7 @@ class Loop:
             rows = state.rows.copy()
             rows.pop("step_state", None)
             rows |= self._step_state(step_rule, seeds, labels, state.index)
-            state = dataclasses.replace(state, rows=rows | placed)
+            state = dataclasses.replace(state, rows=self._with_fallback(rows | placed))
         return self._evaluated(state)
 
     def after(
@@ -108,7 +109,8 @@ class Loop:
 
     def for_step_rule(self, state: State) -> SearchBatch:
         rows = state.rows.copy()
-        rows.pop("neuron_values", None)
+        for key in ("neuron_values", "covers", "fails", "fallback"):
+            rows.pop(key, None)
         rows["n_steps"] = self._xp.asarray(state.n_steps)
         if n_draws := state.step_settings.step_rule.n_draws:
             rows["draws"] = self._xp.asarray(self._draws(state, _MOVES, n_draws))
@@ -140,6 +142,11 @@ class Loop:
 
         return self._on_device(step_rule.initial_state(seeds, labels, generators))
 
+    def _with_fallback(self, rows: SearchBatch) -> SearchBatch:
+        if not isinstance(self.goal, GuidedGoal):
+            return rows
+        return {**rows, "fallback": fallback.blank(rows, len(self.trackers), self.goal.model_group.task.width)}
+
     def _on_device(self, rows: SearchBatch) -> SearchBatch:
         tensors: SearchBatch = nests.map_structure(self._xp.asarray, rows)
         return tensors
@@ -169,7 +176,7 @@ class Loop:
             "target": np.full(count, -1) if self.targets is None else self.targets[index],
         }
         rows = self._on_device(fresh | self.goal.initial_state(count))
-        rows |= self._step_state(step_rule, seeds, fresh["labels"], index)
+        rows = self._with_fallback(rows | self._step_state(step_rule, seeds, fresh["labels"], index))
         if len(state.index):
             rows = joined(state.rows, rows)
         return dataclasses.replace(
@@ -198,6 +205,8 @@ class Loop:
         else:
             seen = self.evaluator.score(asked, step_settings.lambda1, step_settings.lambda2)
             seen |= {"gradient": xp.zeros_like(asked["x"]), "has_gradient": xp.zeros_like(asked["fresh"])}
+        if "covers" in seen:
+            seen["fallback"] = fallback.updated(state.rows | seen, asked["neurons"])
         state = dataclasses.replace(state, rows=state.rows | seen, neurons=neurons, moved_by=step_settings.step_rule)
         outcomes = self._outcomes(state)
         live = outcomes == UNFINISHED
@@ -232,12 +241,24 @@ class Loop:
     def _ended(self, group: State, outcome: int) -> list[FinishedSeeds]:
         if outcome in (FOUND, ALREADY_FAILS):
             return [self._finished(group, outcome)]
+        fallen_back = []
+        if "fallback" in group.rows and (has_failed := xp.to_numpy(group.rows["fallback"].n_covered) >= 0).any():
+            fallen_back = [self._fallen_back(group.only(has_failed))]
+            if has_failed.all():
+                return fallen_back
+            group = group.only(~has_failed)
         rescued, by_sweep = self._last_resort(group)
         is_rescued = xp.to_numpy(rescued.rows["goal_met"])
         is_still = ~xp.to_numpy(group.rows["has_moved"])
         parts = [(rescued, is_rescued, FOUND), (group, ~is_rescued & ~is_still, outcome)]
         parts.append((group, ~is_rescued & is_still, NO_GRADIENT))
-        return [self._finished(part.only(kept), end, by_sweep) for part, kept, end in parts if kept.any()]
+        return fallen_back + [self._finished(part.only(kept), end, by_sweep) for part, kept, end in parts if kept.any()]
+
+    def _fallen_back(self, group: State) -> FinishedSeeds:
+        rows: SearchBatch = group.rows | group.rows["fallback"].rows
+        neurons = xp.to_numpy(rows.pop("neurons"))
+        finished = self._finished(dataclasses.replace(group, rows=rows, neurons=neurons), FOUND)
+        return dataclasses.replace(finished, n_plain=int((neurons < 0).all(1).sum()))
 
     def _last_resort(self, group: State) -> tuple[State, bool]:
         """The step rule's best input, or the first of the constraint's sweep. "goal_met" says where that fails."""
@@ -259,6 +280,8 @@ class Loop:
         if outcome == FOUND and isinstance(rule, CauseRule):
             inputs, outputs, causes = rule.finished(self.trial(group, rule), shrinks=self.shrinks)
         elif outcome == FOUND and self.shrinks and not by_sweep:
+            if "fallback" in group.rows and group.step_settings.lambda2:
+                rows["neurons"] = self._xp.asarray(group.neurons)
             inputs, outputs, allowed = shrink.shrunk(rows, rule, self.evaluator)
         n_rounded_out = int((~allowed).sum()) if outcome == FOUND else 0
         found = group.index, group.n_steps, seeds, inputs, outputs, labels

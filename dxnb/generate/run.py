@@ -16,6 +16,7 @@ from dxnb.generate import advice
 from dxnb.generate.batch import subset
 from dxnb.generate.coverage_guidance import CoverageTracker, DeadNeuronCounts
 from dxnb.generate.goals.base import Goal
+from dxnb.generate.goals.guided import GuidedGoal
 from dxnb.generate.loop import Loop
 from dxnb.generate.setup import SearchSetup
 from dxnb.generate.state import UNFINISHED, FinishedSeeds, State
@@ -59,7 +60,7 @@ class Run:
         self.settings = {**settings, "seed": setting.seed, "batch_size": setting.batch_size, **goal.to_json()}
         self.settings["preprocessed"] = [runner.is_preprocessed for runner in setting.runners]
         self.trackers = [
-            CoverageTracker(runner, structure, criterion or NC())
+            CoverageTracker(runner, structure, criterion or NC(), is_guided=isinstance(goal, GuidedGoal))
             for runner, structure in zip(setting.runners, setting.structures, strict=True)
             if not runner.is_function
         ]

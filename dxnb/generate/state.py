@@ -33,6 +33,7 @@ class FinishedSeeds:
     n_rounded_out: int = 0  # Findings that rounding to the domain's levels took out of the user's constraint.
     fitness: Array | None = None
     causes: Sequence[dict[str, Any] | None] | None = None  # Of findings, if the step rule can say what it changed.
+    n_plain: int = 0  # Findings of a guided search that cover none of the neurons that they aimed at.
 
     @classmethod
     def bare(cls, outcome: int, index: Array, outputs: Array | None = None) -> "FinishedSeeds":

@@ -13,6 +13,8 @@ from dxnb.generate.batch import SearchBatch, gathered, subset
 from dxnb.generate.evaluator import Evaluator
 from dxnb.generate.step_rules import Generators
 
+_FAILS = 1e6
+
 
 class Verdicts(NamedTuple):
     """Arrays with a row for each candidate."""
@@ -72,4 +74,6 @@ class Trial:
             seen = self.evaluator.score(self._asked(make(some), owners[some]), *self.weights)
             fails[some], outputs[some] = xp.to_numpy(seen["goal_met"]), xp.to_numpy(seen["outputs"])
             nearness[some] = xp.to_numpy(seen["terms"]).sum(1)
+            if "fails" in seen:  # In a guided search, any failure is nearer than none.
+                nearness[some] += _FAILS * xp.to_numpy(seen["fails"])
         return Verdicts(fails, np.where(np.isfinite(nearness), nearness, np.where(fails, np.inf, -np.inf)), outputs)

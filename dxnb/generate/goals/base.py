@@ -99,20 +99,20 @@ class Goal:
         outputs, activations_by_model = self.forward(x, plans)
         seen = self.choose_target(xp.stop_gradient(outputs), rows)
         terms = self.terms(outputs, seen, weights[0])
+        of_neurons = xp.zeros_like(terms[0])
         if plans:
-            seen["neuron_values"] = _chosen_values(activations_by_model, plans, rows["neurons"])
-        terms.append(weights[1] * xp.sum(seen["neuron_values"], 1) if plans else xp.zeros_like(terms[0]))
+            pairs = zip(activations_by_model, plans, strict=True)
+            signals = [Signals(activations, plan.layout) for activations, plan in pairs if activations is not None]
+            of_neurons, seen_in_neurons = self.neuron_term(signals, rows["neurons"])
+            seen |= seen_in_neurons
+        terms.append(weights[1] * of_neurons)
         return xp.add_all(terms), {**seen, "outputs": outputs, "terms": xp.stack(terms, 1)}
 
-
-def _chosen_values(
-    activations_by_model: Sequence[Activations | None], plans: Sequence[HookPlan], neurons: Tensor
-) -> Tensor:
-    """(inputs, models): the value of the neuron that each seed aims at in each model. 0 for none."""
-    columns = []
-    for index, (activations, plan) in enumerate(zip(activations_by_model, plans, strict=True)):
-        assert activations is not None
-        values = Signals(activations, plan.layout).per_input
-        is_chosen = xp.arange(plan.layout.size, like=neurons) == neurons[:, index, None]
-        columns.append(xp.sum(xp.where(is_chosen & xp.isfinite(values), values, 0.0), 1))
-    return xp.stack(columns, 1)
+    def neuron_term(self, signals: Sequence[Signals], neurons: Tensor) -> tuple[Tensor, SearchBatch]:
+        """What λ2 weighs; and the value of the neuron that each seed aims at in each model, or 0 for none."""
+        columns = []
+        for model, of_model in enumerate(signals):
+            is_chosen = xp.arange(of_model.layout.size, like=neurons) == neurons[:, model, None]
+            columns.append(xp.sum(xp.where(is_chosen & xp.isfinite(of_model.per_input), of_model.per_input, 0.0), 1))
+        values = xp.stack(columns, 1)
+        return xp.sum(values, 1), {"neuron_values": values}

@@ -75,12 +75,7 @@ class NeuronGoal(Goal):
     def _room(self, value: Tensor, signals: Signals) -> Tensor:
         criterion, (least, most) = self.criterion, self.corners
         if isinstance(criterion, NC):
-            if criterion.scaling == "none":
-                return (value - criterion.threshold) / max(1, abs(criterion.threshold))
-            floor, ceiling = (end[:, 0] for end in signals.activations.extremes)
-            # Where the whole layer is off there is no scale yet, and the value itself shows the way.
-            span = xp.where(ceiling > floor, ceiling - floor, 1.0)
-            return (value - xp.where(ceiling > floor, floor, xp.stop_gradient(floor))) / span - criterion.threshold
+            return nc_room(criterion, value, *(end[:, 0] for end in signals.activations.extremes or ()))
         if isinstance(criterion, TKNC):
             if criterion.k >= self.layout.size:
                 return 1 + value - xp.stop_gradient(value)
@@ -106,6 +101,15 @@ class NeuronGoal(Goal):
 
     def no_gradient(self) -> Error:
         return self.runner.no_gradient(f"layer {self.layout.groups[0].key!r} does not depend smoothly on it")
+
+
+def nc_room(criterion: NC, value: Tensor, floor: Tensor = None, ceiling: Tensor = None) -> Tensor:
+    """How far a neuron lies above the threshold. `floor` and `ceiling` are its layer's extremes, for scaling."""
+    if criterion.scaling == "none":
+        return (value - criterion.threshold) / max(1, abs(criterion.threshold))
+    # Where the whole layer is off there is no scale yet, and the value itself shows the way.
+    span = xp.where(ceiling > floor, ceiling - floor, 1.0)
+    return (value - xp.where(ceiling > floor, floor, xp.stop_gradient(floor))) / span - criterion.threshold
 
 
 def restored(settings: dict[str, Any], runners: Sequence[ModelRunner], structures: Sequence[Structure]) -> NeuronGoal:
