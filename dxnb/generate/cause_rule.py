@@ -68,16 +68,17 @@ class CauseRule(StepRule):
     def moved(self, trial: Trial) -> SearchBatch:
         """One step. It stands for `advance`."""
         causes, memory, _ = hosted(trial.rows["step_state"])
-        return self._rows(trial.seeds, self.stepped(trial, causes, memory)) | {
-            "has_moved": xp.ones_like(trial.rows["has_moved"])
-        }
+        move = self.stepped(trial, causes, memory)
+        has_moved = xp.ones_like(trial.rows["has_moved"])
+        return {**self._rows(self.inputs(trial.seeds, move.causes), move), "has_moved": has_moved}
 
     def resumed(self, rows: SearchBatch, previous: StepRule, goes_on: Array) -> SearchBatch:
         seeds = xp.to_numpy(rows["seeds"])
         causes = self.no_cause(seeds).copy()
         if isinstance(previous, CauseRule) and goes_on.any():
             causes[goes_on] = self.carried(previous, seeds, hosted(rows["step_state"]).causes)[goes_on]
-        return self._rows(seeds, Move(causes, self.first_memory(seeds), np.zeros(len(seeds), bool)))
+        inputs = np.where(goes_on.reshape(-1, *[1] * (seeds.ndim - 1)), self.inputs(seeds, causes), seeds)
+        return self._rows(inputs, Move(causes, self.first_memory(seeds), np.zeros(len(seeds), bool)))
 
     def finished(self, trial: Trial, *, shrinks: bool) -> tuple[Array, Array, list[dict[str, Any] | None]]:
         """For seeds that fail: the findings, their outputs and their causes."""
@@ -88,9 +89,9 @@ class CauseRule(StepRule):
             causes[fails], outputs[fails] = milder[fails], new_outputs[fails]
         return self.inputs(trial.seeds, causes), outputs, list(map(self.described, trial.seeds, causes))
 
-    def _rows(self, seeds: Array, move: Move) -> SearchBatch:
-        inputs = self.space.tensor(self.inputs(seeds, move.causes))
-        return {"x": inputs, "candidate": inputs, "step_state": nests.map_structure(self.space.xp.asarray, move)}
+    def _rows(self, inputs: Array, move: Move) -> SearchBatch:
+        x = self.space.tensor(inputs)
+        return {"x": x, "candidate": x, "step_state": nests.map_structure(self.space.xp.asarray, move)}
 
 
 def hosted(step_state: Tensor) -> Move:

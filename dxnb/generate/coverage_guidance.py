@@ -2,7 +2,7 @@
 
 import dataclasses
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -35,6 +35,7 @@ class CoverageTracker:
         collector, self._run = collecting_pass(runner.model, structure, self.layout, (criterion,))
         self._accumulator, self._splitter = Accumulator(collector, None), BatchSplitter()
         self.covered_before_last = self.covered()
+        self.is_common = np.zeros(self.layout.size, bool)
         self._fed: list[Array] | None = []  # None while the accumulator may hold half of something.
 
     def follow(self, findings: Sequence[Array]) -> None:
@@ -56,6 +57,13 @@ class CoverageTracker:
     def covered(self) -> Array:
         ((criterion, state),) = self._accumulator.collector.states(self._accumulator.variables)
         return np.asarray(criterion._reached(state, self.layout))
+
+    def pass_over(self, batches: Iterable[Array]) -> None:
+        """What these inputs cover is aimed at last. A failure near them will mostly cover it unasked."""
+        for batch in batches:
+            self._splitter.map(functools.partial(self._count, batch), len(batch))
+        self.is_common, self._fed = self.covered().copy(), None
+        self.follow([])
 
     def covered_by(self, x: Array) -> Array:
         return flag_reader(self.runner.model, self._structure, self.layout, self.criterion)(self._inputs(x))
@@ -95,6 +103,8 @@ def chosen_neurons(
     neurons = neurons.copy()
     for model, tracker in enumerate(trackers):
         is_open = tracker.reachable & ~tracker.covered() & ~dead_counts.dead(model)
+        if (is_rare := is_open & ~tracker.is_common).any():
+            is_open = is_rare
         candidates = np.append(np.flatnonzero(is_open), -1)
         drawn = candidates[(draws[:, model] * (len(candidates) - 1)).astype(int)]
         neurons[:, model] = np.where((neurons[:, model] >= 0) & is_open[neurons[:, model]], neurons[:, model], drawn)

@@ -26,6 +26,7 @@ from dxnb.generate.goals.guided import GUIDED_LAMBDA2, GuidedGoal
 from dxnb.generate.objectives import OwnFunction
 from dxnb.generate.run import Run, interruptible
 from dxnb.generate.setup import SearchSetup
+from dxnb.generate.step_rules import StepRule
 from dxnb.generate.step_settings import StepSettings
 from dxnb.generate.suite import Suite
 from dxnb.model import group
@@ -138,27 +139,32 @@ class Search(Displayable):
         step_size: Any = AS_IT_IS,
         lambda1: float = AS_IT_IS,
         lambda2: float = AS_IT_IS,
+        hold: Mapping[str, Any] = AS_IT_IS,
     ) -> None:
         """Go on from here with other settings.
 
         The inputs under way are brought inside the new constraint. If it is of another kind, they go back to their
         seeds. Either way the steps that they have taken still count.
+
+        Under `Conditions`, `hold={"rotate": 6}` keeps those at your values, and the search moves only the others.
+        `hold={}` lets go of them, and so does another constraint.
         """
         with self._run.working():
             now = self._run.timeline.state.step_settings
+            is_same_rule = constraint is AS_IT_IS and step_size is AS_IT_IS and hold is AS_IT_IS
+            if step_size is AS_IT_IS and step_settings.as_conditions(constraint):
+                step_size = None
             asked = constraint, step_size, lambda1, lambda2
             kept: tuple[Any, ...] = now.step_rule.constraint, now.step_size, now.lambda1, now.lambda2
-            if step_size is AS_IT_IS and step_settings.as_conditions(constraint):
-                asked = constraint, None, lambda1, lambda2
             changed = self._step_settings(
                 *(old if new is AS_IT_IS else new for new, old in zip(asked, kept, strict=True))
             )
             if changed.step_rule.needs_gradient:
                 self._goal.model_group.check_gradient()
-            if constraint is AS_IT_IS and step_size is AS_IT_IS and now.step_rule.follows_gradient:
-                changed = StepSettings(
-                    now.step_rule, changed.lambda1, changed.lambda2, now.step_size
-                )  # It is traced already.
+            if hold is not AS_IT_IS:
+                changed = dataclasses.replace(changed, step_rule=_condition_rule(changed.step_rule).holding(hold))
+            elif is_same_rule and now.step_rule.follows_gradient:  # It is traced already.
+                changed = dataclasses.replace(changed, step_rule=now.step_rule)
             self._run.timeline.change(changed)
 
     def run(self) -> Suite:
@@ -193,23 +199,8 @@ class Search(Displayable):
         where = "finished" if self.done else f"at step {self.n_steps:,}"
         return f"<{type(self).__name__} {where}: {self._progress()}>"
 
-    def _hold(self, cause: Mapping[str, Any]) -> None:
-        """Under `Conditions`: from here on these keep their values, and the search moves only the others."""
-        self.change(constraint=dataclasses.replace(self._condition_rule().constraint, held=cause))
-
-    def _tried(self, cause: Mapping[str, Any]) -> tuple[Array, Array, bool]:
-        """Under `Conditions`: the batch's first seed with this cause, the models' outputs, and whether it fails."""
-        with self._run.working():
-            rule, state = self._condition_rule(), self._run.timeline.state
-            trial = self._run.loop.trial(state, rule)
-            inputs = rule.changes.apply(trial.seeds[:1], rule.changes.strengths(cause)[None])
-            fails, _, outputs = trial.of_inputs(inputs, np.zeros(1, np.int64))
-            return inputs[0], outputs[0], bool(fails[0])
-
     def _condition_rule(self) -> ConditionRule:
-        if not isinstance(rule := self._run.timeline.state.step_settings.step_rule, ConditionRule):
-            raise Error(f"{rule.constraint} has no conditions to set. Choose the constraint 'conditions' first.")
-        return rule
+        return _condition_rule(self._run.timeline.state.step_settings.step_rule)
 
     def _progress(self) -> str:
         n_found = sum(len(finished.index) for finished in self._run.timeline.state.findings)
@@ -230,6 +221,12 @@ class _OneWay(Search):
     """A search that keeps no history, since `explore` never rewinds."""
 
     _memory = 0
+
+
+def _condition_rule(rule: StepRule) -> ConditionRule:
+    if not isinstance(rule, ConditionRule):
+        raise Error("hold= is for the Conditions of images or audio, and this search has none. Pass constraint= too.")
+    return rule
 
 
 def _check_can_guide(runners: Sequence[ModelRunner], lambda2: object) -> None:

@@ -64,6 +64,9 @@ class Run:
             for runner, structure in zip(setting.runners, setting.structures, strict=True)
             if not runner.is_function
         ]
+        for tracker in self.trackers if isinstance(goal, GuidedGoal) else ():
+            starts = range(0, setting.seeds.count, setting.batch_size)
+            tracker.pass_over(setting.space.admitted(setting.seeds.rows(at, setting.batch_size)) for at in starts)
         steps, shrinks = checks.count("steps", settings["steps"]), checks.flag("shrink", settings["shrink"])
         self.settings["steps"] = steps
         self.loop = Loop(

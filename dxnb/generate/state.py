@@ -83,7 +83,8 @@ class State:
         """Of each row's candidate, if the step rule can say what it changed."""
         if not isinstance(rule := self.moved_by, CauseRule):
             return None
-        return list(map(rule.described, xp.to_numpy(self.rows["seeds"]), hosted(self.rows["step_state"]).causes))
+        rows = zip(xp.to_numpy(self.rows["seeds"]), hosted(self.rows["step_state"]).causes, self.n_steps, strict=True)
+        return [rule.described(seed, cause) if n_steps else {} for seed, cause, n_steps in rows]
 
     def only(self, kept: Array) -> "State":
         rows = self.rows if kept.all() else gathered(self.rows, np.flatnonzero(kept))

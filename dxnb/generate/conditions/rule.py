@@ -7,6 +7,8 @@ from typing import Any, ClassVar
 import numpy as np
 
 from dxnb.conditions.conditions import Conditions
+from dxnb.core import checks
+from dxnb.core.errors import Error
 from dxnb.core.types import Array
 from dxnb.data.space import Space
 from dxnb.generate.cause_rule import CauseRule, Move
@@ -46,6 +48,26 @@ class ConditionRule(CauseRule):
         super().__init__(space, UnderConditions(self.changes.conditions, dict(held or {})))
         self._held = self.changes.strengths(self.constraint.held)
         self._grid = Grid(self.changes, self.constraint.held)
+
+    def holding(self, held: object) -> "ConditionRule":
+        """The same rule, with these conditions kept at their values, to the nearest step."""
+        changes = self.changes
+        if not isinstance(held, Mapping):
+            raise Error(f"hold={checks.brief(held)} is no cause. Pass a dict such as {{'blur': 0.5}}, or {{}}.")
+        for name, value in held.items():
+            if name not in changes.names:
+                advice = checks.suggest(str(name), changes.names)
+                raise Error(f"hold= names {name!r}, which is none of {changes.conditions!r}. {advice}")
+            values = checks.amounts(f"hold[{name!r}]", value)
+            ends = changes.values(np.stack([changes.lowest, np.ones(changes.size)]))[:, changes.columns[name]]
+            is_inside = not values.any() or ((ends.min() <= values) & (values <= ends.max())).all()
+            if values.size != ends.shape[1] or not is_inside:
+                wanted = "a number" if ends.shape[1] == 1 else "(down, right), each"
+                raise Error(
+                    f"hold= gives {name} the value {checks.brief(value)}. Pass {wanted} from {ends.min():g} to "
+                    f"{ends.max():g}."
+                )
+        return ConditionRule(self.space, changes.conditions, {name: checks.plain(it) for name, it in held.items()})
 
     def no_cause(self, seeds: Array) -> Array:
         return np.zeros((len(seeds), self.changes.size), np.int64)

@@ -37,7 +37,7 @@ def chosen(constraint: object, space: Space) -> Constraint:
     ):
         raise Error(
             f"{option('constraint', checks.brief(constraint))} is no constraint. Pass one such as dxnb.Occlusion(), "
-            f"one of {', '.join(map(repr, [*BY_NAME, 'conditions']))}, or an object with direction(gradient, x, seeds) and project(x, "
-            "seeds)."
+            f"one of {', '.join(map(repr, [*BY_NAME, 'conditions']))}, or an object with direction(gradient, x, "
+            "seeds) and project(x, seeds)."
         )
     return Own(constraint)
