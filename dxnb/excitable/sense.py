@@ -104,7 +104,7 @@ class SenseSearch(Search):
         first = self._step_settings(ball, step_size, _LAMBDA1[method] if lambda1 is None else lambda1, 0)
         self._run = Run(setting, self._goal, first, settings, labels=labels, memory=self._memory)
 
-    def change(
+    def change(  # type: ignore[override]  # It has no conditions to hold.
         self,
         *,
         eps: Any = AS_IT_IS,

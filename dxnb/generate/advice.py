@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.conditions.catalogue import FOR_TEXT
 from dxnb.core.text import plural, some
 from dxnb.core.types import Array
 from dxnb.generate.coverage_guidance import PATIENCE, CoverageTracker
@@ -92,6 +93,10 @@ def _ways_on(settings: dict[str, Any]) -> list[str]:
     if settings["method"] == "fgsm":
         return [*ways, "method='pgd'"]
     if not latest["step_size"]:  # The step rule follows no gradient.
+        if constraint["name"] == "Features":
+            ways = ["a larger max_changed, or more columns that may change"]
+        elif (set(constraint["limits"]) - set(constraint["own"])) & set(FOR_TEXT):
+            ways = ["more edits"]
         ways.append("more steps")
     elif not constraint or constraint["name"] != "Lighting":
         ways.append("more steps or another step_size")

@@ -95,6 +95,7 @@ def _identity(suite: Suite) -> dict[str, Any]:
     return {
         **json.loads(json.dumps(suite._data.settings)),
         "domain": suite.domain,
+        "kinds of input": suite._data.encoding,
         "models": [(it._data.layout.architecture, it._data.provenance.weights) for it in results],
         "functions": [name for name in suite.model_names if name not in suite.coverage],
         "criterion": [it.criteria for it in results],

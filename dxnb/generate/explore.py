@@ -21,6 +21,7 @@ from dxnb.coverage import criteria
 from dxnb.generate import distributed, objectives, oracles, step_settings, summary
 from dxnb.generate.checkpoints import Checkpoint
 from dxnb.generate.conditions.rule import ConditionRule
+from dxnb.generate.edits.choice import as_conditions
 from dxnb.generate.goals.failure import FailureGoal
 from dxnb.generate.goals.guided import GUIDED_LAMBDA2, GuidedGoal
 from dxnb.generate.objectives import OwnFunction
@@ -51,7 +52,7 @@ class Search(Displayable):
         y: Any = None,
         *,
         constraint: Any = None,
-        domain: Domain | None = None,
+        domain: Domain | Sequence[Domain | None] | Mapping[str, Domain] | None = None,
         steps: int = 50,
         step_size: Any = None,
         objective: str | OwnFunction = "margin",
@@ -152,7 +153,7 @@ class Search(Displayable):
         with self._run.working():
             now = self._run.timeline.state.step_settings
             is_same_rule = constraint is AS_IT_IS and step_size is AS_IT_IS and hold is AS_IT_IS
-            if step_size is AS_IT_IS and step_settings.as_conditions(constraint):
+            if step_size is AS_IT_IS and as_conditions(constraint):
                 step_size = None
             asked = constraint, step_size, lambda1, lambda2
             kept: tuple[Any, ...] = now.step_rule.constraint, now.step_size, now.lambda1, now.lambda2
@@ -177,14 +178,14 @@ class Search(Displayable):
         return self._run.suite()
 
     @property
-    def inputs(self) -> Array:
+    def inputs(self) -> Any:
         """For every seed, the input that the search has come to: the seed itself until it begins."""
         state, setting = self._run.timeline.state, self._setting
         inputs = setting.space.admitted(setting.seeds.rows(0, setting.seeds.count))
         inputs[state.index] = np.asarray(state.rows["candidate"])
         for finished in state.finished_groups:
             inputs[finished.index] = finished.inputs
-        return inputs
+        return encoding.arrays(inputs) if (encoding := setting.space.encoding) else inputs
 
     @property
     def n_steps(self) -> int:
@@ -258,7 +259,7 @@ def explore(
     y: Any = None,
     *,
     constraint: Any = None,
-    domain: Domain | None = None,
+    domain: Domain | Sequence[Domain | None] | Mapping[str, Domain] | None = None,
     steps: int = 50,
     step_size: Any = None,
     objective: str | OwnFunction = "margin",
@@ -287,11 +288,13 @@ def explore(
     Args:
         models: A list or dict of Keras models for one task, or a single one. They are left as they were. Under
             `Conditions`, a model may also be a function of a NumPy batch, or a `.tflite` file.
-        x: The seeds, in raw units: an array, a DataFrame or a batched dataset.
+        x: The seeds, in raw units: an array, a DataFrame, sentences, a list or dict of a model's several inputs,
+            or a batched dataset.
         y: Their labels. A single model needs them.
         constraint: `Conditions`, `Lighting`, `Occlusion`, `Blackout`, `Ball` or `Features`, or an object of yours
             with `direction(gradient, x, seeds)` and `project(x, seeds)`.
-        domain: What a real input can be. By default it is inferred from the seeds.
+        domain: What a real input can be. By default it is inferred from the seeds. For several inputs, or for some
+            of a table's columns, a list or dict of them.
         steps: The most for each seed.
         step_size: How far a step moves a typical value, in raw units. The default depends on the constraint.
         objective: "margin", "paper" for DeepXplore's own, or a function of `(outputs, labels)` to climb.
@@ -305,6 +308,7 @@ def explore(
         oracle: A function of `(outputs, labels)` that says which inputs fail. `outputs` is a list with each
             model's logits, or a regressor's values.
         preprocess: A differentiable function from raw inputs to a model's, or a list or dict of one for each.
+            Under `Conditions` or `Features` it may be plain Python.
         task: "classify", "multilabel" or "regress". By default it is inferred from the models.
         tolerance: For regression, the gap that counts as a failure.
         output: The name or position of the output to judge, where models have several.

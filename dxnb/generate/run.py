@@ -58,6 +58,7 @@ class Run:
         self.setting, self.goal = setting, goal
         self.lock = threading.RLock()  # With ipykernel 7 a click is handled beside the running cell.
         self.settings = {**settings, "seed": setting.seed, "batch_size": setting.batch_size, **goal.to_json()}
+        self.settings |= setting.settings
         self.settings["preprocessed"] = [runner.is_preprocessed for runner in setting.runners]
         self.trackers = [
             CoverageTracker(runner, structure, criterion or NC(), is_guided=isinstance(goal, GuidedGoal))
@@ -141,6 +142,7 @@ class Run:
                 fitness=self._fitness(state),
                 causes=causes,
                 confidence=confidence,
+                encoding=setting.space.encoding,
                 model_names=[runner.name for runner in setting.runners],
             )
 

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from dxnb.conditions.conditions import Conditions
 from dxnb.core import checks
 from dxnb.core.arguments import option
 from dxnb.core.errors import Error
@@ -14,6 +13,7 @@ from dxnb.data.seeds import Seeds
 from dxnb.data.space import Space, spread
 from dxnb.generate import constraints
 from dxnb.generate.conditions.rule import ConditionRule, UnderConditions
+from dxnb.generate.edits.choice import as_conditions, edit_rule
 from dxnb.generate.step_rules import StepRule
 
 PAPER_STEP = 10 / 255  # As a share of the domain's range.
@@ -53,25 +53,19 @@ def chosen_rule(
     constraint: object, step_size: object, space: Space, seeds: Seeds, *, as_in_paper: bool = False
 ) -> StepRule:
     """The step rule for the `constraint=` and `step_size=` arguments."""
-    if isinstance(constraint, UnderConditions):
+    rule = edit_rule(constraint, space, seeds)
+    if rule is None and isinstance(constraint, UnderConditions):
         rule = ConditionRule(space, constraint.conditions, constraint.held)
-    elif (conditions := as_conditions(constraint)) is not None:
+    if rule is None and (conditions := as_conditions(constraint)) is not None:
         rule = ConditionRule(space, conditions)
-    else:
+    if rule is None:
         return _climbing(constraint, step_size, space, seeds, as_in_paper=as_in_paper)
     if step_size is not None:
         raise Error(
-            f"{option('step_size', checks.brief(step_size))} does not go with Conditions, whose search takes no steps "
-            "of one size. Pass None, and set the conditions' limits."
+            f"{option('step_size', checks.brief(step_size))} does not go with this search under "
+            f"{rule.constraint._name}, which tries changes of many sizes and follows no gradient. Leave it out."
         )
     return rule
-
-
-def as_conditions(constraint: object) -> Conditions | None:
-    """The bare name or class stands for the default ones."""
-    if constraint is Conditions or (isinstance(constraint, str) and constraint.lower() == "conditions"):
-        return Conditions()
-    return constraint if isinstance(constraint, Conditions) else None
 
 
 def _climbing(constraint: object, step_size: object, space: Space, seeds: Seeds, *, as_in_paper: bool) -> StepRule:

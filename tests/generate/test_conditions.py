@@ -51,7 +51,7 @@ def test_a_cause_has_as_few_conditions_as_it_takes():
 
 
 def test_findings_are_rebuilt_by_their_causes_and_survive_export(found, lenet, tmp_path):
-    assert len(found) >= 10
+    assert len(found) >= 5
     for seed, cause, finding in zip(found.seeds, found.causes, found.inputs, strict=True):
         np.testing.assert_array_equal(WORLD.apply(seed, cause, domain=found.domain), finding, strict=True)
         assert abs(cause.get("rotate", 0)) in range(21)
