@@ -16,7 +16,7 @@ from dxnb.core.arguments import either, option
 from dxnb.core.display import Displayable
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
-from dxnb.core.types import Array, Model
+from dxnb.core.types import Model
 from dxnb.coverage import criteria
 from dxnb.generate import distributed, objectives, oracles, step_settings, summary
 from dxnb.generate.checkpoints import Checkpoint

@@ -74,7 +74,7 @@ def reach(
         setting.check_one_model()
         goal = _neuron_goal(request, chosen, neuron, setting.runners[0], setting.structures[0])
         setting.notes += _warnings_of_profile(request, setting)
-        step_rule = step_settings.climbing(constraint, step_size, setting.space, setting.seeds)
+        step_rule = step_settings.chosen_rule(constraint, step_size, setting.space, setting.seeds)
         run = Run(
             setting, goal, step_settings.StepSettings(step_rule), {"method": "reach", "steps": steps, "shrink": shrink}
         )

@@ -135,7 +135,7 @@ def test_a_search_changes_to_conditions_and_back():
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"step_size": 0.1}, "step_size=0.1 does not go with Conditions"),
+        ({"step_size": 0.1}, "step_size=0.1 does not go with this search under Conditions"),
         ({"hold": {"rotat": 3}}, "hold= names 'rotat'.*'rotate'"),
         ({"hold": {"rotate": 30}}, "a number from -20 to 20"),
         ({"hold": {"shift": 1}}, r"\(down, right\), each from -2 to 2"),
