@@ -4,6 +4,7 @@ import argparse
 from typing import Any
 
 from dxnb.cli import inputs, outputs, parsing, wording
+from dxnb.cli.gaps_and_drift import GapsAndDrift
 from dxnb.coverage import criteria, gate, summary
 from dxnb.coverage.result import Coverage
 from dxnb.model.layout import CONVENTIONS
@@ -40,13 +41,17 @@ def parsed_gates(asked: argparse.Namespace) -> list[gate.Gate]:
     return [gate.gate(parsed_criterion(name, "--fail-under"), amount) for name, amount in pairs]
 
 
-def report_verdict(asked: argparse.Namespace, coverage: Coverage, gates: list[gate.Gate], path: Any) -> bool:
-    shortfalls = [text for it in gates if (text := it.shortfall(coverage))]
+def report_verdict(
+    asked: argparse.Namespace, coverage: Coverage, gates: list[gate.Gate], path: Any, more: GapsAndDrift | None = None
+) -> bool:
+    shortfalls = [text for it in gates if (text := it.shortfall(coverage))] + (more.failures() if more else [])
     if path:
         coverage.save(path)
-    outputs.show(asked, coverage, {**_figures(coverage), "shortfalls": shortfalls, "passed": not shortfalls})
-    for text in shortfalls:
-        wording.say(f"{text}.")
+    figures = _figures(coverage) | (more.figures() if more else {})
+    text = "\n".join([str(coverage), *(more.lines() if more else [])])
+    outputs.show(asked, text, {**figures, "shortfalls": shortfalls, "passed": not shortfalls})
+    for shortfall in shortfalls:
+        wording.say(f"{shortfall}.")
     return not shortfalls
 
 

@@ -1,15 +1,19 @@
-"""`--fail-under`: the least coverage that a run must reach."""
+"""What makes a run fail: `--fail-under` for too little coverage, and `--fail-on` for a gap or for drift."""
 
 import dataclasses
 import re
+from collections.abc import Iterable
 from fractions import Fraction
 
 from dxnb.core import checks
 from dxnb.core.errors import Error
 from dxnb.coverage import criteria, summary
 from dxnb.coverage.criteria import Criterion
+from dxnb.coverage.gaps.result import Gaps
 from dxnb.coverage.result import Coverage
+from dxnb.coverage.surprise.verdict import Verdict
 
+FAULTS = ("gap", "drift")
 _FORM = re.compile(r"(?P<name>.+)=(?P<number>\d+\.?\d*|\.\d+)(?P<sign>%?)")
 
 
@@ -54,3 +58,26 @@ def gate(criterion: str | Criterion, amount: str) -> Gate:
     elif least > 100:
         raise Error(f"{given} can never be met. Pass a percentage up to 100%.")
     return Gate(criterion, least)
+
+
+def fail_on(words: Iterable[str], *, has_train: bool, has_profile: bool) -> set[str]:
+    """The faults that `--fail-on` names, checked before the work."""
+    faults = set(words)
+    if unknown := sorted(faults.difference(FAULTS)):
+        raise Error(f"--fail-on {checks.brief(unknown[0])} is unknown. {checks.suggest(unknown[0], FAULTS)}")
+    if "gap" in faults and not has_train:
+        instead = " in place of --profile, which does not hold them" * has_profile
+        raise Error(f"--fail-on gap compares the tests with the training inputs. Pass those with --train{instead}.")
+    if "drift" in faults and not (has_train or has_profile):
+        raise Error("--fail-on drift compares the inputs with the training set. Pass --train or --profile.")
+    return faults
+
+
+def failures(faults: set[str], gaps: Gaps | None, verdict: Verdict | None) -> list[str]:
+    """A sentence, without its full stop, for each of these faults that was found or could not be looked for."""
+    sentences = []
+    if "gap" in faults and (gaps is None or gaps.regions or gaps.detectable == 1):
+        sentences.append("Gaps could not be looked for" if gaps is None else gaps._title())
+    if "drift" in faults and (verdict is None or verdict.drifted):
+        sentences.append("Drift could not be tested" if verdict is None else verdict.sentence().removesuffix("."))
+    return sentences

@@ -9,21 +9,30 @@ from dxnb.core import checks
 from dxnb.core.errors import Error, Interrupted, warn
 from dxnb.core.types import Array, Model
 from dxnb.coverage.criteria import Choice
+from dxnb.coverage.gaps.filling import filling_order
+from dxnb.coverage.gaps.result import Gaps
 from dxnb.coverage.per_input import Items, itemise
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.request import Request
+from dxnb.coverage.surprise.measure import surprise
 from dxnb.data.order import check_in_order
 from dxnb.model import tasks
 from dxnb.model.predictor import PredictOptions, Predictor
 from dxnb.model.selection import Selection
 from dxnb.model.tasks import log_probabilities
 
+_ARGUMENTS = {
+    "uncertainty": ("preprocess", "task", "output"),
+    "surprise": ("profile",),
+    "coverage": ("criteria", "profile", "neurons", "layers"),
+}
+
 
 def prioritize(
     model: Model,
     x: Any,
     *,
-    by: str = "uncertainty",
+    by: str | Gaps = "uncertainty",
     criteria: Choice = None,
     profile: Profile | None = None,
     neurons: str | None = None,
@@ -34,22 +43,28 @@ def prioritize(
     batch_size: int | None = None,
     max_batches: int | None = None,
 ) -> Array:
-    """The places of the inputs, likeliest failure first. It needs no labels.
+    """The places of the inputs, in the order in which to run or label them. It needs no labels.
 
     Args:
-        by: "uncertainty" is DeepGini's order, and finds failures far sooner. "coverage" takes next whichever input
-            adds most, and once none adds any, the rest by what they cover alone.
-        criteria, profile, neurons, layers: For "coverage", as in `dxnb.cover`. The default criterion is NC.
-        preprocess, task, output: For "uncertainty", as in `dxnb.explore`.
+        by: "uncertainty" is DeepGini's order, and finds failures soonest. "surprise" starts with the inputs that are
+            least like the training set. A result of `dxnb.find_gaps` starts with those that fill its gaps.
+            "coverage" takes next whichever input adds most, and once none adds any, the rest by what they cover alone.
+        profile: For "surprise", which needs one, and for "coverage".
+        criteria, neurons, layers: For "coverage", as in `dxnb.cover`. The default criterion is NC.
+        preprocess: For "uncertainty", as in `dxnb.explore`, and for gaps that were found with one.
+        task, output: For "uncertainty".
     """
-    by_coverage = checks.choice("by", by, ("uncertainty", "coverage")) == "coverage"
-    unused = {"criteria": criteria, "profile": profile, "neurons": neurons, "layers": layers}
-    for name, value in ({"preprocess": preprocess, "task": task, "output": output} if by_coverage else unused).items():
-        if value is not None:
-            raise Error(f"{name}= does not go with by={by!r}. Leave it out, or pass the other by=.")
+    given = {"criteria": criteria, "profile": profile, "neurons": neurons, "layers": layers}
+    _check_arguments(by, {**given, "preprocess": preprocess, "task": task, "output": output})
     try:
         check_in_order(x, "x")
-        if by_coverage:
+        if isinstance(by, Gaps):
+            return filling_order(model, x, by, preprocess, batch_size, max_batches)
+        if by == "surprise":
+            assert profile is not None
+            scored = surprise(model, x, profile=profile, batch_size=batch_size, max_batches=max_batches)
+            return np.argsort(-scored.scores, kind="stable")
+        if by == "coverage":
             request = Request(profile, "nc" if criteria is None else criteria, neurons, layers)
             items = itemise(model, x, request, batch_size, max_batches)
             first, by_own = _greedy(items), np.argsort([-len(own) for own in items.by_input], kind="stable")
@@ -57,7 +72,9 @@ def prioritize(
         options = PredictOptions(preprocess, task, None, output, batch_size)
         predictor = Predictor(model, x, options, max_batches=max_batches, needs_tolerance=False)
         if isinstance(predictor.task, tasks.Regress):
-            raise Error("by='uncertainty' needs probabilities, and the task is 'regress'. Pass by='coverage'.")
+            raise Error(
+                "by='uncertainty' needs probabilities, and the task is 'regress'. Pass by='coverage' or by='surprise'."
+            )
         for guess in predictor.model_group.guesses if task is None else ():
             warn(f"{guess} If that is wrong, pass task=.")
         impurity = np.concatenate([_impurity(predictor.task, outputs) for outputs in predictor.first_outputs()])
@@ -66,6 +83,20 @@ def prioritize(
     except KeyboardInterrupt:
         raise Interrupted(None) from None
     return np.argsort(-impurity, kind="stable")
+
+
+def _check_arguments(by: object, given: dict[str, object]) -> None:
+    if not isinstance(by, Gaps) and not (isinstance(by, str) and by in _ARGUMENTS):
+        raise Error(
+            f"by={checks.brief(by)} is unknown. Pass 'uncertainty', 'surprise', 'coverage', or what dxnb.find_gaps "
+            "returns."
+        )
+    shown, allowed = ("gaps", ("preprocess",)) if isinstance(by, Gaps) else (repr(by), _ARGUMENTS[by])
+    for name, value in given.items():
+        if value is not None and name not in allowed:
+            raise Error(f"{name}= does not go with by={shown}. Leave it out, or pass another by=.")
+    if by == "surprise" and given["profile"] is None:
+        raise Error("by='surprise' needs to know the training set. Pass profile=dxnb.profile(model, x_train).")
 
 
 def _impurity(task: tasks.Task, outputs: Array) -> Array:

@@ -1,6 +1,5 @@
 """The figure of what a test set lacks: a row of training inputs for each gap, over a map of both sets."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -32,13 +31,7 @@ def gaps_figure(gaps: Gaps, most: int) -> ResultFigure:
     return figure
 
 
-def thumbnails(gaps: Gaps, points: Iterable[int]) -> list[dict[str, Any]]:
-    """Of these points of the map, as a view takes them."""
-    drawer = _Drawer(gaps)
-    return [drawer.thumbnail(point) for point in points]
-
-
-class _Drawer:
+class Drawer:
     """Draws the map's inputs, which may be text, or differ in size."""
 
     def __init__(self, gaps: Gaps) -> None:
@@ -81,7 +74,7 @@ class _Row:
     """One gap: its summary, over some of its training inputs."""
 
     def __init__(self, gaps: Gaps, rank: int) -> None:
-        self._index, self._drawer, self._points = gaps._map.index, _Drawer(gaps), gaps._examples(rank)
+        self._index, self._drawer, self._points = gaps._map.index, Drawer(gaps), gaps._examples(rank)
         self._heading = wrapped(f"{rank + 1}. {gaps.regions[rank].summary}", WIDTH - 0.4, 4, 9.5)
         texts = {point: text for point in self._points[:_N_LISTED] if (text := self._drawer.text(point)) is not None}
         rows = [["Training input", ""], *([f"#{self._index[point]}", text] for point, text in texts.items())]

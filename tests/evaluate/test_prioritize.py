@@ -69,3 +69,11 @@ def test_refusals(x):
         dxnb.prioritize(mlp(), x, criteria="nc")
     with pytest.raises(dxnb.Error, match="Pass by='coverage'"):
         dxnb.prioritize(linear(np.eye(4, 1), [0]), x)
+
+
+def test_by_surprise_the_farthest_from_the_training_set_come_first():
+    model, train = linear(np.eye(4), [0] * 4), np.random.default_rng(0).normal(size=(500, 4))
+    pool = np.outer([0.5, 6, 0, 4], np.ones(4))
+    assert dxnb.prioritize(model, pool, by="surprise", profile=dxnb.profile(model, train))[:2].tolist() == [1, 3]
+    with pytest.raises(dxnb.Error, match=r"Pass profile=dxnb\.profile"):
+        dxnb.prioritize(model, pool, by="surprise")

@@ -35,8 +35,8 @@ def plain_column(column: Array) -> Array:
     return column.astype(float)
 
 
-def cell_text(value: str | float) -> str:
-    return value if isinstance(value, str) else "missing" if np.isnan(value) else number(value)
+def cell_text(value: str | float, digits: int = 3) -> str:
+    return value if isinstance(value, str) else "missing" if np.isnan(value) else number(value, digits)
 
 
 def _commonest(values: Array) -> str | float:

@@ -7,8 +7,9 @@ import numpy as np
 from dxnb.core.types import Array, frozen
 from dxnb.coverage.gaps import flat_map, shortfall
 from dxnb.coverage.gaps.clusters import Clusters, ranks_within
-from dxnb.coverage.gaps.columns import telling_columns
+from dxnb.coverage.gaps.columns import plain_column, telling_columns
 from dxnb.coverage.gaps.data import GapMap
+from dxnb.coverage.gaps.ranges import ColumnRange, Ranges
 from dxnb.coverage.gaps.region import Region
 from dxnb.coverage.gaps.result import Names
 from dxnb.coverage.gaps.sample import Kept
@@ -24,7 +25,8 @@ class _Placed:
     def __init__(self, kept: Kept, clusters: Clusters, *, has_classes: bool) -> None:
         self.kept, self.points = kept, clusters.embedded(kept.features)
         self.nearest = clusters.nearest(self.points)
-        self.members = Members(self.nearest.first, kept.said if has_classes else np.full(len(kept.said), -1))
+        classes = kept.said if has_classes else np.full(len(kept.said), -1)
+        self.members = Members(self.nearest.first, classes, kept.cells)
 
 
 class SetComparison:
@@ -36,7 +38,9 @@ class SetComparison:
         self._test, self._train = (_Placed(it, self.clusters, has_classes=has_classes) for it in (test, train))
         between = self.clusters.distances(self.clusters.centres)
         touching = self.clusters.touching(self._train.nearest)
-        shortfalls = Shortfalls(self._test.members, self._train.members, between, touching)
+        first_row = train.inputs[0] if train.cells.shape[1] else ()
+        ranges = Ranges(train.cells, np.array([isinstance(cell, str | bytes) for cell in first_row]))
+        shortfalls = Shortfalls(self._test.members, self._train.members, between, touching, ranges)
         self.found, self.detectable = shortfalls.found(), shortfalls.detectable()
         self.n_test, self.n_train = (
             shortfall.counts(self.found, it.members, len(between)) for it in (self._test, self._train)
@@ -60,6 +64,7 @@ class SetComparison:
         regions = []
         for rank, (gap, rows) in enumerate(zip(self.found, members, strict=True)):
             said = train.said[rows]
+            columns = {} if table is None else _columns(table, owner[train.shown] == rank, gap.column_range, names)
             regions.append(
                 Region(
                     frozen(train.places[rows], np.int64),
@@ -68,7 +73,8 @@ class SetComparison:
                     gap.p_value,
                     _shares(said, names),
                     None if gap.whole_class is None else class_name(gap.whole_class, names),
-                    {} if table is None else telling_columns(table, owner[train.shown] == rank, _named(table, names)),
+                    columns,
+                    gap.column_range is not None,
                     _usual_outputs(said),
                     tuple(np.searchsorted(on_map, examples[rank]).tolist()),
                 )
@@ -96,8 +102,17 @@ def class_name(number: int, names: Names) -> str:
     return names.classes[number] if names.classes else str(number)
 
 
-def _named(table: Array, names: Names) -> list[str]:
-    return names.columns or [f"column {at}" for at in range(table.shape[1])]
+def _columns(table: Array, is_inside: Array, own: ColumnRange | None, names: Names) -> dict[str, str]:
+    """A range's own column comes first."""
+    columns = names.columns or [f"column {at}" for at in range(table.shape[1])]
+    telling = telling_columns(table, is_inside, columns)
+    if own is None:
+        return telling
+    values, text = plain_column(table[:, own.column]), own.text()
+    if values.dtype.kind == "U":
+        text = next(iter(values[is_inside].tolist()), "one rare word")
+    telling.pop(columns[own.column], None)
+    return {columns[own.column]: text, **telling}
 
 
 def _shares(said: Array, names: Names) -> dict[str, float]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from dxnb.core.types import Array
 from dxnb.coverage.gaps.clusters import Clusters
+from dxnb.coverage.gaps.ranges import ColumnRange
 from dxnb.coverage.gaps.shortfall import Found
 from dxnb.coverage.surprise import rows
 from dxnb.store import archive
@@ -55,8 +56,8 @@ class Locator:
         arrays = {"mean": own.mean, "deviation": own.deviation, "basis": own.basis, "centres": own.centres}
         arrays |= {"n_test": self.n_test, "n_train": self.n_train}
         found = [
-            {"turn": it.turn, "class": it.whole_class, "clusters": it.clusters, "p_value": it.p_value}
-            for it in self.found
+            {"turn": turn, "p_value": p_value, "class": whole_class, "range": column_range, "clusters": clusters}
+            for turn, p_value, whole_class, column_range, clusters in self.found
         ]
         header = {"architecture": self.architecture, "weights": self.weights, "found": found}
         return {**header, "sizes": [*own.basis.shape, len(own.centres)]}, arrays
@@ -73,9 +74,10 @@ class Locator:
         found = [
             Found(
                 int(it["turn"]),
-                None if it["class"] is None else int(it["class"]),
-                tuple(map(int, it["clusters"])),
                 float(it["p_value"]),
+                None if it["class"] is None else int(it["class"]),
+                it["range"] and ColumnRange(int(it["range"][0]), float(it["range"][1]), float(it["range"][2])),
+                tuple(map(int, it["clusters"])),
             )
             for it in header["found"]
         ]

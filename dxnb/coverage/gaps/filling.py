@@ -9,6 +9,7 @@ from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Model
 from dxnb.coverage.gaps.clusters import ranks_within
+from dxnb.coverage.gaps.ranges import cells_of
 from dxnb.coverage.gaps.reader import FeatureReader
 from dxnb.coverage.gaps.result import Gaps
 from dxnb.coverage.gaps.shortfall import Members, owners
@@ -32,13 +33,14 @@ def filling_order(
         raise Error("x holds inputs of another size than those on which the gaps were found. Pass that size.")
     parts: list[tuple[Array, ...]] = []
 
-    def take(_: Pair, features: Array, said: Array) -> None:
+    def take(pair: Pair, features: Array, said: Array) -> None:
         nearest = locator.clusters.nearest(locator.clusters.embedded(np.nan_to_num(features, posinf=0, neginf=0)))
-        parts.append((nearest.first, np.where(np.isfinite(features).all(1), nearest.distance, np.inf), said))
+        cells = cells_of(pair.x) if any(gap.column_range for gap in locator.found) else features[:, :0]
+        own = owners(locator.found, Members(nearest.first, said, cells))
+        parts.append((nearest.first, np.where(np.isfinite(features).all(1), nearest.distance, np.inf), own))
 
     reader.read(reader.first, take)
-    clusters, distances, said = map(np.concatenate, zip(*parts, strict=True))
-    owner = owners(locator.found, Members(clusters, said))
+    clusters, distances, owner = map(np.concatenate, zip(*parts, strict=True))
     # Within a cluster, those nearest its middle: they are surest to be of its kind.
     ranks = ranks_within(owner * len(locator.clusters.centres) + clusters, distances)
     filled = (locator.n_test[owner, clusters] + ranks + 1) / (locator.n_train[owner, clusters] + 0.5)

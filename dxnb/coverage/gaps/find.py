@@ -1,11 +1,10 @@
 """`dxnb.find_gaps`: which kinds of training input a test set lacks."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from dxnb.core import checks, nests
+from dxnb.core import checks
 from dxnb.core.arguments import naming, option
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error, Interrupted
@@ -16,7 +15,7 @@ from dxnb.coverage.gaps.comparison import SetComparison, class_name
 from dxnb.coverage.gaps.data import Locator
 from dxnb.coverage.gaps.reader import FeatureReader
 from dxnb.coverage.gaps.result import Gaps, Names
-from dxnb.coverage.gaps.sample import Kept, SetSample, are_columns
+from dxnb.coverage.gaps.sample import Kept, SetSample
 from dxnb.data import batches, order
 from dxnb.data.pairs import Pairs
 from dxnb.model import fingerprints, selection, tasks
@@ -75,9 +74,11 @@ def find_gaps(
             reader.task.check_names(classes)
         with naming(x="x_train", y="y_train"):
             training_pairs = reader.pairs(x_train, y_train)
-        test = _Set("test", x_test, reader.first, reader, seed)
-        train = _Set("train", x_train, training_pairs, reader, seed)
-        names = Names(domain, classes, shown.column_names(domain, test.columns, train.columns, reader.first))
+        with naming(x="x_test"):
+            names = Names(domain, classes, shown.column_names(domain, reader, x_test, x_train))
+            has_ranges = shown.has_ranges(reader, names)
+        test = _Set("test", x_test, reader.first, reader, seed, keeps_cells=has_ranges)
+        train = _Set("train", x_train, training_pairs, reader, seed, keeps_cells=has_ranges)
         test.read()
         train.read()
         return _result(reader, test, train, names, seed, complete=True)
@@ -91,12 +92,10 @@ def find_gaps(
 class _Set:
     """The test set or the training set, from its checks to its sample."""
 
-    def __init__(self, side: str, x: Any, pairs: Pairs, reader: FeatureReader, seed: int) -> None:
+    def __init__(self, side: str, x: Any, pairs: Pairs, reader: FeatureReader, seed: int, *, keeps_cells: bool) -> None:
         self._name, self._labels_name, self._pairs, self._reader = f"x_{side}", f"y_{side}", pairs, reader
-        self.sample = SetSample(_MOST_KEPT[side], np.random.default_rng([seed, len(side)]))
+        self.sample = SetSample(_MOST_KEPT[side], np.random.default_rng([seed, len(side)]), keeps_cells=keeps_cells)
         self._notes = order.notes_on(x, self._name) if side == "train" else []
-        with naming(x=self._name):
-            self.columns = self._columns(x)
         self.labels = None if pairs.count is None else self._checked_labels(pairs.count)
 
     def read(self) -> None:
@@ -128,14 +127,6 @@ class _Set:
         if self._pairs.y is None or model_group is None or not isinstance(model_group.task, tasks.Classify):
             return None
         return model_group.labels(self._pairs.y, count, self._labels_name)
-
-    def _columns(self, x: Any) -> list[str] | None:
-        first, slots = self._pairs.sample(1), self._reader.runner.adapter.inputs() or []
-        if not are_columns(first):
-            return batches.columns_of(x)
-        if isinstance(first, Mapping):
-            return list(map(str, sorted(first)))
-        return [slot.name for slot in slots] if len(slots) == len(nests.flatten(first)) else None
 
 
 def _result(reader: FeatureReader, test: _Set, train: _Set, names: Names, seed: int, *, complete: bool) -> Gaps:

@@ -58,8 +58,8 @@ class FeatureReader:
         self._limit = Limit(max_batches, self.batch_size)
         if max_batches and self.first.count:  # An array is cut as `cover` cuts it, by this model's batch size.
             self.first = self.pairs(x, y)
-        is_one_size = not is_stream(x) or bool(slots and all(None not in slot.shape[1:] for slot in slots))
-        self.layout = _last_layers(self.model, self.structure, layers, neurons, is_one_size=is_one_size)
+        self.is_one_size = not is_stream(x) or bool(slots and all(None not in slot.shape[1:] for slot in slots))
+        self.layout = _last_layers(self.model, self.structure, layers, neurons, is_one_size=self.is_one_size)
         self.widths = [min(width, _WIDTH) for width in self.layout.widths]
         self.model_group = _group_of(runner, sample, options)
         self._graph = group.kept(runners, ("gaps", self.layout, self.model_group), self._compiled)

@@ -8,10 +8,10 @@ import numpy as np
 
 from dxnb.core.text import number, plural
 from dxnb.core.types import Array, frozen
+from dxnb.coverage.gaps.shortfall import MISSING_SHARE
 from dxnb.store import archive
 
 _MOST_CLASSES, _LEAST_SHOWN = 3, 0.1
-_ALL_BUT = 0.25  # Of its share. A model gives a missing class to some of the inputs that it gets wrong.
 
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
@@ -34,13 +34,14 @@ class Region:
     classes: dict[str, float]
     whole_class: str | None
     columns: dict[str, str]
+    _is_a_range: bool  # Of the first of those columns.
     _outputs: tuple[float, ...]  # The ends of a regressor's usual values here.
     _examples: tuple[int, ...]  # Points of the map.
 
     @property
     def summary(self) -> str:
         """All of this in a sentence or two."""
-        columns = "; ".join(f"{name} is {values}" for name, values in self.columns.items())
+        columns = "; ".join(self._statements()[self._is_a_range :])
         return f"{self._clause()[0].upper()}{self._clause()[1:]}.{f' In these rows {columns}.' if columns else ''}"
 
     def __repr__(self) -> str:
@@ -48,11 +49,17 @@ class Region:
 
     def _clause(self) -> str:
         counts = f"{plural(self.n_test, 'test') if self.n_test else 'no test'} where {self.expected:,.0f} were expected"
+        about = f" ({self._about()})" if self._about() else ""
+        if self._is_a_range:
+            return f"rows in which {self._statements()[0]}{about} have {counts}"
         if self.whole_class is None:
-            return f"a kind of input{f' ({about})' if (about := self._about()) else ''} has {counts}"
-        is_missing = self.n_test <= _ALL_BUT * self.expected
+            return f"a kind of input{about} has {counts}"
+        is_missing = self.n_test <= MISSING_SHARE * self.expected
         state = "missing" if not self.n_test else "all but missing" if is_missing else "scarce"
         return f"class {self.whole_class} is {state}, with {counts}"
+
+    def _statements(self) -> list[str]:
+        return [f"{name} is {values}" for name, values in self.columns.items()]
 
     def _about(self) -> str:
         if self._outputs:
@@ -72,6 +79,7 @@ class Region:
             "classes": self.classes,
             "whole_class": self.whole_class,
             "columns": self.columns,
+            "is_a_range": self._is_a_range,
             "outputs": self._outputs,
             "examples": self._examples,
         }
@@ -86,6 +94,7 @@ class Region:
             {name: float(share) for name, share in header["classes"].items()},
             None if header["whole_class"] is None else str(header["whole_class"]),
             {name: str(values) for name, values in header["columns"].items()},
+            bool(header["is_a_range"]),
             tuple(map(float, header["outputs"])),
             tuple(map(int, header["examples"])),
         )

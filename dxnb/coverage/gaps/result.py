@@ -66,25 +66,31 @@ class Gaps(WithSettings):
     def _title(self) -> str:
         tests = plural(self.n_test, "test")
         if self.regions:
-            joint = ":" if len(self.regions) == 1 else ", and in the worst"
+            joint = ":" if len(self.regions) == 1 else ". The worst:"
             return f"{plural(len(self.regions), 'gap')} in {tests}{joint} {self.regions[0]._clause()}"
         if self.detectable > TOO_COARSE:
             return f"Too few inputs to tell what the tests lack: {tests} and {plural(self.n_train, 'training input')}"
         return f"No gap found in {tests}, against {plural(self.n_train, 'training input')}"
 
-    def _remarks(self) -> list[str]:
+    def _reach(self) -> str:
         if self.detectable == 1:
-            reach = "Even a large kind of input could be missing unnoticed."
-        else:
-            reach = f"A missing kind under {percent_of(self.detectable)} of the training set could go unnoticed."
+            return "Even a large kind of input could be missing unnoticed."
+        return f"A missing kind under {percent_of(self.detectable)} of the training set could go unnoticed."
+
+    def _next_step(self, name: str = "gaps") -> str:
+        """`name` is the variable that holds this result."""
         if self.regions:
-            advice = (
-                "Add tests like the training inputs at .regions[0].train_index. dxnb.prioritize(model, pool, by=gaps) "
-                "finds them among unlabelled inputs."
+            return (
+                f"Add tests like the training inputs at {name}.regions[0].train_index. "
+                f"dxnb.prioritize(model, pool, by={name}) finds them among unlabelled inputs."
             )
-        else:
-            advice = f"More {'tests' if self.n_test <= self.n_train else 'training inputs'} would show smaller ones."
-        return [f"{reach} {advice}", *self.notes, *[INCOMPLETE] * (not self.complete)]
+        return f"To look for smaller gaps, pass more {'tests' if self.n_test <= self.n_train else 'training inputs'}."
+
+    def _small_print(self) -> list[str]:
+        return [self._reach(), *self.notes, *[INCOMPLETE] * (not self.complete)]
+
+    def _remarks(self) -> list[str]:
+        return [self._next_step(), *self._small_print()]
 
     def _examples(self, rank: int) -> list[int]:
         """The points of the map that are typical training inputs of that region."""

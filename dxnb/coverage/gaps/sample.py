@@ -7,6 +7,7 @@ import numpy as np
 
 from dxnb.core import nests, shapes
 from dxnb.core.types import Array, Nest
+from dxnb.coverage.gaps.ranges import cells_of
 from dxnb.coverage.surprise.rows import shown_rows
 from dxnb.data.batches import is_irregular
 from dxnb.data.pairs import Pair
@@ -22,6 +23,7 @@ class Kept(NamedTuple):
     places: Array
     features: Array
     said: Array
+    cells: Array  # As in `Members`.
     shown: Array  # The rows of the above whose inputs were kept too.
     inputs: list[Array]
 
@@ -57,32 +59,32 @@ class _Reservoir:
 class SetSample:
     """Takes a set in batch by batch, in bounded memory."""
 
-    def __init__(self, most_inputs: int, generator: np.random.Generator) -> None:
+    def __init__(self, most_inputs: int, generator: np.random.Generator, *, keeps_cells: bool) -> None:
         self.n_read = self.n_not_finite = 0
-        self._most_inputs, self._generator = most_inputs, generator
+        self._most_inputs, self._generator, self._keeps_cells = most_inputs, generator, keeps_cells
         self._reservoirs: tuple[_Reservoir, _Reservoir] | None = None
 
     def add(self, pair: Pair, features: Array, said: Array) -> None:
+        cells = cells_of(pair.x) if self._keeps_cells else features[:, :0]
         if self._reservoirs is None:
-            n_bytes = _rows(pair.x, np.arange(1))[0].nbytes
-            self._reservoirs = (
-                _Reservoir(min(MOST_JUDGED, _MOST_FEATURE_BYTES // features[0].nbytes)),
-                _Reservoir(min(self._most_inputs, _MOST_INPUT_BYTES // max(1, n_bytes))),
-            )
+            n_bytes = kept_rows(pair.x, np.arange(1))[0].nbytes
+            n_judged = min(MOST_JUDGED, _MOST_FEATURE_BYTES // (features[0].nbytes + cells[0].nbytes))
+            n_shown = min(n_judged, self._most_inputs, _MOST_INPUT_BYTES // max(1, n_bytes))
+            self._reservoirs = _Reservoir(n_judged), _Reservoir(n_shown)
         judged, shown = self._reservoirs
         is_finite = np.isfinite(features).all(1)
         keys = np.where(is_finite, self._generator.random(pair.length), np.inf)
         rows = judged.wanted(keys)
-        judged.add(keys[rows], pair.first + rows, features[rows], said[rows])
+        judged.add(keys[rows], pair.first + rows, features[rows], said[rows], cells[rows])
         rows = shown.wanted(keys)
-        shown.add(keys[rows], pair.first + rows, _rows(pair.x, rows))
+        shown.add(keys[rows], pair.first + rows, kept_rows(pair.x, rows))
         self.n_read += pair.length
         self.n_not_finite += int((~is_finite).sum())
 
     def kept(self) -> Kept:
         assert self._reservoirs is not None
-        (places, features, said), (shown, inputs) = (it.columns() for it in self._reservoirs)
-        return Kept(places, features, said, np.searchsorted(places, shown), list(inputs))
+        (places, features, said, cells), (shown, inputs) = (it.columns() for it in self._reservoirs)
+        return Kept(places, features, said, cells, np.searchsorted(places, shown), list(inputs))
 
 
 def are_columns(batch: Nest) -> bool:
@@ -92,7 +94,7 @@ def are_columns(batch: Nest) -> bool:
     return is_one_each and (len(parts) > 1 or isinstance(batch, Mapping))
 
 
-def _rows(batch: Nest, places: Array) -> Array:
+def kept_rows(batch: Nest, places: Array) -> Array:
     """An array of objects, each one input. Where a table has words in some column, its rows keep their cells."""
     parts, rows = nests.flatten(batch), np.empty(len(places), object)
     if all(part is None or is_irregular(part) for part in parts):
