@@ -60,7 +60,7 @@ class LayerValues:
 
     values: Tensor  # (inputs, neurons)
     present: Tensor | None = None  # False for padding. None: all are there.
-    floor: Tensor | None = None  # (inputs, 1): the least value in the whole output.
+    floor: Tensor | None = None  # (inputs,): the least value in the whole output.
     ceiling: Tensor | None = None
 
 

@@ -67,8 +67,8 @@ def declared_inputs(model: Model) -> list[InputSpec]:
     return (model.inputs if isinstance(model, Callee) else adapt(model).inputs()) or []
 
 
-def one(text: str) -> Model:
-    found = several([text])
+def one(text: str, *, functions: bool = False) -> Model:
+    found = several([text], functions=functions)
     if len(found) != 1:
         raise Error(f"MODEL {text!r} gives {len(found)} models. Pass a function that returns one.")
     return next(iter(found.values()))

@@ -29,7 +29,8 @@ class Probe(NamedTuple):
 
 
 def run_probe(runner: ModelRunner, sample: Nest) -> Probe:
-    trial = _Trial(runner)
+    """`sample` may be a function of the runner, where each model takes inputs of its own."""
+    trial, sample = _Trial(runner), sample(runner) if callable(sample) else sample
     if runner.preprocess is None:
         # The facts depend on the dtypes: the same model has a gradient by floats, and none by uint8.
         dtypes = tuple(str(getattr(part, "dtype", None)) for part in nests.flatten(sample))

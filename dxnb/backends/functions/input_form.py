@@ -30,7 +30,7 @@ class InputForm:
 
     def restored(self, batch: Nest) -> Any:
         """A copy, since a function may write into it."""
-        if hasattr(batch, "iloc"):
+        if hasattr(batch, "iloc") or hasattr(batch, "tocsr"):
             return batch.copy()
         batch = nests.map_structure(_on_host, batch)
         if self.empty_table is not None:
