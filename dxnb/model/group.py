@@ -98,7 +98,8 @@ def kept(runners: Sequence[ModelRunner], key: Hashable | None, make: Callable[[]
 
 def compiled(runners: Sequence[ModelRunner], function: Callable[..., T], *, pad: bool = False) -> Callable[..., T]:
     """A function that runs these models, compiled as their own settings ask."""
-    return runners[0].backend.compile(function, models=[runner.model for runner in runners], pad=pad)
+    models, is_eager = [runner.model for runner in runners], any(runner.is_eager for runner in runners)
+    return runners[0].backend.compile(function, models=models, pad=pad, eager=is_eager)
 
 
 def chosen_margin(margin: float | None, runners: Sequence[ModelRunner]) -> float:
