@@ -28,6 +28,10 @@ def test_profile_and_cover_from_a_file_and_from_memory(client, lenet, digits, le
     assert (profile.n_inputs, profile._input_ranges) == (4000, lenet_profile._input_ranges)
     for name, values in lenet_profile._flat.items():
         np.testing.assert_allclose(profile._flat[name], values, rtol=1e-6 * (name in ("mean", "std")), err_msg=name)
+    merged, whole = (dxnb.surprise(lenet, digits.x_test, profile=it) for it in (profile, lenet_profile))
+    np.testing.assert_allclose(merged.scores, whole.scores, atol=1e-3)
+    like = merged._cases[0].neighbours[0]
+    np.testing.assert_array_equal(like.x, digits.x_train[like.index])
     options = {"profile": lenet_profile, "batch_size": 64, "layers": lambda layer: layer is not lenet.layers[1]}
     spread, alone = (dxnb.cover(lenet, digits.x_test, client=way, **options) for way in (client, None))
     assert_same_hits(spread | alone, alone)
