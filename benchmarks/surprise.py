@@ -26,7 +26,6 @@ _SPLITS = {
     "drebin": "random",
     "mnist": "other writers",
     "speakers": "other takes",
-    "driving": "other stretches of road",
 }
 
 

@@ -60,7 +60,7 @@ class _Drawer:
 
     def _renderer(self, x: Array) -> InputRenderer:
         """Inputs may differ in size, and the domain may be for another of the model's inputs."""
-        alike = np.nan_to_num([it for it in self._inputs if it.shape == x.shape], posinf=0, neginf=0)
+        alike = _finite(np.array([it for it in self._inputs if it.shape == x.shape]))
         names = self._columns if self._columns and x.shape == (len(self._columns),) else None
         try:
             renderer = InputRenderer.of(self._domain, alike, names)
@@ -74,7 +74,7 @@ class _Drawer:
         )
 
     def picture(self, x: Array) -> Array:
-        return self._renderer(x).picture(np.nan_to_num(x, posinf=0, neginf=0))
+        return self._renderer(x).picture(_finite(x))
 
     def words(self, x: Array, beside: Array | None = None) -> str:
         """A table's row is told by where it differs most from the row `beside`."""
@@ -88,9 +88,13 @@ class _Drawer:
     def thumbnails(self, x: Array, case: Case) -> list[dict[str, Any]]:
         others = [it.x for it in case.neighbours]
         if self.has_pictures:
-            return [self._renderer(it).thumbnail(np.nan_to_num(it, posinf=0, neginf=0)) for it in (x, *others)]
+            return [self._renderer(it).thumbnail(_finite(it), plays=True) for it in (x, *others)]
         texts = [self.words(x, others[0] if others else None), *(self.words(it, x) for it in others)]
         return [{"png": None, "text": text, "sound": None} for text in texts]
+
+
+def _finite(x: Array) -> Array:
+    return np.nan_to_num(x, posinf=0, neginf=0)
 
 
 def _draw_gallery(figure: ResultFigure, place: SubplotSpec, cases: list[Case], drawer: _Drawer, n_rows: int) -> None:

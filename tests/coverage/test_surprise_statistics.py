@@ -24,8 +24,8 @@ def share_flagged(reference, features, rate):
 def test_with_one_cluster_and_no_ridge_the_distance_is_dnn_tips():
     train, new = np.split(drawn(140, 1) @ np.float32(np.triu(np.ones((WIDTH, WIDTH)))), [99])
     ours = fitting.fitted_metric(train, ridge=0).distances(new, np)
-    for layer in range(2):
-        np.testing.assert_allclose(ours[layer], MDSA(np.float64(train[:, layer]))(new[:, layer]), rtol=1e-3)
+    for layer, times in enumerate([4, 1]):  # An early layer adds three times the distance to the whole.
+        np.testing.assert_allclose(ours[layer] / times, MDSA(np.float64(train[:, layer]))(new[:, layer]), rtol=1e-3)
 
 
 def test_an_input_between_two_kinds_is_unfamiliar_though_it_lies_at_their_mean():

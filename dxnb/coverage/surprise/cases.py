@@ -47,7 +47,7 @@ class Examples(NamedTuple):
     inputs: list[Array]
 
     def nearest(self, features: Array) -> list[list[Neighbour]]:
-        """By the cosine of centred features, summed over the layers, so that no one layer decides."""
+        """By the cosine of centred features in each layer. Later layers, which say more of meaning, count for more."""
         sound = np.flatnonzero(np.isfinite(self.features).all((1, 2)))
         if not len(sound):
             return [[] for _ in features]
@@ -74,7 +74,8 @@ class Examples(NamedTuple):
 def _directions(features: Array) -> Array:
     features = np.nan_to_num(features, posinf=0, neginf=0)
     lengths = np.linalg.norm(features, axis=2, keepdims=True)
-    return np.asarray(features / np.where(lengths > 0, lengths, 1)).reshape(len(features), -1)
+    depths = np.arange(1, 1 + features.shape[1])[:, None]
+    return np.asarray(depths * features / np.where(lengths > 0, lengths, 1)).reshape(len(features), -1)
 
 
 def highest(scores: Array) -> Array:

@@ -10,6 +10,8 @@ FEWEST_INPUTS = 10
 _HELD_OUT = 0.4
 _MOST_CLUSTERS, _INPUTS_PER_CLUSTER = 32, 50
 _RIDGE = 1e-3
+# Early layers have no kinds to speak of, so a change can pass for another cluster there. They also ask the whole.
+_WEIGHT_OF_WHOLE = 3
 _ROUNDING, _LEAST_VARIANCE = 1e-4, 1e-24  # A constant neuron may move by this share of its value.
 _LEAST_SPREAD = 0.1
 _COMMON = 10  # An input is common if it has this many times the median number of copies.
@@ -60,6 +62,7 @@ def fitted_metric(features: Array, ridge: float = _RIDGE) -> Metric:
     by_layer = [_fitted_layer(layer.astype(np.float64), n_clusters, ridge) for layer in features.transpose(1, 0, 2)]
     mean, whitening, centres, precision = (np.array(part, np.float32) for part in zip(*by_layer, strict=True))
     ones = np.ones((len(by_layer), 1), np.float32)
+    precision *= _WEIGHT_OF_WHOLE * (np.arange(len(by_layer)) < len(by_layer) / 2)[:, None]
     return Metric(mean[:, None], whitening, centres, precision[:, None], 0 * ones, ones)
 
 

@@ -23,12 +23,12 @@ class Metric(NamedTuple):
     mean: Tensor  # (layers, 1, width)
     whitening: Tensor  # (layers, width, width): after it, the clusters' shared covariance is the identity.
     centres: Tensor  # (layers, clusters, width), whitened
-    precision: Tensor  # (layers, 1, width): of all the whitened inputs, whose covariance is diagonal.
+    precision: Tensor  # (layers, 1, width): of all the whitened inputs, which is diagonal, times its weight.
     usual: Tensor  # (layers, 1): the median log distance of held-out training inputs.
     spread: Tensor  # (layers, 1): from there to their 95th percentile.
 
     def distances(self, features: Tensor, ops: Any) -> Tensor:
-        """(layers, inputs): the mean of the squared Mahalanobis distances to the nearest cluster and to the whole.
+        """(layers, inputs): the squared Mahalanobis distance to the nearest cluster, plus some of that to the whole.
 
         `ops` is NumPy, or the seam's `xp`.
         """
@@ -38,7 +38,7 @@ class Metric(NamedTuple):
         nearest = ops.argmax(closeness, 2) + n_clusters * np.arange(n_layers)[:, None]
         # Subtracted anew: the product above has too few digits on a GPU.
         apart = z - ops.take(ops.reshape(self.centres, [-1, width]), nearest, 0)
-        return ops.sum(ops.square(apart) + ops.square(z) * self.precision, 2) / 2
+        return ops.sum(ops.square(apart) + ops.square(z) * self.precision, 2)
 
     def layer_scores(self, features: Tensor, ops: Any) -> Tensor:
         """(inputs, layers): 0 for the median training input, 1 at the 95th percentile, and infinity for NaN."""

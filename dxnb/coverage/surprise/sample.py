@@ -12,7 +12,8 @@ from dxnb.coverage.surprise.rows import shown_rows
 
 MOST_FEATURES = 10_000
 _MOST_EXAMPLES, _MOST_EXAMPLE_BYTES = 2000, 2**25
-_ROWS_PER_COPY = 4096
+# Features come to the host after so many rows: soon at first, so that fewer of the later inputs need be copied.
+_FIRST_WAIT, _LONGEST_WAIT = 4096, 32_768
 
 
 class Sample(NamedTuple):
@@ -70,7 +71,8 @@ class Sampler:
         self._priorities.append(priorities)
         self._n_rows += len(priorities)
         self._n_bytes += sum(row.nbytes for row in rows)
-        if self._n_rows >= _ROWS_PER_COPY or self._n_bytes >= _MOST_EXAMPLE_BYTES:
+        wait = min(_FIRST_WAIT + 2 * kept.n_inputs, _LONGEST_WAIT)
+        if self._n_rows >= wait or self._n_bytes >= _MOST_EXAMPLE_BYTES:
             self.sample()
 
     def sample(self) -> Sample:
