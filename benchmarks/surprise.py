@@ -14,7 +14,6 @@ import dxnb
 from benchmarks import authors, timing
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.core.types import Array, Model
-from dxnb.coverage.surprise.measure import surprise
 from dxnb.coverage.surprise.scoring import Scoring
 from dxnb.coverage.surprise.verdict import RATE, tally
 
@@ -62,7 +61,7 @@ def auroc() -> Iterator[str]:
     profile, peers = dxnb.profile(model, x_train), _peers(model, x_train)
 
     def scores(x: Array) -> Array:
-        return np.array([surprise(model, x, profile=profile).scores, *peers(x)])
+        return np.array([dxnb.surprise(model, x, profile=profile).scores, *peers(x)])
 
     def row(name: str, is_odd: Array, found: Array) -> str:
         return f"| {name} | " + " | ".join(f"{roc_auc_score(is_odd, own):.3f}" for own in found) + " |"
@@ -93,7 +92,7 @@ def false_alarms() -> Iterator[str]:
         data, flagged, n_drifted, batches = dxnb.zoo.data(name), [], 0, []
         for model in dxnb.zoo.models(name).values():
             profile = dxnb.profile(model, data.x_train)
-            found = surprise(model, data.x_test, profile=profile)
+            found = dxnb.surprise(model, data.x_test, profile=profile)
             flagged.append(f"{found.share:.1%}")
             n_drifted += found.drifted
             batches.append(_share_drifted(profile, found._layer_scores, found._layer_scores, 0))
@@ -104,13 +103,13 @@ def false_alarms() -> Iterator[str]:
 def drift() -> Iterator[str]:
     model, (x_train, x_test) = authors.trained("lenet5"), authors.mnist()
     profile = dxnb.profile(model, x_train)
-    clean = surprise(model, x_test, profile=profile)._layer_scores
+    clean = dxnb.surprise(model, x_test, profile=profile)._layer_scores
     mixes = [(10, _BATCH), (40, _BATCH), (_BATCH, _BATCH), (5, 5)]
     yield (
         "| Batches called drifted | " + " | ".join(f"{n} of {size}" for n, size in mixes) + " |\n|---|--:|--:|--:|--:|"
     )
     for name, x in {"None: the test set": None, **changed_digits()}.items():
-        odd = clean if x is None else surprise(model, x, profile=profile)._layer_scores
+        odd = clean if x is None else dxnb.surprise(model, x, profile=profile)._layer_scores
         yield f"| {name} | " + " | ".join(f"{_share_drifted(profile, clean, odd, *mix):.1%}" for mix in mixes) + " |"
 
 

@@ -226,7 +226,8 @@ class Watch:
         """Give a point to inputs that came through the user's own tf.function, unseen by Python."""
         if not self._attachment.is_busy():
             self.mark("call", "tf.function")
-            self._tell_of_drift()
+            if self.attached:
+                self._tell_of_drift()
 
     def surprise(self) -> Surprise | None:
         """Of the latest inputs. It is the same object until another call ends."""
@@ -290,6 +291,8 @@ class Watch:
                     if self._stream:
                         self._stream.release()
             self._notify(pausing=True)
+            if not quietly:
+                self._tell_of_drift()
             if not (quietly or self._has_seen_inputs):
                 warn(f"No inputs reached the monitor on model {self.model_name!r}. {summary.NOTHING_ARRIVED}")
 

@@ -111,7 +111,9 @@ def test_a_profile_of_ranges_alone_serves_the_criteria_and_says_how_to_get_the_r
 def test_a_tables_row_is_told_by_the_column_that_is_off():
     model = mirror(3)
     train = pd.DataFrame(np.random.default_rng(0).normal(50, 5, (400, 3)), columns=["age", "$pay$", "debt"])
-    found = dxnb.surprise(model, train[:20].assign(debt=900.0), profile=dxnb.profile(model, train))
+    with pytest.warns(dxnb.Warning, match="The inputs run from"):
+        found = dxnb.surprise(model, train[:20].assign(debt=900.0), profile=dxnb.profile(model, train))
+    assert found.notes[0].startswith("The inputs run from")
     assert thumbnails(found)[0][0]["text"].startswith("debt = 900")
     assert any(text.startswith("debt = 900") for text in texts_of(found.plot()))
 

@@ -6,7 +6,9 @@ import pytest
 import dxnb
 from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core import nests
-from tests.networks import Subclassed, layers, mirror
+from tests.networks import Subclassed, layers
+
+pytestmark = pytest.mark.filterwarnings("ignore:The inputs run from")
 
 
 def numbers(*shape):
@@ -31,7 +33,7 @@ def regressor():
 
 def masked():
     return keras.Sequential(
-        [keras.Input((None,), dtype="int32"), layers.Embedding(20, 12, mask_zero=True), layers.GRU(4)]
+        [keras.Input((None,), dtype="int32"), layers.Embedding(20, 12, mask_zero=True), layers.GlobalAveragePooling1D()]
     )
 
 
@@ -101,8 +103,9 @@ def test_a_layer_that_was_constant_notices_when_it_moves():
 
 
 def test_nan_is_left_out_of_the_reference_and_is_unfamiliar():
-    model, x = mirror(3), np.random.default_rng(0).normal(size=(600, 3)).astype(np.float32)
-    x[::100, 1], x[1, 0] = np.nan, np.inf
+    model = keras.Sequential([keras.Input((3,)), layers.Activation(keras.ops.log)])
+    x = np.random.default_rng(0).lognormal(size=(600, 3)).astype(np.float32)
+    x[::100, 1], x[1, 0] = -1, 0
     with pytest.warns(dxnb.Warning, match="NaN or infinite"):
         profile = dxnb.profile(model, x)
     found = dxnb.surprise(model, x[:50], profile=profile)

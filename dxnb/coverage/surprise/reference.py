@@ -1,7 +1,6 @@
 """How the training inputs look from inside the model, and the score of an input against that."""
 
 import dataclasses
-import functools
 import math
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -14,7 +13,7 @@ from dxnb.model.layout import Layout, NeuronGroup
 from dxnb.store import archive
 
 _ROUNDING = 1e-3  # Another batch size moves a score's last bits. An input that ties with the bar must stay below it.
-_LEAST_TAIL = 0.25
+_LEAST_TAIL = 0.5
 
 
 class Metric(NamedTuple):
@@ -57,17 +56,15 @@ class Reference:
     def bar(self, rate: float) -> float:
         """The score that a share `rate` of familiar inputs pass: a split-conformal quantile.
 
-        Below the least share that the held-out scores can show, their tail is taken to be exponential.
+        Below the least share that the held-out scores can show, their tail is taken to be exponential, and the bar is
+        raised for how little they say of its scale.
         """
         n_expected = rate * (len(self.held_out) + 1)
         if n_expected >= 1:
             return float(self.held_out[int(n_expected) - 1]) + _ROUNDING
-        return float(self.held_out[0]) - self._tail * math.log(n_expected) + _ROUNDING
-
-    @functools.cached_property
-    def _tail(self) -> float:
-        top = self.held_out[: max(2, len(self.held_out) // 4)]
-        return max(float(np.mean(top[:-1] - top[-1])), _LEAST_TAIL)
+        top = self.held_out[: max(4, len(self.held_out) // 4)]
+        n_gaps, scale = len(top) - 1, max(float(np.mean(top[:-1] - top[-1])), _LEAST_TAIL)
+        return float(top[0] + scale * n_gaps * (n_expected ** (-1 / n_gaps) - 1))
 
     def layers_in(self, layout: Layout) -> list[NeuronGroup] | None:
         """The same layers, perhaps under other names. None if some are not counted there."""
