@@ -35,13 +35,20 @@ def prediction(value: Array, class_names: Sequence[str] | None) -> str:
 
 
 def card(
-    seed: int, names: Sequence[str], predictions: Array, labels: Array, odd: int, class_names: Sequence[str] | None
+    seed: int,
+    names: Sequence[str],
+    predictions: Array,
+    labels: Array,
+    odd: int,
+    class_names: Sequence[str] | None,
+    cause: str = "",
 ) -> dict[str, str]:
     """One finding, as a gallery labels and describes it."""
     sayings, label = [prediction(said, class_names) for said in predictions], prediction(labels, class_names)
     wrong = next((said for said in (sayings[odd], *sayings) if said != label), label)
     said = ", ".join(f"{name} says {said}" for name, said in zip(names, sayings, strict=True))
-    return {"label": f"{label} → {wrong}", "description": f"Seed {seed:,}, at first {label}: {said}"}
+    then = f", then {cause}" if cause else ""
+    return {"label": f"{label} → {wrong}", "description": f"Seed {seed:,}, at first {label}{then}: {said}"}
 
 
 def cause(suite: "Suite", at: int) -> str:

@@ -23,14 +23,15 @@ from dxnb.plots.drawing import (
     tidy,
     wrapped,
 )
-from dxnb.plots.input_views import findings, tables
-from dxnb.plots.input_views.plotting import TextTable, draw_picture
+from dxnb.plots.input_views import findings, sentences, tables
+from dxnb.plots.input_views.plotting import SentenceTable, TextTable, draw_picture
 from dxnb.plots.input_views.renderer import InputRenderer
 
 _MOST_COLUMNS, _FEWEST_COLUMNS = 10, 6
 _MOST_MODELS = 5
 _ROOM, _GAP = WIDTH - 0.4, 0.1  # In inches: across all the findings, and between two.
 _MOST_LINES = 4
+_AROUND = 120  # Characters on either side of an edit.
 _FITNESS_HEIGHT, _MOST_CURVES = 1.7, 40
 
 
@@ -39,7 +40,9 @@ def suite_figure(suite: Suite, most: int) -> ResultFigure:
     count = min(most, len(suite))
     key = InputRenderer(suite._data.space).key(suite.model_names, "Change") if count else ""
     first = f": the first {count}" if count < len(suite) else ""
-    drawn = _listed(suite, count) if suite._data.space.is_table else _Gallery(suite, count)
+    space = suite._data.space
+    key = sentences.KEY if count and space.is_text else key
+    drawn = _listed(suite, count) if space.is_table or space.is_text else _Gallery(suite, count)
     heights = [0.4 + (drawn.height if count else 0), _FITNESS_HEIGHT][: 1 + (suite.fitness is not None)]
     figure = page(summary.title(suite) + first, [key, f"Seeds: {counts}.", *summary.remarks(suite)], sum(heights))
     places = figure.add_gridspec(len(heights), 1, height_ratios=heights)
@@ -67,11 +70,17 @@ def _draw_fitness(axes: Axes, fitness: Array, is_found: Array) -> None:
 
 
 def _listed(suite: Suite, count: int) -> TextTable:
-    rows = [["Seed", "Verdict", "Odd one out", "Changed"]]
-    for at in range(count):
-        changes = tables.changes(suite._data.space, suite.seeds[at], suite.inputs[at])
-        rows.append([f"#{suite.seed_index[at]}", findings.card(suite, at)["label"], suite.odd_one_out[at], changes])
-    return TextTable(rows, WIDTH - 0.1, n_left=4)
+    space, found, n_cells = suite._data.space, suite._data.findings, 2 + (len(suite.model_names) > 1)
+    heading = [*["Seed", "Verdict", "Odd one out"][:n_cells], "Sentence" if space.is_text else "Changed"]
+    rows = [
+        [f"#{suite.seed_index[at]}", findings.card(suite, at)["label"], suite.odd_one_out[at]][:n_cells]
+        for at in range(count)
+    ]
+    pairs = list(zip(found.seeds[:count], found.inputs[:count], strict=True))
+    if space.is_text:
+        return SentenceTable([heading, *rows], [sentences.compared(*pair, _AROUND) for pair in pairs], WIDTH - 0.2)
+    rows = [[*row, tables.changes(space, *pair)] for row, pair in zip(rows, pairs, strict=True)]
+    return TextTable([heading, *rows], WIDTH - 0.1, n_left=len(heading))
 
 
 class _Gallery:
@@ -84,7 +93,8 @@ class _Gallery:
         self._suite, self._n_bands = suite, -(-count // self._n_columns)
         width = _ROOM / self._n_columns - _GAP
         self._captions = [[wrapped(text, width, _MOST_LINES, weight="bold") for text in texts] for texts in captions]
-        lines = sum(map(n_lines, zip(*self._captions, strict=True)))
+        self._causes = [wrapped(summary.cause(suite, at), width, _MOST_LINES, 8) for at in range(count)]
+        lines = sum(map(n_lines, zip(*self._captions, strict=True))) + n_lines(self._causes) * any(self._causes)
         self.height = self._n_bands * (3 * 7.6 / self._n_columns + 0.2 + LINE * lines)
 
     def draw(self, figure: ResultFigure, place: SubplotSpec) -> None:
@@ -97,6 +107,8 @@ class _Gallery:
                 draw_picture(one, captioned.picture)
                 one.set_ylabel("" if column else captioned.name.lower(), **SMALL)
             axes[0].set_title(title, **SMALL)
+            if self._causes[at]:
+                axes[1].set_xlabel(self._causes[at], labelpad=2, **{**SMALL, "fontsize": 8})
             self._write_under(axes[2], sayings, self._suite.model_names.index(self._suite.odd_one_out[at]))
 
     @staticmethod

@@ -18,17 +18,19 @@ def _angles(suite: Suite, at: int) -> tuple[Angles, Angles]:
 
 
 def input_view(suite: Suite, at: int) -> InputView:
-    seed, found = suite.seeds[at], suite.inputs[at]
+    found, seed = (rows[at] for rows in suite._data.findings[:2])
     steps = plural(int(suite.steps[at]), "step")
-    captions = f"#{suite.seed_index[at]:,}", f"L2 {number(np.linalg.norm(found - seed))}", f"after {steps}"
+    change = summary.cause(suite, at) or f"L2 {number(np.linalg.norm(found - seed))}"
+    captions = f"#{suite.seed_index[at]:,}", change, f"after {steps}"
     return InputRenderer(suite._data.space).pair(("Seed", "Finding"), captions, (seed, found), _angles(suite, at))
 
 
 def card(suite: Suite, at: int) -> dict[str, str]:
     odd = suite.model_names.index(suite.odd_one_out[at])
     about = suite.model_names, suite.predictions[at], suite.labels[at], odd, suite._data.class_names
-    return summary.card(int(suite.seed_index[at]), *about)
+    return summary.card(int(suite.seed_index[at]), *about, summary.cause(suite, at))
 
 
 def thumbnail(suite: Suite, at: int) -> dict[str, Any]:
-    return InputRenderer(suite._data.space).thumbnail(suite.inputs[at], _angles(suite, at)[1], seed=suite.seeds[at])
+    found, seed = (rows[at] for rows in suite._data.findings[:2])
+    return InputRenderer(suite._data.space).thumbnail(found, _angles(suite, at)[1], seed=seed)

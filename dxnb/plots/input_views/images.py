@@ -37,6 +37,17 @@ def of_change(change: Array, span: Any = 1) -> Array:
     return _as_bytes(_WHITE + np.abs(shares) * (np.where(shares > 0, _ORANGE, _BLUE) - _WHITE))
 
 
+def side_by_side(pictures: list[Array]) -> Array:
+    """At one height, with a white gap between them."""
+    height = max(_SIDE, *map(len, pictures))
+    parts = []
+    for picture in pictures:
+        size = max(1, round(picture.shape[1] * height / len(picture))), height
+        parts += [np.full((height, height // 16, 3), 255, np.uint8)]
+        parts += [np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.NEAREST))]
+    return np.hstack(parts[1:])
+
+
 def png(picture: Array, longest_side: int) -> bytes:
     image, file = Image.fromarray(picture), io.BytesIO()
     image.thumbnail((longest_side, longest_side))

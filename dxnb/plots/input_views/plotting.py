@@ -1,12 +1,16 @@
-"""Images and tables on matplotlib's axes."""
+"""Images, tables and sentences on matplotlib's axes."""
 
 import itertools
+import re
+from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.transforms import ScaledTranslation
 
 from dxnb.core.types import Array
-from dxnb.plots.drawing import GREY, SMALL, text_width, tidy, wrapped
+from dxnb.plots.drawing import GREY, ORANGE, SMALL, text_width, tidy, wrapped
+from dxnb.plots.input_views.sentences import Run
 from dxnb.plots.input_views.tables import Table
 
 _FONT_SIZE = 8
@@ -39,8 +43,8 @@ class TextTable:
     def draw(self, axes: Axes) -> None:
         """From the top left of `axes`, and at its own size whatever theirs."""
         axes.set_axis_off()
-        inches = axes.figure.dpi_scale_trans + ScaledTranslation(0, 1, axes.transAxes)  # type: ignore[arg-type]
-        style = {**SMALL, "fontsize": _FONT_SIZE, "va": "top", "transform": inches, "in_layout": False}
+        style = self._style(axes)
+        inches = style["transform"]
         lefts = list(itertools.accumulate((width + _GAP for width in self._widths), initial=0.0))
         for top, row in zip(self._tops, self._rows, strict=False):
             for column, cell in enumerate(row):
@@ -50,6 +54,54 @@ class TextTable:
         axes.text(0, -self._tops[-1], self._caption, **style)
         rule = [_PADDING / 1.5 - self._tops[1]] * 2
         axes.plot([0, lefts[-1] - _GAP], rule, color=GREY, lw=0.8, transform=inches, clip_on=False, in_layout=False)
+
+    @staticmethod
+    def _style(axes: Axes) -> dict[str, Any]:
+        inches = axes.figure.dpi_scale_trans + ScaledTranslation(0, 1, axes.transAxes)  # type: ignore[arg-type]
+        return {**SMALL, "fontsize": _FONT_SIZE, "va": "top", "transform": inches, "in_layout": False}
+
+
+class SentenceTable(TextTable):
+    """Rows of text that end in a sentence, whose edits are set in bold and in colour."""
+
+    def __init__(self, rows: list[list[str]], sentences: list[list[Run]], width: float) -> None:
+        """`rows` begin with the heading, which alone has a cell for the last column."""
+        heading, *others = rows
+        super().__init__([heading, *([*row, ""] for row in others)], width / 2, n_left=len(heading))
+        self._left = sum(self._widths[:-1]) + _GAP * (len(heading) - 1)
+        self._widths[-1] = width - self._left
+        self._sentences = [_in_lines(runs, self._widths[-1]) for runs in sentences]
+        heights = np.maximum(np.diff(self._tops), [_PADDING + _LINE * len(it) for it in ([], *self._sentences)])
+        self._tops = list(itertools.accumulate(heights, initial=0.0))
+        self.height = self._tops[-1]
+
+    def draw(self, axes: Axes) -> None:
+        super().draw(axes)
+        style = {**self._style(axes), "va": "baseline"}
+        for top, lines in zip(self._tops[1:], self._sentences, strict=False):
+            for number, line in enumerate(lines):
+                y, left = -top - _LINE * (number + 0.63), self._left
+                for text, is_edit in line:
+                    axes.text(left, y, text, **style | ({"color": ORANGE, "fontweight": "bold"} if is_edit else {}))
+                    left += _advance(text, is_edit)
+
+
+def _advance(text: str, is_edit: bool) -> float:
+    """Between two bars, or its spaces would not count."""
+    weight = "bold" if is_edit else "normal"
+    return text_width(f"|{text}|", _FONT_SIZE, weight) - text_width("||", _FONT_SIZE, weight)
+
+
+def _in_lines(runs: list[Run], width: float) -> list[list[tuple[str, bool]]]:
+    """Each line's words, and whether they belong to an edit."""
+    lines: list[list[tuple[str, bool]]] = [[]]
+    filled = 0.0
+    for run in runs:
+        for word in re.findall(r"\S{1,30}\s*|\s+", run.shown()):
+            if (filled := filled + (advance := _advance(word, run.is_edit))) > width:
+                lines, filled = [*lines, []], advance
+            lines[-1].append((word, run.is_edit))
+    return lines
 
 
 def _shared_out(room: float, wanted: list[float]) -> list[float]:

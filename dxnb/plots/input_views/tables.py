@@ -22,8 +22,11 @@ class Table(NamedTuple):
         return {"columns": self.columns, "rows": self.rows, "caption": self.caption}
 
 
-def _cell(value: float) -> str:
+def _cell(space: Space, row: Array, at: int) -> str:
     """As many digits as a float32 holds, or a small change would not show. A year takes no comma."""
+    value = row[at]
+    if space.encoding and (named := space.encoding.by_column[at].shown(value)) is not None:
+        return named
     text = "missing" if np.isnan(value) else number(value, 7)
     return text.replace(",", "") if abs(value) < 10_000 else text
 
@@ -36,12 +39,13 @@ def _largest(space: Space, change: Array) -> list[int]:
 
 def comparison(space: Space, names: tuple[str, str], before: Array, after: Array, push: Array | None = None) -> Table:
     """The changed features, and after them those that the next step pushes hardest."""
-    changed = _largest(space, after - before)
+    changed = _largest(space, space.change(before, after))
     pushed = [] if push is None else np.argsort(-np.abs(push), kind="stable")[: np.count_nonzero(push)].tolist()
     rows = []
     for at in list(dict.fromkeys([*changed, *pushed]))[:_MOST_ROWS]:
         change = np.nan_to_num(float(after[at]) - float(before[at]))
-        row = [space.column_names[at], _cell(before[at]), _cell(after[at])]
+        change *= not (space.encoding and space.encoding.by_column[at].shown(after[at]))  # Categories have no sum.
+        row = [space.column_names[at], _cell(space, before, at), _cell(space, after, at)]
         row.append(f"{'+' if change > 0 else '−'}{number(abs(change), 4)}" if change else "")
         if push is not None:
             row.append(f"{'▲' if push[at] > 0 else '▼'} {abs(push[at]) / np.abs(push).max():.2f}" if push[at] else "")
@@ -52,14 +56,15 @@ def comparison(space: Space, names: tuple[str, str], before: Array, after: Array
 
 
 def changes(space: Space, before: Array, after: Array) -> str:
-    changed = _largest(space, after - before)
-    return _listed([f"{space.column_names[at]} from {_cell(before[at])} to {_cell(after[at])}" for at in changed])
+    changed = _largest(space, space.change(before, after))
+    names = space.column_names
+    return _listed([f"{names[at]} from {_cell(space, before, at)} to {_cell(space, after, at)}" for at in changed])
 
 
 def traits(space: Space, x: Array, usual: Array | None) -> str:
     """What sets it apart from a usual row, or else from the domain's low end."""
     odd = _largest(space, x - (space.low if usual is None else usual))[:_MOST_NAMED]
-    return ", ".join(f"{space.column_names[at]} = {_cell(x[at])}" for at in odd) or "nothing unusual"
+    return ", ".join(f"{space.column_names[at]} = {_cell(space, x, at)}" for at in odd) or "nothing unusual"
 
 
 def _listed(parts: list[str]) -> str:

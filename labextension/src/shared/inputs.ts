@@ -1,4 +1,4 @@
-/** Inputs as images, tables and audio. dxnb/plots/input_views is the other end. */
+/** Inputs as images, tables, sentences and audio. dxnb/plots/input_views is the other end. */
 
 import { dataUrl } from "./binary";
 import { button, el, titled } from "./dom";
@@ -18,10 +18,14 @@ interface Table {
   caption: string;
 }
 
-/** Pictures side by side, or a table in their place. */
+/** Some of a sentence, as it was and as it is. */
+type Run = [string, string];
+
+/** Pictures side by side, or a table or a sentence in their place. */
 export interface InputView {
   pictures: Portrait[];
   table: Table | null;
+  sentence: Run[] | null;
 }
 
 export interface Thumbnail {
@@ -85,7 +89,16 @@ export function drawPortraits(portraits: Portrait[]): HTMLElement[] {
   });
 }
 
-export function drawInputView({ pictures, table }: InputView): HTMLElement[] {
+export function drawSentence(runs: Run[]): HTMLElement {
+  const parts = runs.flatMap(([before, after]): (Node | string)[] => {
+    if (before === after) return [after];
+    return [...(before ? [el("del", "", before)] : []), ...(after ? [el("ins", "", after)] : [])];
+  });
+  return Object.assign(el("p", "dxnb-passage", ...parts), { dir: "auto" });
+}
+
+export function drawInputView({ pictures, table, sentence }: InputView): HTMLElement[] {
+  if (sentence) return [drawSentence(sentence)];
   return table ? [drawTable(table)] : drawPortraits(pictures);
 }
 
