@@ -1,18 +1,22 @@
 """`dxnb explore`: search for inputs on which models fail."""
 
 import argparse
+from typing import Any
 
 import dxnb
 from dxnb.cli import inputs, models, outputs, parsing, wording
 from dxnb.cli.parsing import Commands, command
 from dxnb.cli.search_options import declare_shared, parsed_preprocess
-from dxnb.core import checks
+from dxnb.conditions.conditions import Conditions
+from dxnb.core import checks, nests
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.generate import constraints, objectives, summary
+from dxnb.generate.edits.choice import as_conditions
 from dxnb.model import tasks
 from dxnb.store import atomic
 
+_CONSTRAINTS = "conditions, features, lighting, occlusion, blackout, ball, or such as 'Conditions(typo=2)'"
 _PASSED_ON = ("steps", "step_size", "objective", "lambda2", "target", "task", "tolerance", "margin", "seed")
 
 
@@ -20,9 +24,9 @@ def declare(commands: Commands) -> None:
     about = "Search for inputs on which models disagree, or on which one model is wrong."
     parser = command(commands, "explore", about, _run)
     add = parser.add_argument
-    add("models", nargs="+", metavar="MODEL", help=models.HELP)
+    add("models", nargs="+", metavar="MODEL", help=models.ANY_HELP)
     add("seeds", metavar="SEEDS", help=inputs.HELP)
-    add("--constraint", metavar="C", help="lighting, occlusion, blackout, ball, or such as 'Ball(0.1)'")
+    add("--constraint", metavar="C", help=_CONSTRAINTS)
     add("--domain", nargs=2, type=float, metavar=("LOW", "HIGH"), help="of real inputs; by default from the seeds")
     add("--levels", type=int, metavar="N", help="in that domain, such as 256")
     add("--first", type=int, metavar="N", help="search from only so many seeds")
@@ -50,10 +54,9 @@ def _run(asked: argparse.Namespace) -> bool:
         atomic.check_new_folder(folder)
     if asked.levels is not None and asked.domain is None:
         raise Error(f"--levels {asked.levels} needs the ends of its grid. Pass --domain LOW HIGH too.")
-    constraint = (
-        None if asked.constraint is None else parsing.made("--constraint", asked.constraint, constraints.BY_NAME)
-    )
-    runners, preprocess = models.several(asked.models), parsed_preprocess(asked)
+    known = {**constraints.BY_NAME, "conditions": Conditions}
+    constraint = None if asked.constraint is None else parsing.made("--constraint", asked.constraint, known)
+    runners, preprocess = models.several(asked.models, functions=True), parsed_preprocess(asked)
     seeds = inputs.inputs(
         asked.seeds, asked, None if preprocess else next(iter(runners.values()), None), is_labelled=True
     )
@@ -62,7 +65,7 @@ def _run(asked: argparse.Namespace) -> bool:
         domain = Domain(*asked.domain, levels=asked.levels, sample_rate=domain.sample_rate if domain else None)
     suite = dxnb.explore(
         runners,
-        seeds.x if first is None or isinstance(seeds.x, dict) else seeds.x[:first],
+        _first(seeds.x, first, constraint),
         None if seeds.y is None else seeds.y[:first],
         constraint=constraint,
         domain=domain,
@@ -82,3 +85,10 @@ def _run(asked: argparse.Namespace) -> bool:
     figures = {"n_seeds": len(suite.outcomes), "n_findings": len(suite), "outcomes": summary.outcome_counts(suite)}
     outputs.show(asked, suite, {**figures, "seed_index": suite.seed_index.tolist(), "notes": suite.notes})
     return True
+
+
+def _first(x: Any, count: int | None, constraint: object) -> Any:
+    """A file's one column of sentences is handed on as sentences, and not as a table."""
+    if hasattr(x, "columns") and x.shape[1] == 1 and as_conditions(constraint):
+        x = x.iloc[:, 0].to_numpy(object)
+    return x if count is None else nests.map_structure(lambda part: part[:count], x)

@@ -41,7 +41,7 @@ class HoldoutScorer:
         self._ball = ball
         self._shared = shared
         self.space = space = Space.of(shared["domain"], suite._data.space.shape, suite._data.space.dtype)
-        known = {*_digests(suite.seeds, space), *(_digests(train.x, space) if train.seeds else ())}
+        known = {*_digests(suite._data.findings.seeds, space), *(_digests(train.x, space) if train.seeds else ())}
         is_known = np.array([fingerprint in known for fingerprint in _digests(test.x, space)])
         if is_known.all():
             raise Error("holdout= holds only the suite's seeds and training inputs, which are trained on. Pass others.")

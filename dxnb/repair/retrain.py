@@ -12,7 +12,7 @@ from dxnb.backends.base import adapt
 from dxnb.core import checks
 from dxnb.core.errors import Error, Interrupted
 from dxnb.core.text import plural
-from dxnb.core.types import Array, Model, Nest
+from dxnb.core.types import Array, Model
 from dxnb.data import batches
 from dxnb.data.labelled import Examples
 from dxnb.data.sampling import shuffled
@@ -21,13 +21,15 @@ from dxnb.generate.compatibility import check_preprocess, check_width
 from dxnb.generate.constraints import Ball
 from dxnb.generate.suite import Suite
 from dxnb.model import tasks
+from dxnb.model.decoding import Decoder
 from dxnb.model.predictor import PredictOptions, Predictor
-from dxnb.model.runner import make_runners
-from dxnb.repair import fresh_search, training_set
+from dxnb.model.runner import N_PROBED, ModelRunner, make_runners
+from dxnb.repair import encoded_data, fresh_search, training_set
 from dxnb.repair.fresh_search import Searcher
 from dxnb.repair.holdout import HoldoutScorer
 from dxnb.repair.retrain_result import Retraining, Scores
 from dxnb.repair.trainable_copy import TrainableCopy
+from dxnb.repair.training_set import Given
 
 
 def retrain(
@@ -60,7 +62,8 @@ def retrain(
         model: It is left as it was.
         suite: From `explore`, `attack` or `sense`. It brings the task, the domain and the search.
         x_train, y_train: In raw units, with labels as `fit` takes them: for several outputs, a dict or list. For
-            several inputs, `x_train` may also be as `fit` takes it. A dataset is read into memory.
+            several inputs, `x_train` may also be as `fit` takes it. A DataFrame or sentences go
+            as the suite's seeds did. A dataset is read into memory.
         sample_weight: As `fit` takes it. A dataset holds its own. A finding weighs as much as the mean example.
         holdout: `(x_test, y_test)`, to score on. Those that are in `x_train` or the suite's seeds are left out.
         rounds: After each but the last, the copy is searched again from as many training inputs as the suite had
@@ -95,10 +98,9 @@ def retrain(
     try:
         options = _predict_options(suite, model, preprocess)
         runners, _alive = make_runners(model, preprocess, options.output)
-        join = functools.partial(training_set.joined, runners[0], suite._data.space.shape) if preprocess else None
-        train = Examples.of(x_train, y_train, ("x_train", "y_train"), sample_weight=sample_weight, join=join)
-        test = _held_out(holdout, join)
-        test.scanned()
+        sets = Given(x_train, y_train, ("x_train", "y_train"), sample_weight), _held_out(holdout)
+        suite, train, test, decoder = _read(suite, runners[0], *sets)
+        options = options._replace(preprocess=decoder or preprocess)
         domain, notes = training_set.domain_for(suite, train, test)
         raw = train if train.seeds else test
         original = Predictor(model, raw.x, options, raw.names[0])
@@ -106,11 +108,14 @@ def retrain(
         original.model_group.labels_of(train)  # To refuse wrong ones now.
         shared = {name: value for name, value in options._asdict().items() if name != "batch_size"}
         shared |= {"seed": seed, "domain": domain}
-        searcher = fresh_search.like(suite, **shared) if search is None else fresh_search.own(search)
+        own_form = {**shared, "preprocess": preprocess}
+        searcher = fresh_search.like(suite, **own_form) if search is None else fresh_search.own(search)
+        if decoder and decoder.encoding:
+            searcher = fresh_search.from_encoded(searcher, decoder.encoding)
         ball = ball_of(suite) if eps is None else Ball(eps)._fitted(suite._data.space)
         scorer = HoldoutScorer(train, test, suite, original.model_group, searcher, ball, shared, n_seeds)
         scorer.notes += notes
-        found = suite.inputs, suite.labels if labels == "seed" else _votes(suite, task)
+        found = suite._data.findings.inputs, suite.labels if labels == "seed" else _votes(suite, task)
         trainable = TrainableCopy(
             original, train, raw.x, options, optimizer=optimizer, loss=loss, build=build, seed=seed
         )
@@ -197,10 +202,11 @@ class _Rounds:
     def _with_more(self, found: tuple[Array, Array], number: int) -> tuple[Array, Array]:
         """Where the training set is not in raw units, the suite's own seeds are searched again."""
         train, suite = self.train, self.suite
-        x, y = (train.x, self.scorer.model_group.head.labels(train.y)) if train.seeds else (suite.seeds, suite.labels)
+        own = suite._data.findings.seeds, suite.labels
+        x, y = (train.x, self.scorer.model_group.head.labels(train.y)) if train.seeds else own
         inside = np.flatnonzero(self.scorer.space.holds(x))
         at = np.sort(np.random.default_rng([self.plan.seed, number, 2]).permutation(inside)[: len(suite.outcomes)])
-        more = self.scorer.search(self.trainable.model, x[at], y[at])
+        more = self.scorer.search(self.trainable.model, x[at], y[at])._data.findings
         return np.concatenate([found[0], more.inputs]), np.concatenate([found[1], more.labels])
 
 
@@ -220,14 +226,30 @@ def _predict_options(suite: Suite, model: Any, preprocess: Any) -> PredictOption
     )
 
 
-def _held_out(holdout: Any, join: Callable[[Nest], Array | None] | None) -> Examples:
+def _read(suite: Suite, runner: ModelRunner, *sets: Given) -> tuple[Suite, Examples, Examples, Decoder | None]:
+    """The suite and both sets as arrays that are alike, and what makes the model's inputs of those, if anything."""
+
+    def decoder_for(suite: Suite) -> Decoder | None:
+        made = runner.reading(suite._data.encoding, suite._data.findings.inputs[:N_PROBED]).preprocess
+        return made if isinstance(made, Decoder) else None
+
+    if suite._data.encoding and decoder_for(suite):
+        suite, (train, test) = encoded_data.in_one_encoding(suite, *sets)
+    else:
+        join = functools.partial(training_set.joined, runner, suite._data.space.shape) if runner.preprocess else None
+        train, test = (given.read(join) for given in sets)
+    test.scanned()
+    return suite, train, test, decoder_for(suite)
+
+
+def _held_out(holdout: Any) -> Given:
     if batches.is_stream(holdout):
-        return Examples.of(holdout, None, ("holdout", "holdout's y"), join=join)
+        return Given(holdout, None, ("holdout", "holdout's y"))
     if not isinstance(holdout, tuple | list) or len(holdout) != 2:
         raise Error(
             f"holdout={checks.brief(holdout)} is no pair. Pass (x_test, y_test): data that it was not trained on."
         )
-    return Examples.of(holdout[0], holdout[1], ("holdout[0]", "holdout[1]"), join=join)
+    return Given(holdout[0], holdout[1], ("holdout[0]", "holdout[1]"))
 
 
 def _votes(suite: Suite, task: tasks.Task) -> Array:

@@ -78,7 +78,10 @@ class TrainableCopy:
     def mixed(self, rows: Array, findings: Array, labels: Array) -> Item:
         """With findings in the first places. They weigh as the mean example does, and only in the judged output."""
         (x, y, weights), count = self.batch(rows), len(findings)
-        x = nests.map_structure(_begun_with, self._prepared(findings), x)
+        if self._runner.is_eager:  # A tokeniser may pad to the longest of its batch.
+            x = self._prepared(np.concatenate([findings, self._examples.x[rows[count:]]]))
+        else:
+            x = nests.map_structure(_begun_with, self._prepared(findings), x)
         own = self._head.labels(y)
         y = nests.map_structure(lambda part: np.concatenate([labels, own[count:]]) if part is own else part, y)
         if weights is None and self._head.n_heads == 1:

@@ -1,7 +1,8 @@
 """Hold the data of `retrain` against the suite: the same shape, columns and units as its seeds."""
 
 import itertools
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,18 @@ from dxnb.model.runner import N_PROBED, ModelRunner
 
 _MOST_REORDERED = 4  # Arrays, of which every order is tried.
 _LEAST_INSIDE = 0.2
+
+
+class Given(NamedTuple):
+    """Labelled inputs as the user passed them, and the names of those arguments."""
+
+    x: Any
+    y: Any
+    names: tuple[str, str]
+    weights: Any = None
+
+    def read(self, join: Callable[[Nest], Array | None] | None = None) -> Examples:
+        return Examples.of(self.x, self.y, self.names, sample_weight=self.weights, join=join)
 
 
 def joined(runner: ModelRunner, shape: tuple[int, ...], inputs: Nest) -> Array | None:
@@ -76,10 +89,10 @@ def _is_of_the_scale(x: Array, suite: Suite) -> bool:
 
 def _check_shape(examples: Examples, suite: Suite) -> None:
     name = examples.names[0]
-    if examples.x.shape[1:] != suite.inputs.shape[1:]:
+    if examples.x.shape[1:] != suite._data.space.shape:
         raise Error(
             f"{name} holds inputs of shape {examples.x.shape[1:]}, and the suite's findings have "
-            f"{suite.inputs.shape[1:]}. Pass them as its seeds were."
+            f"{suite._data.space.shape}. Pass them as its seeds were."
         )
     if examples.columns and suite._data.feature_names and examples.columns != suite._data.feature_names:
         raise Error(f"{name} has other columns than the suite's seeds, or another order. Pass them as those were.")
