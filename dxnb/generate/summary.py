@@ -35,7 +35,13 @@ def prediction(value: Array, class_names: Sequence[str] | None) -> str:
 
 
 def card(
-    seed: int, names: Sequence[str], predictions: Array, labels: Array, odd: int, class_names: Sequence[str] | None, cause: str = "",,
+    seed: int,
+    names: Sequence[str],
+    predictions: Array,
+    labels: Array,
+    odd: int,
+    class_names: Sequence[str] | None,
+    cause: str = "",
 ) -> dict[str, str]:
     """One finding, as a gallery labels and describes it."""
     sayings, label = [prediction(said, class_names) for said in predictions], prediction(labels, class_names)

@@ -115,3 +115,7 @@ def _shared_out(room: float, wanted: list[float]) -> list[float]:
 
 def feature_table(table: Table, width: float) -> TextTable:
     return TextTable([row[:3] for row in (table.columns, *table.rows)], width, caption=table.caption.partition(";")[0])
+
+
+def sentence_table(heading: str, sentence: list[Run], width: float) -> TextTable:
+    return SentenceTable([[heading], []], [sentence], width)
