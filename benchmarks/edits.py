@@ -208,7 +208,8 @@ def rows() -> Iterator[str]:
 def main() -> None:
     keras.utils.set_random_seed(0)
     print(
-        "| Inputs, model and edit | Right | Brute force breaks | Of those, `explore` | With `margin=0` | Fail when read back | Time |"
+        "| Inputs, model and edit | Right | Brute force breaks | `explore` too | With `margin=0` "
+        "| Fail when read back | Time |"
     )
     print("|---|--:|--:|--:|--:|--:|--:|")
     for part in (rows, sentences):

@@ -34,6 +34,7 @@ def declare(commands: Commands) -> None:
     add("--step-size", type=float, metavar="S", help="in raw units")
     add("--objective", choices=objectives.NAMES)
     add("--lambda2", type=float, metavar="W", help="the weight of raising uncovered neurons")
+    add("--guided", action="store_true", help="go on until an uncovered neuron of each model is covered as well")
     add("--target", metavar="NAME", help="the model that must be the odd one out")
     add("--task", choices=list(tasks.BY_NAME), help="by default inferred from the models")
     add("--tolerance", type=float, metavar="GAP", help="for regression, the gap that is a failure")
@@ -69,6 +70,7 @@ def _run(asked: argparse.Namespace) -> bool:
         None if seeds.y is None else seeds.y[:first],
         constraint=constraint,
         domain=domain,
+        guided=asked.guided,
         preprocess=preprocess,
         output=int(asked.head) if asked.head and asked.head.isdecimal() else asked.head,
         class_names=seeds.class_names,

@@ -193,7 +193,7 @@ class ModelRunner:
             )
         for slot in self.adapter.inputs() or []:  # Tried now, so that every graph that is kept has the gradient.
             self.can_move(slot, batch)
-        return structure_of(self.model, self.adapter.conformed(inputs))
+        return structure_of(self.model, None if self.is_function else self.adapter.conformed(inputs))
 
     def no_gradient(self, cause: str) -> Error:
         if self.is_function:

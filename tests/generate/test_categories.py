@@ -11,7 +11,7 @@ from dxnb.backends.tensorflow.runtime import keras
 from dxnb.notebook.server.views import view_of
 
 layers = keras.layers
-CITIES = {"Oslo": 0.0, "=Lima": 1.5, "Zürich": -2.0, "NA": 0.5}
+CITIES = {"Oslo": 0.0, "=Lima": 0.5, "Zürich": -1.0, "NA": 0.2}
 FRAME = pd.DataFrame(
     list(itertools.product(CITIES, [False, True], [20, 35, 60])), columns=["city", "owns_home", "age"]
 ).set_axis(range(100, 124))
@@ -122,9 +122,9 @@ def test_codes_take_only_values_that_occur_and_a_function_gets_them_whole():
 
 
 def test_one_seed_takes_the_categories_of_its_dtype_and_both_answers():
-    row = FRAME.astype({"city": pd.CategoricalDtype(list(CITIES), ordered=True)}).iloc[[12]]  # Zürich, no, 20.
-    for column, expected in (("city", ["=Lima", False, 20]), ("owns_home", None)):
-        suite = dxnb.explore(approve, row, [0], constraint=dxnb.Features(categorical=column))
+    row = FRAME.astype({"city": pd.CategoricalDtype(list(CITIES), ordered=True)}).iloc[[13]]  # Zürich, no, 35.
+    for column, expected in (("city", ["=Lima", False, 35]), ("owns_home", None)):
+        suite = dxnb.explore(approve, row, [0], constraint=dxnb.Features(categorical=column, free=False))
         assert suite.inputs.tolist() == ([expected] if expected else [])
         assert suite.to_frame().dtypes.equals(row.dtypes)
     oslo = dxnb.explore(approve, FRAME.iloc[[0]], [0], constraint=dxnb.Features(categorical="owns_home"))
@@ -132,9 +132,9 @@ def test_one_seed_takes_the_categories_of_its_dtype_and_both_answers():
 
 
 def test_a_number_moves_no_farther_than_it_must_and_only_upward_if_so_ruled():
-    rows = FRAME.iloc[[0, 2]]  # Oslo and no home, at 20 and 60. The answer turns at 52.5.
-    suite = dxnb.explore(approve, rows, [0, 1], constraint=dxnb.Features(free="age"))
-    assert suite.to_frame()["age"].tolist() in ([53, 52], [54, 52], [53, 51], [54, 51])  # At the margin, either way.
+    rows = FRAME.iloc[[0, 2]]  # Oslo and no home, at 20 and 60. The answer turns at 52.5, and the margin is 0.75 years.
+    suite = dxnb.explore(approve, rows, [0, 1], constraint=dxnb.Features(free="age"), margin=0.015)
+    assert suite.to_frame()["age"].tolist() == [54, 51]
     grown = dxnb.explore(approve, rows, [0, 1], constraint=dxnb.Features(increase="age"))
     assert grown.outcomes.tolist() == ["found", "exhausted"]
 

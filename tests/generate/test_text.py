@@ -117,7 +117,7 @@ def test_each_kind_keeps_to_its_own_budget_and_a_search_rewinds():
 def test_views_show_the_edit_inside_its_sentence():
     assert marked("not a good film", "not a godo film") == "not a [good → godo] film"
     assert marked("so very good", "very so good") == "[so very → very so] good"
-    assert marked("x" * 99 + " a b", "x" * 99 + " a", 4) == "…xx a[ b → ∅]"
+    assert marked("x" * 99 + " a b", "x" * 99 + " a", 4) == "…x a [b → ∅]"
     suite = dxnb.explore(judge, ["<b> $good$ good"], [1], constraint=dxnb.Conditions(case=1))
     view = view_of(suite, {})
     assert view["sentence"] == [["<b> $good$ "] * 2, ["good", suite.inputs[0][-4:]]]

@@ -3,7 +3,7 @@
 import difflib
 from typing import NamedTuple
 
-from dxnb.conditions.text_words import words
+from dxnb.conditions.text_words import Piece, characters, words
 from dxnb.core.text import printable
 from dxnb.core.types import Array
 from dxnb.data.fields import sentences_of
@@ -33,15 +33,18 @@ def text_of(x: Array | str) -> str:
 
 def compared(before: Array | str, after: Array | str, around: int = LONG) -> list[Run]:
     """Word by word. Text that is farther than `around` from any edit gives way to an ellipsis."""
-    old, new = _tokens(text_of(before)), _tokens(text_of(after))
-    runs: list[Run] = []
-    for _, start, stop, new_start, new_stop in difflib.SequenceMatcher(str.isspace, old, new, False).get_opcodes():
-        run = Run("".join(old[start:stop]), "".join(new[new_start:new_stop]))
-        if len(runs) > 1 and run.is_edit and _is_moved(runs[-2], run):  # A swap comes as a loss here and a gain there.
-            run = Run(*map("".join, zip(*runs[-2:], run, strict=True)))
-            del runs[-2:]
-        runs.append(run)
-    return [run if run.is_edit else _cut(run.new, around, at > 0, at < len(runs) - 1) for at, run in enumerate(runs)]
+    before, after = text_of(before), text_of(after)
+    old, new = _tokens(before), _tokens(after)
+    runs, done = [], 0
+    for lost, gained in _differences([it.text for it in old], [it.text for it in new]):
+        was = before[old[lost][0].start : old[lost][-1].end] if old[lost] else ""
+        end = new[gained.stop - 1].end if gained.stop else 0
+        start = new[gained][0].start if new[gained] else end
+        # A word that is gone keeps the space that went with it.
+        lead = " " if not new[gained] and before[: old[lost][0].start][-1:].isspace() else ""
+        runs += [_cut(after[done:start] + lead, around, bool(runs), True), Run(was, after[start:end])]
+        done = end
+    return [run for run in (*runs, _cut(after[done:], around, bool(runs), False)) if any(run)] or [Run("", "")]
 
 
 def marked(before: Array | str, after: Array | str, around: int = SHORT) -> str:
@@ -49,18 +52,25 @@ def marked(before: Array | str, after: Array | str, around: int = SHORT) -> str:
     return "".join(run.shown() for run in compared(before, after, around))
 
 
-def _tokens(sentence: str) -> list[str]:
-    """Its words, and each character between them."""
-    tokens, done = [], 0
-    for word in words(sentence):
-        tokens += [*sentence[done : word.start], word.text]
-        done = word.end
-    return [*tokens, *sentence[done:]]
+def _tokens(sentence: str) -> list[Piece]:
+    """Its words, and each character between them that is no space."""
+    found = words(sentence)
+    gaps = zip([0, *(word.end for word in found)], [*(word.start for word in found), len(sentence)], strict=True)
+    marks = [char for start, end in gaps for char in characters(sentence[start:end], start) if char.text.strip()]
+    return sorted(found + marks)
 
 
-def _is_moved(first: Run, second: Run) -> bool:
-    lost, gained = (first.old + second.old).split(), (first.new + second.new).split()
-    return bool(lost) and sorted(lost) == sorted(gained)
+def _differences(old: list[str], new: list[str]) -> list[tuple[slice, slice]]:
+    found: list[tuple[slice, slice]] = []
+    for tag, start, stop, new_start, new_stop in difflib.SequenceMatcher(None, old, new, False).get_opcodes():
+        if tag == "equal":
+            continue
+        both = (slice(found[-1][0].start, stop), slice(found[-1][1].start, new_stop)) if found else None
+        if both and sorted(old[both[0]]) == sorted(new[both[1]]):  # A swap comes as a gain here and a loss there.
+            found[-1] = both
+        else:
+            found.append((slice(start, stop), slice(new_start, new_stop)))
+    return found
 
 
 def _cut(text: str, around: int, follows_edit: bool, precedes_edit: bool) -> Run:
