@@ -66,6 +66,7 @@ class HoldoutScorer:
 
 
 def _digests(x: Array, space: Space) -> Iterator[str]:
-    """Of each input as a search holds it. Adding 0 turns -0 into 0."""
+    """Of each input as a search holds it. None is clipped, which would make it another. Adding 0 turns -0 into 0."""
     for piece in np.array_split(x, 1 + x.size // 2**22):
-        yield from (digest([row]) for row in space.admitted(piece) + 0.0)
+        held = np.where(space.is_outside(piece), piece, space.admitted(piece)).astype(space.dtype)
+        yield from (digest([row]) for row in held + 0.0)

@@ -161,7 +161,7 @@ def test_suites_with_other_categories_join():
 def test_a_model_with_lookup_layers_is_retrained():
     model, rules = by_name(), dxnb.Features(**ONLY_CATEGORIES, max_changed=1)
     suite = dxnb.explore(model, FRAME[:12], Y[:12], constraint=rules)
-    older = FRAME.assign(age=FRAME["age"] + 1)[["age", "city", "owns_home"]]
+    older = FRAME.assign(age=FRAME["age"].map({20: 21, 35: 36, 60: 59}))[["age", "city", "owns_home"]]
     better, report = dxnb.retrain(model, suite, FRAME, Y, holdout=(older, Y), rounds=2, batch_size=8)
     assert report.before.accuracy == np.mean((logit(older) > 0) == Y)
     assert report.before.broken == len(dxnb.explore(model, older, Y, constraint=rules)) / len(older)

@@ -119,7 +119,8 @@ class Cells:
         elif np.isin(values[~np.isnan(values)], (0, 1)).all():
             values = np.arange(2)
         slack = self.space.slack[at]
-        return np.asarray(values[(values >= self.space.low[at] - slack) & (values <= self.space.high[at] + slack)])
+        values = values[(values >= self.space.low[at] - slack) & (values <= self.space.high[at] + slack)]
+        return np.asarray(values if len(values) > 1 else [])
 
     def _numbers(self, at: int, rows: Array) -> list[tuple[int, float, bool]]:
         """Even steps, and the seeds' quantiles: a skewed column has most of its values in little of its range."""
