@@ -15,15 +15,18 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.lab import SLOW, Notebook, find_chromium, serving, write_notebook
 
-_IN_MANUAL = {"coverage": (1280, 820), "stepper": (1280, 1300), "inspector": (1280, 1300), "walkthrough": (1500, 1300)}
+_IN_MANUAL = {"coverage": (1280, 1040), "stepper": (1280, 1300), "inspector": (1280, 1300), "walkthrough": (1500, 1300)}
+_FINDINGS = {"live-drift": ".dxnb-drift", "gaps-view": ".dxnb-gaps"}  # Parts of a coverage view.
 _WIDTHS = 1280, 1920, 900
 _CELLS = [
-    """import dxnb
+    """import dxnb, numpy as np
 %load_ext dxnb
 data, models = dxnb.zoo.data("digits"), dxnb.zoo.models("digits")
 model, x, y = models["lenet5"], data.x_test, data.y_test""",
     "%dnn_cover model --train data.x_train",
     "predictions = model.predict(x, verbose=0)",
+    "for n in (0, 0, 0, 0, 0, 10, 25, 60): model(np.concatenate([1 - x[:n], x[n:200]]))",
+    "%dnn_cover model x[(y != 2) & (y != 7)] --train data.x_train",
     "search = %dnn_explore models x[:20] --constraint occlusion",
     "ex = %dnn_excite model x[:20] y[:20] --eps 0.1",
     'dxnb.Walkthrough("deepgauge")',
@@ -36,11 +39,15 @@ def _scenes(notebook: Any) -> Iterator[tuple[str, Any]]:
     notebook.run("import dxnb")
     attach = notebook.run("%dnn_cover")
     expect(notebook.run("model.predict").locator(".dxnb-badge")).to_be_visible()
-    # Under NC, the default, every convolution of this model reads 0%.
-    attach.get_by_role("radio", name="KMNC").click()
     attach.get_by_label("Neurons of").nth(2).click(position={"x": 4, "y": 4})
     expect(attach).to_contain_text("Excited most", timeout=SLOW)
     yield "coverage", attach
+    expect(notebook.run("1 - x").locator(".dxnb-drift-badge")).to_be_visible()
+    yield "live-drift", attach
+    measured = notebook.run("y != 7")
+    measured.get_by_role("button", name="Show gap 1").click()
+    expect(measured.locator(".dxnb-pointed img")).to_be_visible()
+    yield "gaps-view", measured
     stepper = notebook.run("%dnn_explore")
     stepper.get_by_role("button", name="Play").click()
     expect(stepper).to_contain_text("Disagreement at", timeout=SLOW)
@@ -72,9 +79,12 @@ def main(review: Path | None) -> None:
         notebook, cells = Notebook(page, *server, "digits.ipynb"), {}
         for name, cell in _scenes(notebook):
             cells[name] = cell
-            if review is None and name in _IN_MANUAL:
+            path = Path(__file__).parents[1] / f"docs/images/{name}.png"
+            if review is None and name in _FINDINGS:
+                _frame(notebook, cell, 1280, 1300)
+                cell.locator(_FINDINGS[name]).screenshot(path=path)
+            elif review is None and name in _IN_MANUAL:
                 _frame(notebook, cell, *_IN_MANUAL[name])
-                path = Path(__file__).parents[1] / f"docs/images/{name}.png"
                 (page if name == "coverage" else cell.locator(".jp-OutputArea-output").first).screenshot(path=path)
         for theme in ("Light", "Dark") if review else ():
             notebook.command("apputils:change-theme", theme=f"JupyterLab {theme}")

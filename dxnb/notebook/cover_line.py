@@ -25,16 +25,17 @@ _MEASURING = (
     "--batch-size",
     "--max-batches",
 )
+_GATES = ("--fail-under", "--fail-on")
 _CRITERIA = {name: cls for cls in criteria.BY_NAME.values() for name in (cls.name, cls.__name__)}
 _KEYWORDS = {"--neurons": tuple(CONVENTIONS), "--layers": ("activations",), "--criteria": tuple(_CRITERIA)}
 _IN_SCOPE: dict[str, Mapping[str, Any]] = {"--criteria": _CRITERIA, "--domain": {"Domain": Domain}}
 _PLAIN_NAMES = re.compile(r"[\w*?/#.,\s-]+")
 # The options that each form takes, and how many arguments.
 _FORMS = {
-    "measure": ((*_MEASURING, "--fail-under"), (2,)),
+    "measure": ((*_MEASURING, *_GATES, "--class-names"), (2,)),
     "attach": ((*_MEASURING, "--no-training"), (1,)),
-    "cell": ((*_MEASURING, "--no-training", "--fail-under"), (1,)),
-    "--report": (("--report", "--fail-under"), (0, 1)),
+    "cell": ((*_MEASURING, "--no-training", *_GATES), (1,)),
+    "--report": (("--report", *_GATES), (0, 1)),
     "--list": (("--list",), (0, 1)),
     "--reset": (("--reset",), (0, 1)),
     "--detach": (("--detach",), (0, 1)),
@@ -63,9 +64,9 @@ class CoverLine:
         lines.refuse_help(text, "%dnn_cover")
         line = lines.parse(
             text,
-            valued=(*_MEASURING, "--fail-under"),
+            valued=(*_MEASURING, *_GATES, "--class-names"),
             switches=(*ACTIONS, "--no-training"),
-            repeatable=["--fail-under"],
+            repeatable=_GATES,
         )
         self.arguments, self._options = line.arguments, line.options
         action = next((name for name in line.options if name in ACTIONS), None)
@@ -78,11 +79,13 @@ class CoverLine:
                 raise Error(f"{name} does not go with {_USAGE[self.form]}, which takes {', '.join(allowed)}.")
         if "--train" in line.options and "--profile" in line.options:
             raise Error("--train makes a profile, and --profile gives one. Use one of them.")
+        if "--class-names" in line.options and "--train" not in line.options:
+            raise Error("--class-names names the classes of gaps, and those need --train. Add it, or leave this out.")
         for name in ("--batch-size", "--max-batches"):
             if name in line.options and self.form != "measure" and "--train" not in line.options:
                 raise Error(f"{name} is for the inputs on this line, and there are none. Leave it out.")
-        words = [word for text in line.options.get("--fail-under", []) for word in lines.split(text, ", ")]
-        self.gates = [self._gate(word) for word in words]
+        self.gates = [self._gate(word) for word in self._words("--fail-under")]
+        self.fail_on = self._fail_on(self._words("--fail-on"))
 
     def has(self, option: str) -> bool:
         return option in self._options
@@ -129,6 +132,16 @@ class CoverLine:
             except Error as error:
                 raise Error(f"While profiling on --train: {error}") from None
         return {"profile": given, "criteria": chosen, "neurons": neurons, "layers": layers}
+
+    def _words(self, option: str) -> list[str]:
+        return [word for text in self._options.get(option, []) for word in lines.split(text, ", ")]
+
+    def _fail_on(self, words: list[str]) -> set[str]:
+        """What --report's monitor was given is not known until it is found."""
+        if "gap" in words and self.form != "measure":
+            raise Error("--fail-on gap needs both sets on the line. Write %dnn_cover MODEL TESTS --train x_train.")
+        has_profile = self.has("--train") or self.has("--profile") or self.form == "--report"
+        return gate.fail_on(words, has_train=self.has("--train"), has_profile=has_profile)
 
     def _gate(self, word: str) -> gate.Gate:
         name, amount = gate.split_gate(word)

@@ -6,6 +6,7 @@ from typing import Any
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
+from dxnb.coverage.gaps.result import Gaps
 from dxnb.coverage.monitor import Monitor
 from dxnb.coverage.result import Coverage
 from dxnb.generate.explore import Search
@@ -24,6 +25,10 @@ def show(result: Any) -> None:
         session.follow(result._watch)
     elif isinstance(result, Coverage):
         session.show_result(result)
+    elif isinstance(result, Gaps):
+        from dxnb.notebook.widgets.gaps import GapsView
+
+        session.command(functools.partial(GapsView, result))
     elif isinstance(result, Search):
         if not session.step_through(result):
             show(result.suite)

@@ -4,6 +4,7 @@ import collections
 import contextlib
 import copy
 import heapq
+import itertools
 import threading
 import weakref
 from collections.abc import Iterator
@@ -103,9 +104,25 @@ class InputSample:
             rows, datasets = sorted(self._heap, key=lambda row: row.number), list(self._datasets)
         by_shape = collections.defaultdict(list)
         for row in rows:
-            by_shape[tuple(array.shape for array in row.arrays)].append(row)
+            by_shape[_shapes(row)].append(row)
         commonest = sorted(by_shape.values(), key=len, reverse=True)[:_MOST_SOURCES]
         return [*map(_joined, commonest), *(Part(dataset, None) for dataset in datasets)]
+
+    @property
+    def n_kept(self) -> int:
+        return len(self._heap)
+
+    @property
+    def holds_datasets(self) -> bool:
+        return bool(self._datasets)
+
+    def in_batches(self, size: int) -> Iterator[batches.Item]:
+        """The rows in the order in which they came. A batch also ends where their shape changes."""
+        with self._lock:
+            rows = sorted(self._heap, key=lambda row: row.number)
+        for _, run in itertools.groupby(rows, _shapes):
+            while batch := list(itertools.islice(run, size)):
+                yield batches.Item(_joined(batch).x)
 
     def snapshot(self) -> "InputSample":
         """A copy that later inputs do not change."""
@@ -133,6 +150,10 @@ def _take(part: Any, places: Array) -> Any:
     if is_tensor(part):
         return part if len(places) == part.shape[0] else xp.take(part, places)
     return getattr(part, "iloc", part)[places]
+
+
+def _shapes(row: _Row) -> tuple[tuple[int, ...], ...]:
+    return tuple(array.shape for array in row.arrays)
 
 
 def _joined(rows: list[_Row]) -> Part:

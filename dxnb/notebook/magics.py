@@ -8,6 +8,7 @@ from IPython.core.error import UsageError
 from IPython.core.magic import Magics, line_cell_magic, magics_class, needs_local_scope, no_var_expand
 from IPython.display import display
 
+from dxnb.core.domain import Domain
 from dxnb.core.errors import Error, Interrupted
 from dxnb.core.text import plural, printable
 from dxnb.core.types import Model
@@ -15,12 +16,15 @@ from dxnb.coverage import summary
 from dxnb.coverage.cover import measure
 from dxnb.coverage.monitor import Monitor, attached_watches, monitor
 from dxnb.coverage.request import Request
-from dxnb.coverage.result import Coverage
 from dxnb.coverage.watch import Watch
+from dxnb.model import tasks
 from dxnb.model.layout import CONVENTIONS
 from dxnb.model.loading import as_model, live_model
 from dxnb.notebook import compat
+from dxnb.notebook.comparing import Rereadable, compared
 from dxnb.notebook.cover_line import CoverLine
+from dxnb.notebook.cover_outcome import Outcome
+from dxnb.notebook.findings import GAPS_KEPT_AS
 from dxnb.notebook.inspector.magic import ExciteMagics
 from dxnb.notebook.session import Session
 from dxnb.notebook.stepper.magic import ExploreMagics
@@ -48,24 +52,26 @@ class DxnbMagics(Magics):
 
         Usage::
 
-          %dnn_cover model x_test --train x_train   measure once; returns the Coverage
-          %dnn_cover model --train x_train          attach: later cells feed a live view
+          %dnn_cover model x_test --train x_train   measure once, with gaps and drift; returns the Coverage
+          %dnn_cover model --train x_train          attach: later cells feed a live view, which shows drift
           %%dnn_cover model                         what this one cell exercises
           %dnn_cover --report [model]               the Coverage so far
           %dnn_cover --list | --reset | --detach [model]
 
         Options::
 
-          --train X             profile on the training inputs first, for KMNC, NBC and SNAC
+          --train X             profile on the training inputs first, for gaps, drift, KMNC, NBC and SNAC
           --profile P           or use a profile from dxnb.profile
           --criteria C          such as nc,tknc or [NC(0.25), KMNC(100)]
           --neurons N           channel or element
           --layers L            activations, fc1,fc2 or conv*; a list of names, or a predicate
           --domain D            so that inputs are shown with their columns' names, or played
+          --class-names N       for the classes of gaps
           --batch-size N        for the inputs on this line
           --max-batches N       stop early; an endless dataset needs it
           --no-training         when attached, leave out passes in training mode
           --fail-under nc=60%   fail the cell below this; repeat it for other criteria
+          --fail-on gap,drift   fail the cell if the tests lack a kind of input, or have drifted
 
         Each argument is a Python expression, such as ``x[:100, ...]`` or ``models["lenet5"]``. Put one
         that has spaces outside brackets in parentheses. See ``%config DxnbMagics`` for the defaults.
@@ -73,29 +79,24 @@ class DxnbMagics(Magics):
         session = Session.of(self.shell)
         try:
             asked = CoverLine(line, {**session.shell.user_ns, **(local_ns or {})}, self, has_cell=cell is not None)
-            result = self._carry_out(asked, session, cell or "", local_ns)
-            shortfalls = [text for gate in asked.gates if result and (text := gate.shortfall(result))]
+            outcome = self._carry_out(asked, session, cell or "", local_ns)
+            failures = outcome.failures(asked)
         except Error as error:
             raise UsageError(str(error)) from None
         except _UserCodeFailed as carrier:
             raise carrier.args[0] from None
         except Interrupted as interrupt:
             raise session.kept_partial(interrupt) from None
-        if shortfalls:
-            raise UsageError(f"Coverage is too low: {'; '.join(shortfalls)}.")
-        return result
+        if failures:
+            raise UsageError(" ".join(failures))
+        return outcome.result
 
-    def _carry_out(self, asked: CoverLine, session: Session, cell: str, local_ns: dict[str, Any] | None) -> Any:
+    def _carry_out(self, asked: CoverLine, session: Session, cell: str, local_ns: dict[str, Any] | None) -> Outcome:
         if asked.form.startswith("--"):
             return _act(asked, session)
         domain = asked.domain()
         if asked.form == "measure":
-            model, x, train = as_model(asked.argument(0)), asked.argument(1), asked.option("--train")
-            request = Request(**asked.settings(model, train))
-            with session.measuring(model, x, train, domain) as panel:
-                result = measure(model, x, request, **asked.batching(), observer=panel.tick)
-                panel.finish(result)
-            return session.mark_shown(result)
+            return _measure(asked, session, domain)
 
         model, train = live_model(asked.argument(0)), asked.option("--train")
         attached = monitor(model, **asked.settings(model, train), training=not asked.has("--no-training"))
@@ -103,7 +104,7 @@ class DxnbMagics(Magics):
             for sentence in session.adopt(attached._watch, asked.arguments[0]):
                 print(sentence)
             session.follow(attached._watch, train, domain)
-            return session.mark_shown(attached)
+            return Outcome(session.mark_shown(attached))
         with attached:
             session.follow(attached._watch, train, domain)
             try:
@@ -111,10 +112,33 @@ class DxnbMagics(Magics):
             except KeyboardInterrupt:
                 attached._watch.is_complete = False
                 raise Interrupted(attached.coverage) from None
-        return session.mark_shown(attached.coverage)
+        return Outcome.of_monitor(attached._watch, session.mark_shown(attached.coverage))
 
 
-def _act(asked: CoverLine, session: Session) -> Coverage | None:
+def _measure(asked: CoverLine, session: Session, domain: Domain | None) -> Outcome:
+    model, x, x_train = as_model(asked.argument(0)), asked.argument(1), asked.option("--train")
+    names = tasks.class_names(asked.option("--class-names"))
+    train = Rereadable(model, x_train, "training inputs") if asked.has("--train") else None
+    request, batching = Request(**asked.settings(model, train and train.first)), asked.batching()
+    tests = Rereadable(model, x, "tests")
+    with session.measuring(model, x, x_train, domain) as panel:
+        result = measure(model, tests.first if request.profile else x, request, **batching, observer=panel.tick)
+        if request.profile:
+            try:
+                panel.show(result, "comparing")
+                panel.findings = compared(model, tests, train, request.profile, names, {"domain": domain, **batching})
+            except KeyboardInterrupt:
+                raise Interrupted(result) from None
+        panel.finish(result)
+    findings = panel.findings
+    if findings.gaps is not None:
+        session.keep(GAPS_KEPT_AS, findings.gaps)
+    return Outcome(
+        session.mark_shown(result), findings, None if findings.surprise is None else findings.surprise._verdict
+    )
+
+
+def _act(asked: CoverLine, session: Session) -> Outcome:
     model = live_model(asked.argument(0)) if asked.arguments else None
     watches = [watch for watch in attached_watches() if model is None or watch.model() is model]
     if asked.form == "--list":
@@ -123,14 +147,14 @@ def _act(asked: CoverLine, session: Session) -> Coverage | None:
         watch = _only(watches, session, model)
         coverage = Monitor(watch).coverage
         session.show_result(coverage, watch)
-        return session.mark_shown(coverage)
+        return Outcome.of_monitor(watch, session.mark_shown(coverage))
     else:
         for watch in watches:
             watch.reset() if asked.form == "--reset" else watch.detach(quietly=True)
         names = printable(", ".join(watch.model_name for watch in watches))
         verb = "Reset the monitor on" if asked.form == "--reset" else "Detached from"
         print(f"{verb} {names}." if watches else "No monitor is attached.")
-    return None
+    return Outcome(None)
 
 
 def _only(watches: list[Watch], session: Session, model: Model | None) -> Watch:
@@ -147,6 +171,8 @@ def _only(watches: list[Watch], session: Session, model: Model | None) -> Watch:
 def _summary(watch: Watch) -> str:
     coverage = Monitor(watch).coverage
     figures = [f"{c.name.upper()} {summary.shown_whole(coverage._data, c)}" for c in coverage]
+    if (latest := watch.surprise()) is not None and latest.drifted:
+        figures.append("the latest inputs drifted")
     return printable(f"{watch.model_name}: {', '.join([plural(coverage.n_inputs, 'input'), *figures])}")
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Protocol
 from IPython.display import DisplayHandle
 
 if TYPE_CHECKING:
-    from dxnb.plots.drawing import ResultFigure
+    from dxnb.notebook.stills import Picture
 
 _NOTHING = {"text/plain": ""}
 # For each view in a notebook that is being saved, the revision of its still there.
@@ -20,7 +20,7 @@ class View(Protocol):
 
     def still_state(self) -> tuple[object, ...]: ...
 
-    def still(self) -> tuple["ResultFigure", str]: ...
+    def still(self) -> tuple["Picture", str]: ...
 
 
 class ViewOutputs:

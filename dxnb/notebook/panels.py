@@ -1,5 +1,6 @@
 """One coverage result in one cell: the live widget, and the still image that stays in the saved notebook."""
 
+import functools
 import threading
 import weakref
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from dxnb.core.text import printable
 from dxnb.core.types import Model
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.watch import Watch
+from dxnb.notebook.findings import Findings
 from dxnb.notebook.input_sample import InputSample, MonitorInputs
 from dxnb.notebook.outputs import SavedRevisions, ViewOutputs
 from dxnb.notebook.pacing import Pace
@@ -37,6 +39,7 @@ class Panel:
         self._session = session
         self._model: Callable[[], Model | None] = weakref.ref(model) if model is not None else lambda: None
         self._x, self._domain, self._train = x, domain, train
+        self.findings = Findings()  # Shown from the next update on.
         self._view: CoverageView | None = None
         self._outputs: ViewOutputs | None = None
         self._lock = threading.RLock()
@@ -48,9 +51,14 @@ class Panel:
             with self._pace.updating():
                 self._draw(read(), status)
 
+    def show(self, coverage: Coverage, status: str) -> None:
+        """Update the widget now, and leave the still for later."""
+        if self._session.has_widgets:
+            self._draw(coverage, status)
+
     def finish(self, coverage: Coverage, status: str = "") -> None:
         if not self._session.has_widgets:
-            print(f"Detached. {coverage}" if status == "detached" else coverage)
+            print(self.findings.text(f"Detached. {coverage}" if status == "detached" else str(coverage)))
             return
         self._draw(coverage, status)
         self.update_still()
@@ -68,7 +76,7 @@ class Panel:
         self.close()
 
     def close(self) -> None:
-        self.is_closed, self._x, self._train = True, None, None
+        self.is_closed, self._x, self._train, self.findings = True, None, None, Findings()
         if self._view is not None:
             self._view.close()
 
@@ -81,6 +89,7 @@ class Panel:
                 self._outputs = ViewOutputs(self._view.model_id)
             else:
                 self._view.show(coverage, status)
+            self._view.show_findings(self.findings)
 
     def _at_hand(self) -> "AtHand":
         from dxnb.notebook.widgets.coverage import AtHand
@@ -103,11 +112,15 @@ class LivePanel(Panel):
         elif watch.attached:
             print(printable(f"Monitoring {watch.model_name}."))
 
+    def _read(self, watch: Watch) -> Coverage:
+        self.findings = Findings.of(watch)
+        return watch.coverage()
+
     def _hear(self, pausing: bool) -> None:
         if (watch := self._watch) is None:
             return
         try:
-            self.tick(watch.coverage, _status(watch), pausing=pausing)
+            self.tick(functools.partial(self._read, watch), _status(watch), pausing=pausing)
         except Exception as error:  # A broken image must not end the user's training run.
             self._let_go()
             warn(f"The coverage view stopped updating: {summarize_error(error)}. The monitor itself goes on.")
@@ -120,7 +133,7 @@ class LivePanel(Panel):
         state = watch.revision, watch.attached
         if state != self._drawn and (self._session.has_widgets or not watch.attached):
             self._drawn = state
-            self.finish(watch.coverage(), _status(watch))
+            self.finish(self._read(watch), _status(watch))
         if not watch.attached:
             self._let_go()
 

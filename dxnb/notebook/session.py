@@ -20,6 +20,7 @@ from dxnb.generate.explore import Search
 from dxnb.notebook import compat
 from dxnb.notebook.calls import Call
 from dxnb.notebook.commanded_panel import CommandedPanel
+from dxnb.notebook.findings import Findings
 from dxnb.notebook.input_sample import MonitorInputs, sample_of
 from dxnb.notebook.inspector.inspection import Inspection
 from dxnb.notebook.link import saving
@@ -189,6 +190,8 @@ class Session:
             panel = Panel(self, watch.model(), inputs.seen.snapshot(), inputs.domain, inputs.train)
         else:
             panel = Panel(self, None, None)
+        if watch is not None:
+            panel.findings = Findings.of(watch)
         self._opened(panel).finish(coverage)
 
     def follow(self, watch: Watch, train: Any = None, domain: Domain | None = None) -> None:

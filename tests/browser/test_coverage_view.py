@@ -35,7 +35,8 @@ def test_the_first_notebook(open_notebook):
     assert grid(view, "fc1").evaluate(COUNT_BLUE) > 0
     notebook.finish(predict)
     expect(view).to_contain_text("1,000 inputs")
-    expect(view).to_be_in_viewport(ratio=0.95)
+    expect(view.locator(".dxnb-header")).to_be_in_viewport()
+    expect(view.locator(".dxnb-tiles")).to_be_in_viewport(ratio=1)
 
     view.get_by_role("radio", name="KMNC").click()
     expect(view.locator(".dxnb-meaning")).to_contain_text("cut into 1,000 equal sections")

@@ -88,7 +88,7 @@ def test_the_magics_and_the_five_widgets(browser, address, tmp_path):
     run(2)
     expect(live.locator(".dxnb-view")).to_contain_text("20 inputs")
     live.get_by_label("Neurons of conv2").first.click(position={"x": 5, "y": 5})
-    expect(live.locator(".dxnb-view .dxnb-inputs img").first).to_be_visible(timeout=SLOW)
+    expect(live.locator(".dxnb-inspector img").first).to_be_visible(timeout=SLOW)
     expect(run(3).locator(".dxnb-view")).to_contain_text("7 inputs")
 
     stepper = run(4)

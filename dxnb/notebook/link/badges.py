@@ -1,13 +1,14 @@
-"""What each cell added to the monitors that it fed."""
+"""What each cell added to the monitors that it fed, and whether its inputs drifted."""
 
 import weakref
 from collections.abc import Callable
 from typing import Any
 
-from dxnb.core.text import plural
+from dxnb.core.text import percent, plural
 from dxnb.coverage import summary
 from dxnb.coverage.history import Point
 from dxnb.coverage.watch import Watch
+from dxnb.notebook.findings import verdict_on
 
 
 class Badges:
@@ -32,7 +33,7 @@ class Badges:
         for watch, (start, n_resets) in watched.items():
             start = start if n_resets == watch.n_resets else None
             if cell_id and watch.points and watch.points[-1].n_inputs > (start.n_inputs if start else 0):
-                badge = _gain(watch.model_name, start, watch.points[-1])
+                badge = _gain(watch.model_name, start, watch.points[-1]) | _drift(start, watch.points)
                 self._by_cell.setdefault(cell_id, []).append((weakref.ref(watch), watch.n_resets, badge))
 
     def forget(self, watch: Watch) -> None:
@@ -59,3 +60,13 @@ def _gain(model_name: str, start: Point | None, end: Point) -> dict[str, Any]:
         gains.append({"name": criterion.name.upper(), "text": f"+{text} {unit}"})
     n_inputs = end.n_inputs - (start.n_inputs if start else 0)
     return {"model": model_name, "inputs": plural(n_inputs, "input"), "gains": gains}
+
+
+def _drift(start: Point | None, points: list[Point]) -> dict[str, Any]:
+    """From the calls, since a monitor that the cell detached has no point for the cell."""
+    verdict = verdict_on([point for point in points if point.n_inputs > (start.n_inputs if start else 0)])
+    if verdict is None or not verdict.drifted:
+        return {}
+    # A slight change in every input drifts too, with no more flags than usual.
+    share = f", {percent(verdict.n_unfamiliar, verdict.n_inputs)} unfamiliar" * (verdict.share >= 2 * verdict.rate)
+    return {"drift": {"text": f"Drifted{share}", "detail": verdict.sentence()}}

@@ -12,7 +12,8 @@ import dxnb
 from dxnb.core.errors import Error, summarize_error, warn
 from dxnb.coverage import monitor
 from dxnb.coverage.watch import Watch
-from dxnb.notebook import codec, compat
+from dxnb.notebook import codec, compat, drift_scene
+from dxnb.notebook.findings import Findings
 from dxnb.notebook.link import commands, inventory, state
 from dxnb.notebook.link.badges import Badges
 from dxnb.notebook.link.inventory import Inventory, Named
@@ -117,6 +118,7 @@ class Link:
     def _summary(self, watch: Watch) -> dict[str, Any]:
         if (known := self._summaries.get(watch)) is None or known[0] != watch.revision:
             summary = {"id": str(id(watch)), "model": str(id(watch.model())), **state.of_coverage(watch.coverage())}
+            summary["drift"] = drift_scene.brief(Findings.of(watch))
             known = self._summaries[watch] = watch.revision, summary
         return known[1]
 

@@ -16,7 +16,7 @@ from dxnb.notebook import codec, course
 
 _COURSE = "dxnb-course"
 _LARGEST_FILE = 2**28  # The server holds it several times over while it reads it.
-_PLACES = ("layer", "index", "criterion", "input", "page", "finding")
+_PLACES = ("layer", "index", "criterion", "input", "page", "finding", "point")
 
 
 class FileHandler(APIHandler):

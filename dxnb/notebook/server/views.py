@@ -7,6 +7,7 @@ import numpy as np
 
 from dxnb.core.errors import Error
 from dxnb.core.text import plural
+from dxnb.coverage.gaps.result import Gaps
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.summary import opening
 from dxnb.excitable import summary as excitable_report
@@ -14,6 +15,7 @@ from dxnb.excitable.result import Excitation
 from dxnb.generate import summary
 from dxnb.generate.suite import Suite
 from dxnb.notebook import neuron_details, scene
+from dxnb.notebook.gaps_scene import GapsScene
 from dxnb.notebook.inspector import shares
 from dxnb.plots import cells
 from dxnb.plots.drawing import figure_of
@@ -33,6 +35,8 @@ def opened(path: str, content: bytes) -> Result:
 def view_of(result: Result, places: Places) -> dict[str, Any]:
     if isinstance(result, Coverage):
         return _coverage(result, places)
+    if isinstance(result, Gaps):
+        return _gaps(result, places)
     if isinstance(result, Suite):
         return _suite(result, places)
     if isinstance(result, Excitation):
@@ -64,6 +68,12 @@ def _coverage(coverage: Coverage, places: Places) -> dict[str, Any]:
         "progress": scene.progress(coverage, ""),
         "neuron": neuron,
     }
+
+
+def _gaps(gaps: Gaps, places: Places) -> dict[str, Any]:
+    parts = GapsScene(gaps)
+    pointed = parts.pointed(_place(places, "point", len(gaps._map.xy))) if "point" in places else None
+    return {"kind": "gaps", "gaps": parts.whole(), "pointed": pointed}
 
 
 def _suite(suite: Suite, places: Places) -> dict[str, Any]:

@@ -12,12 +12,14 @@ from dxnb.core.errors import Error, summarize_error
 from dxnb.core.types import Model
 from dxnb.coverage.criteria import Criterion
 from dxnb.coverage.result import Coverage
-from dxnb.notebook import neuron_details, neuron_search, scene
+from dxnb.notebook import drift_scene, neuron_details, neuron_search, scene
+from dxnb.notebook.findings import GAPS_KEPT_AS, Findings
+from dxnb.notebook.gaps_scene import GapsScene
 from dxnb.notebook.input_sample import InputSample, is_at_hand
 from dxnb.notebook.widgets.commanded import bundle
 
 if TYPE_CHECKING:
-    from dxnb.plots.drawing import ResultFigure
+    from dxnb.notebook.stills import Picture
 
 
 class AtHand(NamedTuple):
@@ -46,6 +48,9 @@ class CoverageView(anywidget.AnyWidget):
     network = traitlets.Dict().tag(sync=True)
     progress = traitlets.Dict().tag(sync=True)
     neuron = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
+    gaps: Any = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
+    pointed: Any = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
+    drift: Any = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
     # The browser sets these two.
     criterion = traitlets.Int(0).tag(sync=True)
     selected = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
@@ -55,8 +60,9 @@ class CoverageView(anywidget.AnyWidget):
     ) -> None:
         super().__init__(network=scene.network(coverage), progress=scene.progress(coverage, status))
         self.view_id, self.criterion = self.model_id, self.network["opening"]
-        self._coverage = coverage
+        self._coverage, self._findings = coverage, Findings()
         self._at_hand, self._on_rest, self.n_searches = at_hand, on_rest, 0
+        self._gaps: GapsScene | None = None
         self._strongest: dict[str, Any] | None = None
         self._reached: dict[str, Any] | None = None
         # With ipykernel 7 a click is handled beside the running cell.
@@ -71,13 +77,28 @@ class CoverageView(anywidget.AnyWidget):
 
     def still_state(self) -> tuple[object, ...]:
         """The objects that the still is drawn from. It is drawn again when one has been replaced."""
-        return self._coverage, self.shown_criterion
+        return self._coverage, self._findings, self.shown_criterion
 
-    def still(self) -> tuple["ResultFigure", str]:
+    def still(self) -> tuple["Picture", str]:
+        from dxnb.notebook.stills import Stack
         from dxnb.plots.coverage import coverage_figure
 
-        coverage = self._coverage
-        return coverage_figure(coverage, self.shown_criterion), repr(coverage)
+        coverage, findings = self._coverage, self._findings
+        neurons = coverage_figure(coverage, self.shown_criterion)
+        return Stack([*findings.figures(self._at_hand().domain), neurons]), findings.text(repr(coverage))
+
+    def show_findings(self, findings: Findings) -> None:
+        with self._lock, self.hold_sync():
+            if findings == self._findings:
+                return
+            try:
+                self._gaps = None if findings.gaps is None else GapsScene(findings.gaps)
+                self.gaps = self._gaps and self._gaps.whole(GAPS_KEPT_AS)
+                self.drift = drift_scene.scene(findings, self._at_hand().domain)
+            except Exception as error:  # The coverage below them is still worth seeing.
+                findings = Findings(notes=(f"Could not draw the inputs: {summarize_error(error)}.",))
+                self.gaps, self.drift = None, drift_scene.scene(findings, None)
+            self._findings = findings
 
     def show(self, coverage: Coverage, status: str) -> None:
         with self._lock, self.hold_sync():
@@ -136,6 +157,9 @@ class CoverageView(anywidget.AnyWidget):
         return {"caption": caption, "inputs": []}
 
     def _on_message(self, _: object, message: dict[str, Any], buffers: object) -> None:
+        if message.get("command") == "point":
+            self.pointed = self._gaps and self._gaps.pointed(message["point"])
+            return
         if message.get("command") != "rest":
             self._on_reach()
         self._on_rest()  # After a search too, so that the sidebar lists its suite.

@@ -38,7 +38,7 @@ export interface Figure {
 }
 
 export interface Progress {
-  status: "" | "live" | "measuring" | "detached";
+  status: "" | "live" | "measuring" | "comparing" | "detached";
   scope: string;
   notes: string[];
   /** Rows of the inputs seen, then each criterion's count. */

@@ -1,5 +1,9 @@
 /** The whole coverage view. It knows nothing of kernels or widgets: it is given a scene, and reports clicks. */
 
+import type { Drift } from "../drift/scene";
+import { DriftSection } from "../drift/view";
+import type { Gaps, Pointed } from "../gaps/scene";
+import { GapsSection } from "../gaps/view";
 import { rows } from "../shared/binary";
 import type { Place } from "../shared/cells";
 import { button, el, keepPlainKeys, setText } from "../shared/dom";
@@ -18,13 +22,27 @@ export interface Scene {
   neuron: Neuron | null;
 }
 
+/** What the inputs were found to be, beside the training inputs. A saved Coverage holds none of it. */
+export interface Findings {
+  gaps: Gaps | null;
+  pointed: Pointed | null;
+  drift: Drift | null;
+}
+
 interface Actions {
   chooseCriterion: (index: number) => void;
   chooseNeuron: (place: Place) => void;
   reach: () => void;
+  point: (point: number) => void;
 }
 
-const STATUS = { "": "", live: "● Live", measuring: "● Measuring", detached: "○ Detached" };
+const STATUS = {
+  "": "",
+  live: "● Live",
+  measuring: "● Measuring",
+  comparing: "● Comparing with the training inputs",
+  detached: "○ Detached",
+};
 
 export class CoverageView {
   readonly element: HTMLElement;
@@ -39,11 +57,13 @@ export class CoverageView {
   private readonly curve = el("div", "dxnb-chart dxnb-curve");
   private readonly inspector = el("div", "dxnb-inspector");
   private readonly reach: HTMLButtonElement;
+  private readonly drift = new DriftSection();
+  private gaps: GapsSection | null = null;
   private wasWaiting = false;
 
   constructor(
     private readonly network: Network,
-    actions: Actions,
+    private readonly actions: Actions,
   ) {
     const reach = (): void => {
       this.inspector.focus({ preventScroll: true }); // The button is drawn again, and would drop the focus.
@@ -57,6 +77,7 @@ export class CoverageView {
       "div",
       "dxnb-view",
       el("div", "dxnb-header", el("b", "", network.title), this.scope, this.status),
+      this.drift.element,
       this.tiles.element,
       this.meaning,
       this.whyZero,
@@ -69,7 +90,18 @@ export class CoverageView {
       ),
       el("small", "dxnb-footer", [network.convention, ...network.leftOut].join(" ")),
     );
+    this.drift.update(null);
     keepPlainKeys(this.element);
+  }
+
+  /** The gaps come once, and stay. */
+  showFindings({ gaps, pointed, drift }: Findings, hasKernel: boolean): void {
+    if (gaps && !this.gaps) {
+      this.gaps = new GapsSection(gaps, this.actions.point);
+      this.drift.element.before(this.gaps.element);
+    }
+    this.gaps?.update(pointed, hasKernel);
+    this.drift.update(drift);
   }
 
   update({ progress, criterion: chosen, selected, neuron }: Scene, hasKernel: boolean): void {
@@ -101,7 +133,9 @@ export class CoverageView {
   private reveal(): void {
     const observer = new IntersectionObserver(([entry]) => {
       observer.disconnect();
-      if (entry?.isIntersecting) this.element.scrollIntoView({ block: "nearest" });
+      if (!entry?.isIntersecting) return;
+      const isTopHidden = entry.intersectionRect.top > entry.boundingClientRect.top;
+      this.element.scrollIntoView({ block: isTopHidden ? "start" : "nearest" });
     });
     observer.observe(this.element);
   }

@@ -1,4 +1,4 @@
-/** Above each cell that fed a monitor, what it added. Badges are never saved in the notebook. */
+/** Above each cell that fed a monitor, what it added and whether its inputs drifted. Badges are never saved in the notebook. */
 
 import type { NotebookPanel } from "@jupyterlab/notebook";
 
@@ -7,10 +7,16 @@ import type { Link } from "./link";
 import { headline, type Badge } from "./protocol";
 import type { Workspace } from "./workspace";
 
-function drawBadge({ model, inputs, gains }: Badge, criterion: string, namesModel: boolean): HTMLElement {
+function drawBadge(
+  { model, inputs, gains, drift }: Badge,
+  criterion: string,
+  namesModel: boolean,
+): HTMLElement[] {
   const text = `${gains[headline(gains, criterion)]?.text ?? ""}, ${inputs}`;
   const all = `${model}: ${gains.map((gain) => gain.text).join(", ")}`;
-  return titled(el("span", "dxnb-badge", namesModel ? `${model}: ${text}` : text), all);
+  const name = namesModel ? `${model}: ` : "";
+  const alarm = drift && titled(el("span", "dxnb-drift-badge", `▲ ${name}${drift.text}`), drift.detail);
+  return [...(alarm ? [alarm] : []), titled(el("span", "dxnb-badge", name + text), all)];
 }
 
 export function showBadges(panel: NotebookPanel, link: Link, workspace: Workspace): void {
@@ -30,7 +36,7 @@ export function showBadges(panel: NotebookPanel, link: Link, workspace: Workspac
       header.querySelector(".dxnb-badges")?.remove();
       if (key)
         header.append(
-          el("div", "dxnb-badges", ...badges.map((badge) => drawBadge(badge, criterion, namesModel))),
+          el("div", "dxnb-badges", ...badges.flatMap((badge) => drawBadge(badge, criterion, namesModel))),
         );
     }
   };

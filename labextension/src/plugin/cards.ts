@@ -2,6 +2,7 @@
 
 import { drawCurve } from "../coverage/curve";
 import { Tiles } from "../coverage/tiles";
+import { drawTrend } from "../drift/trend";
 import { rows } from "../shared/binary";
 import { button, el, keepingFocus, setText } from "../shared/dom";
 import { plural } from "../shared/words";
@@ -34,6 +35,7 @@ class MonitorCard {
   readonly element: HTMLElement;
   private readonly tiles: Tiles;
   private readonly scope = el("span", "dxnb-scope");
+  private readonly drift = el("div", "dxnb-chart");
   private readonly notes = el("small", "dxnb-notes");
   private readonly curve = el("div", "dxnb-chart dxnb-curve");
   private readonly heading = el("div", "dxnb-heading");
@@ -62,6 +64,7 @@ class MonitorCard {
       "div",
       "dxnb-monitor",
       top,
+      this.drift,
       this.tiles.element,
       this.notes,
       this.curve,
@@ -83,6 +86,7 @@ class MonitorCard {
       detail: monitor.criteria[at]?.meaning ?? "",
     }));
     setText(this.scope, monitor.inputs ? plural(monitor.inputs, "input") : "No inputs yet");
+    this.showDrift(monitor, Math.max(120, width));
     setText(this.whyZero, monitor.whyZero?.[chosen] ?? "");
     setText(this.notes, monitor.notes.join("\n"));
     this.tiles.update(figures, points.at(-1)?.slice(1) ?? [], chosen);
@@ -93,6 +97,14 @@ class MonitorCard {
     keepingFocus(this.tree, () => {
       this.tree.replaceChildren(...(column === null ? [] : drawLayers(monitor, column, this.paths)));
     });
+  }
+
+  private showDrift({ drift }: Monitor, width: number): void {
+    this.drift.hidden = !drift;
+    if (!drift) return;
+    this.drift.dataset.alarm = String(drift.drifted);
+    const verdict = el("div", "dxnb-finding-title", el("b", "", drift.headline), " ", drift.sentence);
+    this.drift.replaceChildren(verdict, ...(drift.calls.length ? [drawTrend(drift, width, 70)] : []));
   }
 }
 

@@ -1,6 +1,7 @@
 /** The messages of the comm. dxnb/notebook/link is the other end, and docs/extension.md describes them. */
 
 import type { Criterion } from "../coverage/scene";
+import type { Drift, Trend } from "../drift/scene";
 
 export const TARGET = "dxnb";
 export const COMM_PREFIX = "dxnb-link-";
@@ -32,15 +33,19 @@ export interface Monitor {
   /** A row for each layer: its neurons, then each criterion's hits. */
   hits: DataView;
   notes: string[];
-  /** The criterion to show if the settings' one is not measured. An older kernel sends neither of these. */
+  /** The criterion to show if the settings' one is not measured. An older kernel sends none of these. */
   opening?: number;
   whyZero?: string[];
+  /** Null without a profile. */
+  drift?: (Trend & Pick<Drift, "headline" | "sentence" | "drifted">) | null;
 }
 
 export interface Badge {
   model: string;
   inputs: string;
   gains: { name: string; text: string }[];
+  /** Only if the cell's inputs drifted. */
+  drift?: { text: string; detail: string };
 }
 
 export interface State {

@@ -39,7 +39,8 @@ export class StatusItem extends Widget {
     const model = models.find(({ id }) => id === monitor.model);
     const name = model ? model.expression || model.name : "";
     const total = `${figures[headline(monitor.criteria, settings.criterion)] ?? ""}, ${plural(monitor.inputs, "input")}`;
-    setText(this.button, monitors.length > 1 ? `${name}: ${total}` : total);
+    const text = monitor.drift?.drifted ? `▲ Drifted, ${total}` : total;
+    setText(this.button, monitors.length > 1 ? `${name}: ${text}` : text);
     this.button.title = `Coverage of ${name}: ${figures.join(", ")}`;
   }
 }

@@ -1,6 +1,7 @@
 /** What the viewer receives and asks for. dxnb/notebook/server/views.py is the other end. */
 
 import type { Network, Neuron, Progress } from "../coverage/scene";
+import type { Gaps, Pointed } from "../gaps/scene";
 import type { Ranking } from "../inspector/scene";
 import type { InputView } from "../shared/inputs";
 import type { Layer } from "../shared/cells";
@@ -38,7 +39,14 @@ export interface ExcitationScene {
   ranking: Ranking;
 }
 
+export interface GapsScene {
+  kind: "gaps";
+  gaps: Gaps;
+  pointed: Pointed | null;
+}
+
 export type Scene =
+  | GapsScene
   | CoverageScene
   | SuiteScene
   | ExcitationScene
@@ -46,7 +54,9 @@ export type Scene =
   | { kind: "error"; text: string };
 
 /** What the user has chosen. */
-export type Places = Partial<Record<"layer" | "index" | "criterion" | "input" | "page" | "finding", number>>;
+export type Places = Partial<
+  Record<"layer" | "index" | "criterion" | "input" | "page" | "finding" | "point", number>
+>;
 
 export type Choose = (places: Places) => void;
 

@@ -1,6 +1,7 @@
 /** A view for each kind of saved result, made of the widgets' own parts. */
 
 import { CoverageView } from "../coverage/view";
+import { GapsSection } from "../gaps/view";
 import { chooser } from "../inspector/controls";
 import { colouring } from "../inspector/glyphs";
 import { drawRanking } from "../inspector/ranking";
@@ -9,7 +10,7 @@ import { button, el, keepingFocus, keyed, setText } from "../shared/dom";
 import { drawInputView } from "../shared/inputs";
 import { drawCard } from "../shared/gallery";
 import { NeuronMap } from "../shared/neuronMap";
-import type { Choose, CoverageScene, ExcitationScene, Places, SuiteScene, View } from "./scene";
+import type { Choose, CoverageScene, ExcitationScene, GapsScene, Places, SuiteScene, View } from "./scene";
 
 export function coverageView({ network }: CoverageScene, choose: Choose): View<CoverageScene> {
   let chosen: Places = {};
@@ -21,6 +22,7 @@ export function coverageView({ network }: CoverageScene, choose: Choose): View<C
       choose({ ...chosen, ...place });
     },
     reach: () => undefined,
+    point: () => undefined,
   });
   return {
     element: view.element,
@@ -30,6 +32,18 @@ export function coverageView({ network }: CoverageScene, choose: Choose): View<C
         { progress, neuron, criterion, selected: index === undefined ? null : { layer, index } },
         true,
       );
+    },
+  };
+}
+
+export function gapsView({ gaps }: GapsScene, choose: Choose): View<GapsScene> {
+  const section = new GapsSection(gaps, (point) => {
+    choose({ point });
+  });
+  return {
+    element: el("div", "dxnb-view", section.element),
+    update: ({ pointed }) => {
+      section.update(pointed, true);
     },
   };
 }

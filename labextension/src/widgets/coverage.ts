@@ -3,13 +3,14 @@
 import type { RenderProps } from "@anywidget/types";
 
 import type { Network } from "../coverage/scene";
-import { CoverageView, type Scene } from "../coverage/view";
+import { CoverageView, type Findings, type Scene } from "../coverage/view";
+import { pointing } from "../gaps/pointing";
 import type { Place } from "../shared/cells";
 import { REST_AFTER } from "../shared/courier";
 import { hidingStill, redrawing } from "../shared/widget";
 import "./coverage.css";
 
-interface Traits extends Scene {
+interface Traits extends Scene, Findings {
   view_id: string;
   network: Network;
   selected: (Place & { at: number }) | null;
@@ -20,6 +21,10 @@ function render({ model, el: host }: RenderProps<Traits>): () => void {
   let isLive = true;
   const { schedule, stop } = redrawing(model, host, (hasKernel) => {
     isLive = hasKernel;
+    view.showFindings(
+      { gaps: model.get("gaps"), pointed: model.get("pointed"), drift: model.get("drift") },
+      hasKernel,
+    );
     view.update(
       {
         progress: model.get("progress"),
@@ -34,6 +39,7 @@ function render({ model, el: host }: RenderProps<Traits>): () => void {
     model.set(name, value);
     if (isLive) model.save_changes();
   };
+  const point = pointing(model, () => isLive);
   let restTimer = 0;
   const build = (): void => {
     view = new CoverageView(model.get("network"), {
@@ -51,6 +57,7 @@ function render({ model, el: host }: RenderProps<Traits>): () => void {
       reach: () => {
         model.send({ command: "reach" });
       },
+      point,
     });
     host.replaceChildren(hidingStill(model.get("view_id")), view.element);
     schedule();
@@ -58,7 +65,8 @@ function render({ model, el: host }: RenderProps<Traits>): () => void {
 
   build();
   model.on("change:network", build);
-  for (const name of ["progress", "criterion", "selected", "neuron"]) model.on(`change:${name}`, schedule);
+  for (const name of ["progress", "criterion", "selected", "neuron", "gaps", "pointed", "drift"])
+    model.on(`change:${name}`, schedule);
   return () => {
     clearTimeout(restTimer);
     stop();
