@@ -21,9 +21,13 @@ if _TYPE_CHECKING:
     from dxnb.coverage.result import Coverage
     from dxnb.coverage.surprise.measure import surprise
     from dxnb.coverage.surprise.result import Surprise
+    from dxnb.evaluate.compare import compare
+    from dxnb.evaluate.comparison import Comparison
     from dxnb.evaluate.prioritize import apfd, minimize, prioritize
     from dxnb.evaluate.robustness import robustness
     from dxnb.evaluate.robustness_result import Robustness
+    from dxnb.evaluate.stress import stress
+    from dxnb.evaluate.stress_result import Stress
     from dxnb.excitable.excite import excite
     from dxnb.excitable.reset import reset_neurons
     from dxnb.excitable.result import Excitation
@@ -55,6 +59,7 @@ __all__ = [
     "TKNP",
     "Ball",
     "Blackout",
+    "Comparison",
     "Conditions",
     "Coverage",
     "Domain",
@@ -76,12 +81,14 @@ __all__ = [
     "Search",
     "SenseSearch",
     "Step",
+    "Stress",
     "Suite",
     "Surprise",
     "Walkthrough",
     "Warning",
     "apfd",
     "attack",
+    "compare",
     "cover",
     "excite",
     "explore",
@@ -99,6 +106,7 @@ __all__ = [
     "retrain",
     "robustness",
     "sense",
+    "stress",
     "surprise",
     "zoo",
 ]
@@ -136,6 +144,10 @@ _HOMES = {
     "Conditions": "conditions.conditions",
     "surprise": "coverage.surprise.measure",
     "Surprise": "coverage.surprise.result",
+    "stress": "evaluate.stress",
+    "compare": "evaluate.compare",
+    "Stress": "evaluate.stress_result",
+    "Comparison": "evaluate.comparison",
     "Pad": "notebook.pad.pad",
     "Step": "notebook.walkthroughs.step",
     "Walkthrough": "notebook.walkthroughs.walkthrough",

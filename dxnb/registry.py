@@ -10,7 +10,9 @@ from dxnb.coverage.gaps.result import Gaps
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.result import Coverage
 from dxnb.coverage.surprise.result import Surprise
+from dxnb.evaluate.comparison import Comparison
 from dxnb.evaluate.robustness_result import Robustness
+from dxnb.evaluate.stress_result import Stress
 from dxnb.excitable.result import Excitation
 from dxnb.generate.gains import Gains
 from dxnb.generate.suite import Suite
@@ -19,7 +21,18 @@ from dxnb.repair.retrain_result import Retraining
 from dxnb.store import archive
 
 Result: TypeAlias = (
-    Coverage | Profile | Suite | Gains | Excitation | Retraining | Pollution | Robustness | Surprise | Gaps
+    Coverage
+    | Profile
+    | Suite
+    | Gains
+    | Excitation
+    | Retraining
+    | Pollution
+    | Robustness
+    | Comparison
+    | Stress
+    | Surprise
+    | Gaps
 )
 _KINDS: dict[str, type[Result]] = {cls._kind: cls for cls in get_args(Result)}
 

@@ -59,7 +59,13 @@ class Backend(Protocol):
     xp: Namespace
 
     def compile(
-        self, function: Callable[..., T], *, models: Sequence[Model] = (), pad: bool = False, any_shape: bool = False
+        self,
+        function: Callable[..., T],
+        *,
+        models: Sequence[Model] = (),
+        pad: bool = False,
+        any_shape: bool = False,
+        eager: bool = False,
     ) -> Callable[..., T]:
         """For batches of any length. It raises OutOfMemory or ModelError, and may be `function` with only that added.
 
@@ -69,6 +75,7 @@ class Backend(Protocol):
             models: Those that it runs. Their settings say how hard to compile. With a FunctionModel, nothing is traced.
             pad: The first argument and the result are nests of tensors with a row for each input, so rows may be added.
             any_shape: One compiled form may also serve inputs of other sizes.
+            eager: Nothing is traced, since there is Python on the way.
         """
 
     def value_and_grad(
@@ -93,8 +100,13 @@ class Backend(Protocol):
     def squash(self, logits: Tensor, ending: str) -> Tensor:
         """The inverse of `logits`."""
 
-    def output_reader(self, neurons: str, *, with_extremes: bool, with_gradient: bool) -> OutputReader:
-        """`with_gradient` also has a ReLU that is off show the way to switch it on."""
+    def output_reader(
+        self, neurons: str, *, with_extremes: bool, with_gradient: bool, default_length: int = 1
+    ) -> OutputReader:
+        """`with_gradient` also has a ReLU that is off show the way to switch it on.
+
+        `default_length` is that of dxnb's own batches for this model.
+        """
 
     def is_tensor(self, x: object) -> bool: ...
 
