@@ -39,8 +39,8 @@ def title(result: "Comparison") -> str:
     classes = [each for each in ranked_classes(result) if each.regressed]
     conditions = sorted((each for each in result.conditions.values() if each.regressed), key=lambda it: it.p_value)
     if whole.regressed:
-        most = f", and on class {classes[0].name} its {moved(classes[0])}" if classes else ""
-        return f"The new version is worse: its {moved(whole)}{most}."
+        most = [f", and on class {it.name} from {score(result, it.old)} to {score(result, it.new)}" for it in classes]
+        return f"The new version is worse: its {moved(whole)}{most[0] if most else ''}."
     if classes:
         which = f"{'class' if len(classes) == 1 else 'classes'} {some([each.name for each in classes])}"
         where = "there" if len(classes) == 1 else f"on {classes[0].name}"

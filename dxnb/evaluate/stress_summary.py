@@ -63,10 +63,7 @@ def remarks(result: "Stress") -> list[str]:
     if tolerance := result._settings["task"].get("tolerance"):
         lines.append(f"An output counts as right within {number(tolerance)}.")
     if any(map(len, result.broken.values())):
-        lines.append(
-            "Next, dxnb.explore with these conditions as its constraint finds the mildest cause that breaks each "
-            "input, and dxnb.retrain trains on those."
-        )
+        lines.append("Next, dxnb.explore under these conditions finds each input's mildest failure, for dxnb.retrain.")
     return [*lines, *result.notes, *([] if result.complete else [INCOMPLETE])]
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import MaxNLocator
 
 from dxnb.core.text import number
 from dxnb.core.types import Array
@@ -76,6 +76,6 @@ class _Row:
         axes.set_xticks(severities, self._values)
         axes.yaxis.set_major_locator(MaxNLocator(3))
         if self._result.accuracy:
-            axes.yaxis.set_major_formatter(PercentFormatter(1))
+            axes.yaxis.set_major_formatter(lambda share, _: f"{number(100 * share, 4)}%")
         tidy(axes, "left", "bottom")
         axes.tick_params(labelsize=7.5)

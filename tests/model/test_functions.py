@@ -138,3 +138,11 @@ def test_tools_that_need_neurons_or_a_gradient_say_so(tool, digits, quantised):
     for model in (quantised, lambda x: softmax(x.reshape(len(x), -1)[:, :10], 1)):
         with pytest.raises(dxnb.Error, match="needs a model's neurons or its gradient"):
             tool(model, digits.x_test[:4])
+
+
+def test_an_onnx_session_and_its_run(x, y):
+    skl2onnx, onnxruntime = pytest.importorskip("skl2onnx"), pytest.importorskip("onnxruntime")
+    forest = RandomForestClassifier(3, random_state=0).fit(x, y)
+    session = onnxruntime.InferenceSession(skl2onnx.to_onnx(forest, x[:1]).SerializeToString())
+    for model, batch in ((session, x.astype(np.float64)), (lambda batch: session.run(None, {"X": batch}), x)):
+        np.testing.assert_allclose(softmax(outputs(model, batch)[1][:, 0], 1), forest.predict_proba(x), atol=1e-6)
