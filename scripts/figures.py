@@ -20,22 +20,23 @@ from tests.browser.lab import find_chromium
 _DOCS = Path(__file__).parents[1] / "docs"
 
 
-def _first_example(page: str, language: str) -> str:
-    return str(re.findall(rf"```{language}\n(.*?)```", (_DOCS / f"{page}.md").read_text("utf-8"), re.DOTALL)[0])
+def _examples(page: str, language: str) -> list[str]:
+    return re.findall(rf"```{language}\n(.*?)```", (_DOCS / f"{page}.md").read_text("utf-8"), re.DOTALL)
 
 
-def plot(page: str) -> None:
-    """The page's first example leaves its plot in `figure`."""
+def plot(page: str, *more: str) -> None:
+    """The page's first example leaves its plot in `figure`. `more` names the images of the examples that follow."""
     names: dict[str, Any] = {}
-    exec(_first_example(page, "python"), names)
-    names["figure"].savefig(_DOCS / f"images/{page}.png", dpi=100)
+    for image, example in zip((page, *more), _examples(page, "python"), strict=False):
+        exec(example, names)
+        names["figure"].savefig(_DOCS / f"images/{image}.png", dpi=100)
 
 
 def report(folder: Path) -> None:
     data = dxnb.zoo.data("digits")
     dxnb.zoo.models("digits")["lenet5"].save(folder / "model.keras")
     np.savez(folder / "data.npz", x_train=data.x_train, x_test=data.x_test, y_test=data.y_test)
-    for line in _first_example("command", "sh").splitlines()[1:]:  # The first writes no file.
+    for line in _examples("command", "sh")[0].splitlines()[1:]:  # The first writes no file.
         subprocess.run([sys.executable, "-m", *shlex.split(line)], cwd=folder, check=True)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium())
@@ -47,5 +48,6 @@ def report(folder: Path) -> None:
 if __name__ == "__main__":
     plot("attacks")
     plot("repair")
+    plot("compare", "stress")
     with tempfile.TemporaryDirectory() as temporary:
         report(Path(temporary))

@@ -14,7 +14,7 @@ from dxnb.data import batches
 from dxnb.data.space import Space
 from dxnb.store import archive
 
-_LONGEST_TEXT, _MOST_COLUMNS = 300, 12
+_LONGEST_TEXT, _MOST_COLUMNS = 2000, 12
 
 
 class Example(NamedTuple):

@@ -12,7 +12,7 @@ from dxnb.plots import examples as drawn
 from dxnb.plots.drawing import BLUE, GREY, INK, LINE, ORANGE, SMALL, WIDTH, ResultFigure, n_lines, short, tidy, wrapped
 from dxnb.plots.input_views.plotting import TextTable
 
-_N_COLUMNS, _MOST_ROWS = 10, 5
+_N_COLUMNS, _MOST_ROWS, _LONGEST_TEXT = 10, 5, 240
 _CAPTION_WIDTH, _PICTURE, _HEADING, _BAR = 0.8, 0.8, 0.35, 0.2  # In inches.
 _HEADING_STYLE = {**SMALL, "fontsize": 9.5, "fontweight": "bold", "x": 0.01, "ha": "left"}
 
@@ -43,7 +43,7 @@ class _Gallery:
             self.height = _HEADING + _PICTURE + LINE * n_text
         else:
             examples = examples[:_MOST_ROWS]
-            rows = [[f"#{it.place}", it.label, *drawn.marked(it), str(it.shown)] for it in examples]
+            rows = [[f"#{it.place}", it.label, *drawn.marked(it), _cut(str(it.shown))] for it in examples]
             header = ["", "Label" if examples[0].label else "", "Old says", "New says", "Input"]
             self._table = TextTable([header, *rows], WIDTH - 0.2, n_left=5)
             self.height = _HEADING + self._table.height
@@ -60,6 +60,10 @@ class _Gallery:
             drawn.draw_example(axes, picture, self._titles[at], self._lines[at], self._examples[at].is_wrong)
         for at in range(len(self._examples), _N_COLUMNS):  # Or the layout would hand their room to the others.
             part.add_subplot(grid[at]).set_axis_off()
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}…"
 
 
 def _fitted(text: str) -> str:

@@ -11,9 +11,10 @@ from dxnb.evaluate import stress_summary as summary
 from dxnb.evaluate.stress_result import Stress
 from dxnb.plots import examples as drawn
 from dxnb.plots.drawing import BLUE, LINE, SMALL, WIDTH, ResultFigure, n_lines, tidy, wrapped
-from dxnb.plots.input_views.plotting import TextTable
+from dxnb.plots.input_views import sentences
+from dxnb.plots.input_views.plotting import SentenceTable
 
-_N_COLUMNS = 6
+_N_COLUMNS, _AROUND_AN_EDIT = 6, 60
 _CURVE_WIDTH, _CAPTION_WIDTH, _HEIGHT = 2.9, 0.85, 1.3  # In inches.
 
 
@@ -43,9 +44,13 @@ class _Row:
             self._sayings = [wrapped(said, _CAPTION_WIDTH, 3, 8, "bold") for said in sayings]
             self.height = _HEIGHT + LINE * n_lines(self._sayings)
         else:
-            texts = (str(example.shown) for example in self._examples)
-            rows = [[name, "Says", "Input"], *map(list, zip(self._values, sayings, texts, strict=True))]
-            self._table = TextTable(rows, WIDTH - _CURVE_WIDTH - 0.7, n_left=3)
+            texts = [str(example.shown) for example in self._examples]
+            rows = [
+                [name, "Says", f"Input #{self._examples[0].place}"],
+                *map(list, zip(self._values, sayings, strict=True)),
+            ]
+            runs = [sentences.compared(texts[0], text, _AROUND_AN_EDIT) for text in texts]
+            self._table = SentenceTable(rows, runs, WIDTH - _CURVE_WIDTH - 0.7)
             self.height = max(_HEIGHT, 0.4 + self._table.height)
 
     def draw(self, part: SubFigure, values: Array, limits: tuple[float, float]) -> None:
