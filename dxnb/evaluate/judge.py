@@ -16,10 +16,10 @@ from dxnb.core.text import plural
 from dxnb.core.types import Array, Nest, Tensor
 from dxnb.data import batches
 from dxnb.data.reader import DEFAULT_BATCH_SIZE
-from dxnb.evaluate.class_labels import ClassLabels
 from dxnb.generate import summary
 from dxnb.model import group, integers, non_finite, tasks
 from dxnb.model.batch_splitter import BatchSplitter, explained
+from dxnb.model.class_labels import ClassLabels
 from dxnb.model.forward import default_batch_size
 from dxnb.model.predictor import PredictOptions
 from dxnb.model.runner import N_PROBED, ModelRunner

@@ -156,7 +156,7 @@ def test_each_version_has_its_own_preprocess(lenet, digits):
     centred = keras.Sequential([keras.Input((784,)), keras.layers.Reshape((28, 28, 1))])
     centred.add(keras.layers.Rescaling(1 / 255, 128 / 255))
     centred.add(lenet)
-    functions = {"old": lambda x: tf.cast(x, tf.float32) / 255, "new": lambda x: (x - 128).reshape(-1, 784)}
+    functions = {"old": lambda x: x.astype("float32") / 255, "new": lambda x: tf.reshape(x - 128, (-1, 784))}
     diff = dxnb.compare(lenet, centred, pixels, y, preprocess=functions)
     assert len(diff.disagreements) == 0
     assert diff.overall.new > 0.9
