@@ -8,6 +8,7 @@ from matplotlib.gridspec import SubplotSpec
 from matplotlib.patheffects import withStroke
 
 from dxnb.core.types import Array
+from dxnb.coverage.gaps.columns import cell_text
 from dxnb.coverage.gaps.result import Gaps
 from dxnb.plots.drawing import BLUE, GREY, LINE, ORANGE, SMALL, WIDTH, ResultFigure, n_lines, page, tidy, wrapped
 from dxnb.plots.input_views import tables
@@ -15,6 +16,7 @@ from dxnb.plots.input_views.plotting import TextTable, draw_picture
 from dxnb.plots.input_views.renderer import InputRenderer
 
 _N_COLUMNS, _N_LISTED = 10, 4
+_NARROW = 6  # A table with so few columns shows them all.
 _PICTURE_HEIGHT, _MAP_HEIGHT = 1.0, 3.6  # In inches.
 
 
@@ -47,7 +49,8 @@ class Drawer:
             return None
         rank = self._gaps._map.gap[point]
         names, telling = renderer.space.column_names, self._gaps.regions[rank].columns if rank >= 0 else {}
-        named = [f"{name} = {tables._cell(x[names.index(name)])}" for name in telling if name in names]
+        chosen = dict.fromkeys([*telling, *(names if len(names) <= _NARROW else ())])
+        named = [f"{name} = {cell_text(x[names.index(name)], 4)}" for name in chosen if name in names]
         return ", ".join(named) or tables.traits(renderer.space, x, usual)
 
     def picture(self, point: int) -> Array:

@@ -121,7 +121,9 @@ def test_a_saved_result_is_whole_and_still_orders_a_pool(gaps, model, tmp_path):
     assert (repr(loaded), loaded.settings, loaded.detectable) == (repr(gaps), gaps.settings, gaps.detectable)
     np.testing.assert_array_equal(loaded.regions[0].train_index, gaps.regions[0].train_index)
     assert loaded.plot()._repr_png_() == gaps.plot()._repr_png_()
-    order = dxnb.prioritize(model, pool, by=loaded, batch_size=64)
+    rebuilt = keras.Sequential([keras.Input((3,)), layers.Rescaling(1.0, name="renamed"), layers.Dense(2, "softmax")])
+    rebuilt.set_weights(model.get_weights())
+    order = dxnb.prioritize(rebuilt, pool, by=loaded, batch_size=64)
     assert sorted(order) == list(range(300))
     assert (kinds[order[: (kinds == 3).sum()]] == 3).all()
 

@@ -50,8 +50,8 @@ def _contrast(inside: Array, outside: Array) -> str:
     is_missing = not isinstance(value, str) and np.isnan(value)
     ours, theirs = (np.mean(np.isnan(part) if is_missing else part == value) for part in (inside, outside))
     if isinstance(value, str) or ours - theirs >= _LEAST_DISTANCE:
-        return f"{cell_text(value)} in {ours:.0%}, against {theirs:.0%} of the rest"
-    return f"usually {_usual(inside)}, against {_usual(outside)}"
+        return f"{cell_text(value)} (in {ours:.0%} of them, and {theirs:.0%} of the rest)"
+    return f"usually {_usual(inside)} (elsewhere {_usual(outside)})"
 
 
 def _usual(values: Array) -> str:

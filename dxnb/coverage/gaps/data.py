@@ -11,6 +11,7 @@ from dxnb.coverage.gaps.clusters import Clusters
 from dxnb.coverage.gaps.ranges import ColumnRange
 from dxnb.coverage.gaps.shortfall import Found
 from dxnb.coverage.surprise import rows
+from dxnb.model.layout import Layout
 from dxnb.store import archive
 
 
@@ -44,7 +45,7 @@ class GapMap(NamedTuple):
 class Locator:
     """What it takes to tell which gap a new input lies in, and how much it is needed there."""
 
-    architecture: str
+    layout: Layout
     weights: str
     clusters: Clusters
     found: list[Found]
@@ -59,7 +60,7 @@ class Locator:
             {"turn": turn, "p_value": p_value, "class": whole_class, "range": column_range, "clusters": clusters}
             for turn, p_value, whole_class, column_range, clusters in self.found
         ]
-        header = {"architecture": self.architecture, "weights": self.weights, "found": found}
+        header = {"layout": self.layout.to_json(), "weights": self.weights, "found": found}
         return {**header, "sizes": [*own.basis.shape, len(own.centres)]}, arrays
 
     @classmethod
@@ -82,4 +83,4 @@ class Locator:
             for it in header["found"]
         ]
         n_test, n_train = (saved.array(name, np.int64, (len(found) + 1, n_clusters)) for name in ("n_test", "n_train"))
-        return cls(str(header["architecture"]), str(header["weights"]), clusters, found, n_test, n_train)
+        return cls(Layout.from_json(header["layout"]), str(header["weights"]), clusters, found, n_test, n_train)

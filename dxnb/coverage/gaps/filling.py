@@ -28,9 +28,7 @@ def filling_order(
         raise Error(f"The gaps in by= were found behind a {option('preprocess')}. Pass the same one here.")
     _check_model(model, gaps)
     options = PredictOptions(preprocess, settings["task"], None, settings["output"], batch_size)
-    reader = FeatureReader(model, x, options, max_batches, settings["layers"], settings["neurons"])
-    if sum(reader.widths) != len(locator.clusters.mean):
-        raise Error("x holds inputs of another size than those on which the gaps were found. Pass that size.")
+    reader = FeatureReader(model, x, options, max_batches, locator.layout)
     parts: list[tuple[Array, ...]] = []
 
     def take(pair: Pair, features: Array, said: Array) -> None:
@@ -48,7 +46,7 @@ def filling_order(
 
 
 def _check_model(model: Model, gaps: Gaps) -> None:
-    if not adapt(model).is_built() or fingerprints.architecture(model) != gaps._locator.architecture:
+    if not adapt(model).is_built() or fingerprints.architecture(model) != gaps._locator.layout.architecture:
         cause = f"on model {gaps._settings['model']!r}, whose architecture differs from this one's"
     elif fingerprints.weights(model) != gaps._locator.weights:
         cause = "with other weights than the model has now"

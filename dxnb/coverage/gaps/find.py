@@ -152,8 +152,8 @@ def _result(reader: FeatureReader, test: _Set, train: _Set, names: Names, seed: 
         "has_labels": test.labels is not None,
         "seed": seed,
     }
-    fingerprint = reader.structure.architecture, fingerprints.weights(reader.model)
-    locator = Locator(*fingerprint, compared.clusters, compared.found, compared.n_test, compared.n_train)
+    weights = fingerprints.weights(reader.model)
+    locator = Locator(reader.layout, weights, compared.clusters, compared.found, compared.n_test, compared.n_train)
     return Gaps(
         regions, points, locator, names, settings, detectable=compared.detectable, notes=notes, complete=complete
     )

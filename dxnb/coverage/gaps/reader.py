@@ -12,7 +12,7 @@ from dxnb.backends.records import Structure
 from dxnb.core import checks, progress
 from dxnb.core.arguments import argument
 from dxnb.core.errors import Error, ModelError, summarize_error
-from dxnb.core.types import Array, Nest, Tensor
+from dxnb.core.types import Array, Model, Nest, Tensor
 from dxnb.coverage.surprise.features import folded, informative
 from dxnb.data.batches import is_stream, sliced
 from dxnb.data.pairs import Pair, Pairs, as_tensors
@@ -21,7 +21,7 @@ from dxnb.model import group, tasks
 from dxnb.model.activations import HookPlan
 from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.forward import choose_layout, default_batch_size, structure_of
-from dxnb.model.layout import Layout
+from dxnb.model.layout import Layout, NeuronGroup, neuron_groups
 from dxnb.model.predictor import PredictOptions
 from dxnb.model.runner import N_PROBED, ModelRunner, check_alone, make_runners
 from dxnb.model.selection import Selection
@@ -40,11 +40,10 @@ class FeatureReader:
         x: Any,
         options: PredictOptions,
         max_batches: int | None,
-        layers: Selection,
-        neurons: str | None = None,
+        layers: Selection | Layout,
         y: Any = None,
     ) -> None:
-        """`x` shows what the inputs are like, and is left in `first` to be read."""
+        """`x` shows what the inputs are like, and is left in `first` to be read. A layout is an earlier reader's."""
         runners, (self.model, *_) = make_runners(model, options.preprocess, options.output)
         check_alone(runners)
         self.runner = runner = runners[0]
@@ -59,7 +58,11 @@ class FeatureReader:
         if max_batches and self.first.count:  # An array is cut as `cover` cuts it, by this model's batch size.
             self.first = self.pairs(x, y)
         self.is_one_size = not is_stream(x) or bool(slots and all(None not in slot.shape[1:] for slot in slots))
-        self.layout = _last_layers(self.model, self.structure, layers, neurons, is_one_size=self.is_one_size)
+        self.layout = (
+            _same_layers(self.model, self.structure, layers)
+            if isinstance(layers, Layout)
+            else _last_layers(self.model, self.structure, layers, is_one_size=self.is_one_size)
+        )
         self.widths = [min(width, _WIDTH) for width in self.layout.widths]
         self.model_group = _group_of(runner, sample, options)
         self._graph = group.kept(runners, ("gaps", self.layout, self.model_group), self._compiled)
@@ -99,24 +102,31 @@ class FeatureReader:
         return np.asarray(features), np.asarray(said)
 
 
-def _last_layers(
-    model: Any, structure: Structure, layers: Selection, neurons: str | None, *, is_one_size: bool
-) -> Layout:
-    chosen = choose_layout(model, structure, neurons or "channel", layers)
+def _last_layers(model: Model, structure: Structure, layers: Selection, *, is_one_size: bool) -> Layout:
+    chosen = choose_layout(model, structure, "channel", layers)
     last = [it for it, _ in informative(chosen)][-(_N_LAYERS if layers is None else _MOST_LAYERS) :]
-    maps = [it.shape for it in last if len(it.shape) > 1]
-    # Where images go almost straight to the output, a few channels' means have lost what lies where.
-    if (
-        neurons is None
-        and is_one_size
-        and sum(it.width for it in last if len(it.shape) <= 1) < _ENOUGH_FLAT
-        and all(None not in output.shape for output in structure.outputs)
-        and all(len(shape) == 3 and math.prod(size or 0 for size in shape) <= _LARGEST_MAP for shape in maps)
-        and len({output.position for output in structure.outputs}) == len(structure.outputs)
-        and maps
-    ):
-        neurons = "element"
-    return choose_layout(model, structure, neurons or "channel", [it.key for it in last])
+    by_element = is_one_size and _needs_places(last) and _has_fixed_outputs(structure)
+    return choose_layout(model, structure, "element" if by_element else "channel", [it.key for it in last])
+
+
+def _needs_places(layers: list[NeuronGroup]) -> bool:
+    """Where small feature maps go almost straight to the output, a few channels' means have lost what lies where."""
+    maps = [it.shape for it in layers if len(it.shape) > 1]
+    are_small = all(len(shape) == 3 and math.prod(size or 0 for size in shape) <= _LARGEST_MAP for shape in maps)
+    return bool(maps) and are_small and sum(it.width for it in layers if len(it.shape) <= 1) < _ENOUGH_FLAT
+
+
+def _has_fixed_outputs(structure: Structure) -> bool:
+    """Does each layer run once, with an output of a known size?"""
+    runs_once = len({output.position for output in structure.outputs}) == len(structure.outputs)
+    return runs_once and all(None not in output.shape for output in structure.outputs)
+
+
+def _same_layers(model: Model, structure: Structure, earlier: Layout) -> Layout:
+    """By their places, since a model that is built again has other names."""
+    if not set(earlier.identities) <= {it.identity for it in neuron_groups(structure, earlier.neurons)}:
+        raise Error(f"{argument('x')} holds inputs of another size than the gaps were found on. Pass that size.")
+    return choose_layout(model, structure, earlier.neurons, None, earlier)
 
 
 def _group_of(runner: ModelRunner, sample: Nest, options: PredictOptions) -> group.ModelGroup | None:
