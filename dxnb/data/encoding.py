@@ -37,7 +37,8 @@ class Encoding:
             ((name, part),) = parts.items()
             if holds_text(part) and np.prod(part.shape[1:]) == 1:
                 return cls(container, (Field.of(name, part, as_text=True),))
-        return cls(container, tuple(itertools.starmap(Field.of, parts.items())))
+        is_exact = as_table and any(map(holds_text, parts.values()))  # Then its rows are never handed on as floats.
+        return cls(container, tuple(Field.of(name, part, is_exact=is_exact) for name, part in parts.items()))
 
     @property
     def is_text(self) -> bool:

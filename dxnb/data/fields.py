@@ -30,18 +30,22 @@ class Field:
     length: int = 0  # Of text, with its padding.
 
     @classmethod
-    def of(cls, name: str | int, part: Any, *, as_text: bool = False) -> Self:
-        """From a Series or an array that holds it for every input."""
+    def of(cls, name: str | int, part: Any, *, as_text: bool = False, is_exact: bool = False) -> Self:
+        """From a Series or an array that holds it for every input.
+
+        With `is_exact`, whole numbers that a float would round, such as long ids, are held as categories.
+        """
         dtype, shape = str(part.dtype), tuple(part.shape[1:])
         if as_text:
             return cls(name, TEXT, dtype, shape, length=max(map(len, sentences_in(part))) + _ROOM)
         if dtype == "category":
             values = tuple(_plain(name, value) for value in part.cat.categories)
             return cls(name, NUMBER if _are_numbers(values) else CATEGORY, dtype, shape, values, part.cat.ordered)
-        if part.dtype.kind in "biuf":
+        is_long = is_exact and part.dtype.kind in "iu" and ((part > 2**53) | (part < -(2**53))).any()
+        if part.dtype.kind in "biuf" and not is_long:
             return cls(name, NUMBER, dtype, shape)
         values = tuple(value for value in dict.fromkeys(_cells(name, part)) if value is not None)
-        if values and _are_numbers(values):
+        if values and _are_numbers(values) and not is_long:
             return cls(name, NUMBER, dtype, shape)
         return cls(name, CATEGORY, dtype, shape, tuple(sorted(values, key=str)))
 
@@ -86,7 +90,9 @@ class Field:
 
         values = self._values(block, np.nan).ravel()
         if self.dtype == "category":
-            return pandas.Series(pandas.Categorical(values, self.values, ordered=self.is_ordered))
+            column = pandas.Series(values)
+            fits = column.dropna().isin(self.values).all()  # A gradient may have moved a number between them.
+            return column.astype(pandas.CategoricalDtype(self.values, self.is_ordered)) if fits else column
         if self.kind == NUMBER and self.is_whole:
             is_nullable = not self.dtype.islower() or self.dtype == "boolean" or "[" in self.dtype
             if values.dtype.kind == "f" and not (is_nullable and (np.nan_to_num(values) % 1 == 0).all()):

@@ -11,6 +11,7 @@ from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.core.types import Array
 from dxnb.data.encoding import Encoding
+from dxnb.data.fields import NUMBER
 from dxnb.data.seeds import Seeds
 from dxnb.data.space import Space, spread
 
@@ -68,7 +69,7 @@ def _for_fields(domain: object, seeds: Seeds, encoding: Encoding) -> Domain:
             fix = checks.suggest(str(unknown[0]), map(str, names))
             raise Error(f"{option('domain')} names {unknown[0]!r}, which x does not have. {fix}")
         parts = [
-            _ends(given.get(field.name), seeds, span, field.shape, field.values)
+            _ends(given.get(field.name), seeds, span, field.shape, field.values if field.kind == NUMBER else ())
             for field, span in zip(encoding.fields, encoding.spans, strict=True)
         ]
         low, high, levels = np.concatenate(parts, 1)
@@ -87,16 +88,16 @@ def with_codes(low: Array, high: Array, levels: Array, encoding: Encoding) -> Do
     return Domain(low, high, levels=levels if levels.any() else None)
 
 
-def _ends(domain: object, seeds: Seeds, span: slice, shape: tuple[int, ...], values: tuple[object, ...]) -> Array:
-    """(3, size): the low ends, high ends and levels of one field."""
+def _ends(domain: object, seeds: Seeds, span: slice, shape: tuple[int, ...], numbers: tuple[float, ...]) -> Array:
+    """(3, size): the low ends, high ends and levels of one field. `numbers` are the categories of its dtype."""
     low, high = seeds.lowest[span], seeds.highest[span]
     if domain is None and shapes.row_axis(shape) is not None and low.min() < high.max():
         domain = inferred(Seeds(seeds.source[:, span].reshape(-1, *shape)))
     if domain is not None:
         return _spread(domain, shape or (1,))
-    if numbers := [value for value in values if isinstance(value, int | float)]:
-        return np.array([np.minimum(low, min(numbers)), np.maximum(high, max(numbers)), np.zeros_like(low)])
-    return np.array([low, high, _whole_levels(low, high, seeds.whole[span])])
+    if numbers:
+        low, high = np.minimum(low, min(numbers)), np.maximum(high, max(numbers))
+    return np.array([low, high, _whole_levels(low, high, seeds.whole[span] & all(it % 1 == 0 for it in numbers))])
 
 
 def _spread(domain: object, shape: tuple[int, ...]) -> Array:

@@ -19,7 +19,6 @@ if TYPE_CHECKING:
     from dxnb.generate.suite import Suite
 
 _MOST_VALUES = 3
-_N_EXAMPLES = 3
 
 
 def prediction(value: Array, class_names: Sequence[str] | None) -> str:
@@ -67,7 +66,16 @@ def constraint_call(saved: dict[str, Any], show: Any = checks.brief) -> str:
     return f"{saved['name']}({', '.join(settings)})"
 
 
-def method(settings: dict[str, Any]) -> str:
+def _with_names(saved: dict[str, Any], names: Sequence[str]) -> dict[str, Any]:
+    """`Features` are saved with the places of their columns."""
+
+    def named(columns: Any) -> Any:
+        return [named(it) if isinstance(it, list | tuple) else names[it] for it in columns]
+
+    return {rule: named(value) if isinstance(value, list | tuple) else value for rule, value in saved.items()}
+
+
+def method(settings: dict[str, Any], columns: Sequence[str] | None = None) -> str:
     if settings["method"] == "explore" and not np.any(settings.get("step_size")):
         how = "trying changes"
     elif settings["method"] == "explore":
@@ -78,6 +86,8 @@ def method(settings: dict[str, Any]) -> str:
     else:
         how = "gradient" if settings["method"] == "reach" else settings["method"].upper()
     constraint = settings["constraint"]
+    if columns and constraint and constraint["name"] == "Features" and "class" not in constraint:
+        constraint = _with_names(constraint, columns)
     under = "no constraint" if not constraint else constraint.get("class") or constraint_call(constraint)
     changed = f", with {plural(len(settings['changes']), 'change')} on the way" if settings["changes"] else ""
     return f"By {how}, under {under}, in at most {plural(settings['steps'], 'step')}{changed}."
@@ -99,7 +109,7 @@ def outcome_counts(suite: "Suite") -> dict[str, int]:
 
 def remarks(suite: "Suite") -> list[str]:
     settings = suite._data.settings
-    lines = list(dict.fromkeys(map(method, [settings, *settings.get("joined", ())])))
+    lines = list(dict.fromkeys(method(it, suite._data.feature_names) for it in (settings, *settings.get("joined", ()))))
     if len(suite) and suite.causes is not None:
         lines.append(_causes(suite))
     elif len(suite) and suite._data.space.is_table and not np.any(settings.get("step_size")):
@@ -115,8 +125,8 @@ def remarks(suite: "Suite") -> list[str]:
 
 def _causes(suite: "Suite") -> str:
     counts = collections.Counter(name for found in suite.causes or () for name in found or ())
-    examples = [said for at in range(min(len(suite), _N_EXAMPLES)) if (said := cause(suite, at))]
-    such_as = "" if suite._data.space.is_text or not examples else f" The first: {'; '.join(examples)}."
+    first = "" if suite._data.space.is_text else cause(suite, 0)
+    such_as = f" Seed {suite.seed_index[0]:,} fails when {first}." if first else ""
     return f"Findings by cause: {_commonest(counts)}.{such_as}"
 
 

@@ -1,6 +1,7 @@
 """Hand a model, or its `preprocess`, the user's own inputs in place of the numbers that a search moves."""
 
 import dataclasses
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -8,10 +9,12 @@ import numpy as np
 
 from dxnb.backends.base import ModelAdapter, is_tensor, xp
 from dxnb.core import nests
-from dxnb.core.errors import wrap_user_error
+from dxnb.core.arguments import argument, option
+from dxnb.core.errors import Error, wrap_user_error
 from dxnb.core.types import Array, Nest, Tensor
 from dxnb.data import batches
 from dxnb.data.encoding import Encoding
+from dxnb.data.fields import NUMBER
 
 AS_X = "It is called with a batch of inputs in the form of x, and must return the model's."
 
@@ -79,6 +82,13 @@ def _tensor(part: Any) -> Tensor:
 def for_model(adapter: ModelAdapter, encoding: Encoding) -> Decoder | None:
     """Where there is no `preprocess`. None if the model takes the numbers as they are."""
     slots = adapter.inputs()
+    if slots and len(slots) == 1 and slots[0].dtype != "string" and not encoding.is_numeric:
+        name = next(field.name for field in encoding.fields if field.kind != NUMBER)
+        raise Error(
+            f"{argument('x')} holds text{'' if encoding.is_text else f' in column {name!r}'}, and model "
+            f"{adapter.name!r} takes {slots[0].dtype}. Pass the {option('preprocess')} that makes its inputs: a "
+            "tokeniser or a ColumnTransformer's transform, say."
+        )
     if encoding.container == "frame":
         names = {str(field.name) for field in encoding.fields}
         is_mixed = not (encoding.is_plain or encoding.is_text)
@@ -110,7 +120,8 @@ def for_preprocess(
 def _gives_tensors(function: Callable[[Tensor], Nest], sample: Tensor) -> bool:
     for x in (sample, xp.astype(sample, "float32")):  # It may hold float32 constants.
         try:
-            return all(map(is_tensor, nests.flatten(function(x))))
+            with warnings.catch_warnings(action="ignore"):  # Of a form that it will not be given again.
+                return all(map(is_tensor, nests.flatten(function(x))))
         except Exception:
             continue  # It takes another form. If it takes none, the last call says why.
     return False
