@@ -44,7 +44,8 @@ def _typos(sentence: str, found: list[Piece]) -> Iterator[Splice]:
     """A letter is left out, doubled, swapped with the next, struck on a neighbouring key, or loses its accent."""
     for word in found:
         chars = characters(word.text, word.start)
-        for char, following in itertools.zip_longest(chars, chars[1:]):
+        pairs = list(itertools.zip_longest(chars, chars[1:]))
+        for char, following in pairs[1:] + pairs[:1]:  # Of equally harmful typos, one inside the word is reported.
             if not char.text[0].isalpha():
                 continue  # A changed digit is another fact, and no slip.
             if following is None or following.text != char.text:  # Else the next one gives the same sentences.

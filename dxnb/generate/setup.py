@@ -17,6 +17,7 @@ from dxnb.data.seeds import Seeds
 from dxnb.generate.constraints import Features
 from dxnb.generate.edits.choice import as_conditions, as_features
 from dxnb.model import group, tasks
+from dxnb.model.class_labels import ClassLabels
 from dxnb.model.forward import BACKWARD_COST, default_batch_size
 from dxnb.model.runner import N_PROBED, check_alone, make_runners
 
@@ -61,6 +62,10 @@ class SearchSetup:
         self.batch_size = batch_size or default_batch_size(*self.structures, cost=BACKWARD_COST)
         self.class_names = tasks.class_names(class_names)
         self.notes += self.seeds.notes
+        # Labels in words, or a scikit-learn classifier's own. Without either, nothing says which output is which.
+        has_names = self.class_names is not None or any(it.is_function and it.model.classes for it in runners)
+        self._class_labels = ClassLabels(runners, self.class_names, self.seeds.y if has_names else None)
+        self.seeds.y = self._class_labels.numbered(self.seeds.y)
         for runner in (runner for runner in self.runners if not runner.is_function):
             runner.check_takes_floats(first)
             for start in range(0, self.seeds.count, self.batch_size) if self.seeds.has_missing else ():
@@ -72,7 +77,7 @@ class SearchSetup:
     def make_group(self, task: str | None, tolerance: float | None, *, needs_gradient: bool = True) -> group.ModelGroup:
         model_group = group.make_group(self.runners, self.sample, task, tolerance, needs_gradient=needs_gradient)
         self.notes += model_group.notes
-        model_group.task.check_names(self.class_names)
+        self.class_names = self._class_labels.names_for(model_group.task)
         if self.space.steering and not isinstance(model_group.task, tasks.Regress):
             raise Error(
                 f"{option('domain')} has steering=True, and the task is {model_group.task.name!r}. "

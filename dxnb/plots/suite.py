@@ -23,7 +23,7 @@ from dxnb.plots.drawing import (
     tidy,
     wrapped,
 )
-from dxnb.plots.input_views import findings, sentences, tables
+from dxnb.plots.input_views import findings, sentences
 from dxnb.plots.input_views.plotting import SentenceTable, TextTable, draw_picture
 from dxnb.plots.input_views.renderer import InputRenderer
 
@@ -76,10 +76,10 @@ def _listed(suite: Suite, count: int) -> TextTable:
         [f"#{suite.seed_index[at]}", findings.card(suite, at)["label"], suite.odd_one_out[at]][:n_cells]
         for at in range(count)
     ]
-    pairs = list(zip(found.seeds[:count], found.inputs[:count], strict=True))
     if space.is_text:
+        pairs = zip(found.seeds[:count], found.inputs[:count], strict=True)
         return SentenceTable([heading, *rows], [sentences.compared(*pair, _AROUND) for pair in pairs], WIDTH - 0.2)
-    rows = [[*row, tables.changes(space, *pair)] for row, pair in zip(rows, pairs, strict=True)]
+    rows = [[*row, findings.change(suite, at)] for at, row in enumerate(rows)]
     return TextTable([heading, *rows], WIDTH - 0.1, n_left=len(heading))
 
 

@@ -5,6 +5,10 @@ import itertools
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.compose import make_column_transformer
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.tree import DecisionTreeClassifier
 
 import dxnb
 from dxnb.backends.tensorflow.runtime import keras
@@ -149,6 +153,22 @@ def test_a_cell_may_be_blanked_and_a_missing_one_stays_so():
     expected = rows.iloc[[0, 2]].assign(age=pd.array([None, None], "Int64")).reset_index(drop=True)
     pd.testing.assert_frame_equal(suite.to_frame(), expected)
     assert suite.distance(0).tolist() == [1, 1]
+
+
+@pytest.mark.parametrize("classes", [("no", "yes"), (1, 2)])
+def test_a_pipeline_is_judged_by_its_own_labels_and_long_ids_keep_their_digits(classes):
+    rows, labels = FRAME.assign(id=2**60 + np.arange(24)), np.array(classes)[Y]
+    encode = make_column_transformer((OneHotEncoder(), ["city"]), ("passthrough", ["owns_home", "age"]))
+    pipeline = make_pipeline(encode, DecisionTreeClassifier(random_state=0)).fit(rows, labels)
+    suite = dxnb.explore(pipeline, rows, labels, constraint=dxnb.Features(**ONLY_CATEGORIES))
+    assert (pipeline.predict(suite.to_frame()) != labels).all()
+    assert suite.to_frame()["id"].tolist() == rows["id"].tolist()
+    assert "Features(free=[], categorical=['city', 'owns_home'])" in repr(suite)
+
+
+def test_a_model_of_numbers_asks_for_its_preprocess():
+    with pytest.raises(dxnb.Error, match=r"text in column 'city'.*Pass the preprocess="):
+        dxnb.explore(on_numbers(), FRAME, Y, constraint="features")
 
 
 def test_suites_with_other_categories_join():

@@ -7,6 +7,7 @@ import numpy as np
 from dxnb.core.text import number, plural
 from dxnb.generate import summary
 from dxnb.generate.suite import Suite
+from dxnb.plots.input_views import sentences, tables
 from dxnb.plots.input_views.arrows import Angles
 from dxnb.plots.input_views.renderer import InputRenderer, InputView
 
@@ -20,8 +21,7 @@ def _angles(suite: Suite, at: int) -> tuple[Angles, Angles]:
 def input_view(suite: Suite, at: int) -> InputView:
     found, seed = (rows[at] for rows in suite._data.findings[:2])
     steps = plural(int(suite.steps[at]), "step")
-    change = summary.cause(suite, at) or f"L2 {number(np.linalg.norm(found - seed))}"
-    captions = f"#{suite.seed_index[at]:,}", change, f"after {steps}"
+    captions = f"#{suite.seed_index[at]:,}", change(suite, at), f"after {steps}"
     return InputRenderer(suite._data.space).pair(("Seed", "Finding"), captions, (seed, found), _angles(suite, at))
 
 
@@ -34,3 +34,13 @@ def card(suite: Suite, at: int) -> dict[str, str]:
 def thumbnail(suite: Suite, at: int) -> dict[str, Any]:
     found, seed = (rows[at] for rows in suite._data.findings[:2])
     return InputRenderer(suite._data.space).thumbnail(found, _angles(suite, at)[1], seed=seed)
+
+
+def change(suite: Suite, at: int) -> str:
+    """What sets a finding apart from its seed, as plain text: its edits, its cells, its cause, or else its distance."""
+    space, (found, seed) = suite._data.space, (rows[at] for rows in suite._data.findings[:2])
+    if space.is_text:
+        return sentences.marked(seed, found)
+    if space.is_table:
+        return tables.changes(space, seed, found)
+    return summary.cause(suite, at) or f"L2 {number(np.linalg.norm(found - seed))}"
