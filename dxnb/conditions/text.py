@@ -35,7 +35,8 @@ def is_text(x: Any) -> bool:
     """Is it a sentence, or a batch of them?"""
     if isinstance(x, list | tuple):
         return bool(x) and isinstance(x[0], str | bytes | list) and holds_text(np.array(x[:1], object))
-    return isinstance(x, str) or (hasattr(x, "dtype") and hasattr(x.dtype, "kind") and holds_text(x))
+    kind = getattr(getattr(x, "dtype", None), "kind", "f")
+    return isinstance(x, str) or (kind in "OSUT" and (not x.size or holds_text(x)))
 
 
 def applied(x: Any, cause: Mapping[str, Any] | Sequence[Mapping[str, Any]]) -> Any:

@@ -1,7 +1,7 @@
 """The seeds of a search, and their labels."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Hashable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -47,6 +47,7 @@ class Seeds:
             )
         self.numbers = np.arange(self.count)  # Among all of the search's, if these are a shard.
         self.feature_names = self.encoding.column_names if self.encoding else batches.columns_of(self.source)
+        self.learnt: dict[Hashable, Any] = {}  # What a step rule has worked out from all of them.
         self._scan()
 
     def _scan(self) -> None:

@@ -13,6 +13,7 @@ from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Tensor
 from dxnb.data.encoding import Encoding
+from dxnb.data.fields import NUMBER
 
 # A value this close to a level, as a share of the gap between levels, is on it. float32 is no more exact at 16 bits.
 ON_THE_GRID = 0.01
@@ -83,6 +84,12 @@ class Space:
     @property
     def column_names(self) -> list[str]:
         return self.feature_names or [f"column {at}" for at in range(self.shape[0])]
+
+    @property
+    def has_categories(self) -> Array:
+        """For each column of a table: does it hold strings, or is its dtype one of categories?"""
+        fields = self.encoding.by_column if self.encoding else [None] * self.shape[0]
+        return np.array([field is not None and (field.kind != NUMBER or bool(field.values)) for field in fields])
 
     @property
     def span(self) -> Array:

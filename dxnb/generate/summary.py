@@ -9,7 +9,7 @@ import numpy as np
 from dxnb.conditions import words
 from dxnb.conditions.conditions import Conditions
 from dxnb.core import checks
-from dxnb.core.text import number, percent_of, plural, printable, some, table
+from dxnb.core.text import number, percent, percent_of, plural, printable, some, table
 from dxnb.core.types import Array
 from dxnb.coverage.summary import shown_whole
 from dxnb.generate.state import FOUND, OUTCOMES
@@ -21,14 +21,18 @@ if TYPE_CHECKING:
 _MOST_VALUES = 3
 
 
-def prediction(value: Array, class_names: Sequence[str] | None) -> str:
-    """A class, the labels that are on, or a regressor's values."""
+def prediction(value: Array | int, class_names: Sequence[str] | None) -> str:
+    """A class, the labels that are on, the commonest classes of its pixels or steps, or a regressor's values."""
     value = np.asarray(value)
     if value.dtype.kind == "f":
         more = ", …" if value.size > _MOST_VALUES else ""
         return ", ".join(map(number, value.ravel()[:_MOST_VALUES])) + more
     if value.dtype != bool and (value == NO_CLASS).all():
         return "NaN"
+    if value.dtype != bool and value.size > 1:
+        commonest = collections.Counter(value.ravel().tolist()).most_common()
+        shares = [f"{prediction(at, class_names)} {percent(count, value.size)}" for at, count in commonest]
+        return ", ".join(shares[:_MOST_VALUES]) + (", …" if len(commonest) > _MOST_VALUES else "")
     classes = np.flatnonzero(value) if value.dtype == bool else value.ravel()
     return " + ".join(class_names[at] if class_names else str(at) for at in classes.tolist()) or "none"
 

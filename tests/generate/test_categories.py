@@ -2,6 +2,7 @@
 
 import itertools
 
+import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
@@ -164,6 +165,18 @@ def test_a_pipeline_is_judged_by_its_own_labels_and_long_ids_keep_their_digits(c
     assert (pipeline.predict(suite.to_frame()) != labels).all()
     assert suite.to_frame()["id"].tolist() == rows["id"].tolist()
     assert "Features(free=[], categorical=['city', 'owns_home'])" in repr(suite)
+
+
+def test_a_shard_of_the_seeds_takes_the_categories_of_all():
+    rules = dxnb.Features(categorical=[0], free=False)
+    codes, y = np.array([[10.0], [20.0], [70.0]]), np.array([0, 0, 1])
+
+    def is_high(x):
+        return np.eye(2)[(x[:, 0] > 50) * 1]
+
+    search = dxnb.Search(is_high, codes, y, constraint=rules)
+    shard = cloudpickle.loads(cloudpickle.dumps(search._setting.seeds.holding(codes[:2], np.arange(2), y[:2])))
+    assert dxnb.explore(is_high, shard, constraint=rules).inputs.tolist() == [[70], [70]]
 
 
 def test_a_model_of_numbers_asks_for_its_preprocess():

@@ -70,11 +70,10 @@ class Features(Constraint):
 
     def _categories(self, space: Space) -> Array:
         """Of fitted rules: the columns that may take another category, but for the one-hot groups."""
-        (width,), fields = space.shape, space.encoding.by_column if space.encoding else []
+        (width,) = space.shape
         named = mask_of("categorical", self._single_categories, width, None)
-        is_listed = np.array([field.kind != "number" or bool(field.values) for field in fields] or [False])
         is_meant = self.categorical is None or self.free is not None or self.increase is not None
-        return np.asarray(named | (is_listed & np.logical_or(*self._masks(width)) & is_meant))
+        return np.asarray(named | (space.has_categories & np.logical_or(*self._masks(width)) & is_meant))
 
     def _blanks(self, width: int) -> Array:
         return mask_of("blank", self.blank, width, None)

@@ -7,11 +7,13 @@ import numpy as np
 
 from dxnb.core.errors import Error
 from dxnb.core.types import Array
+from dxnb.data.fields import NUMBER
 from dxnb.data.seeds import Seeds
 from dxnb.data.space import Space
 from dxnb.generate.constraints import Features
 
 _N_COARSE, _N_FINE = 9, 65  # Values of a number that are tried in every column, and in those that matter.
+_MOST_CATEGORIES = 4096
 _MOST_DECIMALS, _FEWEST_LEVELS = 6, 20
 # How large a change counts as, beside a number's share of its range. A blank is the last resort.
 _CATEGORY_SIZE, _BLANK_SIZE = 0.25, 2.0
@@ -41,14 +43,13 @@ class Cells:
     def of(cls, features: Features, space: Space, seeds: Seeds) -> "Cells":
         """`features` are fitted, and `space` is theirs."""
         (width,), rows = space.shape, space.admitted(seeds.rows(0, seeds.count))
-        space = dataclasses.replace(
-            space, **{name: np.broadcast_to(getattr(space, name), width) for name in ("low", "high", "gap")}
-        )
+        low, high, gap = (np.broadcast_to(part, width) for part in (space.low, space.high, space.gap))
+        space = dataclasses.replace(space, low=low, high=high, gap=gap, backend=None)
         free, only_grows = features._masks(width)
         unit_of, is_one_hot, is_category = np.arange(width), np.zeros(width, bool), features._categories(space)
         for group in features._groups:
             unit_of[list(group)], is_one_hot[list(group)] = group[0], True
-        is_number = (free | only_grows) & ~is_category & ~is_one_hot & ~_is_listed(space) & (space.span > 0)
+        is_number = (free | only_grows) & ~is_category & ~is_one_hot & ~space.has_categories & (space.span > 0)
         decimals = np.array([_decimals(rows[:, at], space.span[at]) if is_number[at] else 0 for at in range(width)])
         cells = cls(space, unit_of, is_one_hot, is_number, only_grows, decimals, Options(*np.empty((3, 0))))
         found = [(at, value, False) for at in np.flatnonzero(is_category) for value in cells._categories(at, rows)]
@@ -106,20 +107,24 @@ class Cells:
         low, high, gap = self.space.low[column], self.space.high[column], self.space.gap[column]
         scale = 10.0 ** self.decimals[column]
         on_levels = low + np.round((values - low) / np.where(gap > 0, gap, 1)) * gap
-        return np.clip(np.where(gap > 0, on_levels, np.round(values * scale) / scale), low, high).astype(
-            self.space.dtype
-        )
+        nearest = np.where(gap > 0, on_levels, np.round(values * scale) / scale)
+        return np.asarray(np.clip(nearest, low, high), self.space.dtype)
 
     def _categories(self, at: int, rows: Array) -> Array:
         """Those of its dtype or of the seeds. A column of zeros and ones may be either."""
         field = self.space.encoding.by_column[at] if self.space.encoding else None
         values = np.unique(rows[:, at])
         if field and field.values:
-            values = np.arange(len(field.values)) if field.kind != "number" else np.array(field.values, float)
+            values = np.arange(len(field.values)) if field.kind != NUMBER else np.array(field.values, float)
         elif np.isin(values[~np.isnan(values)], (0, 1)).all():
             values = np.arange(2)
         slack = self.space.slack[at]
         values = values[(values >= self.space.low[at] - slack) & (values <= self.space.high[at] + slack)]
+        if len(values) > _MOST_CATEGORIES:
+            raise Error(
+                f"Column {self.space.column_names[at]!r} has {len(values):,} categories, and a search tries up to "
+                f"{_MOST_CATEGORIES:,}. If it holds names or ids, pass categorical= with only the other columns."
+            )
         return np.asarray(values if len(values) > 1 else [])
 
     def _numbers(self, at: int, rows: Array) -> list[tuple[int, float, bool]]:
@@ -129,13 +134,6 @@ class Cells:
         shares = np.linspace(0, 1, _N_FINE)
         fine = self.rounded(np.append(low + shares * (high - low), np.quantile(seen, shares) if len(seen) else []), at)
         return [(at, value, False) for value in coarse] + [(at, value, True) for value in np.setdiff1d(fine, coarse)]
-
-
-def _is_listed(space: Space) -> Array:
-    """For each column: is its dtype one of categories?"""
-    if space.encoding is None:
-        return np.zeros(space.shape, bool)
-    return np.array([field.kind != "number" or bool(field.values) for field in space.encoding.by_column])
 
 
 def _decimals(values: Array, span: float) -> int:

@@ -4,6 +4,7 @@ from dxnb.conditions.conditions import Conditions
 from dxnb.core import checks
 from dxnb.core.arguments import argument, option
 from dxnb.core.errors import Error
+from dxnb.data.fields import NUMBER
 from dxnb.data.seeds import Seeds
 from dxnb.data.space import Space
 from dxnb.generate.cause_rule import CauseRule
@@ -41,7 +42,7 @@ def edit_rule(constraint: object, space: Space, seeds: Seeds) -> CauseRule | Non
     if (features := as_features(constraint)) is not None:
         return RowRule(space, features, seeds) if features._edits_cells or not space.is_smooth else None
     if space.encoding and not space.encoding.is_numeric:
-        name = next(field.name for field in space.encoding.fields if field.kind != "number")
+        name = next(field.name for field in space.encoding.fields if field.kind != NUMBER)
         raise Error(
             f"{argument('x')} holds text among numbers, in column {name!r}, and "
             f"{named} cannot change that. Pass constraint=dxnb.Features(), "

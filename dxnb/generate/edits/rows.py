@@ -35,7 +35,10 @@ class RowRule(CauseRule):
         fitted = features._fitted(space)
         fitted._check_whole(seeds.whole)
         super().__init__(space, fitted)
-        self._cells = cells = Cells.of(fitted, self.space, seeds)
+        if fitted not in seeds.learnt:  # A cluster's worker has only some seeds, and must try the categories of all.
+            seeds.learnt[fitted] = Cells.of(fitted, self.space, seeds)
+        self._cells: Cells = seeds.learnt[fitted]
+        cells = self._cells
         self._units = cells.unit_of[cells.options.column]
         self._most = min(fitted.max_changed or np.inf, len(np.unique(self._units)))
         self._width = int(np.clip(_TRIES // np.count_nonzero(~cells.options.is_fine), _LATER_BEAM, _WIDEST_BEAM))

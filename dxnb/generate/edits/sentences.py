@@ -127,7 +127,7 @@ class SentenceRule(CauseRule):
         """The places of the edits that may be added. A word of rank r gets its k-th try at about the turn r · k."""
         ranks = np.argsort(np.argsort(-weights, kind="stable")).tolist() or [0]
         spent = collections.Counter(edit.kind for edit in made)
-        room = self.space.shape[0] - len(spliced(sentence, made))
+        room = self.space.shape[0] - len(sentence) - sum(max(0, len(it.new) - len(it.old)) for it in made)
         n_tries, turns = collections.Counter[tuple[int, str]](), {}
         for at, edit in enumerate(self._edits_of(sentence)):
             fits = spent[edit.kind] < self.budgets[edit.kind] and len(edit.new) - len(edit.old) <= room
