@@ -34,7 +34,12 @@ nav:
   - index.md
   - Tasks:
       - coverage.md
+      - gaps.md
+      - surprise.md
       - generation.md
+      - conditions.md
+      - tables-and-text.md
+      - compare.md
       - attacks.md
       - excitable.md
       - repair.md
