@@ -21,7 +21,7 @@ x, train = data.x_test, data.x_train[:2000]""",
 
 
 def point_at_inputs(page, view):
-    card, chart = view.locator(".dxnb-pointed"), view.get_by_role("application")
+    card, chart = view.locator(".dxnb-pointed"), view.get_by_label("Map of the training and test inputs")
     view.get_by_role("button", name="Show gap 1 on the map").click()
     expect(card).to_contain_text(re.compile(r"Training input [\d,]+, class 7"))
     expect(card.locator("img")).to_be_visible()
