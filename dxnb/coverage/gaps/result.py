@@ -14,7 +14,7 @@ from dxnb.store.result import WithSettings
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-TOO_COARSE = 0.25  # Where only a larger kind than this could show, finding none says little.
+_TOO_COARSE = 0.25  # Where only a larger kind than this could show, finding none says little.
 _MOST_LISTED = 10
 
 
@@ -68,7 +68,7 @@ class Gaps(WithSettings):
         if self.regions:
             joint = ":" if len(self.regions) == 1 else ". The worst:"
             return f"{plural(len(self.regions), 'gap')} in {tests}{joint} {self.regions[0]._clause()}"
-        if self.detectable > TOO_COARSE:
+        if self.detectable > _TOO_COARSE:
             return f"Too few inputs to tell what the tests lack: {tests} and {plural(self.n_train, 'training input')}"
         return f"No gap found in {tests}, against {plural(self.n_train, 'training input')}"
 
@@ -84,7 +84,8 @@ class Gaps(WithSettings):
                 f"Add tests like the training inputs at {name}.regions[0].train_index. "
                 f"dxnb.prioritize(model, pool, by={name}) finds them among unlabelled inputs."
             )
-        return f"To look for smaller gaps, pass more {'tests' if self.n_test <= self.n_train else 'training inputs'}."
+        more = f"more {'tests' if self.n_test <= self.n_train else 'training inputs'}"
+        return f"Pass {more}." if self.detectable > _TOO_COARSE else f"To look for smaller gaps, pass {more}."
 
     def _small_print(self) -> list[str]:
         return [self._reach(), *self.notes, *[INCOMPLETE] * (not self.complete)]
