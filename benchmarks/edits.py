@@ -25,7 +25,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import dxnb
-from dxnb.backends.tensorflow.runtime import keras
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.types import Array, Model
 
 N_SENTENCES, N_APPS = 200, 500
@@ -109,7 +109,7 @@ def character_model(x: Array, y: Array) -> Any:
 
 def _fitted(model: Model, x: Any, y: Array, epochs: int) -> Model:
     model.compile(keras.optimizers.Adam(0.005), "sparse_categorical_crossentropy")
-    model.fit(x, y, epochs=epochs, batch_size=64, verbose=0)
+    model.fit(tf.data.Dataset.from_tensor_slices((x, y)).batch(64), epochs=epochs, shuffle=False, verbose=0)
     return model
 
 
@@ -162,7 +162,7 @@ def _row(
 
 
 def _called(model: Model, prepared: Callable[[Any], Any]) -> Callable[[Any], Array]:
-    return lambda x: np.asarray(model.predict_on_batch(prepared(x)))
+    return lambda x: np.asarray(model.predict_on_batch(tf.nest.map_structure(tf.constant, prepared(x))))
 
 
 def sentences() -> Iterator[str]:

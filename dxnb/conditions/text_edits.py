@@ -56,7 +56,7 @@ def _typos(sentence: str, found: list[Piece]) -> Iterator[Splice]:
                     yield char.start, char.text + following.text, following.text + char.text
             for key in _KEYS_AROUND.get(char.text.lower(), ()):
                 yield char.start, char.text, key.upper() if char.text.isupper() else key
-            base, *marks = unicodedata.normalize("NFD", char.text)
+            base, *marks = list(unicodedata.normalize("NFD", char.text))
             if marks and all("\u0300" <= mark <= "\u036f" for mark in marks):
                 yield char.start, char.text, base
 

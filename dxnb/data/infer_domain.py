@@ -23,7 +23,8 @@ INFERRED = "No domain was given"
 
 def settle(domain: object, seeds: Seeds, first: int = 0) -> tuple[Domain, Space, list[str]]:
     """The domain, laid over the seeds, and what a reader should know of it. Messages count the seeds from `first`."""
-    notes, encoding = [], seeds.encoding
+    notes: list[str] = []
+    encoding = seeds.encoding
     if encoding and encoding.is_text:
         if domain not in (None, TEXT):
             raise Error(f"{option('domain', checks.brief(domain))} is for numbers, and x holds text. Leave it out.")

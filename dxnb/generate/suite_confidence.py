@@ -11,7 +11,7 @@ def confidence(task: tasks.Task, outputs: Array, labels: Array) -> Array:
 
     `outputs` is (findings, models, width). One that is not finite counts as wholly wrong.
     """
-    is_finite = np.isfinite(outputs).all((1, 2))
+    is_finite = np.asarray(np.isfinite(outputs).all((1, 2)))
     values = np.where(is_finite[:, None, None], outputs, 0).astype(np.float64)
     if isinstance(task, tasks.Regress):
         errors = np.abs(values - labels[:, None]).max((1, 2)) / task.tolerance

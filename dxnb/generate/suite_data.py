@@ -71,7 +71,7 @@ class SuiteData:
         """Those whose outcomes it holds, in order."""
         if self.origins:
             return self.origins
-        parts = [*self.findings, self.outcomes, json.dumps(self.settings)]
+        parts: list[Array | str] = [*self.findings, self.outcomes, json.dumps(self.settings)]
         return (Origin(digest(parts), len(self.outcomes)),)
 
 

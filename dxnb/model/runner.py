@@ -79,9 +79,9 @@ class ModelRunner:
         if isinstance(self.preprocess, Decoder):
             return self
         if self.is_function:
-            decoder = encoding and Decoder(encoding, "own" if encoding.container == "frame" else "arrays")
+            decoder = Decoder(encoding, "own" if encoding.container == "frame" else "arrays") if encoding else None
         elif self.preprocess is None:
-            decoder = encoding and decoding.for_model(self.adapter, encoding)
+            decoder = decoding.for_model(self.adapter, encoding) if encoding else None
         else:
             name, batch = f"{option('preprocess')} for model {self.name!r}", self.backend.xp.asarray(sample)
             with self.adapter.unobserved():

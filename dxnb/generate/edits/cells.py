@@ -52,8 +52,10 @@ class Cells:
         is_number = (free | only_grows) & ~is_category & ~is_one_hot & ~space.has_categories & (space.span > 0)
         decimals = np.array([_decimals(rows[:, at], space.span[at]) if is_number[at] else 0 for at in range(width)])
         cells = cls(space, unit_of, is_one_hot, is_number, only_grows, decimals, Options(*np.empty((3, 0))))
-        found = [(at, value, False) for at in np.flatnonzero(is_category) for value in cells._categories(at, rows)]
-        for at in np.flatnonzero(is_number):
+        found = [
+            (at, value, False) for at in np.flatnonzero(is_category).tolist() for value in cells._categories(at, rows)
+        ]
+        for at in np.flatnonzero(is_number).tolist():
             found += cells._numbers(at, rows)
         for group in features._groups:
             _check_one_hot(rows[:, group], [space.column_names[at] for at in group])

@@ -77,16 +77,17 @@ class SentenceTable(TextTable):
 
     def draw(self, axes: Axes) -> None:
         super().draw(axes)
-        style = {**self._style(axes), "va": "baseline"}
+        style: dict[str, Any] = {**self._style(axes), "va": "baseline"}
         inches = style.pop("transform")
         for top, lines in zip(self._tops[1:], self._sentences, strict=False):
             for number, line in enumerate(lines):
                 y = -top - _LINE * (number + 0.63)
                 last = axes.text(self._left, y, "", transform=inches, **style)
                 for is_edit, group in itertools.groupby(line, lambda word: word[1]):
-                    text, stress = "".join(word for word, _ in group), {"color": ORANGE, "fontweight": "bold"}
-                    after = {"xycoords": (last, inches), "textcoords": (last, inches), "annotation_clip": False}
-                    last = axes.annotate(text, (1, y), **after, **style | (stress if is_edit else {}))
+                    text, after = "".join(word for word, _ in group), (last, inches)
+                    last = axes.annotate(text, (1, y), xycoords=after, annotation_clip=False, **style)
+                    if is_edit:
+                        last.set(color=ORANGE, fontweight="bold")
 
 
 def _advance(text: str, is_edit: bool) -> float:

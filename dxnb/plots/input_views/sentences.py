@@ -35,7 +35,8 @@ def compared(before: Array | str, after: Array | str, around: int = LONG) -> lis
     """Word by word. Text that is farther than `around` from any edit gives way to an ellipsis."""
     before, after = text_of(before), text_of(after)
     old, new = _tokens(before), _tokens(after)
-    runs, done = [], 0
+    runs: list[Run] = []
+    done = 0
     for lost, gained in _differences([it.text for it in old], [it.text for it in new]):
         was = before[old[lost][0].start : old[lost][-1].end] if old[lost] else ""
         end = new[gained.stop - 1].end if gained.stop else 0
