@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -15,7 +16,6 @@ from dxnb.core.errors import Error, wrap_user_error
 from dxnb.core.text import plural
 from dxnb.core.types import Array, Nest, Tensor
 from dxnb.data import batches
-from dxnb.data.reader import DEFAULT_BATCH_SIZE
 from dxnb.generate import summary
 from dxnb.model import group, integers, non_finite, tasks
 from dxnb.model.batch_splitter import BatchSplitter, explained
@@ -23,6 +23,8 @@ from dxnb.model.class_labels import ClassLabels
 from dxnb.model.forward import default_batch_size
 from dxnb.model.predictor import PredictOptions
 from dxnb.model.runner import N_PROBED, ModelRunner
+
+_VALUES_PER_BATCH = 2**22  # Of raw inputs, which are held once for each condition.
 
 
 class Verdicts(NamedTuple):
@@ -47,6 +49,8 @@ class _Pass:
         if self.runner.is_function:
             return raw
         adapter = self.runner.adapter
+        if self._form.empty_table is not None:  # A condition has made an array of it, and inputs may go by name.
+            raw = self._form.restored(raw)
         piece = adapter.arranged(raw if self._preprocess is None else batches.sliceable(self._preprocessed(raw)))
         piece = nests.map_structure(functools.partial(batches.in_memory, as_column=adapter.inputs() is None), piece)
         if (length := batches.common_length(piece)) != batches.length_of(raw):
@@ -104,7 +108,9 @@ class Judge:
         self._samples = {each.runner.name: each.inputs(raw) for each in self._passes}
         bare = tuple(each.runner for each in self._passes)
         structures = [runner.structure_batch(self._samples[runner.name]) for runner in bare]
-        sizes = [DEFAULT_BATCH_SIZE, *map(default_batch_size, structures)]
+        shapes = [part.shape[1:] for part in nests.flatten(raw) if part is not None]
+        n_values = sum(math.prod(size or 1 for size in shape) for shape in shapes)
+        sizes = [max(1, _VALUES_PER_BATCH // max(1, n_values)), *map(default_batch_size, structures)]
         self.batch_size = checks.optional_count("batch_size", options.batch_size) or min(sizes)
         self._class_labels = ClassLabels(bare, tasks.class_names(class_names), first.y)
         self._group = self._grouped(bare, options, self._class_labels.numbered(first.y))
