@@ -49,5 +49,8 @@ if __name__ == "__main__":
     plot("attacks")
     plot("repair")
     plot("compare", "stress")
+    plot("gaps")
+    plot("surprise")
+    plot("tables-and-text")
     with tempfile.TemporaryDirectory() as temporary:
         report(Path(temporary))

@@ -21,14 +21,14 @@ def score(result: "Comparison", value: float) -> str:
 
 def condition(result: "Comparison", name: str) -> str:
     """As it is written in `Conditions`."""
-    return f"{name}={number(result._settings['conditions']['limits'][name], 6)}"
+    return f"{name}={result._settings['conditions']['limits'][name]:g}"
 
 
 def title(result: "Comparison") -> str:
     whole, inputs = result.overall, plural(result.n_inputs, "input")
     if whole is None:
         if not (count := len(result.disagreements)):
-            return f"The versions agree on all of {inputs}."
+            return f"The versions agree on every input, of {result.n_inputs:,}."
         return f"The versions disagree on {count:,} of {inputs} ({percent(count, result.n_inputs)})."
 
     def moved(each: "Difference") -> str:
@@ -49,7 +49,7 @@ def title(result: "Comparison") -> str:
         worst = conditions[0]
         return f"The new version is worse under {condition(result, worst.name)}: there its {moved(worst)}."
     if not whole.n_worse + whole.n_better:
-        return f"The new version is no worse and no better on any of {inputs}."
+        return f"The new version is neither worse nor better on any input, of {result.n_inputs:,}."
     is_better = whole.p_value <= ALPHA
     return f"The new version is {'better' if is_better else 'not measurably worse'}: its {moved(whole)} on {inputs}."
 
@@ -75,7 +75,9 @@ def p_text(p_value: float) -> str:
 
 def remarks(result: "Comparison") -> list[str]:
     if result.overall is None:
-        lines = ["Without labels, neither can be called worse. Label x[result.disagreements] first: only those differ."]
+        lines = ["Without labels, neither can be called worse."]
+        if len(result.disagreements):
+            lines.append("Label x[result.disagreements]: no other input can tell them apart.")
     else:
         test = "a randomisation test of the errors" if is_by_error(result) else "McNemar's exact test"
         lines = [f"By {test}. Equally good versions are called worse, anywhere, at most {ALPHA:.0%} of the time."]

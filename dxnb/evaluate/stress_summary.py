@@ -31,7 +31,7 @@ def score(result: "Stress", value: float) -> str:
 
 def condition(result: "Stress", name: str, level: int = -1) -> str:
     """As it is written in `Conditions`."""
-    return f"{name}={number(result.severities[name][level], 6)}"
+    return f"{name}={result.severities[name][level]:g}"
 
 
 def worst_classes(result: "Stress", name: str) -> list[str]:

@@ -11,7 +11,7 @@ from dxnb.backends.functions.input_form import InputForm
 from dxnb.backends.functions.runtimes import Callee, callee_of, from_interpreter
 from dxnb.backends.records import PASS_BUILD
 from dxnb.core import checks
-from dxnb.core.arguments import option
+from dxnb.core.arguments import either, option
 from dxnb.core.errors import Error, summarize_error
 from dxnb.core.types import Model
 
@@ -35,6 +35,11 @@ def model_or_callee(model: Any) -> Model | Callee:
     """A model of a back end, or else one that can only be called."""
     if isinstance(model, str | os.PathLike):
         path = checks.path("model", model)
+        if path.suffix == ".onnx":
+            raise Error(
+                f"{option('model', repr(str(path)))} is an ONNX file, which dxnb does not open. Where no gradient is "
+                f"needed, pass its onnxruntime.InferenceSession{either('', ', as module:name')}."
+            )
         if not _is_tflite(path):
             return default_backend().load_model(path)
         return _from_tflite(path.read_bytes(), path.stem, repr(str(path)))

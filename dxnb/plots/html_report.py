@@ -14,6 +14,7 @@ from dxnb.coverage.summary import figure, in_units, labels, shown
 from dxnb.generate import summary as suite_report
 from dxnb.generate.suite import Suite
 from dxnb.plots.drawing import figure_of
+from dxnb.plots.input_views import findings
 from dxnb.registry import Result
 
 _POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -109,7 +110,7 @@ def _some(indices: list[str]) -> str:
 
 
 def _findings(suite: Suite) -> Iterator[str]:
-    distances = suite.distance(2)
+    distances, tells_change = suite.distance(2), suite.causes is not None or suite._data.space.is_table
     rows = (
         [
             _cell(f"{suite.seed_index[at]:,}"),
@@ -119,9 +120,11 @@ def _findings(suite: Suite) -> Iterator[str]:
             ),
             _cell(suite.steps[at]),
             _cell(number(distances[at])),
+            *([_cell(findings.change(suite, at), "prose")] if tells_change else []),
         ]
         for at in range(min(len(suite), _MOST_FINDINGS))
     )
     summary = f"The first {_MOST_FINDINGS} findings" if len(suite) > _MOST_FINDINGS else "Every finding"
     header = ["Seed", "Label", *(f"{name} says" for name in suite.model_names), "Steps", "L2"]
+    header += ["Change"] if tells_change else []
     yield f"<details><summary>{summary}</summary>{_table(header, rows)}</details>\n"

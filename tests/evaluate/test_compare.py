@@ -219,7 +219,7 @@ def test_the_command_fails_on_a_badly_quantised_file(lenet, digits, tmp_path, mo
     np.savez("test.npz", x=digits.x_test[:200], y=digits.y_test[:200])
     (tmp_path / "bad.tflite").write_bytes(to_tflite(lenet, digits.x_train[:20] / 200))
     (tmp_path / "served.py").write_text(
-        "import keras\nmodel = keras.saving.load_model('model.keras')\ndef predict(x): return model(x)"
+        "import keras\nmodel = keras.saving.load_model('model.keras', compile=False)\ndef predict(x): return model(x)"
     )
     assert main(["compare", "model.keras", "bad.tflite", "test.npz", "--labels", "y", "--json", "-o", "out.dxnb"]) == 1
     printed = json.loads(capsys.readouterr().out)

@@ -131,4 +131,5 @@ def _own_loading() -> str:
 
 
 def _how_to_pass() -> str:
-    return either("Pass a keras.Model, or a .keras or .h5 file", "Pass a .keras or .h5 file, or module:function")
+    usual = either("Pass a keras.Model, or a .keras or .h5 file", "Pass a .keras or .h5 file, or module:function")
+    return f"{usual}. Where no gradient is needed, a .tflite file will do too"
