@@ -93,6 +93,15 @@ def test_each_sentence_gets_as_few_typos_as_it_takes_and_fails_after_export(kind
     assert (judge(back).argmax(1) == 0).all()
 
 
+@pytest.mark.parametrize("mark", [", ", "; ", "\t", " | ", '"', "\n"])
+def test_exported_sentences_are_read_back_whole_whatever_marks_they_hold(mark, tmp_path):
+    sentences = [f"good {mark} yes {mark} so", f"a good {mark} b {mark} c"]
+    suite = dxnb.explore(judge, sentences, [1, 1], constraint=dxnb.Conditions(typo=1))
+    folder = suite.export(tmp_path / "out")
+    for file in ("findings.csv", "findings.parquet"):
+        assert dxnb.read(folder / file).x.to_dict("list") == {"text": [it.replace("good", "giod") for it in sentences]}
+
+
 def test_the_word_that_matters_is_tried_first():
     asked = []
 
