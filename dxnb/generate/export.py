@@ -75,9 +75,9 @@ def _write_encoded(suite: SuiteData, encoding: Encoding, folder: Path) -> str:
         return _ARRAYS
     table = frame_of(suite).rename(columns=str)
     columns = [map(_cell, column.astype(object), column.isna()) for _, column in table.items()]
-    # A lone column gets the seeds' numbers as its index, or a reader could take a mark in its text for the separator.
-    index = {"": suite.findings.seed_index} if len(columns) == 1 else {}
-    writers.write_csv(folder / _TABLE, [*index, *table.columns], zip(*index.values(), *columns, strict=True))
+    # A lone column gets the seeds' numbers beside it, or a reader could take a mark in its text for the separator.
+    beside = {"seed": suite.findings.seed_index} if len(columns) == 1 else {}
+    writers.write_csv(folder / _TABLE, [*table.columns, *beside], zip(*columns, *beside.values(), strict=True))
     try:
         table.to_parquet(folder / _EXACT_TABLE, engine="pyarrow", index=False)
     except (TypeError, ValueError) as error:

@@ -99,7 +99,7 @@ def test_exported_sentences_are_read_back_whole_whatever_marks_they_hold(mark, t
     suite = dxnb.explore(judge, sentences, [1, 1], constraint=dxnb.Conditions(typo=1))
     folder = suite.export(tmp_path / "out")
     for file in ("findings.csv", "findings.parquet"):
-        assert dxnb.read(folder / file).x.to_dict("list") == {"text": [it.replace("good", "giod") for it in sentences]}
+        assert dxnb.read(folder / file).x["text"].tolist() == [it.replace("good", "giod") for it in sentences]
 
 
 def test_the_word_that_matters_is_tried_first():
@@ -129,7 +129,7 @@ def test_views_show_the_edit_inside_its_sentence():
     assert marked("x" * 99 + " a b", "x" * 99 + " a", 4) == "…x a [b → ∅]"
     suite = dxnb.explore(judge, ["<b> $good$ good"], [1], constraint=dxnb.Conditions(case=1))
     view = view_of(suite, {})
-    assert view["sentence"] == [["<b> $good$ "] * 2, ["good", suite.inputs[0][-4:]]]
+    assert view["passage"] == [["<b> $good$ "] * 2, ["good", suite.inputs[0][-4:]]]
     assert "1 case change" in view["description"]
     assert suite.plot()._repr_png_()
 

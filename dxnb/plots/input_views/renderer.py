@@ -37,7 +37,7 @@ class InputView(NamedTuple):
 
     def sent(self) -> dict[str, Any]:
         pictures, table = [it.sent() for it in self.images], self.table and self.table.sent()
-        return {"pictures": pictures, "table": table, "sentence": self.sentence and list(map(list, self.sentence))}
+        return {"pictures": pictures, "table": table, "passage": self.sentence and list(map(list, self.sentence))}
 
 
 @dataclasses.dataclass(frozen=True)

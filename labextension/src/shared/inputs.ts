@@ -25,7 +25,7 @@ type Run = [string, string];
 export interface InputView {
   pictures: Portrait[];
   table: Table | null;
-  sentence: Run[] | null;
+  passage: Run[] | null;
 }
 
 export interface Thumbnail {
@@ -97,8 +97,8 @@ export function drawSentence(runs: Run[]): HTMLElement {
   return Object.assign(el("p", "dxnb-passage", ...parts), { dir: "auto" });
 }
 
-export function drawInputView({ pictures, table, sentence }: InputView): HTMLElement[] {
-  if (sentence) return [drawSentence(sentence)];
+export function drawInputView({ pictures, table, passage }: InputView): HTMLElement[] {
+  if (passage) return [drawSentence(passage)];
   return table ? [drawTable(table)] : drawPortraits(pictures);
 }
 
