@@ -1,13 +1,15 @@
 """The states of a search by the number of steps taken, so that it can go back and forth."""
 
+import dataclasses
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from dxnb.backends.base import xp
 from dxnb.core import nests
 from dxnb.generate.loop import Loop
-from dxnb.generate.state import State
+from dxnb.generate.state import FinishedSeeds, State
 from dxnb.generate.step_settings import StepSettings
 
 _STATE_OVERHEAD = 2**15  # Bytes of Python objects, beside the arrays.
@@ -27,6 +29,8 @@ class Timeline:
         # By position: as it was reached, and after the change made there.
         self._first = first, first
         self._recent: dict[int, tuple[State, State]] = {}
+        # After `skip`, by the position at which a seed begins: that seed, and an empty state with those before it.
+        self._starts: dict[int, tuple[int, State]] = {}
         self._now = 0, first
         self.furthest = 0
 
@@ -45,6 +49,27 @@ class Timeline:
     def start_from(self, state: State) -> None:
         self._first, self._recent, self._now, self.furthest = (state, state), {}, (0, state), 0
 
+    @property
+    def has_change_ahead(self) -> bool:
+        return max(self.changes, default=0) > self.position
+
+    def before_seed(self) -> State:
+        """In a search of one seed at a time: the state with an empty batch from which the current seed began."""
+        return _before(int(self.state.index[0]), self.state.only(np.zeros(1, bool)))
+
+    def skip(self, finished: Sequence[FinishedSeeds]) -> None:
+        """In such a search, at a seed's start: take the ends of this seed and the next ones, and begin the one after.
+
+        They get the positions that they would have had, so any of their steps can still be worked out.
+        """
+        position, state = self.position, self.before_seed()
+        state = dataclasses.replace(state, finished_groups=(*state.finished_groups, *finished))
+        self._forget_from(position + 1)
+        for one in finished:
+            position += int(one.steps[0]) + 1
+            self._starts[position] = int(one.index[0]) + 1, state
+        self._now, self.furthest = (position, self.at(position)), position
+
     def at(self, position: int) -> State:
         return self._pair(position)[1]
 
@@ -58,19 +83,27 @@ class Timeline:
         position = self.position
         reached = self._pair(position)[0] if position else self._loop.start(step_settings)
         changed = self._loop.changed(reached, step_settings) if position else reached
-        self._recent = {at: pair for at, pair in self._recent.items() if at < position}
-        self.changes = {at: made for at, made in self.changes.items() if at < position}
+        self._forget_from(position + 1)
+        self.changes.pop(position, None)
         if position:
             self.changes[position], self._recent[position] = step_settings, (reached, changed)
         else:
             self.first_step_settings, self._first = step_settings, (reached, changed)
         self._now, self.furthest = (position, changed), position
 
+    def _forget_from(self, position: int) -> None:
+        self._recent = {at: pair for at, pair in self._recent.items() if at < position}
+        self._starts = {at: start for at, start in self._starts.items() if at < position}
+        self.changes = {at: made for at, made in self.changes.items() if at < position}
+
     def _pair(self, position: int) -> tuple[State, State]:
         at = position
-        while at and at not in self._recent:
+        while at and at not in self._recent and at not in self._starts:
             at -= 1
-        pair = self._recent[at] if at else self._first
+        if at and at not in self._recent:
+            at, pair = at - 1, (_before(*self._starts[at]),) * 2
+        else:
+            pair = self._recent[at] if at else self._first
         while at < position:
             at += 1
             reached = self._loop.advanced(pair[1])
@@ -79,3 +112,8 @@ class Timeline:
             if len(self._recent) > self._n_kept:
                 del self._recent[next(iter(self._recent))]
         return pair
+
+
+def _before(seed: int, empty: State) -> State:
+    """One at a time, each seed leaves one finished group."""
+    return dataclasses.replace(empty, n_begun=seed, finished_groups=empty.finished_groups[:seed])

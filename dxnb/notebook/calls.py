@@ -12,7 +12,8 @@ from dxnb.generate import constraints
 from dxnb.model import tasks
 from dxnb.notebook import lines
 
-_CLASS_CALL = re.compile(rf"({'|'.join(['Domain', 'NC', *(cls.__name__ for cls in constraints.BUILT_IN)])})\(")
+_CLASSES = ("Domain", "NC", "Conditions", *(cls.__name__ for cls in constraints.BUILT_IN))
+_CLASS_CALL = re.compile(rf"({'|'.join(_CLASSES)})\(")
 _WORDS: dict[str, Collection[str]] = {"task": tasks.BY_NAME, "output": (), "layers": ("activations",)}
 _LAYER_NAMES = re.compile(r"[\w/*?#.-]+(,[\w/*?#.-]+)*")
 
@@ -43,7 +44,10 @@ class Grammar:
         lines.refuse_help(text, self.magic)
         parameters = inspect.signature(self.function).parameters.values()
         names = {f"--{it.name.replace('_', '-')}": it.name for it in parameters if it.kind is it.KEYWORD_ONLY}
-        line = lines.parse(text, valued=names, switches=())
+        words, flags = lines.split(text), {f"--{it.name}" for it in parameters if it.default is False}
+        # An option that is off by default needs no value, if none follows it.
+        bare = {word for word, after in zip(words, [*words, "--"][1:], strict=True) if after.startswith("--")} & flags
+        line = lines.parse(text, valued=names, switches=bare)
         for word in line.arguments:
             if keyword := re.match(r"(\w+)=(?!=)", word):
                 raise Error(
@@ -51,7 +55,7 @@ class Grammar:
                 )
         if len(line.arguments) not in (2, 3):
             raise lines.miscounted(line.arguments, f"{self.magic} {self.usage}", self.magic)
-        options = {names[option]: values[0] for option, values in line.options.items()}
+        options = {names[option]: values[0] if values else "True" for option, values in line.options.items()}
         arguments = [_enclosed(source) for source in line.arguments]
         return Call(arguments, {name: self._source(name, text, namespace) for name, text in options.items()})
 

@@ -10,8 +10,9 @@ from dxnb.core.errors import Error
 from dxnb.core.text import number, percent_of
 from dxnb.data.space import spread
 from dxnb.excitable.sense import SenseSearch
-from dxnb.generate import constraints
+from dxnb.generate.cause_rule import CauseRule
 from dxnb.generate.constraints import Constraint, Occlusion
+from dxnb.generate.constraints.own import Own
 from dxnb.generate.explore import Search
 
 
@@ -30,12 +31,18 @@ class Controls:
 
     def __init__(self, search: Search) -> None:
         self._search, self._space = search, search._setting.space
-        on_images = ("lighting", "occlusion", "blackout") if self._space.image_size else ()
-        # Each kind as it was last set, so that it comes back that way.
         self._senses = isinstance(search, SenseSearch)
-        self._kinds: dict[str, object] = {
-            name: name for name in (["ball"] if self._senses else ["none", *on_images, "ball"])
-        }
+        # Each kind as it was last set, so that it comes back that way.
+        self._kinds: dict[str, object] = {name: name for name in self._offered()}
+
+    def _offered(self) -> list[str]:
+        if self._senses:
+            return ["ball"]
+        space = self._space
+        conditions = ["conditions"] if (space.image_size or space.is_sound) and not space.has_missing else []
+        if not self._search._goal.has_gradient or (space.encoding and not space.encoding.is_numeric):
+            return conditions
+        return ["none", *(["lighting", "occlusion", "blackout"] if space.image_size else []), "ball", *conditions]
 
     @property
     def _constraint(self) -> Constraint:
@@ -43,7 +50,7 @@ class Controls:
 
     def shown(self) -> dict[str, Any]:
         step_settings, constraint = self._search._run.timeline.state.step_settings, self._constraint
-        kind = next((name for name, cls in constraints.BY_NAME.items() if type(constraint) is cls), "your own")
+        kind = "your own" if isinstance(constraint, Own) else constraint._name.lower()
         self._kinds[kind] = constraint
         step, span = np.broadcast_arrays(step_settings.step_rule.step, self._space.span)
         share = float(np.mean(step[span > 0] / span[span > 0]))
@@ -57,6 +64,8 @@ class Controls:
             "stepText": number(step.flat[0]) if np.ptp(step) == 0 else f"{percent_of(share)} of each range",
             "lambda1": step_settings.lambda1,
             "lambda2": None if self._senses else step_settings.lambda2,
+            "hasStepSize": not isinstance(step_settings.step_rule, CauseRule),
+            "hasNeurons": len(self._search._run.trackers) == len(self._search._setting.runners),
         }
 
     def _amount(self, field: str) -> _Amount:

@@ -25,7 +25,7 @@ from dxnb.plots.drawing import (
     tidy,
     wrapped,
 )
-from dxnb.plots.input_views.plotting import TextTable, draw_picture, feature_table
+from dxnb.plots.input_views.plotting import TextTable, draw_picture, feature_table, sentence_table
 
 _IN_GALLERY = 12
 _MOST_MODELS = 5
@@ -34,9 +34,11 @@ _CARD_WIDTH = 0.68  # In inches.
 
 def stepper_figure(moment: Moment) -> ResultFigure:
     shown, outputs = scene.input_view(moment), scene.outputs(moment)
-    findings = () if shown.table else moment.state.findings[-_IN_GALLERY:]
-    labels = [wrapped(scene.card_text(moment, finished)["label"], _CARD_WIDTH, 4, 7.5) for finished in findings]
+    findings = moment.state.findings[-_IN_GALLERY:] if shown.images else ()
+    cards = [scene.card_text(moment, finished) for finished in findings]
+    labels = ["\n".join(wrapped(it[key], _CARD_WIDTH, 4, 7.5) for key in ("label", "cause") if it[key]) for it in cards]
     features = shown.table and feature_table(shown.table, 5)
+    features = sentence_table("Sentence", shown.sentence, 5) if shown.sentence else features
     classes = _class_table(outputs) if outputs["hasLongNames"] else None
     heights = {"top": max(2, features.height + 0.1 if features else 0)}
     heights |= {"classes": classes.height + 0.1} if classes else {}

@@ -13,7 +13,12 @@ from dxnb.generate.explore import Search
 from dxnb.notebook.calls import Call, Grammar
 from dxnb.notebook.session import Session
 
-_WORDS = {"constraint": constraints.BY_NAME, "objective": objectives.NAMES, "target": (), "criterion": ("nc",)}
+_WORDS = {
+    "constraint": (*constraints.BY_NAME, "conditions"),
+    "objective": objectives.NAMES,
+    "target": (),
+    "criterion": ("nc",),
+}
 GRAMMARS = {
     "explore": Grammar("%dnn_explore", "MODELS SEEDS [LABELS]", Search, _WORDS),
     "sense": Grammar("%dnn_sense", "MODEL SEEDS LABELS", sense.SenseSearch, {"method": sense.METHODS}),
@@ -34,17 +39,19 @@ class ExploreMagics(Magics):
 
           %dnn_explore models x_test[:20] --constraint occlusion
           %dnn_explore model x_test[:20] y_test[:20] --constraint Ball(0.1)
+          %dnn_explore model x_test[:20] y_test[:20] --constraint Conditions(rotate=15, blur=1)
           search = %dnn_explore models x_test[:20]      the findings are in search.suite
 
         Options::
 
-          --constraint C     lighting, occlusion, blackout, ball, or such as Occlusion(9, 9, 10, 10)
+          --constraint C     conditions, lighting, occlusion, blackout, ball, or such as Occlusion(9, 9, 10, 10)
           --domain D         such as Domain(0, 1, levels=256); inferred from the seeds if left out
           --steps N          the most for each seed
           --step-size S      in raw units
           --objective O      margin or paper
           --lambda1 W        the weight of lowering the target model
           --lambda2 W        the weight of raising uncovered neurons
+          --guided           go on until those neurons are covered as well
           --class-names L    a list, for the images
 
         Every other argument of ``dxnb.Search`` but ``batch_size`` is an option too, such as --target, --preprocess,

@@ -1,17 +1,22 @@
 """Where a search of one seed at a time stands, read into plain arrays."""
 
 import dataclasses
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from dxnb.backends.base import xp
+from dxnb.conditions import words
+from dxnb.conditions.change_set import Cause, ChangeSet
 from dxnb.core.types import Array, Tensor
 from dxnb.data.space import Space
 from dxnb.generate import summary
+from dxnb.generate.cause_rule import CauseRule
+from dxnb.generate.conditions.rule import ConditionRule
 from dxnb.generate.coverage_guidance import CoverageTracker
 from dxnb.generate.explore import Search
-from dxnb.generate.state import FOUND, UNFINISHED, FinishedSeeds, State
+from dxnb.generate.state import ALREADY_FAILS, FOUND, UNFINISHED, FinishedSeeds, State
 from dxnb.model import tasks
 from dxnb.plots.input_views.renderer import InputRenderer
 
@@ -23,6 +28,13 @@ class Neurons(NamedTuple):
     before: Array  # Covered by the earlier findings.
     new: Array  # Covered by this input and none of those.
     aimed_at: int  # -1 for none.
+
+
+class ByHand(NamedTuple):
+    """The sliders that the user has moved, which the search has not taken up yet."""
+
+    cause: Cause
+    fails: bool
 
 
 @dataclasses.dataclass(frozen=True)
@@ -41,6 +53,8 @@ class Moment:
     neurons: list[Neurons]
     before_change: State | None  # If the settings were changed at this step.
     has_change_ahead: bool
+    cause: Cause | None  # Of `current`, if the search can say what it changed.
+    by_hand: ByHand | None = None
 
     @classmethod
     def of(cls, search: Search) -> "Moment":
@@ -59,14 +73,60 @@ class Moment:
         )
         if finished:
             current, outputs = finished.inputs[0], finished.outputs[0]
+        cause = finished.causes[0] if finished and finished.causes else first_cause(state)
         neurons = []
         for tracker, aimed_at in zip(run.trackers, state.neurons[0], strict=True):
             before = tracker.covered_before_last if finished and finished.outcome == FOUND else tracker.covered()
             new = tracker.covered_by(current[None]) & ~before
             neurons.append(Neurons(tracker, before, new, int(aimed_at) if state.step_settings.lambda2 else -1))
         direction = first_row(state.step_settings.step_rule.heading(run.loop.for_step_rule(state)))
-        changes = timeline.before_change, max(timeline.changes, default=0) > timeline.position
-        return cls(search, state, trail, finished, seed, current, outputs, label, direction, neurons, *changes)
+        changes = timeline.before_change, timeline.has_change_ahead
+        return cls(search, state, trail, finished, seed, current, outputs, label, direction, neurons, *changes, cause)
+
+    def set_by_hand(self, moved: Cause) -> "Moment":
+        """With these conditions at other values. The search stays where it is."""
+        changes = self.search._condition_rule().changes
+        strengths = changes.strengths({**(self.cause or {}), **moved})
+        (current,), (fails,), (outputs,) = self.under(strengths[None])
+        neurons = [it._replace(new=it.tracker.covered_by(current[None]) & ~it.before) for it in self.neurons]
+        by_hand = ByHand({**(self.by_hand.cause if self.by_hand else {}), **moved}, bool(fails))
+        shown: dict[str, Any] = {"current": current, "outputs": outputs, "cause": changes.cause(strengths)}
+        return dataclasses.replace(self, **shown, neurons=neurons, by_hand=by_hand)
+
+    def under(self, strengths: Array) -> tuple[Array, Array, Array]:
+        """The seed under each row of strengths: the inputs, whether they fail, and the models' outputs."""
+        rule, owners = self.search._condition_rule(), np.zeros(len(strengths), np.int64)
+        inputs = rule.changes.apply(self.seed[None], strengths, owners)
+        unguided = dataclasses.replace(self.state, neurons=np.full_like(self.state.neurons, -1))
+        fails, _, outputs = self.search._run.loop.trial(unguided, rule).of_inputs(inputs, owners)
+        return inputs, fails, outputs
+
+    @property
+    def changes(self) -> ChangeSet | None:
+        """Under `Conditions` for images or audio."""
+        rule = self.state.step_settings.step_rule
+        return rule.changes if isinstance(rule, ConditionRule) else None
+
+    @property
+    def held(self) -> Cause:
+        """What the next step leaves as it is. On a seed that has ended, moving a slider holds nothing."""
+        rule = self.state.step_settings.step_rule
+        held = dict(rule.constraint.held) if isinstance(rule, ConditionRule) else {}
+        return held | self.by_hand.cause if self.by_hand and not self.finished else held
+
+    @property
+    def tries_causes(self) -> bool:
+        """As opposed to stepping through the input's values."""
+        return isinstance(self.state.step_settings.step_rule, CauseRule)
+
+    @property
+    def has_failed(self) -> bool:
+        """Of the input that is shown."""
+        return self.by_hand.fails if self.by_hand else self.outcome in (FOUND, ALREADY_FAILS)
+
+    def described(self, cause: Mapping[str, Any]) -> str:
+        own = self.changes.conditions._own if self.changes else ()
+        return words.describe(cause, self.space.is_sound, own)
 
     @property
     def n_steps(self) -> int:
@@ -119,6 +179,10 @@ class Moment:
     def excited(self) -> Array | None:
         """In a search by `sense`, a flag for each neuron that plays."""
         return first_row(self.state.rows["goal_state"].excited) if "goal_state" in self.state.rows else None
+
+
+def first_cause(state: State) -> Cause | None:
+    return (state.causes or [None])[0]
 
 
 def first_row(part: Tensor) -> Array:

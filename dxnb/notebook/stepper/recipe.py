@@ -13,21 +13,25 @@ _CHANGEABLE = ("constraint", "step_size", "lambda1", "lambda2")
 def code(call: Call, search: Search) -> str:
     timeline, senses = search._run.timeline, isinstance(search, SenseSearch)
     settings = _settings(call, timeline.first_step_settings)
+    held = settings["hold"]
     defaults = {"constraint": "None", "step_size": "None"}
-    defaults |= {} if "objective" in call.options else {"lambda2": "0.0"}
+    defaults |= {} if {"objective", "guided"} & set(call.options) else {"lambda2": "0.0"}
     defaults |= {} if senses and "method" in call.options else {"lambda1": "1.0"}
     options = {name: source for name, source in call.options.items() if name not in _CHANGEABLE}
-    options |= {name: source for name, source in settings.items() if source != defaults.get(name)}
+    options |= {name: source for name, source in settings.items() if name != "hold" and source != defaults.get(name)}
     if senses and isinstance(ball := timeline.first_step_settings.step_rule.constraint, constraints.Ball):
         del options["constraint"]
         options["eps"] = repr(ball.eps)
     listed = [*call.arguments, *(f"{name}={source}" for name, source in options.items()), "batch_size=1"]
     arguments = "".join(f"    {source},\n" for source in listed)
-    if not timeline.changes:
+    if not timeline.changes and held == "{}":
         return f"import dxnb\n\nsuite = dxnb.{'sense' if senses else 'explore'}(\n{arguments})"
     lines, position = [f"import dxnb\n\nsearch = dxnb.{type(search).__name__}(\n{arguments})"], 0
+    lines += [] if held == "{}" else [f"search.change(hold={held})"]
     for at, step_settings in timeline.changes.items():
         now = _settings(call, step_settings)
+        if now["constraint"] != settings["constraint"]:
+            settings["hold"] = "{}"  # A new constraint begins with nothing held.
         changed = ", ".join(f"{name}={source}" for name, source in now.items() if source != settings[name])
         lines += [f"search.step({at - position})", f"search.change({changed})"]
         settings, position = now, at
@@ -36,11 +40,14 @@ def code(call: Call, search: Search) -> str:
 
 def _settings(call: Call, step_settings: StepSettings) -> dict[str, str]:
     values = {name: repr(getattr(step_settings, name)) for name in _CHANGEABLE[1:]}
-    return {"constraint": _constraint(call, step_settings.step_rule.constraint), **values}
+    constraint = step_settings.step_rule.constraint
+    return {"constraint": _constraint(call, constraint), **values, "hold": repr(dict(getattr(constraint, "held", {})))}
 
 
 def _constraint(call: Call, constraint: constraints.Constraint) -> str:
     if isinstance(constraint, Own):
         return call.options.get("constraint", "your_constraint")
     saved = constraint._to_json()
+    if saved and saved.get("own") and "constraint" in call.options:
+        return call.options["constraint"]  # Only the line knows how the user's own functions are spelled.
     return f"dxnb.{summary.constraint_call(saved, repr)}" if saved else "None"

@@ -26,6 +26,7 @@ _MOST_IN_GALLERY = 36
 
 def scene(moment: Moment) -> dict[str, Any]:
     search, state = moment.search, moment.state
+    colours = "Difference" if moment.tries_causes else "Difference and gradient"
     return {
         "title": title(moment),
         "outcome": OUTCOMES[moment.outcome],
@@ -38,12 +39,13 @@ def scene(moment: Moment) -> dict[str, Any]:
         "isLastSeed": int(state.index[0]) + 1 == search._setting.seeds.count,
         "isDone": search.done,
         "canChange": not (search.done and moment.outcome in (FOUND, ALREADY_FAILS)),
+        "failsByHand": moment.by_hand and moment.by_hand.fails,
         "imageSize": moment.space.image_size,
         **input_view(moment).sent(),
         "outputs": outputs(moment),
         "terms": {"names": term_names(moment), "values": terms(moment).astype("<f8").tobytes()},
         **_about_neurons(moment),
-        "notes": [moment.renderer.key(moment.names, "Difference and gradient"), *search._setting.notes],
+        "notes": [moment.renderer.key(moment.names, colours), *search._setting.notes],
     }
 
 
@@ -56,15 +58,18 @@ def angles(moment: Moment, outputs: Array, label: Array | None = None) -> Angles
 
 
 def input_view(moment: Moment) -> InputView:
-    renderer, change = moment.renderer, moment.current - moment.seed
-    name = "Finding" if moment.outcome == FOUND else "Current input"
+    renderer, change = moment.renderer, moment.space.change(moment.seed, moment.current)
+    name = "Your input" if moment.by_hand else "Finding" if moment.outcome == FOUND else "Current input"
+    if moment.space.is_text:
+        return renderer.pair(("Seed", name), ("", "", ""), (moment.seed, moment.current))
     if moment.space.is_table:
-        push = None if moment.finished else moment.direction
+        push = None if moment.finished or moment.tries_causes else moment.direction
         return InputView([], tables.comparison(moment.space, ("Seed", name), moment.seed, moment.current, push))
     at_first, now = (
         angles(moment, it, moment.label) for it in (first_row(moment.trail[0].rows["outputs"]), moment.outputs)
     )
     label = f"{'label' if moment.has_labels else 'read as'}: {moment.told(moment.label)}"
+    caption = f"step {moment.n_steps}" if moment.cause is None else moment.described(moment.cause)
     heading = (
         ("Gradient", "constrained")
         if moment.state.step_settings.step_rule.follows_gradient
@@ -72,14 +77,15 @@ def input_view(moment: Moment) -> InputView:
     )
     images = [
         renderer.captioned("Seed", label, moment.seed, at_first),
-        renderer.captioned(name, f"step {moment.n_steps}", moment.current, now),
+        renderer.captioned(name, caption, moment.current, now),
         CaptionedImage(
             "Difference",
             f"L2 {number(np.linalg.norm(change))}, L∞ {number(np.abs(change).max())}",
             renderer.change(change),
         ),
-        CaptionedImage(*heading, renderer.change(moment.direction, is_raw=False)),
     ]
+    if not moment.tries_causes:
+        images.append(CaptionedImage(*heading, renderer.change(moment.direction, is_raw=False)))
     return InputView(images)
 
 
@@ -98,10 +104,9 @@ def outputs(moment: Moment) -> dict[str, Any]:
 
 
 def _role(moment: Moment, model: int) -> str:
-    has_failed = moment.outcome in (FOUND, ALREADY_FAILS)
     if len(moment.names) == 1:
-        return "fails" if has_failed else ""
-    if has_failed:
+        return "fails" if moment.has_failed else ""
+    if moment.has_failed:
         return "odd one out" if len(set(moment.sayings)) > 1 and model == moment.odd_one_out else ""
     return "target" if moment.finished is None and model == moment.target else ""
 
@@ -111,15 +116,16 @@ def term_names(moment: Moment) -> list[str | None]:
     objective = moment.search._goal.objective
     if moment.excited is not None:
         return ["smoothed count", "−λ1 × margin", None]
+    neurons = "λ2 × neurons" if moment.neurons else None
     if callable(objective):
-        return [None, "your objective", "λ2 × neurons"]
+        return [None, "your objective", neurons]
     is_regression = isinstance(moment.task, tasks.Regress)
     if objective == "paper" and (len(moment.names) > 1 or not is_regression):
         others, target = "others' scores", "−λ1 × target's score"
     else:
         others, target = "holding the others", "λ1 × target's gap" if is_regression else "−λ1 × target's margin"
     has_others = len(moment.names) > 1 and (objective == "paper" or not is_regression)
-    return [others if has_others else None, target, "λ2 × neurons"]
+    return [others if has_others else None, target, neurons]
 
 
 def terms(moment: Moment) -> Array:
@@ -130,7 +136,7 @@ def terms(moment: Moment) -> Array:
 def _about_neurons(moment: Moment) -> dict[str, Any]:
     goal, excited = moment.search._goal, moment.excited
     if excited is None or not isinstance(goal, ExcitationGoal):
-        title = f"Neurons newly covered, under {moment.neurons[0].tracker.criterion}"
+        title = f"Neurons newly covered, under {moment.neurons[0].tracker.criterion}" if moment.neurons else ""
         return {"neuronsTitle": title, "neurons": [_neurons(neurons) for neurons in moment.neurons]}
     before = first_row(moment.trail[max(0, moment.n_steps - 1)].rows["goal_state"].excited)
     strip = _strip(goal.attribution.players.layout, excited & before, excited & ~before)
@@ -185,6 +191,7 @@ def gallery_title(moment: Moment) -> str:
 
 def card_text(moment: Moment, finished: FinishedSeeds) -> dict[str, str]:
     predictions, labels, odd = (part[0] for part in moment.search._goal.summary(finished.outputs, finished.labels))
-    return suite_report.card(
-        finished.index[0], moment.names, predictions, labels, odd, moment.search._setting.class_names
-    )
+    class_names = moment.search._setting.class_names
+    cause = moment.described(finished.causes[0]) if finished.causes and finished.causes[0] else ""
+    card = suite_report.card(finished.index[0], moment.names, predictions, labels, odd, class_names, cause)
+    return {**card, "cause": cause}

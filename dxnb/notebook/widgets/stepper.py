@@ -6,13 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import traitlets
 
+from dxnb.core import checks
 from dxnb.core.errors import Error
 from dxnb.generate.explore import Search
 from dxnb.generate.state import EXHAUSTED, NO_GRADIENT
 from dxnb.notebook.calls import Call
-from dxnb.notebook.stepper import narration, recipe, scene
+from dxnb.notebook.stepper import narration, recipe, scene, sliders
 from dxnb.notebook.stepper.controls import Controls
 from dxnb.notebook.stepper.moment import Moment
+from dxnb.notebook.stepper.run_all import RunAll
 from dxnb.notebook.widgets.commanded import Commanded, bundle
 
 if TYPE_CHECKING:
@@ -33,7 +35,8 @@ class Stepper(Commanded):
         super().__init__(search._run.lock, on_rest)
         self.moment: Moment | None = None
         self._search, self._call = search, call
-        self._controls = Controls(search)
+        self._controls, self._run_all = Controls(search), RunAll(search)
+        self._drawn: Moment | None = None
         self.refresh()
 
     def still(self) -> tuple["ResultFigure", str]:
@@ -49,20 +52,53 @@ class Stepper(Commanded):
         search, command = self._search, message["command"]
         run = search._run
         seed, deadline = run.timeline.state.index[0], time.perf_counter() + _SECONDS_PER_RUN
-        if command == "change":
+        if command in ("step", "next", "run"):
+            self._hand_over()
+        if command in ("slide", "hold", "release"):
+            self._take_over(command, message)
+        elif command == "change":
             self._change(message["name"], message["value"])
         elif command == "back":
             search.rewind(min(1, search.n_steps))
         elif command == "scrub":
             ahead = message["step"] - int(run.timeline.state.n_steps[0])
             search.step(ahead) if ahead > 0 else search.rewind(-ahead)
+        elif command == "run":
+            self._run_all.run_until(deadline)
         elif command != "step" or run.timeline.state.live[0]:  # A click too many must not pass a finding by.
             with run.working():
                 run.step()
                 while not search.done and command == "next" and run.timeline.state.index[0] == seed:
                     run.step()
-                while not search.done and command == "run" and time.perf_counter() < deadline:
-                    run.step()
+
+    def _current(self) -> Moment:
+        """Sliders that were moved by hand stay so until the search moves."""
+        if self.moment is None or self.moment.state is not self._search._run.timeline.state:
+            self.moment = Moment.of(self._search)
+        return self.moment
+
+    def _take_over(self, command: str, message: dict[str, Any]) -> None:
+        """Moving a slider only shows its effect, so it can pass through failures without ending the seed."""
+        moment, rule = self._current(), self._search._condition_rule()
+        cause = moment.cause or {}
+        if command == "slide":
+            moved = sliders.moved(rule.changes, cause, message["column"], message["position"])
+        else:
+            name = checks.choice("condition", message["condition"], rule.changes.names)
+            moved = {name: cause.get(name, 0.0)}
+        if command == "release":
+            if name in rule.constraint.held:
+                self._change("hold", {other: value for other, value in rule.constraint.held.items() if other != name})
+            by_hand = moment.by_hand.cause if moment.by_hand and not moment.finished else {}
+            moved, self.moment = {other: value for other, value in by_hand.items() if other != name}, None
+        with self._search._run.working():
+            self.moment = self._current().set_by_hand(moved) if moved else self._current()
+
+    def _hand_over(self) -> None:
+        """The search goes on from the sliders that the user has set, and holds them."""
+        moment = self._current()
+        if moment.by_hand and not moment.finished:
+            self._search.change(hold=moment.held)
 
     def _change(self, name: str, value: Any) -> None:
         """A seed that has ended keeps the settings that it had. One with no finding is tried again with the new."""
@@ -79,12 +115,12 @@ class Stepper(Commanded):
             raise
 
     def _draw(self) -> None:
-        if (earlier := self.moment) and earlier.state is self._search._run.timeline.state:
+        if (moment := self._current()) is (earlier := self._drawn):
             return
-        moment, code = Moment.of(self._search), recipe.code(self._call, self._search)
-        self.scene = {**scene.scene(moment), "controls": self._controls.shown(), "code": code}
+        settings = {"controls": self._controls.shown(), "sliders": sliders.sliders(moment)}
+        self.scene = {**scene.scene(moment), **settings, "code": recipe.code(self._call, self._search)}
         if earlier is None or list(map(id, earlier.state.finished_groups[-1:])) != list(
             map(id, moment.state.finished_groups[-1:])
         ):
             self.gallery = scene.gallery(moment)
-        self.moment = moment
+        self._drawn = moment

@@ -8,6 +8,7 @@ type Mode = "paused" | "playing" | "running";
 const PLAY_INTERVAL = 450;
 
 function sliderOf(command: Command): string | null {
+  if (command.command === "slide") return `slider ${command.column}`;
   return command.command === "change" ? command.name : command.command === "scrub" ? "timeline" : null;
 }
 

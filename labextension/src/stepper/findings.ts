@@ -30,7 +30,12 @@ export class Findings {
     if (!gallery || gallery === this.shown) return;
     this.shown = gallery;
     setText(this.title, gallery.title);
-    this.cards.replaceChildren(...gallery.items.map(drawCard));
+    const cards = gallery.items.map((item) => {
+      const card = drawCard(item);
+      if (item.cause && item.png) card.querySelector("small")?.after(el("small", "dxnb-cause", item.cause));
+      return card;
+    });
+    this.cards.replaceChildren(...cards);
   }
 
   private async copy(): Promise<void> {

@@ -22,6 +22,32 @@ export interface Settings {
   lambda1: number;
   /** Null in a search that has no such term. */
   lambda2: number | null;
+  /** False where each step tries whole causes. */
+  hasStepSize: boolean;
+  /** False if a model is a function. */
+  hasNeurons: boolean;
+}
+
+export interface ConditionSlider {
+  /** An image's shift has two sliders. */
+  condition: string;
+  name: string;
+  text: string;
+  unit: string;
+  range: [number, number];
+  position: number;
+  isHeld: boolean;
+  canHold: boolean;
+  /** The models' confidence: a row for each of some evenly spaced positions. A large model has none. */
+  curves: DataView;
+  /** For each of those positions. */
+  fails: boolean[];
+}
+
+export interface Sliders {
+  title: string;
+  models: { name: string; confidence: number; text: string }[];
+  items: ConditionSlider[];
 }
 
 export interface Terms {
@@ -52,6 +78,8 @@ export interface Scene extends InputView {
   isDone: boolean;
   /** False once no step is left that a change could apply to. */
   canChange: boolean;
+  /** Whether the input that the user has set with the sliders fails. Null while the search's own is shown. */
+  failsByHand: boolean | null;
   /** Rows and columns. Null for inputs that are no images. */
   imageSize: [number, number] | null;
   outputs: Outputs;
@@ -60,15 +88,19 @@ export interface Scene extends InputView {
   neurons: Neurons[];
   notes: string[];
   controls: Settings;
+  /** Null but under conditions for images or audio. */
+  sliders: Sliders | null;
   code: string;
 }
 
 export interface Gallery {
   title: string;
-  items: Card[];
+  items: (Card & { cause: string })[];
 }
 
 export type Command =
   | { command: "step" | "back" | "next" | "run" }
   | { command: "scrub"; step: number }
+  | { command: "slide"; column: number; position: number }
+  | { command: "hold" | "release"; condition: string }
   | { command: "change"; name: string; value: string | number | Rectangle | null };

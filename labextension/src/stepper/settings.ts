@@ -53,7 +53,8 @@ export class SettingsBar {
     );
   }
 
-  update({ kinds, kind, amount, stepShare, stepText, lambda1, lambda2 }: Settings): void {
+  update(settings: Settings): void {
+    const { kinds, kind, amount, stepShare, stepText, lambda1, lambda2, hasStepSize, hasNeurons } = settings;
     if (this.kind.length !== kinds.length)
       this.kind.replaceChildren(...kinds.map((name) => el("option", "", name)));
     if (this.driver.isBusy) return;
@@ -67,11 +68,12 @@ export class SettingsBar {
         amount.name === "size" ? 1 : 10 ** Math.floor(Math.log10(amount.value) - 0.5),
       );
     }
-    this.sliders.step.show(Math.log10(stepShare), stepText);
+    this.sliders.step.element.hidden = !hasStepSize;
+    if (hasStepSize) this.sliders.step.show(Math.log10(stepShare), stepText);
     // Only `sense` has no λ2.
     this.sliders.lambda1.element.title = `The weight of ${lambda2 === null ? "the loss" : "lowering the target model"}`;
     this.sliders.lambda1.show(lambda1, String(lambda1));
-    this.sliders.lambda2.element.hidden = lambda2 === null;
+    this.sliders.lambda2.element.hidden = lambda2 === null || !hasNeurons;
     this.sliders.lambda2.show(lambda2 ?? 0, String(lambda2));
   }
 }

@@ -1,7 +1,7 @@
 /** The whole stepper. It knows nothing of kernels or widgets: it is given a scene, and reports to a driver. */
 
 import { el, keepPlainKeys, setText } from "../shared/dom";
-import { drawPlayer, drawTable, showPng } from "../shared/inputs";
+import { drawInputView, drawPlayer, showPng } from "../shared/inputs";
 import { drawOutputs } from "../shared/outputs";
 import { Picture, Section, Story } from "../shared/parts";
 import { KERNEL_GONE } from "../shared/widget";
@@ -11,6 +11,7 @@ import { Findings } from "./findings";
 import { RectangleEditor } from "./rectangle";
 import type { Gallery, Scene } from "./scene";
 import { SettingsBar } from "./settings";
+import { ConditionSliders } from "./sliders";
 import { Transport } from "./transport";
 
 const TALLEST = 240;
@@ -30,12 +31,14 @@ export class StepperView {
   private readonly notes = el("small", "dxnb-footer");
   private readonly transport: Transport;
   private readonly settings: SettingsBar;
+  private readonly sliders: ConditionSliders;
   private readonly rectangle: RectangleEditor;
   private drawn: [Scene, number] | null = null;
 
   constructor(private readonly driver: Driver) {
     this.transport = new Transport(driver);
     this.settings = new SettingsBar(driver);
+    this.sliders = new ConditionSliders(driver);
     this.rectangle = new RectangleEditor((value) => {
       driver.ask({ command: "change", name: "rectangle", value });
     });
@@ -49,6 +52,7 @@ export class StepperView {
       this.story.element,
       this.story.error,
       el("div", "dxnb-stage", this.inputView, this.outputs.element),
+      this.sliders.element,
       this.settings.element,
       el("div", "dxnb-stage", this.terms.element, this.neurons.element),
       this.findings.element,
@@ -62,12 +66,13 @@ export class StepperView {
     const doing = isBusy || mode !== "paused" ? DOING[mode] : scene?.isDone ? "All seeds are finished" : "";
     setText(this.status, hasKernel ? doing : KERNEL_GONE);
     this.status.dataset.status = !hasKernel ? "detached" : isBusy && mode === "paused" ? "waiting" : "";
-    this.transport.element.inert = !hasKernel;
+    this.transport.element.inert = this.sliders.element.inert = !hasKernel;
     this.settings.element.inert = this.rectangle.element.inert = !hasKernel || !scene?.canChange;
     setText(this.story.error, error);
     if (!scene) return;
     this.transport.update(scene);
     this.settings.update(scene.controls);
+    this.sliders.update(scene.sliders);
     if (!isBusy) this.rectangle.update(scene.controls.rectangle, scene.imageSize);
     this.findings.update(gallery, scene.code);
     // A hidden view has no width, as while the theme changes.
@@ -77,11 +82,15 @@ export class StepperView {
 
   private draw(scene: Scene, width: number): void {
     this.drawn = [scene, width];
-    this.element.dataset.outcome = scene.outcome;
+    this.element.dataset.outcome =
+      scene.failsByHand === null ? scene.outcome : scene.failsByHand ? "found" : "";
     setText(this.title, scene.title);
     this.story.tell(scene);
     const [rows, columns] = scene.imageSize ?? [1, 1];
-    if (scene.table) this.inputView.replaceChildren(drawTable(scene.table));
+    const count = scene.pictures.length;
+    if (!count) this.inputView.replaceChildren(...drawInputView(scene));
+    this.inputView.dataset.count = String(count);
+    this.pictures.forEach((picture, at) => (picture.element.hidden = at >= count));
     scene.pictures.forEach(({ name, caption, png, sound }, at) => {
       const picture = this.pictures[at];
       if (!picture || !png) return;
@@ -101,6 +110,7 @@ export class StepperView {
     });
     this.outputs.show(scene.outputs.title, drawOutputs(scene.outputs));
     this.terms.show("The objective's terms", drawTerms(scene.terms, scene.step, width));
+    this.neurons.element.hidden = !scene.neurons.length;
     this.neurons.show(scene.neuronsTitle, drawNeurons(scene.neurons));
     setText(this.notes, scene.notes.join(" "));
   }
