@@ -74,6 +74,9 @@ def test_the_user_takes_a_slider_over(shell):
 
     scene = click("next")
     assert [it["isHeld"] for it in scene["sliders"]["items"]] == [True, False]
+    assert scene["sentence"].endswith("You hold lamp, so it starts from the seed given lamp of 0.25.")
+    assert "given lamp of 0.25 and darkened by 10%" in click("slide", column=1, position=-10)["sentence"]
+    click("release", condition="brightness")
     click("release", condition="lamp")
     click("hold", condition="brightness")
     assert click("run")["isDone"]

@@ -27,16 +27,20 @@ from dxnb.plots.drawing import (
 )
 from dxnb.plots.input_views.plotting import TextTable, draw_picture, feature_table, sentence_table
 
-_IN_GALLERY = 12
+_IN_GALLERY, _WITH_CAUSES = 12, 7
 _MOST_MODELS = 5
-_CARD_WIDTH = 0.68  # In inches.
+_GALLERY_WIDTH = 8.16  # In inches.
 
 
 def stepper_figure(moment: Moment) -> ResultFigure:
     shown, outputs = scene.input_view(moment), scene.outputs(moment)
-    findings = moment.state.findings[-_IN_GALLERY:] if shown.images else ()
+    n_cards = _IN_GALLERY if moment.cause is None else _WITH_CAUSES
+    findings = moment.state.findings[-n_cards:] if shown.images else ()
     cards = [scene.card_text(moment, finished) for finished in findings]
-    labels = ["\n".join(wrapped(it[key], _CARD_WIDTH, 4, 7.5) for key in ("label", "cause") if it[key]) for it in cards]
+    labels = [
+        "\n".join(wrapped(it[key], _GALLERY_WIDTH / n_cards, 4, 7.5) for key in ("label", "cause") if it[key])
+        for it in cards
+    ]
     features = shown.table and feature_table(shown.table, 5)
     features = sentence_table("Sentence", shown.sentence, 5) if shown.sentence else features
     classes = _class_table(outputs) if outputs["hasLongNames"] else None
@@ -61,7 +65,7 @@ def stepper_figure(moment: Moment) -> ResultFigure:
         _draw_bars(top[4], figure, outputs)
     _draw_terms(figure.add_subplot(top[4:] if classes else top[5]), moment)
     if findings:
-        places = bands["gallery"].subgridspec(1, _IN_GALLERY)
+        places = bands["gallery"].subgridspec(1, n_cards)
         for at, (finished, label) in enumerate(zip(findings, labels, strict=True)):
             picture = moment.renderer.picture(finished.inputs[0], scene.angles(moment, finished.outputs[0]))
             draw_picture(axes := figure.add_subplot(places[at]), picture)

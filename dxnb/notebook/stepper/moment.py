@@ -86,7 +86,7 @@ class Moment:
     def set_by_hand(self, moved: Cause) -> "Moment":
         """With these conditions at other values. The search stays where it is."""
         changes = self.search._condition_rule().changes
-        strengths = changes.strengths({**(self.cause or {}), **moved})
+        strengths = changes.strengths({**(self.cause or {}), **({} if self.by_hand else self.held), **moved})
         (current,), (fails,), (outputs,) = self.under(strengths[None])
         neurons = [it._replace(new=it.tracker.covered_by(current[None]) & ~it.before) for it in self.neurons]
         by_hand = ByHand({**(self.by_hand.cause if self.by_hand else {}), **moved}, bool(fails))

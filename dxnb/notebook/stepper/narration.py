@@ -2,17 +2,16 @@
 
 import numpy as np
 
-from dxnb.conditions.change_set import Cause
 from dxnb.core import shapes
 from dxnb.core.text import number, plural
 from dxnb.core.types import Array
 from dxnb.generate.state import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, State
 from dxnb.model import tasks
 from dxnb.notebook import verdicts
-from dxnb.notebook.stepper.moment import Moment, first_cause, first_row
+from dxnb.notebook.stepper import cause_narration
+from dxnb.notebook.stepper.moment import Moment, first_row
 from dxnb.plots.input_views import tables
 
-_ON_FROM_HERE = "Step goes on from here, and moves only the sliders that are not held."
 _RETRY = "Change a setting to try it again, or go on to the next seed."
 
 
@@ -84,16 +83,14 @@ def sentence(moment: Moment) -> str:
 def _what_happened(moment: Moment) -> str:
     label, sayings = moment.told(moment.label), _who_says_what(moment)
     if moment.by_hand:
-        then = "This seed has ended, so the suite stays as it is." if moment.finished else _ON_FROM_HERE
-        return f"With your settings, the seed is {moment.described(moment.cause or {})}. {sayings} {then}"
+        return cause_narration.by_hand(moment, sayings)
     if moment.outcome == FOUND:
         origin = f"The seed's label is {label}." if moment.has_labels else f"On the seed, the answer was {label}."
-        return f"{sayings} {origin} {_how_found(moment)}{_guidance(moment)}"
+        return f"{sayings} {origin} {_how_found(moment)}{cause_narration.guidance(moment)}"
     if moment.outcome == ALREADY_FAILS:
         return f"{sayings}{f' Its label is {label}.' if moment.has_labels else ''} There is nothing to search for."
     if moment.outcome == EXHAUSTED:
-        nearest = f" It came nearest to failing when {_as_changed(moment, moment.cause)}." if moment.cause else ""
-        return f"{sayings}{_why_no_finding(moment)}{nearest} {_RETRY}"
+        return f"{sayings}{_why_no_finding(moment)}{cause_narration.nearest(moment)} {_RETRY}"
     if moment.outcome == NO_GRADIENT:
         cause = "It is zero or NaN here, or the constraint leaves no room for it."
         cause = cause if moment.state.step_settings.lambda1 else "With λ1 at 0, nothing pushes the target."
@@ -102,22 +99,8 @@ def _what_happened(moment: Moment) -> str:
         return f"{sayings} {_plan(moment)}"
     if moment.before_change:
         return f"{_change(moment, moment.before_change)} {sayings}"
-    remarks = _overshoot(moment) + _excitement(moment) + _guidance(moment)
+    remarks = _overshoot(moment) + _excitement(moment) + cause_narration.guidance(moment)
     return f"Step {moment.n_steps} {_move(moment)}. {_effect(moment)} {sayings}{remarks}"
-
-
-def _guidance(moment: Moment) -> str:
-    """With `guided=True`, a failure ends the seed only if it covers the neurons that were aimed at."""
-    if "covers" not in moment.state.rows or not (moment.state.neurons >= 0).any():
-        return ""
-    if not moment.finished:
-        goes_on = " That is a failure, but the search is guided, and goes on until the aimed neurons are covered too."
-        return goes_on if first_row(moment.state.rows["fails"]) else ""
-    if first_row(moment.state.rows["goal_met"]):
-        return " It also covers what the search aimed at."
-    if moment.finished.n_plain:
-        return " No failure covered an aimed neuron, so the search fell back on the first."
-    return " No failure covered all the aimed neurons, so this is the one that covers most."
 
 
 def _excitement(moment: Moment) -> str:
@@ -186,9 +169,7 @@ def _plan(moment: Moment) -> str:
         each = "step" if moment.state.step_settings.step_rule.follows_gradient else "round of the swarm"
         return f"Each {each} tries to excite more neurons, until the model is wrong."
     if moment.tries_causes:
-        by_hand = " Or move a slider yourself." if moment.changes else ""
-        failing = f"failing on the label, {moment.told(moment.label)}" if goal.by_label else f"making {name} give way"
-        return f"Each step tries several changes, and keeps the one that comes nearest to {failing}.{by_hand}"
+        return cause_narration.plan(moment)
     if goal.by_label:
         return f"Each step pushes it away from the label, {moment.told(moment.label)}."
     chosen = "the target" if goal.target is not None else "the nearest to giving way"
@@ -200,7 +181,7 @@ def _move(moment: Moment) -> str:
     if moment.tries_causes and _same(before, moment.current):
         return "tried other changes, and none came nearer to failing"
     if moment.cause is not None:
-        return f"came nearest to failing with the seed {_as_changed(moment, moment.cause)}"
+        return f"came nearest to failing with the seed {cause_narration.as_changed(moment)}"
     change = moment.space.change(before, moment.current)
     if not change.any():
         is_swarm = not moment.state.step_settings.step_rule.follows_gradient
@@ -211,10 +192,6 @@ def _move(moment: Moment) -> str:
     unit = "pixel" if is_image else "sample" if moment.space.is_sound else "value"
     count = np.count_nonzero(shapes.channels_last(change).any(2) if is_image else change)
     return f"changed {plural(int(count), unit)} by up to {number(np.abs(change).max())}"
-
-
-def _as_changed(moment: Moment, cause: Cause) -> str:
-    return f"given {moment.described(cause)}" if moment.space.is_text and cause else moment.described(cause)
 
 
 def _effect(moment: Moment) -> str:
@@ -243,9 +220,7 @@ def _how_found(moment: Moment) -> str:
     if moment.space.is_table:
         return f"It took changing {tables.changes(moment.space, moment.seed, moment.current)}."
     if moment.cause is not None:
-        first = first_cause(moment.state) if first_row(moment.state.rows["goal_met"]) else None
-        milder = "" if first in (None, moment.cause) else ": the mildest cause that still failed"
-        return f"It was {_as_changed(moment, moment.cause)}{milder}."
+        return cause_narration.how_found(moment)
     reached, shrunk = distance(first_row(moment.state.rows["candidate"])), distance(moment.current)
     if shrunk < reached:
         return f"The change was then shrunk from L2 {number(reached)} to {number(shrunk)}, and it still fails."

@@ -80,7 +80,7 @@ class Stepper(Commanded):
     def _take_over(self, command: str, message: dict[str, Any]) -> None:
         """Moving a slider only shows its effect, so it can pass through failures without ending the seed."""
         moment, rule = self._current(), self._search._condition_rule()
-        cause = moment.cause or {}
+        cause = {**(moment.cause or {}), **({} if moment.by_hand else moment.held)}
         if command == "slide":
             moved = sliders.moved(rule.changes, cause, message["column"], message["position"])
         else:
