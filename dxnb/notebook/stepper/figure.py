@@ -37,10 +37,8 @@ def stepper_figure(moment: Moment) -> ResultFigure:
     n_cards = _IN_GALLERY if moment.cause is None else _WITH_CAUSES
     findings = moment.state.findings[-n_cards:] if shown.images else ()
     cards = [scene.card_text(moment, finished) for finished in findings]
-    labels = [
-        "\n".join(wrapped(it[key], _GALLERY_WIDTH / n_cards, 4, 7.5) for key in ("label", "cause") if it[key])
-        for it in cards
-    ]
+    width = _GALLERY_WIDTH / n_cards
+    labels = ["\n".join(wrapped(it[key], width, 4, 7.5) for key in ("label", "cause") if it[key]) for it in cards]
     features = shown.table and feature_table(shown.table, 5)
     features = sentence_table("Sentence", shown.sentence, 5) if shown.sentence else features
     classes = _class_table(outputs) if outputs["hasLongNames"] else None
