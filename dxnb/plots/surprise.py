@@ -137,11 +137,11 @@ def _draw_scores(axes: Axes, surprise: Surprise) -> None:
         (surprise.scores, {"color": BLUE, "linewidth": 1.5, "label": "these inputs"}),
     ):
         axes.stairs(np.histogram(np.clip(scores, low, high), edges)[0] / len(scores), edges, **style)
-    axes.axvline(bar, color=ORANGE, linewidth=1, linestyle="--", label=f"unfamiliar above {number(bar)}")
+    axes.axvline(bar, ymax=0.82, color=ORANGE, linewidth=1, linestyle="--", label=f"unfamiliar above {number(bar)}")
     axes.set(yticks=[], ylim=(0, axes.get_ylim()[1] * 1.25))
-    axes.legend(frameon=False, fontsize=8, ncols=3, loc="upper left", framealpha=1, borderaxespad=0)
-    beyond = " The last bin holds all that are higher." if surprise.scores.max() > high else ""
-    axes.set_title(f"The scores.{beyond}", loc="left", **SMALL)
+    axes.legend(frameon=False, fontsize=8, ncols=3, loc="upper left", borderaxespad=0)
+    beyond = ", with all that are higher in the last bin" if surprise.scores.max() > high else ""
+    axes.set_title(f"All the scores{beyond}", loc="left", **SMALL)
     tidy(axes, "bottom")
 
 

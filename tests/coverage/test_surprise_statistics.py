@@ -55,6 +55,15 @@ def test_an_input_that_makes_up_half_of_the_training_set_is_familiar_however_odd
         assert share_flagged(reference, odd, 0.01) == 0
 
 
+def test_a_few_wild_training_inputs_do_not_blind_it():
+    train = drawn(1000, 1)
+    train[:5] *= 1e12
+    reference = fitting.fit([], train)
+    assert len(reference.held_out) == 400
+    assert share_flagged(reference, drawn(500, 2), 0.02) < 0.05
+    assert share_flagged(reference, drawn(500, 2) + 5, 0.02) > 0.9
+
+
 def test_the_bar_is_the_conformal_rank():
     reference = Reference([], None, np.arange(199, 0, -1, dtype=np.float32))
     assert [round(reference.bar(rate)) for rate in (0.005, 0.01, 0.0149, 0.5)] == [199, 198, 198, 100]

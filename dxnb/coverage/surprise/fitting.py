@@ -15,6 +15,7 @@ _WEIGHT_OF_WHOLE = 3
 _ROUNDING, _LEAST_VARIANCE = 1e-4, 1e-24  # A constant neuron may move by this share of its value.
 _LEAST_SPREAD = 0.1
 _COMMON = 10  # An input is common if it has this many times the median number of copies.
+_WILD = 100  # An input this many times farther out than nearly all others would drown them in the covariance.
 _MOST_SCORE = 1e4
 
 
@@ -38,10 +39,10 @@ def fit(layers: list[NeuronGroup], features: Array) -> Reference | None:
 def _signatures(features: Array) -> Array:
     """One value for each input, which its copies share even if another batch moved their last bits."""
     flat = features.reshape(len(features), -1).astype(np.float64)
-    flat -= flat.mean(0)
-    scale = np.abs(flat).mean(0)
+    flat -= np.median(flat, 0)
+    scale = np.quantile(np.abs(flat), 0.99, axis=0, method="lower")  # One wild input must not make the rest alike.
     standard = flat / np.where(scale > 0, scale, 1)
-    codes = (standard @ np.random.default_rng(0).normal(size=(flat.shape[1], 4))).round(2) + 0.0
+    codes = (standard @ np.random.default_rng(0).normal(size=(flat.shape[1], 4))).round(3) + 0.0
     return codes.view(np.dtype((np.void, codes.itemsize * 4)))[:, 0]
 
 
@@ -70,6 +71,8 @@ def _fitted_layer(values: Array, n_clusters: int, ridge: float) -> tuple[Array, 
     """Clusters stand in for classes, so that it needs no labels and suits any task."""
     from scipy.cluster import vq
 
+    away = np.linalg.norm(values - np.median(values, 0), axis=1)
+    values = values[away <= (_WILD * np.quantile(away, 0.99, method="lower") or np.inf)]
     mean = values.mean(0)
     values = values - mean
     scale = float(np.sqrt(np.square(values).sum(1).mean())) or 1.0

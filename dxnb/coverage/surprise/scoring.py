@@ -90,13 +90,13 @@ class Scoring:
             layer = self.keys[layer_scores[it.place].argmax()]
             found.append(Case(it.place, it.score, bool(it.score > self.bars[0]), layer, it.x, own))
         shown = Shown(found, domain, self._columns, self._range, self._are_tokens)
-        notes = [*notes, *self._notes(layer_scores)]
+        notes = [*notes, *self._notes(layer_scores, found)]
         held_out = self.reference.held_out
         return Surprise(
             self._model_name, self.keys, layer_scores, self.bars, self.rate, held_out, shown, notes, complete=complete
         )
 
-    def _notes(self, layer_scores: Array) -> list[str]:
+    def _notes(self, layer_scores: Array, found: list[Case]) -> list[str]:
         notes = []
         if n_not_finite := np.count_nonzero(np.isinf(layer_scores).any(1)):
             notes.append(f"{n_not_finite:,} of the inputs made some neuron NaN or too large to score. They score inf.")
@@ -105,7 +105,7 @@ class Scoring:
                 f"The profile held out {plural(len(self.reference.held_out), 'training input')}, too few to show a "
                 f"rate of {self.rate:g}, so the bar is extrapolated. Profile more of the training set."
             )
-        if not self._examples:
+        if not self._examples and any(case.x is not None for case in found):
             notes.append(
                 "The profile holds no training inputs to show beside these. Make it anew, or save it with "
                 "examples=True."
