@@ -30,6 +30,22 @@ def against_bare(model: Model, x: Array, profile: dxnb.Profile, batch_size: int,
     return timing.race(cover, bare_pass(model, x, batch_size), rounds)
 
 
+def with_surprise(model: Model, x: Array, profile: dxnb.Profile, batch_size: int, rounds: int) -> timing.Race:
+    """The bare pass's own loop under a monitor, which measures the six criteria and surprise in one pass."""
+    watched = keras.models.clone_model(model)
+    watched.set_weights(model.get_weights())
+    run = bare_pass(watched, x, batch_size)
+    with dxnb.monitor(watched, profile=profile) as monitor:
+
+        def measure() -> None:
+            monitor.reset()
+            run()
+            if monitor.coverage.n_inputs != len(x) or monitor.surprise is None:
+                raise SystemExit("The monitor did not measure these inputs.")
+
+        return timing.race(measure, bare_pass(model, x, batch_size), rounds)
+
+
 def lenet5() -> tuple[Model, Array, dxnb.Profile]:
     """The authors' weights, MNIST's test digits, and a profile from its training digits."""
     train, test = authors.mnist()
@@ -38,9 +54,12 @@ def lenet5() -> tuple[Model, Array, dxnb.Profile]:
 
 
 def lenet() -> Iterator[str]:
+    setup = lenet5()
     for batch_size, target in [(LENET_BATCH, 1.25), (32, None)]:
-        result = against_bare(*lenet5(), batch_size, rounds=15)
+        result = against_bare(*setup, batch_size, rounds=15)
         yield result.row(f"`cover` against the bare pass: LeNet-5, 10,000 digits, batch {batch_size}", at_most=target)
+    result = with_surprise(*setup, LENET_BATCH, rounds=15)
+    yield result.row(f"A monitor with surprise: LeNet-5, 10,000 digits, batch {LENET_BATCH}", at_most=1.35)
 
 
 def resnet50() -> tuple[Model, Array, dxnb.Profile]:
@@ -52,8 +71,11 @@ def resnet50() -> tuple[Model, Array, dxnb.Profile]:
 
 
 def resnet() -> Iterator[str]:
-    result = against_bare(*resnet50(), RESNET_BATCH, rounds=11)
+    setup = resnet50()
+    result = against_bare(*setup, RESNET_BATCH, rounds=5)
     yield result.row(f"`cover` against the bare pass: ResNet50, 64 images, batch {RESNET_BATCH}", at_most=1.25)
+    result = with_surprise(*setup, RESNET_BATCH, rounds=5)
+    yield result.row(f"A monitor with surprise: ResNet50, 64 images, batch {RESNET_BATCH}", at_most=1.35)
 
 
 _ATTACH = """

@@ -17,7 +17,7 @@ from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.signals import Signals
 from dxnb.model.activations import Activations
 from dxnb.model.cache import cached
-from dxnb.model.forward import FusedPass, kept_pass
+from dxnb.model.forward import FusedPass
 from dxnb.model.layout import Layout
 
 # The shared variables, then each criterion's own.
@@ -88,11 +88,13 @@ class Collector:
 def collecting_pass(
     model: Model, structure: Structure, layout: Layout, criteria: tuple[Criterion, ...]
 ) -> tuple[Collector, FusedPass]:
-    collector = cached(
-        model, ("collector", layout, criteria), lambda: Collector(adapt(model).backend, layout, criteria)
-    )
-    key = "cover", criteria
-    return collector, kept_pass(model, structure, layout, key, collector.update, with_extremes=collector.needs_extremes)
+    """Kept with the model as one entry, since each look into its cache walks all of its layers."""
+
+    def made() -> tuple[Collector, FusedPass]:
+        collector = Collector(adapt(model).backend, layout, criteria)
+        return collector, FusedPass(model, structure, layout, collector.update, with_extremes=collector.needs_extremes)
+
+    return cached(model, ("cover", layout, criteria), made)
 
 
 def _n_bytes(item: Zeros | Array) -> int:

@@ -35,9 +35,27 @@ class Signals:
         return xp.where(self.valid, self.activations.values, -math.inf)
 
     @functools.cached_property
-    def by_layer(self) -> list[Tensor]:
+    def _layers_by_width(self) -> dict[int, list[int]]:
+        found: dict[int, list[int]] = {}
+        for layer, width in enumerate(self.layout.widths):
+            found.setdefault(width, []).append(layer)
+        return found
+
+    @functools.cached_property
+    def _blocks(self) -> list[Tensor]:
+        """(rows, layers, width) for each width. A deep model has few widths, and so gets few ops."""
         # XLA ranks -0.0 below 0.0, where they should tie.
-        return list(xp.split(xp.where(self.values == 0, 0.0, self.values), self.layout.widths, axis=1))
+        by_layer = xp.split(xp.where(self.values == 0, 0.0, self.values), self.layout.widths, axis=1)
+        return [xp.stack([by_layer[layer] for layer in layers], 1) for layers in self._layers_by_width.values()]
+
+    def above(self, bars: Tensor) -> Tensor:
+        """(rows, neurons): which values exceed their layer's bar in `bars`, which is (rows, layers)."""
+        # Block by block, since gathering a bar for every neuron costs several times more.
+        found: dict[int, Tensor] = {}
+        for layers, block in zip(self._layers_by_width.values(), self._blocks, strict=True):
+            own = xp.take(bars, np.array(layers)[:, None], axis=1)
+            found.update(zip(layers, xp.unstack(block > own, axis=1), strict=True))
+        return xp.concat([found[layer] for layer in sorted(found)], 1)
 
     @functools.cached_property
     def highest(self) -> Tensor:
@@ -73,7 +91,8 @@ class Signals:
 
     def ranks(self, k: int) -> Array:
         """The rank within its layer of each column of `top(k)`."""
-        return np.concatenate([np.arange(min(k, width)) for width in self.layout.widths])
+        by_width = self._layers_by_width.items()
+        return np.concatenate([np.tile(np.arange(min(k, width)), len(layers)) for width, layers in by_width])
 
     def top(self, k: int) -> Tensor:
         """Each layer's k highest neurons, best first, as flat indices. One past the last stands for none."""
@@ -82,9 +101,10 @@ class Signals:
 
     @functools.cached_property
     def _ranking(self) -> Tensor:
-        depths = [min(self._deepest_rank, width) for width in self.layout.widths]
-        tops = [xp.top_k(layer, depth) for layer, depth in zip(self.by_layer, depths, strict=True)]
-        offsets = np.repeat(self.layout.starts, depths).astype(np.int64)
-        indices = xp.concat([indices for _, indices in tops], 1) + offsets
-        exists = xp.concat([values for values, _ in tops], 1) > -math.inf
-        return xp.where(exists, indices, np.int64(self.layout.size))
+        starts, found = np.array(self.layout.starts, np.int64), []
+        for (width, layers), block in zip(self._layers_by_width.items(), self._blocks, strict=True):
+            depth = min(self._deepest_rank, width)
+            values, indices = xp.top_k(block, depth)
+            flat = xp.where(values > -math.inf, indices + starts[layers, None], np.int64(self.layout.size))
+            found.append(xp.reshape(flat, [-1, len(layers) * depth]))
+        return xp.concat(found, 1)

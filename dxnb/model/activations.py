@@ -1,6 +1,6 @@
 """Turn the layers' outputs of one call into one matrix of neuron values."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from dxnb.backends.base import adapt, is_tensor, xp
@@ -28,7 +28,10 @@ class ActivationHook:
         self._plan = plan
         self._inputs = inputs
         self._outputs = plan.backend.output_reader(
-            plan.layout.neurons, with_extremes=plan.with_extremes, with_gradient=plan.with_gradient
+            plan.layout.neurons,
+            with_extremes=plan.with_extremes,
+            with_gradient=plan.with_gradient,
+            default_length=plan.default_length,
         )
         self._readings: list[list[LayerValues]] = [[] for _ in plan.layout.groups]
 
@@ -55,15 +58,16 @@ class ActivationHook:
             for call in range(max(map(len, readings)))
         ]
 
-        def joined(pieces: Sequence[Sequence[Tensor]]) -> Tensor:
-            return xp.concat([xp.concat(list(block), axis=1) for block in pieces], axis=0)
+        def joined(pieces: Sequence[Sequence[Tensor]], join: Callable[..., Tensor] = xp.concat) -> Tensor:
+            whole = xp.concat([join(list(block), axis=1) for block in pieces], axis=0)
+            return whole if self._plan.with_gradient else xp.stop_gradient(whole)
 
         present = extremes = None
         if any(reading.present is not None for block in blocks for reading in block):
             present = joined([[_presence(reading) for reading in block] for block in blocks])
         if self._plan.with_extremes:
-            floor = joined([[reading.floor for reading in block] for block in blocks])
-            extremes = floor, joined([[reading.ceiling for reading in block] for block in blocks])
+            floor = joined([[reading.floor for reading in block] for block in blocks], xp.stack)
+            extremes = floor, joined([[reading.ceiling for reading in block] for block in blocks], xp.stack)
         values = joined([[reading.values for reading in block] for block in blocks])
         return Activations(len(blocks), values, present, extremes)
 
@@ -78,8 +82,16 @@ class HookPlan:
     """Which outputs to read. It knows layers by id, so that it keeps no model alive."""
 
     def __init__(
-        self, model: Model, structure: Structure, layout: Layout, *, with_extremes: bool, with_gradient: bool = False
+        self,
+        model: Model,
+        structure: Structure,
+        layout: Layout,
+        *,
+        with_extremes: bool,
+        with_gradient: bool = False,
+        default_length: int = 1,
     ) -> None:
+        self.default_length = default_length
         self.backend = adapt(model).backend
         self.with_gradient = with_gradient
         self.layout = layout
@@ -121,7 +133,9 @@ def _fitted(reading: LayerValues, inputs: Nest) -> LayerValues:
     length = xp.shape(reading.values)[0]
 
     def fit(rows: Tensor | None) -> Tensor | None:
-        return None if rows is None else xp.pad(rows[:wanted], [[0, xp.maximum(0, wanted - length)], [0, 0]])
+        if rows is None:
+            return None
+        return xp.pad(rows[:wanted], [[0, xp.maximum(0, wanted - length)], [0, 0]][: len(rows.shape)])
 
     present = fit(_presence(reading) & (length == wanted))
     return LayerValues(fit(reading.values), present, fit(reading.floor), fit(reading.ceiling))
@@ -129,5 +143,5 @@ def _fitted(reading: LayerValues, inputs: Nest) -> LayerValues:
 
 def _absent(like: Tensor, width: int) -> LayerValues:
     """Of a layer that did not run, with as many rows as `like`."""
-    values, column = (xp.full([xp.shape(like)[0], size], 0, "float32", like=like) for size in (width, 1))
-    return LayerValues(values, xp.asarray(False, like=like), column, column)
+    values = xp.full([xp.shape(like)[0], width], 0, "float32", like=like)
+    return LayerValues(values, xp.asarray(False, like=like), values[:, 0], values[:, 0])

@@ -77,9 +77,18 @@ def choose_layout(
 class FusedPass:
     """The forward pass and `consume(activations, state)`, compiled as one that serves many a `state`."""
 
-    def __init__(self, model: Model, plan: HookPlan, consume: Callable[[Activations, Any], Any]) -> None:
-        self._adapter, self._plan, self._consume = adapt(model), plan, consume
-        any_shape = plan.layout.neurons == "channel" and not self._adapter.needs_fixed_shape()
+    def __init__(
+        self,
+        model: Model,
+        structure: Structure,
+        layout: Layout,
+        consume: Callable[[Activations, Any], Any],
+        *,
+        with_extremes: bool,
+    ) -> None:
+        self._adapter, self._consume, length = adapt(model), consume, default_batch_size(structure)
+        self._plan = HookPlan(model, structure, layout, with_extremes=with_extremes, default_length=length)
+        any_shape = layout.neurons == "channel" and not self._adapter.needs_fixed_shape()
         self._compiled = self._adapter.backend.compile(self._run, models=[model], any_shape=any_shape)
 
     def __call__(self, batch: Nest, state: Any) -> Any:
@@ -109,6 +118,6 @@ def kept_pass(
     """Kept with the model, so that a second run does not trace. `key` stands for `consume`."""
 
     def made() -> FusedPass:
-        return FusedPass(model, HookPlan(model, structure, layout, with_extremes=with_extremes), consume)
+        return FusedPass(model, structure, layout, consume, with_extremes=with_extremes)
 
     return cached(model, (key, layout), made)

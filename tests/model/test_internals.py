@@ -103,3 +103,11 @@ def test_a_name_that_no_graph_takes_does_not_leak_into_later_weights(x):
     dxnb.cover(keras.Sequential([keras.Input((4,)), layers.Dense(2, name="<my layer>")]), x)
     (later := layers.Dense(1, name="later")).build((None, 2))
     assert later.kernel.path == "later/kernel"
+
+
+def test_reduce_together():
+    def sum_and_greatest(x):
+        return internals.reduce_together([x, x], [0.0, -np.inf], 1, lambda a, b, c, d: (a + c, tf.maximum(b, d)))
+
+    found = tf.function(sum_and_greatest, jit_compile=True, autograph=False)(tf.constant([[1.0, 2.0], [-3.0, -4.0]]))
+    np.testing.assert_array_equal(found, [[3, -7], [2, -3]])

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from types import FrameType
 from typing import Any
 
-from dxnb.backends.tensorflow.runtime import keras
+from dxnb.backends.tensorflow.runtime import keras, tf
 from dxnb.core.types import Layer, Tensor
 
 _EXPORTERS = ("keras.src.export.", "tensorflow.python.saved_model.save", "tensorflow.lite.")
@@ -135,6 +135,14 @@ def in_xla(graph: Any) -> bool:
     from tensorflow.python.ops.control_flow_util import GraphOrParentsInXlaContext
 
     return bool(GraphOrParentsInXlaContext(graph))
+
+
+def reduce_together(parts: list[Tensor], starts: list[float], axis: int, combine: Callable[..., Any]) -> list[Tensor]:
+    """Under XLA, several reductions in one loop. `combine` takes a scalar of each part, and then another of each."""
+    from tensorflow.compiler.tf2xla.python import xla
+
+    reducer = tf.function(combine, autograph=False).get_concrete_function(*[tf.TensorSpec([])] * 2 * len(parts))
+    return list(xla.variadic_reduce(parts, list(map(tf.constant, starts)), [axis], reducer))
 
 
 @contextlib.contextmanager

@@ -14,7 +14,6 @@ class LayerCall:
         self.layer = layer
         self._outer = outer
         self.inputs = first_argument(args, kwargs)
-        self.training = kwargs.get("training")
         self.output: Any = None  # The first, if there are several.
         # A recurrent layer may know where its padding is and still not hand the mask on.
         self._knows_mask = layer.supports_masking or layer_kinds.is_opaque(layer)

@@ -1,9 +1,9 @@
 """What sort of layer this is, as far as neurons are concerned."""
 
-from collections.abc import Callable
+import functools
 
 from dxnb.backends.tensorflow.runtime import keras
-from dxnb.core.types import Layer, Tensor
+from dxnb.core.types import Layer
 
 _PASSING_ON = (
     "ActivityRegularization AlphaDropout CenterCrop Concatenate Cropping1D Cropping2D Cropping3D Dropout "
@@ -18,7 +18,12 @@ _CHANNELS_LAST = f"Dense EinsumDense Embedding Permute Reshape {_OPAQUE}"
 
 
 def _is_one_of(layer: Layer, class_names: str) -> bool:
-    return isinstance(layer, tuple(getattr(keras.layers, name) for name in class_names.split()))
+    return isinstance(layer, _classes(class_names))
+
+
+@functools.cache
+def _classes(names: str) -> tuple[type, ...]:
+    return tuple(getattr(keras.layers, name) for name in names.split())
 
 
 def activation_name(layer: Layer) -> str:
@@ -63,18 +68,6 @@ def ends_in_nonlinearity(layer: Layer) -> bool:
 
 def ends_squashed(layer: Layer) -> bool:
     return activation_name(layer) in ("softmax", "sigmoid")
-
-
-def monotone_function(layer: Layer, training: object, rank: int) -> Callable[[Tensor], Tensor] | None:
-    """What the layer does to each value, if within a channel that only rises or only falls."""
-    kind = type(layer)  # Exactly: a subclass may do anything.
-    if kind is keras.layers.BatchNormalization:
-        is_fixed = (training is None or training is False or not layer.trainable) and layer.axis % rank == rank - 1
-        return (lambda values: kind.call(layer, values, training=False)) if is_fixed else None
-    is_relu = kind is keras.layers.Activation and layer.activation in (keras.activations.relu, keras.activations.relu6)
-    if is_relu or kind in (keras.layers.ReLU, keras.layers.LeakyReLU):
-        return lambda values: kind.call(layer, values)
-    return None
 
 
 def declares_channels_first(layer: Layer, rank: int) -> bool | None:

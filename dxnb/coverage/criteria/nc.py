@@ -71,10 +71,7 @@ class NC(Criterion):
         floor, ceiling = signals.activations.extremes
         # The threshold is scaled, once per layer, and not every value.
         rise = xp.maximum(self.threshold * (ceiling - floor), _MEAN_ROUNDING * xp.abs(floor))
-        bars = xp.where(ceiling > floor, floor + rise, math.inf)
-        # Layer by layer, since gathering a bar for every neuron costs several times more.
-        pairs = zip(signals.by_layer, xp.split(bars, len(signals.by_layer), 1), strict=True)
-        return xp.concat([values > bar for values, bar in pairs], 1)
+        return signals.above(xp.where(ceiling > floor, floor + rise, math.inf))
 
     def _reached(self, state: State, layout: Layout) -> Tensor:
         return xp.read(state["on"]) if self.scaling == "layer" else state["highest"] > self.threshold
