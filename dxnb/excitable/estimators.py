@@ -16,7 +16,7 @@ from dxnb.excitable.game import ActivationPair, Game
 from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.layout import Layout
 
-METHODS = ("path", "sampled", "exact")
+METHODS = ("path", "sampled", "exact", "sweep")  # The last is another game, which sweep.py plays.
 MOST_EXACT = 16
 TOLERANCE = 0.01  # Of `path`'s residual, as a share of the sum of the values' sizes.
 _FIRST_POINTS = 4
@@ -30,7 +30,7 @@ class Shares(NamedTuple):
     values: Array  # (inputs, neurons)
     stderr: Array
     total: Array
-    is_settled: Array  # For each input. False where `path` ran out of points.
+    is_settled: Array  # For each input. False where `path` ran out of points, or `sweep` had too few steps.
 
 
 def check_exact(layout: Layout) -> None:

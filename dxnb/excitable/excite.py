@@ -27,6 +27,7 @@ def excite(
     loss: Any = None,
     permutations: int = 200,
     max_points: int = 256,
+    steps: int = 16,
     preprocess: Any = None,
     task: str | None = None,
     output: str | int | None = None,
@@ -47,13 +48,15 @@ def excite(
         direction: "gradient", the default, moves it by the sign of the loss's gradient. Or "random".
         domain: What a real input can be. By default it is inferred. With `perturbed`, only the inspector reads it.
         method: "path" integrates the gradient, which approximates the Shapley value. "sampled" draws orders of the
-            neurons, and gives standard errors. "exact" tries every coalition of up to 16 neurons.
+            neurons, and gives standard errors. "exact" tries every coalition of up to 16 neurons. "sweep" gives each
+            neuron's conductance instead, for all layers at once, which suits a deep model.
         threshold: A neuron is excitable above this share of its layer's largest value for that input.
         layers, neurons: Which layers play, and what a neuron is, as in `dxnb.cover`.
         loss: A Keras loss, its name, or a function of `(y_true, y_pred)` with a value for each input. By default
             cross-entropy from the logits, or squared error for a regressor.
         permutations: For "sampled", how many orders to draw.
         max_points: For "path", the most points on the way. It starts with 4, and doubles them until the values add up.
+        steps: For "sweep", in how many steps the input moves from clean to perturbed.
         batch_size: How many rows go through the model at once.
         seed: For the random direction and the sampled orders.
 

@@ -107,13 +107,13 @@ class Game:
             xp.tile(self.backend.xp.asarray(shares[:, None], "float32"), [1, width]),
             True,
         )
-        return np.asarray(played["loss"]), np.asarray(played["gradients"])[:, :width] * self._unit(activation_pair)[
+        return np.asarray(played["loss"]), np.asarray(played["gradients"])[:, :width] * self.unit(activation_pair)[
             inputs, None
         ]
 
     def reset(self, perturbed_x: Nest, clean: Recording, chosen: Array) -> tuple[Tensor, Tensor]:
         """On the perturbed inputs with the chosen neurons as on the clean ones: the model's output, and its logits."""
-        with _explained("perturbed"):
+        with explained("perturbed"):
             head, outputs = self._reset(perturbed_x, clean.activations, self.backend.xp.asarray(chosen))
         return head, outputs
 
@@ -126,10 +126,10 @@ class Game:
     @contextlib.contextmanager
     def _blamed(self, name: str) -> Iterator[None]:
         """The model has been tried on x, and a loss of the user's has not."""
-        with wrap_user_error("loss=", ADVICE) if self.loss.own and name == "x" else _explained(name):
+        with wrap_user_error("loss=", ADVICE) if self.loss.own and name == "x" else explained(name):
             yield
 
-    def _unit(self, activation_pair: ActivationPair) -> Array:
+    def unit(self, activation_pair: ActivationPair) -> Array:
         """A confident model's gradients would vanish in float32, so they are taken in units of its loss."""
         return (
             np.ones(len(activation_pair))
@@ -150,7 +150,7 @@ class Game:
         rows = {
             "input": self.backend.xp.asarray(inputs),
             "weights": weights,
-            "unit": self.backend.xp.asarray(self._unit(activation_pair)[inputs]),
+            "unit": self.backend.xp.asarray(self.unit(activation_pair)[inputs]),
         }
         shared = (
             activation_pair.x,
@@ -159,7 +159,7 @@ class Game:
             activation_pair.changes[band],
             self.backend.xp.asarray(layer),
         )
-        with _explained("x"):
+        with explained("x"):
             return self._plays[first, with_gradients](rows, *shared)
 
     def _recording(self, x: Nest, targets: Tensor) -> Recording:
@@ -241,7 +241,7 @@ def _sign(gradient: Tensor) -> Tensor:
 
 
 @contextlib.contextmanager
-def _explained(name: str) -> Iterator[None]:
+def explained(name: str) -> Iterator[None]:
     try:
         yield
     except (ModelError, ValueError, TypeError) as error:

@@ -32,8 +32,11 @@ class GameLayers:
 
     def run(self, x: Nest, change: Change | None = None) -> tuple[Tensor, LayerOutputs]:
         """The model's output as it gives it, and what each layer put out before any change."""
-        swapper = Swapper(self.plan, dict(self.squashed), change)
+        swapper = self.swapper(change)
         return self.runner.head(self.runner.watched(x, swapper)), swapper.seen
+
+    def swapper(self, change: Change | None = None) -> Swapper:
+        return Swapper(self.plan, dict(self.squashed), change)
 
     def outputs(self, head: Tensor, dtype: str = "float32") -> Tensor:
         """(inputs, 1, width), as a task takes them."""

@@ -19,7 +19,10 @@ from dxnb.store.result import WithSettings
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_NO_ERRORS = "method='path' has no standard errors: its residual is no distance from the Shapley value. Pass 'sampled'."
+_NO_ERRORS = {
+    "path": "method='path' has no standard errors: its residual is no distance from the Shapley value. Pass 'sampled'.",
+    "sweep": "method='sweep' has no standard errors, since it draws nothing at random. Pass 'sampled'.",
+}
 # The arrays' names in a file, in the order of `Figures`.
 _ARRAYS = ("values", "stderr", "activations", "total", "is_settled", "losses", "labels", "predictions")
 
@@ -65,7 +68,7 @@ class Excitation(WithSettings):
     Attributes:
         values: For each layer's key, (inputs, neurons).
         total: For each layer, (inputs,): the part of `loss_change` that passes through it.
-        stderr: Like `values`. Zeros for "exact", and none for "path".
+        stderr: Like `values`. Zeros for "exact", and none for "path" and "sweep".
         activations: Like `values`: each neuron's activation on the perturbed input.
         loss, loss_change: For each input, the clean loss and what the perturbation adds to it.
         labels, predictions, perturbed_predictions: For each input: classes, flags, or a regressor's values.
@@ -95,7 +98,8 @@ class Excitation(WithSettings):
         self.values, self.activations = self._by_layer(figures.values), self._by_layer(figures.activations)
         self.total = ByLayer(dict(zip(self.values, figures.total.T, strict=True)))
         errors = figures.stderr if figures.stderr.shape[1] else np.broadcast_to(0.0, figures.values.shape)
-        self.stderr = ByLayer({}, _NO_ERRORS) if settings["method"] == "path" else self._by_layer(errors)
+        why_none = _NO_ERRORS.get(settings["method"])
+        self.stderr = ByLayer({}, why_none) if why_none else self._by_layer(errors)
         self.loss, self.loss_change = figures.losses[:, 0], frozen(np.diff(figures.losses)[:, 0])
         self.labels = figures.labels
         self.predictions, self.perturbed_predictions = figures.predictions[:, 0], figures.predictions[:, 1]
@@ -108,7 +112,7 @@ class Excitation(WithSettings):
 
     @functools.cached_property
     def residual(self) -> Mapping[str, Array]:
-        """Like `total`: the sum of the values, less that total."""
+        """Like `total`: the sum of the values, less that total. A sweep's total is that sum, so it has zeros."""
         return ByLayer({key: frozen(values.sum(1) - self.total[key]) for key, values in self.values.items()})
 
     @functools.cached_property

@@ -9,18 +9,18 @@ import numpy as np
 
 from dxnb.core import checks, nests, progress
 from dxnb.core.errors import Error, Interrupted, warn
-from dxnb.core.text import plural, some
 from dxnb.core.types import Array, Nest
 from dxnb.data import batches, order
 from dxnb.data.pairs import Pair, Pairs, as_tensors
 from dxnb.data.reader import Limit
 from dxnb.data.space import Space
-from dxnb.excitable import estimators, losses
+from dxnb.excitable import caveats, estimators, losses
 from dxnb.excitable.estimators import Estimator
 from dxnb.excitable.game import ActivationPair, Game
 from dxnb.excitable.game_layers import select_layers
 from dxnb.excitable.perturb import DIRECTIONS, Perturber
 from dxnb.excitable.result import Excitation, Figures, checked_threshold
+from dxnb.excitable.sweep import Sweep
 from dxnb.model import fingerprints, selection, tasks
 from dxnb.model.batch_splitter import BatchSplitter
 from dxnb.model.forward import BACKWARD_COST, default_batch_size, default_row_count
@@ -62,6 +62,7 @@ class ExcitationRun:
         loss: Any,
         permutations: int,
         max_points: int,
+        steps: int,
         preprocess: Any,
         task: str | None,
         output: str | int | None,
@@ -75,7 +76,7 @@ class ExcitationRun:
         if checks.count("permutations", permutations) % 2 or permutations < 4:
             raise Error(f"permutations={permutations} will not do: each goes with its reverse. Pass 4, 6, 8 or so on.")
         max_points, seed = checks.count("max_points", max_points), checks.count("seed", seed, least=0)
-        batch_size = checks.optional_count("batch_size", batch_size)
+        batch_size, self.steps = checks.optional_count("batch_size", batch_size), checks.count("steps", steps)
         _check_perturbation(perturbed, eps=eps, direction=direction)
         self.class_names = tasks.class_names(class_names)
 
@@ -107,9 +108,14 @@ class ExcitationRun:
             estimators.check_exact(self.game.layout)
         y = None if y is None else model_group.head.labels(self._pairs.y)
         self._labels = None if y is None else self.game.loss.targets(y, self._pairs.count or _length(y))
-        self._batch_size = batch_size or default_batch_size(structure, cost=BACKWARD_COST)
+        self.sweep = Sweep.of(self.game, structure, sample) if method == "sweep" else None
+        # A sweep holds two backward passes.
+        self._batch_size = batch_size or default_batch_size(structure, cost=BACKWARD_COST * (2 if self.sweep else 1))
         n_rows = batch_size or default_row_count(structure)
-        if method != "path":  # One input can be seconds of work, and an interrupt keeps only whole batches.
+        if method in (
+            "sampled",
+            "exact",
+        ):  # One input can take seconds, and an interrupt keeps only whole batches.
             self._batch_size = min(8, self._batch_size)
         self.estimator = Estimator(self.game, method, n_rows, int(permutations), max_points, seed)
         self.weights = fingerprints.weights(runner.model)
@@ -143,7 +149,7 @@ class ExcitationRun:
             done = done[: len(made)] if self.perturber else done
             raise Interrupted(self.result(done, made, complete=False) if done else None) from None
         result = self.result(done, made, complete=True)
-        if unsettled := _unsettled(result._figures, self.estimator):
+        if not self.sweep and (unsettled := caveats.too_few_points(result._figures, self.estimator)):
             warn(unsettled)
         return result
 
@@ -166,7 +172,11 @@ class ExcitationRun:
 
     def figures(self, batch: Batch, activation_pair: ActivationPair, tick: Callable[[int], object] = int) -> Figures:
         layers = range(len(self.game.layout.groups))
-        shares = [self.estimator.shares(activation_pair, layer, batch.pair.first, tick) for layer in layers]
+        if self.sweep:
+            shares = self.sweep.shares(activation_pair, self.steps)
+            tick(len(activation_pair) * len(layers))
+        else:
+            shares = [self.estimator.shares(activation_pair, layer, batch.pair.first, tick) for layer in layers]
         outputs = np.stack([activation_pair.clean.outputs, activation_pair.perturbed.outputs], 1)
         return Figures(
             values=np.hstack([part.values for part in shares]),
@@ -197,13 +207,15 @@ class ExcitationRun:
             "seed": estimator.seed,
             "weights": self.weights,
         }
+        if self.sweep:
+            settings["steps"] = self.steps
         return Excitation(
             self.game.layout,
             figures,
             _joined(made),
             threshold=self.threshold,
             settings=json.loads(json.dumps(settings)),  # As they will be when loaded.
-            notes=[*self.notes, *filter(None, [_bypassed(figures, estimator), _unsettled(figures, estimator)])],
+            notes=[*self.notes, *caveats.on(figures, estimator, self.steps)],
             class_names=self.class_names,
             complete=complete,
         )
@@ -249,26 +261,3 @@ def _joined(made: list[Nest]) -> Nest | None:
     if len({repr([part.shape[1:] for part in batch]) for batch in parts}) > 1:
         return None
     return nests.pack_as(made[0], [np.concatenate(column) for column in zip(*parts, strict=True)])
-
-
-def _bypassed(figures: Figures, estimator: Estimator) -> str | None:
-    change, noise = (
-        np.diff(figures.losses),
-        estimator.game.players.runner.rounding_error * np.abs(figures.losses).max(1),
-    )
-    is_bypassed = (np.abs(figures.total - change) > 0.01 * np.abs(change) + noise[:, None]).any(0)
-    keys = [group.key for group, flag in zip(estimator.game.layout.groups, is_bypassed, strict=True) if flag]
-    ways = "by a skip connection, another branch or a padding mask"
-    return f"Part of the change goes past {some(keys)}, {ways}: see .total." if keys else None
-
-
-def _unsettled(figures: Figures, estimator: Estimator) -> str | None:
-    if figures.is_settled.all():
-        return None
-    groups, open_ones = estimator.game.layout.groups, ~figures.is_settled
-    keys = [group.key for group, is_open in zip(groups, open_ones.T, strict=True) if is_open.any()]
-    return (
-        f"For {plural(int(open_ones.any(1).sum()), 'input')}, the values of {some(keys)} miss their total by over "
-        f"{estimators.TOLERANCE:.0%} of their size at max_points={estimator.max_points}: see .residual. Pass more "
-        "points, a smaller perturbation, or method='sampled', which needs no gradient."
-    )

@@ -23,6 +23,7 @@ def estimator(settings: dict[str, Any]) -> str:
         "path": "Aumann-Shapley values, an approximation of Shapley values",
         "sampled": f"Shapley values from {settings['permutations']} sampled orders",
         "exact": "Exact Shapley values",
+        "sweep": f"Conductances from one sweep of {settings.get('steps')} steps, which are not Shapley values",
     }[settings["method"]]
 
 
@@ -55,5 +56,8 @@ def excitation_text(excitation: "Excitation") -> str:
         )
     more = [f"… and {plural(n_more, 'more layer')}"] if (n_more := len(excitation.values) - _MOST_LAYERS) > 0 else []
     means = "Each figure is a mean over the inputs, and the residual's is of its size."
-    lines = [title(excitation), "", *table(rows, "<>>>><"), *more, "", *([means] if len(excitation) > 1 else [])]
+    if excitation._settings["method"] == "sweep":  # Its residual is 0 by definition.
+        rows, means = [[*row[:4], row[5]] for row in rows], "Each figure is a mean over the inputs."
+    columns = table(rows, f"<{'>' * (len(rows[0]) - 2)}<")
+    lines = [title(excitation), "", *columns, *more, "", *([means] if len(excitation) > 1 else [])]
     return "\n".join(map(printable, [*lines, *remarks(excitation)]))
