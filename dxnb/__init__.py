@@ -32,6 +32,8 @@ if _TYPE_CHECKING:
     from dxnb.excitable.reset import reset_neurons
     from dxnb.excitable.result import Excitation
     from dxnb.excitable.sense import SenseSearch, sense
+    from dxnb.excitable.shortcuts.find import find_shortcuts
+    from dxnb.excitable.shortcuts.result import Shortcuts
     from dxnb.generate.attack import attack
     from dxnb.generate.constraints import Ball, Blackout, Features, Lighting, Occlusion
     from dxnb.generate.explore import Search, explore
@@ -80,6 +82,7 @@ __all__ = [
     "Robustness",
     "Search",
     "SenseSearch",
+    "Shortcuts",
     "Step",
     "Stress",
     "Suite",
@@ -94,6 +97,7 @@ __all__ = [
     "explore",
     "find_gaps",
     "find_pollution",
+    "find_shortcuts",
     "gauge",
     "load",
     "minimize",
@@ -148,6 +152,8 @@ _HOMES = {
     "compare": "evaluate.compare",
     "Stress": "evaluate.stress_result",
     "Comparison": "evaluate.comparison",
+    "find_shortcuts": "excitable.shortcuts.find",
+    "Shortcuts": "excitable.shortcuts.result",
     "Pad": "notebook.pad.pad",
     "Step": "notebook.walkthroughs.step",
     "Walkthrough": "notebook.walkthroughs.walkthrough",

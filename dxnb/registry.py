@@ -14,6 +14,7 @@ from dxnb.evaluate.comparison import Comparison
 from dxnb.evaluate.robustness_result import Robustness
 from dxnb.evaluate.stress_result import Stress
 from dxnb.excitable.result import Excitation
+from dxnb.excitable.shortcuts.result import Shortcuts
 from dxnb.generate.gains import Gains
 from dxnb.generate.suite import Suite
 from dxnb.repair.pollution_result import Pollution
@@ -29,6 +30,7 @@ Result: TypeAlias = (
     | Retraining
     | Pollution
     | Robustness
+    | Shortcuts
     | Comparison
     | Stress
     | Surprise

@@ -1,0 +1,1 @@
+"""Find a small part of the input that decides a class by itself."""
