@@ -29,6 +29,8 @@ if _TYPE_CHECKING:
     from dxnb.evaluate.stress import stress
     from dxnb.evaluate.stress_result import Stress
     from dxnb.excitable.excite import excite
+    from dxnb.excitable.explanation.explain import explain
+    from dxnb.excitable.explanation.result import Explanation
     from dxnb.excitable.reset import reset_neurons
     from dxnb.excitable.result import Excitation
     from dxnb.excitable.sense import SenseSearch, sense
@@ -67,6 +69,7 @@ __all__ = [
     "Domain",
     "Error",
     "Excitation",
+    "Explanation",
     "Features",
     "Gains",
     "Gaps",
@@ -94,6 +97,7 @@ __all__ = [
     "compare",
     "cover",
     "excite",
+    "explain",
     "explore",
     "find_gaps",
     "find_pollution",
@@ -154,6 +158,8 @@ _HOMES = {
     "Comparison": "evaluate.comparison",
     "find_shortcuts": "excitable.shortcuts.find",
     "Shortcuts": "excitable.shortcuts.result",
+    "explain": "excitable.explanation.explain",
+    "Explanation": "excitable.explanation.result",
     "Pad": "notebook.pad.pad",
     "Step": "notebook.walkthroughs.step",
     "Walkthrough": "notebook.walkthroughs.walkthrough",

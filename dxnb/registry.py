@@ -13,6 +13,7 @@ from dxnb.coverage.surprise.result import Surprise
 from dxnb.evaluate.comparison import Comparison
 from dxnb.evaluate.robustness_result import Robustness
 from dxnb.evaluate.stress_result import Stress
+from dxnb.excitable.explanation.result import Explanation
 from dxnb.excitable.result import Excitation
 from dxnb.excitable.shortcuts.result import Shortcuts
 from dxnb.generate.gains import Gains
@@ -30,6 +31,7 @@ Result: TypeAlias = (
     | Retraining
     | Pollution
     | Robustness
+    | Explanation
     | Shortcuts
     | Comparison
     | Stress

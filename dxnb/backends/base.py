@@ -203,6 +203,9 @@ class ModelAdapter(Protocol):
 
     def is_nonlinear(self, layer: Layer) -> bool: ...
 
+    def is_embedding(self, layer: Layer) -> bool:
+        """Does it turn tokens or categories into vectors, learnt or one-hot?"""
+
     def forward(self, x: Nest, hook: Hook | None = None, *, keep_floats: bool = False) -> Nest:
         """Inference, of which no listener hears. With `keep_floats`, an input of a NARROW dtype has a gradient."""
 

@@ -108,7 +108,7 @@ class ExcitationRun:
             estimators.check_exact(self.game.layout)
         y = None if y is None else model_group.head.labels(self._pairs.y)
         self._labels = None if y is None else self.game.loss.targets(y, self._pairs.count or _length(y))
-        self.sweep = Sweep.of(self.game, structure, sample) if method == "sweep" else None
+        self.sweep = Sweep.of(self.game, sample) if method == "sweep" else None
         # A sweep holds two backward passes.
         self._batch_size = batch_size or default_batch_size(structure, cost=BACKWARD_COST * (2 if self.sweep else 1))
         n_rows = batch_size or default_row_count(structure)

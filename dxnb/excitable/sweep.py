@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dxnb.backends.base import xp
-from dxnb.backends.records import Structure
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Nest, Tensor
+from dxnb.data.space import feature_axes
 from dxnb.excitable.estimators import Shares
 from dxnb.excitable.game import ActivationPair, Game, explained
 from dxnb.excitable.input_path import InputPath, Point, between
@@ -32,15 +32,15 @@ class _Step(NamedTuple):
 class Sweep:
     """A neuron's value sums, over the steps, its change times the mean of the gradients at the step's two ends."""
 
-    def __init__(self, game: Game, structure: Structure, sample: Nest) -> None:
-        self._game, self._path = game, InputPath(game.players.runner, structure, sample)
+    def __init__(self, game: Game, sample: Nest) -> None:
+        self._game, self._path = game, InputPath(game.players.runner, sample)
         self._step = compiled(game.players.model_group.runners, self._stepping)
         self._gains = compiled(game.players.model_group.runners, self._gaining)
 
     @classmethod
-    def of(cls, game: Game, structure: Structure, sample: Nest) -> "Sweep":
+    def of(cls, game: Game, sample: Nest) -> "Sweep":
         key = None if game.loss.own else ("sweep", game.players)
-        return kept(game.players.model_group.runners, key, lambda: cls(game, structure, sample))
+        return kept(game.players.model_group.runners, key, lambda: cls(game, sample))
 
     def shares(self, pair: ActivationPair, n_steps: int) -> list[Shares]:
         """For each layer. Only two points are held at a time, so memory does not grow with `n_steps`."""
@@ -89,7 +89,7 @@ class Sweep:
             calls = [swapping.by_neuron(xp.sum, part, layout, layer) for part in map(_doubled_gain, *ends)]
             by_layer.append(xp.astype(xp.add_all(calls), "float32"))
         parts = map(_doubled_gain, before.point, after.point, before.point_gradients, after.point_gradients)
-        by_input = sum(_total_for_each(part, before.loss) for part in parts)
+        by_input = sum(xp.sum(xp.astype(part, "float32"), feature_axes(part)) for part in parts)
         return _halved(xp.concat(by_layer, 1)), _halved(by_input)
 
 
@@ -100,12 +100,6 @@ def _or_zeros(gradients: list[Tensor | None], by: list[Tensor]) -> list[Tensor]:
 def _doubled_gain(start: Tensor, end: Tensor, first_gradient: Tensor, last_gradient: Tensor) -> Tensor:
     start, end, first_gradient, last_gradient = map(swapping.widened, (start, end, first_gradient, last_gradient))
     return (end - start) * (first_gradient + last_gradient)
-
-
-def _total_for_each(part: Tensor, loss: Tensor) -> Tensor:
-    """An embedding of positions has other rows than the inputs. It does not move, so it is all zeros."""
-    by_row = xp.sum(xp.astype(part, "float32"), list(range(1, len(part.shape))))
-    return xp.pad(by_row, [[0, xp.shape(loss)[0]]])[: xp.shape(loss)[0]]
 
 
 def _halved(gains: Tensor) -> Tensor:

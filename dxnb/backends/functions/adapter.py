@@ -129,6 +129,9 @@ class FunctionAdapter:
     def is_nonlinear(self, layer: Layer) -> bool:
         return False
 
+    def is_embedding(self, layer: Layer) -> bool:
+        return False
+
     def loss_hint(self, name: str | int, position: int) -> LossHint:
         return LossHint()
 

@@ -80,6 +80,9 @@ class KerasAdapter:
     def is_nonlinear(self, layer: Layer) -> bool:
         return layer_kinds.ends_in_nonlinearity(layer)
 
+    def is_embedding(self, layer: Layer) -> bool:
+        return layer_kinds.is_embedding(layer)
+
     def forward(self, x: Nest, hook: Hook | None = None, *, keep_floats: bool = False) -> Nest:
         model = self._model
         with hooks.private_pass(model, hook), casts.kept_as_floats(model) if keep_floats else contextlib.nullcontext():

@@ -12,6 +12,7 @@ _PASSING_ON = (
 )
 _AUGMENTING = ("Rand", "AugMix", "CutMix", "MixUp")
 _OPAQUE = "RNN Bidirectional TimeDistributed MultiHeadAttention GroupQueryAttention Attention AdditiveAttention"
+_ENCODING = "TextVectorization StringLookup IntegerLookup CategoryEncoding Hashing Discretization"
 _NONLINEAR = "ReLU LeakyReLU PReLU ELU Softmax"
 _NORMALISING = "BatchNormalization GroupNormalization LayerNormalization Normalization"
 _CHANNELS_LAST = f"Dense EinsumDense Embedding Permute Reshape {_OPAQUE}"
@@ -38,6 +39,12 @@ def activation_name(layer: Layer) -> str:
     if not callable(function):
         return "linear"
     return str(getattr(function, "__name__", type(function).__name__)).lower()
+
+
+def is_embedding(layer: Layer) -> bool:
+    if _is_one_of(layer, _ENCODING):
+        return bool(layer.get_config()["output_mode"] != "int")
+    return _is_one_of(layer, "Embedding")
 
 
 def passes_values_on(layer: Layer) -> bool:

@@ -1,0 +1,1 @@
+"""Integrated gradients: where in an input the model looks."""
