@@ -42,6 +42,7 @@ nav:
       - compare.md
       - attacks.md
       - excitable.md
+      - explain.md
       - repair.md
       - command.md
       - teaching.md

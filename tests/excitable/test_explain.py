@@ -111,6 +111,18 @@ def test_words_get_their_embeddings_share(length, tmp_path):
     np.testing.assert_allclose(seen.maps, [[1, 1, 3, 0.25, 0.5], [-2, 0, 0, 0, 0]], atol=1e-5)
 
 
+@pytest.mark.parametrize("padding", ["pre", "post"])
+@pytest.mark.parametrize("length", [12, 20, 26])
+def test_repeated_words_in_a_text_that_is_padded_or_cut(padding, length):
+    def tokens(sentences):
+        ids = [[2 + VOCABULARY.index(word) for word in text.split()] for text in sentences]
+        return keras.utils.pad_sequences(ids, length, padding=padding, truncating=padding)
+
+    seen = dxnb.explain(summing(dtype="int32", shape=(length,)), ["bad film very very good " * 4], preprocess=tokens)
+    is_read = np.arange(20) < length if padding == "post" else np.arange(20) >= 20 - length
+    np.testing.assert_allclose(seen.maps[0], is_read * np.tile([-2, 0.5, 1, 1, 3], 4), atol=1e-5)
+
+
 def test_a_tokeniser_in_python_may_split_words_and_pad_in_front():
     def tokens(sentences):
         pieces = [["film", *text.replace("verygood", "very good").split()] for text in sentences]

@@ -45,7 +45,7 @@ class Arrays:
         is_number = all(part.ndim == 0 and part == self._baselines[0] for part in self._baselines)
         self.baseline = f"every value at {number(self._baselines[0])}" if is_number else "the given input"
         if baseline is None and columns:
-            self.notes.append("Zero may be no usual value of a column. Pass baseline=x_train.mean(0) for a usual row.")
+            self.notes.append("Zero may be no usual value of a column. Pass a usual row: baseline=x_train.median().")
 
     def batches(self, path: InputPath, size: int) -> Iterator[Batch]:
         for pair in self._pairs.read(size):

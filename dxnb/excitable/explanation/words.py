@@ -1,6 +1,5 @@
 """Explain sentences, through their embedding. Any tokeniser will do: leaving a word out shows which tokens are its."""
 
-import difflib
 import functools
 from collections.abc import Iterator
 from typing import Any
@@ -20,6 +19,7 @@ from dxnb.excitable.input_path import InputPath
 from dxnb.model.runner import N_PROBED, ModelRunner
 
 MOST_WORDS = 1000  # Of one input. Each is left out in turn.
+_N_COMPARED = 8
 
 
 class Words:
@@ -85,17 +85,29 @@ def _of_tokens(whole: Array, variants: Array) -> Array:
     return _shared(claims).reshape(*claims.shape, *[1] * (whole.ndim - 1))
 
 
-def _lost(ours: list[bytes], theirs: list[bytes], is_taken: Array) -> list[int]:
-    """The places of the tokens that are missing. In "very very" either could be, so the first free one is chosen."""
-    places = []
-    for tag, start, stop, _, _ in difflib.SequenceMatcher(None, ours, theirs, autojunk=False).get_opcodes():
-        if tag in ("delete", "replace"):
-            while start and ours[start - 1] == ours[stop - 1] and not is_taken[start - 1]:
-                start, stop = start - 1, stop - 1
-            while stop < len(ours) and ours[start] == ours[stop] and is_taken[start]:
-                start, stop = start + 1, stop + 1
-            places += range(start, stop)
-    return places
+def _lost(ours: list[bytes], theirs: list[bytes], is_taken: Array) -> slice:
+    """The tokens that are missing. In "very very" either could be, so the first free one is chosen."""
+    (start, size), (from_end, size_from_end) = _gap(ours, theirs), _gap(ours[::-1], theirs[::-1])
+    if size_from_end < size:  # The padding is in front.
+        start, size = len(ours) - from_end - size_from_end, size_from_end
+    while start and ours[start - 1] == ours[start + size - 1] and not is_taken[start - 1]:
+        start -= 1
+    while start + size < len(ours) and ours[start] == ours[start + size] and is_taken[start]:
+        start += 1
+    return slice(start, start + size)
+
+
+def _gap(ours: list[bytes], theirs: list[bytes]) -> tuple[int, int]:
+    """Where the two first differ, and the fewest of our tokens after which they go on alike.
+
+    A neighbour's token may change with its space. The last place is not compared: a cut text has its end mark there.
+    """
+    start = next(at for at, pair in enumerate(zip(ours, theirs, strict=True)) if pair[0] != pair[1])
+    for size in range(1, len(ours) - start):
+        rest = ours[start + size : -1 if start + size < len(ours) - 1 else None][:_N_COMPARED]
+        if any(theirs[start + n_new :][: len(rest)] == rest for n_new in range(min(size, 2))):
+            return start, size
+    return start, len(ours) - start
 
 
 def _of_bag(whole: Array, variants: Array) -> Array:
