@@ -71,7 +71,7 @@ def causes() -> Iterator[str]:
         for layer in layers:
             values = ex.values[layer]
             scores = values, ex.activations[layer], np.random.default_rng(draw).random(values.shape)
-            outputs = [dxnb.reset_neurons(model, x, ex.perturbed, {layer: _top_tenth(score)}) for score in scores]
+            outputs = [dxnb.reset_neurons(model, x, ex.perturbed, {layer: top_tenth(score)}) for score in scores]
             shares[layer].append([100 * float(np.mean(output.argmax(1) == y)) for output in outputs])
     yield f"Of {n_broken} broken predictions, the percentage restored:\n"
     yield "| Layer | By value | By activation | At random |\n|---|--:|--:|--:|"
@@ -79,7 +79,7 @@ def causes() -> Iterator[str]:
         yield f"| {layer} | {' | '.join(timing.spread(column) for column in np.transpose(rows))} |"
 
 
-def _top_tenth(scores: Array) -> Array:
+def top_tenth(scores: Array) -> Array:
     return np.asarray(np.argsort(-scores, 1, kind="stable").argsort(1) < round(scores.shape[1] / 10))
 
 

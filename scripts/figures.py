@@ -47,6 +47,7 @@ def report(folder: Path) -> None:
 
 if __name__ == "__main__":
     plot("attacks")
+    plot("explain", "shortcuts")
     plot("repair")
     plot("compare", "stress")
     plot("gaps")

@@ -112,7 +112,7 @@ def test_words_get_their_embeddings_share(length, tmp_path):
 
 
 @pytest.mark.parametrize("padding", ["pre", "post"])
-@pytest.mark.parametrize("length", [12, 20, 26])
+@pytest.mark.parametrize("length", [14, 20, 26])
 def test_repeated_words_in_a_text_that_is_padded_or_cut(padding, length):
     def tokens(sentences):
         ids = [[2 + VOCABULARY.index(word) for word in text.split()] for text in sentences]
