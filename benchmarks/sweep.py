@@ -69,7 +69,8 @@ def resnet() -> Iterator[str]:
         return timing.seconds(lambda: results.update({method: dxnb.excite(model, x, y, method=method, **options)}))
 
     first, warm, path = seconds("sweep"), seconds("sweep"), seconds("path")
-    yield f"`path` {path:.0f} s; `sweep` {warm:.1f} s ({path / warm:.0f}×), at first {first:.1f} s ({path / first:.0f}×)."
+    yield f"`path`: {path:.0f} s. `sweep`: {warm:.1f} s ({path / warm:.0f}×)."
+    yield f"Its first call: {first:.1f} s ({path / first:.0f}×)."
     yield _agreement("ResNet50, one photo", results["sweep"], results["path"])
 
 

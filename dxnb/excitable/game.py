@@ -12,6 +12,7 @@ from dxnb.backends.base import xp
 from dxnb.core import nests
 from dxnb.core.errors import Error, ModelError, summarize_error, wrap_user_error
 from dxnb.core.types import Array, Nest, Tensor
+from dxnb.data.space import feature_axes
 from dxnb.excitable.game_layers import GameLayers
 from dxnb.excitable.losses import ADVICE, Loss, OwnLoss
 from dxnb.model import swapping
@@ -58,6 +59,7 @@ class Game:
         self._band = -(-len(self.layout.groups) // _MOST_GRAPHS)  # The layers that share a graph.
         self._record = self._compiled(self._recording)
         self._compare = self.backend.compile(self._comparing)
+        self._measure = self.backend.compile(_relative_changes)
         self._reset = self._compiled(self._resetting)
         self._ascend = self._compiled(self._ascending)
         self._plays: dict[tuple[int, bool], Callable[..., dict[str, Tensor]]] = {}
@@ -88,6 +90,10 @@ class Game:
         return ActivationPair(
             x, perturbed_x, self.backend.xp.asarray(targets), clean, perturbed, changes, np.asarray(moves), scale
         )
+
+    def relative_changes(self, activation_pair: ActivationPair) -> Array:
+        """(inputs, layers): the length of each layer's change, as a share of the length of its clean output."""
+        return xp.to_numpy(self._measure(activation_pair.clean.activations, activation_pair.changes))
 
     def worth(self, activation_pair: ActivationPair, layer: int, inputs: Array, coalitions: Tensor) -> Array:
         """The loss for each row: one of the deal's inputs, and a flag for each neuron that is perturbed."""
@@ -234,6 +240,16 @@ class Game:
         gradients = self.backend.value_and_grad(objective, list(filter(is_smooth, parts)))[2]
         signs = (None if gradient is None else _sign(gradient) for gradient in gradients)
         return [next(signs) if is_smooth(part) else None for part in parts]
+
+
+def _relative_changes(clean: LayerOutputs, changes: LayerOutputs) -> Tensor:
+    def length(calls: list[Tensor]) -> Tensor:
+        squares = [xp.sum(xp.square(call), feature_axes(call)) for call in calls]
+        return xp.astype(xp.sqrt(xp.add_all(squares)), "float32")
+
+    return xp.stack(
+        [xp.divide_or_zero(length(change), length(own)) for own, change in zip(clean, changes, strict=True)], 1
+    )
 
 
 def _sign(gradient: Tensor) -> Tensor:

@@ -84,4 +84,4 @@ def _last(players: GameLayers, sample: Nest) -> int:
         ]
         return backend.xp.asarray(found[0] if found else -1)
 
-    return -1 if ending == "linear" else int(backend.compile(find)(sample))
+    return -1 if ending == "linear" else int(backend.compile(find, eager=players.runner.is_eager)(sample))

@@ -108,23 +108,31 @@ class ExcitationRun:
             estimators.check_exact(self.game.layout)
         y = None if y is None else model_group.head.labels(self._pairs.y)
         self._labels = None if y is None else self.game.loss.targets(y, self._pairs.count or _length(y))
-        self.sweep = Sweep.of(self.game, sample) if method == "sweep" else None
-        # A sweep holds two backward passes.
-        self._batch_size = batch_size or default_batch_size(structure, cost=BACKWARD_COST * (2 if self.sweep else 1))
+        self.structure, self._sample, self._given_batch_size = structure, sample, batch_size
         n_rows = batch_size or default_row_count(structure)
-        if method in (
-            "sampled",
-            "exact",
-        ):  # One input can take seconds, and an interrupt keeps only whole batches.
-            self._batch_size = min(8, self._batch_size)
         self.estimator = Estimator(self.game, method, n_rows, int(permutations), max_points, seed)
         self.weights = fingerprints.weights(runner.model)
+
+    @functools.cached_property
+    def sweep(self) -> Sweep:
+        return Sweep.of(self.game, self._sample)
+
+    @property
+    def is_sweep(self) -> bool:
+        return self.estimator.method == "sweep"
+
+    @property
+    def _batch_size(self) -> int:
+        cost = BACKWARD_COST * (2 if self.is_sweep else 1)  # A sweep holds two backward passes.
+        size = self._given_batch_size or default_batch_size(self.structure, cost=cost)
+        # One input can take seconds, and an interrupt keeps only whole batches.
+        return min(8, size) if self.estimator.method in ("sampled", "exact") else size
 
     @property
     def task(self) -> tasks.Task:
         return self.game.players.model_group.task
 
-    def run(self, keep: Callable[[Batch], object] | None = None) -> Excitation:
+    def run(self, keep: Callable[[Batch, ActivationPair], object] | None = None) -> Excitation:
         """`keep` is shown each batch that is done."""
         done: list[Figures] = []
         made: list[Nest] = []
@@ -133,9 +141,12 @@ class ExcitationRun:
 
         def play(whole: Batch, start: int, size: int) -> None:
             perturbed = self.perturbed(batch := whole.only(start, size))
-            done.append(self.figures(batch, self.activation_pair(batch, perturbed), bar.update))
+            activation_pair = self.activation_pair(batch, perturbed)
+            done.append(self.figures(batch, activation_pair, bar.update))
             if self.perturber is not None:
                 made.append(perturbed)
+            if keep:
+                keep(batch, activation_pair)
 
         try:
             with progress.bar(
@@ -143,13 +154,11 @@ class ExcitationRun:
             ) as bar:
                 for batch in self.batches(self._batch_size):
                     splitter.map(functools.partial(play, batch), batch.pair.length)
-                    if keep:
-                        keep(batch)
         except KeyboardInterrupt:
             done = done[: len(made)] if self.perturber else done
             raise Interrupted(self.result(done, made, complete=False) if done else None) from None
         result = self.result(done, made, complete=True)
-        if not self.sweep and (unsettled := caveats.too_few_points(result._figures, self.estimator)):
+        if not self.is_sweep and (unsettled := caveats.too_few_points(result._figures, self.estimator)):
             warn(unsettled)
         return result
 
@@ -172,7 +181,7 @@ class ExcitationRun:
 
     def figures(self, batch: Batch, activation_pair: ActivationPair, tick: Callable[[int], object] = int) -> Figures:
         layers = range(len(self.game.layout.groups))
-        if self.sweep:
+        if self.is_sweep:
             shares = self.sweep.shares(activation_pair, self.steps)
             tick(len(activation_pair) * len(layers))
         else:
@@ -207,7 +216,7 @@ class ExcitationRun:
             "seed": estimator.seed,
             "weights": self.weights,
         }
-        if self.sweep:
+        if self.is_sweep:
             settings["steps"] = self.steps
         return Excitation(
             self.game.layout,

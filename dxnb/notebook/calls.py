@@ -39,11 +39,13 @@ class Grammar:
     usage: str
     function: Callable[..., Any]
     words: Mapping[str, Collection[str]]  # Options that take a bare word, with the words that are never a variable.
+    extras: tuple[str, ...] = ()  # Options of the magic that the function does not have.
 
     def read(self, text: str, namespace: Mapping[str, Any]) -> Call:
         lines.refuse_help(text, self.magic)
         parameters = inspect.signature(self.function).parameters.values()
         names = {f"--{it.name.replace('_', '-')}": it.name for it in parameters if it.kind is it.KEYWORD_ONLY}
+        names |= {f"--{name}": name for name in self.extras}
         words, flags = lines.split(text), {f"--{it.name}" for it in parameters if it.default is False}
         # An option that is off by default needs no value, if none follows it.
         bare = {word for word, after in zip(words, [*words, "--"][1:], strict=True) if after.startswith("--")} & flags

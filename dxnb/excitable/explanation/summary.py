@@ -66,11 +66,11 @@ def labels(seen: "Explanation", place: int, row: int) -> list[str] | None:
     return [f"{name} = {number(value, 4)}" for name, value in zip(names, values, strict=True)]
 
 
-def strongest(seen: "Explanation", row: int) -> str:
-    """The few parts that add most, with their shares of all that is added."""
+def strongest(seen: "Explanation", row: int, sign: int = 1) -> str:
+    """The few parts that add most, with their shares of all that is added. With `sign=-1`, that take most away."""
     named: list[tuple[float, str]] = []
     for place, (part, space) in enumerate(zip(seen._parts, seen._spaces, strict=True)):
-        values = seen._maps[place][row]
+        values = sign * seen._maps[place][row]
         if (names := labels(seen, place, row)) is None:
             assert space is not None
             values, names = _stretches(values, space) if space.is_sound else _ninths(values)

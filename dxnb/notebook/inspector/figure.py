@@ -6,7 +6,7 @@ from dxnb.notebook.inspector import narration, scene, shares
 from dxnb.notebook.inspector.inspection import Inspection
 from dxnb.plots.drawing import GREY, INK, ORANGE, SMALL, ResultFigure, page, short, tidy, wrapped
 from dxnb.plots.excitation import KEY, draw_shares
-from dxnb.plots.input_views.plotting import draw_picture, feature_table
+from dxnb.plots.input_views.plotting import draw_picture, feature_table, sentence_table
 
 
 def inspector_still(inspection: Inspection) -> tuple[ResultFigure, str]:
@@ -14,6 +14,8 @@ def inspector_still(inspection: Inspection) -> tuple[ResultFigure, str]:
     size = f"{'strength' if inspection.excitation_run.perturber is None else 'ε'} {scene.amount(inspection)}"
     title = f"Excitable neurons of {short(look.layout.model_name, 40)}: input {look.input:,}, {size}"
     sentences = [narration.cause(inspection)]
+    if inspection.excitation_run.is_sweep:
+        sentences.append(scene.method(inspection))
     if look.resets:
         sentences.append(narration.story(inspection, inspection.outputs_with_reset(look.chosen))["sentence"])
     shown = scene.input_view(inspection)
@@ -26,6 +28,8 @@ def inspector_still(inspection: Inspection) -> tuple[ResultFigure, str]:
     said = dict(zip(("Clean", "Perturbed"), narration.outputs(inspection), strict=True))
     if features:
         features.draw(figure.add_subplot(left[0]))
+    if shown.sentence:
+        sentence_table("The edit", shown.sentence, 3.5).draw(figure.add_subplot(left[0]))
     for at, (name, caption, picture, _) in enumerate(shown.images):
         if picture is not None:
             draw_picture(axes := figure.add_subplot(places[at]), picture)

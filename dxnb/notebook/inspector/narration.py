@@ -7,7 +7,7 @@ from dxnb.core.types import Array
 from dxnb.generate import summary
 from dxnb.model import tasks
 from dxnb.notebook import verdicts
-from dxnb.notebook.inspector.inspection import Inspection
+from dxnb.notebook.inspector.inspection import FULL, Inspection
 
 
 def says(inspection: Inspection, output: Array) -> str:
@@ -32,12 +32,18 @@ def cause(inspection: Inspection) -> str:
         return "The perturbation changes no neuron, so none is to blame."
     holds = agree(inspection, clean, perturbed) and not isinstance(inspection.excitation_run.task, tasks.Regress)
     old, new = says(inspection, clean), says(inspection, perturbed)
+    cause = inspection.findings and inspection.findings.cause(look.input, look.notch / FULL)
     effect = f"The prediction holds: {old}, and then {new}." if holds else f"The perturbation turns {old} into {new}."
     way = "rises" if after > before else "falls" if after < before else "goes"
     label = look.played.batch.labels[0]
     if isinstance(inspection.excitation_run.task, tasks.Classify) and clean.argmax() != label:
         right = summary.prediction(label, inspection.excitation_run.class_names)
         effect += f" It was wrong to begin with: the label is {right}."
+    effect = (
+        f"The input is {cause}. {effect}"
+        if cause and inspection.findings and not inspection.findings.space.is_text
+        else effect
+    )
     return f"{effect} The loss {way} from {number(before)} to {number(after)}. {_blame(inspection)}"
 
 
@@ -48,9 +54,12 @@ def _blame(inspection: Inspection) -> str:
         return f"No neuron of {group.key} adds to it."
     share = values[flags].sum() / values[values > 0].sum()
     are, carry = ("is", "carries") if flags.sum() == 1 else ("are", "carry")
-    unsettled = (
-        " Their values do not add up: add error bars." if not look.played.figures.is_settled[0, look.layer] else ""
+    advice = (
+        "refine the layer"
+        if inspection.excitation_run.is_sweep and look.layer not in look.refined
+        else "add error bars"
     )
+    unsettled = "" if look.is_settled else f" Their values do not add up: {advice}."
     return (
         f"In {group.key}, {flags.sum():,} of {plural(group.width, 'neuron')} {are} excitable, and {carry} "
         f"{percent_of(share)} of the blame.{unsettled}"

@@ -11,11 +11,11 @@ from dxnb.generate import summary
 from dxnb.model import tasks
 from dxnb.notebook import verdicts
 from dxnb.notebook.inspector import images, narration, shares
+from dxnb.notebook.inspector.blocks import block_names
 from dxnb.notebook.inspector.inspection import FULL, Inspection, Look
+from dxnb.notebook.inspector.neuron_card import neuron_card
 from dxnb.plots import cells
 from dxnb.plots.input_views.renderer import InputView
-
-_N_STRONGEST = 6
 
 
 def network(inspection: Inspection) -> dict[str, Any]:
@@ -25,6 +25,7 @@ def network(inspection: Inspection) -> dict[str, Any]:
     return {
         "title": f"Excitable neurons of {excitation._layout.model_name}",
         "layers": cells.described_layers(excitation._layout),
+        "blocks": block_names(excitation._layout),
         "inputs": shares.input_names(excitation, count),
         "amountName": "Strength" if inspection.excitation_run.perturber is None else "ε",
         "notches": inspection.notches,
@@ -49,8 +50,11 @@ def scene(inspection: Inspection) -> dict[str, Any]:
         "nChosen": int(look.chosen.sum()),
         "maps": maps,
         "lists": lists,
+        "strip": _strip(look),
+        "method": method(inspection),
+        "canRefine": inspection.excitation_run.is_sweep and look.layer not in look.refined,
         "errorBars": _about_error_bars(inspection),
-        "neuron": None if look.neuron is None else _neuron(inspection, look.neuron),
+        "neuron": None if look.neuron is None else neuron_card(inspection, look.neuron),
     }
 
 
@@ -96,6 +100,29 @@ def error_bars(inspection: Inspection) -> tuple[Array, Array] | None:
     return look.sampled[1].values[0], look.sampled[1].stderr[0]
 
 
+def _strip(look: Look) -> dict[str, Any]:
+    changes = np.nan_to_num(look.played.relative_changes, posinf=0)
+    peak = look.layout.groups[int(changes.argmax())].key
+    figures = [f"{number(100 * change, 2)}%" for change in changes]
+    return {
+        "heights": np.round(255 * changes / (changes.max() or 1)).astype(np.uint8).tobytes(),
+        "figures": figures,
+        "caption": f"The first layer's output moves by {figures[0]} of its size, and that of {peak} most: "
+        f"{figures[int(changes.argmax())]}."
+        if changes.any()
+        else "No layer moves.",
+    }
+
+
+def method(inspection: Inspection) -> str:
+    """Which game the current layer's values are of, where the model was swept."""
+    if not inspection.excitation_run.is_sweep:
+        return ""
+    if inspection.look.layer in inspection.look.refined:
+        return "This layer is refined: Aumann-Shapley values, by method='path'."
+    return "From the sweep: conductances, which are not Shapley values."
+
+
 def _about_error_bars(inspection: Inspection) -> str:
     """Empty where they can be asked for."""
     if inspection.excitation_run.estimator.method == "exact":
@@ -116,28 +143,3 @@ def _ranking(inspection: Inspection, kind: str, values: Array, marked: Array) ->
         action = f"Reset the {count:,} {'excitable' if kind == 'excitable' else 'most active'}"
         ranking["trial"] = {"action": action, "outcome": outcome, "verdict": f"Then {words}."}
     return ranking
-
-
-def _neuron(inspection: Inspection, neuron: int) -> dict[str, Any]:
-    look = inspection.look
-    (layer, index), (clean, perturbed) = look.layout.place_of(neuron), images.feature_maps(inspection, neuron)
-    values = inspection.excitation._figures.values[: inspection.n_inputs, neuron]
-    strongest = [at for at in np.argsort(-values, kind="stable")[:_N_STRONGEST].tolist() if values[at] > 0]
-    among = f"{plural(inspection.n_inputs, 'input')}" + (" under the first perturbation" if look.notch != FULL else "")
-    moves = "Its activation" if clean.size == 1 else "Its mean activation"
-    return {
-        "neuron": neuron,
-        "layer": layer,
-        "index": index,
-        "title": f"{look.layout.groups[layer].key}, neuron {index}",
-        "facts": f"{moves} goes from {number(clean.mean())} to {number(perturbed.mean())}. It adds "
-        f"{number(look.values[neuron])} to the loss, so it is {'' if look.excitable[neuron] else 'not '}excitable.",
-        "isChosen": bool(look.chosen[neuron]),
-        "maps": [captioned.sent() for captioned in images.of_feature_maps(clean, perturbed)],
-        "caption": f"Excited most by these, of {among}, with what it adds to their loss"
-        if strongest
-        else f"It adds to the loss for none of {among}.",
-        "inputs": [
-            {"input": at, "value": number(values[at], 2), **images.thumbnail(inspection, at)} for at in strongest
-        ],
-    }

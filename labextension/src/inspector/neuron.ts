@@ -3,22 +3,10 @@
 import { button, el, keyed } from "../shared/dom";
 import { drawPortraits, withThumbnail } from "../shared/inputs";
 import { tick } from "./ranking";
-import type { Change, Neuron } from "./scene";
+import type { Change, InputCard, Neuron } from "./scene";
 
-export function drawNeuron(neuron: Neuron | null, change: Change): Node[] {
-  if (!neuron) {
-    return [
-      el(
-        "p",
-        "dxnb-hint",
-        "Click a neuron to see its feature map before and after, and the inputs that excite it most.",
-      ),
-    ];
-  }
-  const box = tick("Chosen", neuron.isChosen, () => {
-    change("toggle", neuron.neuron);
-  });
-  const cards = neuron.inputs.map(({ input, value, ...thumbnail }) => {
+function drawCards(cards: InputCard[], kind: string, change: Change): HTMLElement {
+  const buttons = cards.map(({ input, value, ...thumbnail }) => {
     const card = button(
       "",
       () => {
@@ -28,7 +16,23 @@ export function drawNeuron(neuron: Neuron | null, change: Change): Node[] {
     );
     card.append(el("small", "", `#${input}`), el("span", "", value));
     withThumbnail(card, thumbnail, "");
-    return keyed(Object.assign(card, { title: `Go to input ${input}` }), `input ${input}`);
+    return keyed(Object.assign(card, { title: `Go to input ${input}` }), `${kind} ${input}`);
+  });
+  return el("div", `dxnb-inputs dxnb-${kind}-cards`, ...buttons);
+}
+
+export function drawNeuron(neuron: Neuron | null, change: Change): Node[] {
+  if (!neuron) {
+    return [
+      el(
+        "p",
+        "dxnb-hint",
+        "Click a neuron to see where it looks, what moved it, and the inputs that excite it most.",
+      ),
+    ];
+  }
+  const box = tick("Chosen", neuron.isChosen, () => {
+    change("toggle", neuron.neuron);
   });
   return [
     el(
@@ -38,8 +42,12 @@ export function drawNeuron(neuron: Neuron | null, change: Change): Node[] {
       el("label", "dxnb-choice", keyed(box, "chosen"), "chosen"),
     ),
     el("p", "", neuron.facts),
+    el("div", "dxnb-portraits dxnb-heat", ...drawPortraits(neuron.heat)),
+    el("small", "dxnb-caption", neuron.heatKey),
+    el("small", "dxnb-caption dxnb-spaced", neuron.cropsCaption),
+    drawCards(neuron.crops, "crop", change),
     el("div", "dxnb-portraits dxnb-feature-maps", ...drawPortraits(neuron.maps)),
     el("small", "dxnb-caption", neuron.caption),
-    el("div", "dxnb-inputs", ...cards),
+    drawCards(neuron.inputs, "input", change),
   ];
 }

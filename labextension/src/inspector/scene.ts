@@ -7,6 +7,8 @@ import type { Outputs } from "../shared/outputs";
 export interface Network {
   title: string;
   layers: Layer[];
+  /** For each layer of a deep model, its block's name. */
+  blocks: string[] | null;
   inputs: string[];
   amountName: string;
   /** The slider's ends. */
@@ -37,6 +39,11 @@ export interface Ranking {
   rows: Row[];
 }
 
+export interface InputCard extends Thumbnail {
+  input: number;
+  value: string;
+}
+
 export interface Neuron extends Place {
   neuron: number;
   title: string;
@@ -44,7 +51,12 @@ export interface Neuron extends Place {
   isChosen: boolean;
   maps: Portrait[];
   caption: string;
-  inputs: ({ input: number; value: string } & Thumbnail)[];
+  inputs: InputCard[];
+  /** Where it looks, and what moved it. */
+  heat: Portrait[];
+  heatKey: string;
+  crops: InputCard[];
+  cropsCaption: string;
 }
 
 export interface Scene extends InputView {
@@ -61,6 +73,10 @@ export interface Scene extends InputView {
   /** By share, and while comparing by activation too. */
   maps: { cells: DataView; figures: string[] }[];
   lists: Ranking[];
+  strip: { heights: DataView; figures: string[]; caption: string };
+  /** Which game the layer's values are of. Empty unless the model was swept. */
+  method: string;
+  canRefine: boolean;
   /** Empty where they can be asked for. */
   errorBars: string;
   neuron: Neuron | null;
@@ -76,6 +92,7 @@ interface Values {
   toggle: number;
   choose: Ranking["kind"];
   sample: true;
+  refine: true;
   resets: boolean;
   compares: boolean;
 }

@@ -12,6 +12,7 @@ import { colouring } from "./glyphs";
 import { drawNeuron } from "./neuron";
 import { drawRanking } from "./ranking";
 import type { Change, Network, Scene } from "./scene";
+import { Strip } from "./strip";
 
 const MAP_TITLES = ["Each neuron's share of the loss change", "Each neuron's perturbed activation"];
 const MAP_FIGURES = ["excitable", "also excitable"];
@@ -25,6 +26,9 @@ export class InspectorView {
   private readonly lists = el("div", "dxnb-pair");
   private readonly neuron = el("div", "dxnb-neuron");
   private readonly errorBars = el("small");
+  private readonly method = el("small", "dxnb-caption");
+  private readonly strip: Strip;
+  private readonly refine: HTMLButtonElement;
   private readonly sample: HTMLButtonElement;
   private readonly layer: HTMLSelectElement;
   private readonly controls: Controls;
@@ -38,9 +42,13 @@ export class InspectorView {
   ) {
     this.controls = new Controls(network, change);
     this.maps = MAP_TITLES.map((title, at) => {
-      const map = new NeuronMap(network.layers, (place) => {
-        change("cell", place);
-      });
+      const map = new NeuronMap(
+        network.layers,
+        (place) => {
+          change("cell", place);
+        },
+        network.blocks,
+      );
       const heading = el(
         "div",
         "dxnb-map-heading",
@@ -49,6 +57,11 @@ export class InspectorView {
       );
       return { map, element: el("div", "", heading, map.element) };
     });
+    this.strip = new Strip(network.layers, change);
+    this.refine = button("Refine this layer", () => {
+      change("refine", true);
+    });
+    this.refine.title = "Replace the sweep's values with those of method='path', which takes longer";
     this.layer = chooser(
       "Layer",
       network.layers.map(({ key }) => key),
@@ -64,6 +77,7 @@ export class InspectorView {
       "div",
       "dxnb-settings dxnb-plain",
       el("label", "", el("b", "", "The highest in"), this.layer),
+      this.refine,
       this.sample,
     );
     this.body = el(
@@ -74,8 +88,9 @@ export class InspectorView {
       this.story.element,
       this.story.error,
       this.controls.switches,
+      this.strip.element,
       el("div", "dxnb-pair", ...this.maps.map(({ element }) => element)),
-      el("div", "dxnb-details", el("div", "", heading, this.lists, this.errorBars), this.neuron),
+      el("div", "dxnb-details", el("div", "", heading, this.method, this.lists, this.errorBars), this.neuron),
     );
     this.element = el(
       "div",
@@ -114,6 +129,10 @@ export class InspectorView {
     this.outputs.show(scene.outputs.title, drawOutputs(scene.outputs));
     this.lists.replaceChildren(...scene.lists.map((ranking) => drawRanking(ranking, this.change)));
     this.neuron.replaceChildren(...drawNeuron(scene.neuron, this.change));
+    this.strip.update(scene);
+    setText(this.method, scene.method);
+    this.refine.hidden = !scene.method;
+    this.refine.ariaDisabled = String(!scene.canRefine);
     setText(this.errorBars, scene.errorBars);
     this.sample.ariaDisabled = String(scene.errorBars !== "");
   }

@@ -1,5 +1,6 @@
 /** The network, layer by layer, with its legend and its tooltip. */
 
+import { blocksOf, type Block } from "./block";
 import { cellCount, freshContext, paletteOf, type Glyph, type Layer, type Place } from "./cells";
 import { el, setText } from "./dom";
 import { LayerRow } from "./layerRow";
@@ -27,11 +28,15 @@ export class NeuronMap {
   private readonly rows: LayerRow[];
   private readonly legend = el("div", "dxnb-legend");
   private readonly tooltip = el("div", "dxnb-tooltip");
+  private readonly blocks: Block[];
+  private redraw: () => void = () => undefined;
   private describe: (layer: number, cell: number) => string = () => "";
 
+  /** With the name of each layer's block, the blocks are folded. */
   constructor(
     private readonly layers: Layer[],
     choose: (place: Place) => void,
+    blockNames: string[] | null = null,
   ) {
     this.rows = layers.map(
       (layer, number) =>
@@ -44,7 +49,11 @@ export class NeuronMap {
           },
         }),
     );
+    this.blocks = blocksOf(blockNames ?? [], this.rows, () => {
+      this.redraw();
+    });
     const list = el("div", "dxnb-layers", ...this.rows.map((row) => row.element));
+    for (const { heading, rows } of this.blocks) rows[0]?.element.before(heading);
     const byElement = new Map<Element, LayerRow>(this.rows.map((row) => [row.element, row]));
     const sight = new IntersectionObserver(
       (entries) => {
@@ -60,11 +69,21 @@ export class NeuronMap {
     this.element = el("div", "dxnb-map", list, this.legend, this.tooltip);
   }
 
-  update({ levels, glyphs, figures, legend }: Colouring, selected: Place | null): void {
-    const width = this.rows[0]?.slot.clientWidth ?? 0;
+  update(colouring: Colouring, selected: Place | null): void {
+    this.redraw = () => {
+      this.draw(colouring, selected);
+    };
+    this.redraw();
+  }
+
+  private draw({ levels, glyphs, figures, legend }: Colouring, selected: Place | null): void {
+    const width = this.rows.find((row) => !row.element.hidden)?.slot.clientWidth ?? 0;
     if (!width) return;
     const palette = paletteOf(this.element);
-    const common = commonPitch(this.layers, width);
+    const common = commonPitch(
+      this.layers.filter((_, number) => !this.rows[number]?.element.hidden),
+      width,
+    );
     let start = 0;
     const byLayer = this.layers.map((layer) => levels.subarray(start, (start += cellCount(layer))));
     this.layers.forEach((layer, number) => {
@@ -94,9 +113,13 @@ export class NeuronMap {
     );
   }
 
-  /** Sets one layer off from the others, and scrolls the list to it. */
+  /** Sets one layer off from the others, unfolds its block, and scrolls the list to it. */
   mark(layer: number): void {
     const [row, list] = [this.rows[layer]?.element, this.element.firstElementChild];
+    if (row?.hidden && !row.classList.contains("dxnb-current")) {
+      for (const block of this.blocks) block.setOpen(block.rows.some(({ element }) => element === row));
+      this.redraw();
+    }
     if (!row?.offsetHeight || !list || row.classList.contains("dxnb-current")) return;
     const [own, frame] = [row.getBoundingClientRect(), list.getBoundingClientRect()];
     if (own.bottom < frame.top + 10 || own.top > frame.bottom - 10)
