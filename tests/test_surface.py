@@ -62,7 +62,8 @@ def surface():
     for form, (options, _) in cover_line._FORMS.items():
         yield f"%dnn_cover, {form}: {' '.join(options)}"
     for grammar in (*GRAMMARS.values(), _GRAMMAR):
-        yield f"{grammar.magic} {grammar.usage}: the options of {grammar.function.__name__}"
+        extras = "".join(f" --{name}" for name in grammar.extras)
+        yield f"{grammar.magic} {grammar.usage}: the options of {grammar.function.__name__}{extras}"
     yield f"%config DxnbMagics: {' '.join(sorted(magics.DxnbMagics.class_traits(config=True)))}"
     yield from (f"actions of the {view}: {' '.join(names)}" for view, names in actions.NAMES.items())
     (commands,) = (action for action in parser()._actions if isinstance(action, argparse._SubParsersAction))
