@@ -133,9 +133,8 @@ def _measure(asked: CoverLine, session: Session, domain: Domain | None) -> Outco
     findings = panel.findings
     if findings.gaps is not None:
         session.keep(GAPS_KEPT_AS, findings.gaps)
-    return Outcome(
-        session.mark_shown(result), findings, None if findings.surprise is None else findings.surprise._verdict
-    )
+    verdict = None if findings.surprise is None else findings.surprise._verdict
+    return Outcome(session.mark_shown(result), findings, verdict)
 
 
 def _act(asked: CoverLine, session: Session) -> Outcome:

@@ -24,12 +24,12 @@ class Picture(Protocol):
 
 @dataclasses.dataclass(frozen=True)
 class Stack:
-    """Figures one above the other."""
+    """Images one above the other."""
 
-    figures: Sequence[Picture]
+    pngs: Sequence[bytes]
 
     def _repr_png_(self) -> bytes:
-        parts = [Image.open(io.BytesIO(figure._repr_png_())) for figure in self.figures]
+        parts = [Image.open(io.BytesIO(png)) for png in self.pngs]
         height = sum(part.height + _GAP for part in parts) - _GAP
         whole = Image.new("RGB", (max(part.width for part in parts), height), "white")
         top, file = 0, io.BytesIO()

@@ -154,6 +154,16 @@ def test_the_view_shows_a_tables_gap_and_answers_the_pointer(shell, view_of, nam
     assert view_of("dxnb_gaps").scene["regions"] == view.gaps["regions"]
 
 
+def test_inputs_that_cannot_be_drawn_leave_the_coverage_in_view(shell, view_of, monkeypatch):
+    monkeypatch.setattr(dxnb.Gaps, "plot", lambda _: 1 / 0)
+    with pytest.warns(dxnb.Warning, match="only the neurons"):
+        assert view_of("%dnn_cover model lacking --train train").gaps["regions"]
+    monkeypatch.setattr(dxnb.Gaps, "_caption", lambda *_: 1 / 0)
+    view = view_of("cov = %dnn_cover model lacking --train train")
+    assert (view.gaps, view.drift["remarks"]) == (None, ["Could not draw the inputs: division by zero."])
+    assert shell.user_ns["cov"].n_inputs == 400
+
+
 @pytest.mark.filterwarnings("ignore::dxnb.Warning")
 def test_the_live_view_follows_each_call(view_of, names):
     view = view_of("%dnn_cover model --train train --domain domain")

@@ -8,7 +8,7 @@ import anywidget
 import traitlets
 
 from dxnb.core.domain import Domain
-from dxnb.core.errors import Error, summarize_error
+from dxnb.core.errors import Error, summarize_error, warn
 from dxnb.core.types import Model
 from dxnb.coverage.criteria import Criterion
 from dxnb.coverage.result import Coverage
@@ -84,8 +84,13 @@ class CoverageView(anywidget.AnyWidget):
         from dxnb.plots.coverage import coverage_figure
 
         coverage, findings = self._coverage, self._findings
-        neurons = coverage_figure(coverage, self.shown_criterion)
-        return Stack([*findings.figures(self._at_hand().domain), neurons]), findings.text(repr(coverage))
+        try:
+            above = [figure._repr_png_() for figure in findings.figures(self._at_hand().domain)]
+        except Exception as error:
+            above = []
+            warn(f"The saved image shows only the neurons. Drawing the inputs failed: {summarize_error(error)}.")
+        neurons = coverage_figure(coverage, self.shown_criterion)._repr_png_()
+        return Stack([*above, neurons]), findings.text(repr(coverage))
 
     def show_findings(self, findings: Findings) -> None:
         with self._lock, self.hold_sync():
