@@ -36,6 +36,8 @@ class Rereadable:
                 self._has_failed = True
             self._batch_size = max(self._batch_size, sample.n_rows - n_before)
             yield item
+        if not (sample or self._has_failed):
+            raise errors.Error(f"The iterator of the {self._name} holds no inputs. If it is used up, make it anew.")
 
     def again(self) -> Any:
         """In no more batches than there were, so that the same `max_batches` cuts none off."""

@@ -84,6 +84,11 @@ def test_a_long_iterator_is_sampled_from_end_to_end(shell, monkeypatch):
     assert "random 500 of the 800 inputs" in gaps.notes[-1]
 
 
+def test_a_used_up_iterator_is_named(shell):
+    with pytest.raises(UsageError, match="iterator of the tests holds no inputs"):
+        run(shell, "%dnn_cover model iter([]) --profile profile")
+
+
 @pytest.mark.parametrize("failure", [MemoryError("no room"), dxnb.Error("no room")])
 def test_a_failure_of_the_gaps_keeps_the_rest_and_fails_their_gate(shell, monkeypatch, capsys, failure):
     def fail(*arguments, **options):
