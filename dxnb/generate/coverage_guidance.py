@@ -28,6 +28,7 @@ class CoverageTracker:
     def __init__(self, runner: ModelRunner, structure: Structure, criterion: NC, *, is_guided: bool = False) -> None:
         self.runner, self.criterion, self._structure = runner, criterion, structure
         self.layout = choose_layout(runner.model, structure, "channel", None)
+        self.is_guided = is_guided
         with_extremes = is_guided and criterion._needs_extremes
         self.plan = HookPlan(runner.model, structure, self.layout, with_extremes=with_extremes, with_gradient=True)
         self.weights = fingerprints.weights(runner.model)
@@ -105,7 +106,22 @@ def chosen_neurons(
         is_open = tracker.reachable & ~tracker.covered() & ~dead_counts.dead(model)
         if (is_rare := is_open & ~tracker.is_common).any():
             is_open = is_rare
-        candidates = np.append(np.flatnonzero(is_open), -1)
-        drawn = candidates[(draws[:, model] * (len(candidates) - 1)).astype(int)]
-        neurons[:, model] = np.where((neurons[:, model] >= 0) & is_open[neurons[:, model]], neurons[:, model], drawn)
+        keeps = (neurons[:, model] >= 0) & is_open[neurons[:, model]]
+        candidates = np.flatnonzero(is_open)
+        if not len(candidates):
+            neurons[:, model] = -1
+        elif tracker.is_guided:
+            neurons[~keeps, model] = _least_aimed_at(candidates, neurons[keeps, model], draws[~keeps, model])
+        else:
+            neurons[~keeps, model] = candidates[(draws[~keeps, model] * len(candidates)).astype(int)]
     return neurons
+
+
+def _least_aimed_at(candidates: Array, taken: Array, draws: Array) -> Array:
+    """One for each draw. A guided seed stays long, so two that aim at one neuron waste the steps of one."""
+    n_aiming, chosen = np.bincount(np.searchsorted(candidates, taken), minlength=len(candidates)), []
+    for draw in draws:
+        least = np.flatnonzero(n_aiming == n_aiming.min())
+        chosen.append(least[int(draw * len(least))])
+        n_aiming[chosen[-1]] += 1
+    return np.asarray(candidates[chosen])
