@@ -18,7 +18,7 @@ _LOOSER = {
     "Blackout": "a larger patch",
     "Conditions": "wider limits or further conditions",
     "Features": "more columns that may change",
-    "Lighting": "a larger limit (every offset within this one was tried)",
+    "Lighting": "a larger limit (the offsets within this one were swept)",
     "Occlusion": "a larger rectangle, or one over what the models look at",
 }
 _IF_NOT_FINITE = {

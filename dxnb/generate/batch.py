@@ -25,6 +25,9 @@ class SearchBatch(TypedDict, total=False):
     # From the evaluator.
     outputs: Tensor  # (seeds, models, width)
     goal_met: Tensor
+    clearance: Tensor  # (seeds, models): above 0 in all, the goal is not met. NaN if the goal cannot say.
+    seed_clearance: Tensor  # That of the seed itself.
+    cotangent: Tensor  # The gradient by the outputs.
     terms: Tensor  # Of the objective.
     gradient: Tensor
     has_gradient: Tensor
@@ -48,7 +51,7 @@ class SearchBatch(TypedDict, total=False):
 
 Key: TypeAlias = Literal[
     "seeds", "x", "candidate", "allowed", "labels", "target", "outputs", "gradient", "goal_state", "reference",
-    "n_steps", "fresh", "neurons", "step_state",
+    "n_steps", "fresh", "neurons", "step_state", "clearance", "seed_clearance",
 ]  # fmt: skip
 
 

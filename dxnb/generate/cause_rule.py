@@ -65,6 +65,9 @@ class CauseRule(StepRule):
     def initial_state(self, seeds: Array, labels: Array, generators: Generators) -> SearchBatch:
         return {"step_state": Move(self.no_cause(seeds), self.first_memory(seeds), np.zeros(len(seeds), bool))}
 
+    def is_spent(self, rows: SearchBatch, lambda2: float) -> Array:
+        return xp.to_numpy(rows["step_state"].is_spent)
+
     def moved(self, trial: Trial) -> SearchBatch:
         """One step. It stands for `advance`."""
         causes, memory, _ = hosted(trial.rows["step_state"])

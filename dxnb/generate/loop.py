@@ -9,8 +9,8 @@ from dxnb.backends.base import xp
 from dxnb.core import nests
 from dxnb.core.types import Array
 from dxnb.data.seeds import Seeds
-from dxnb.generate import coverage_guidance, fallback, shrink
-from dxnb.generate.batch import SearchBatch, joined, subset
+from dxnb.generate import coverage_guidance, fallback, shrink, sweep
+from dxnb.generate.batch import SearchBatch, joined
 from dxnb.generate.cause_rule import CauseRule
 from dxnb.generate.evaluator import Evaluator
 from dxnb.generate.goals.base import Goal
@@ -109,7 +109,7 @@ class Loop:
 
     def for_step_rule(self, state: State) -> SearchBatch:
         rows = state.rows.copy()
-        for key in ("neuron_values", "covers", "fails", "fallback"):
+        for key in ("neuron_values", "covers", "fails", "fallback", "clearance", "seed_clearance"):
             rows.pop(key, None)
         rows["n_steps"] = self._xp.asarray(state.n_steps)
         if n_draws := state.step_settings.step_rule.n_draws:
@@ -172,6 +172,7 @@ class Loop:
             "candidate": seeds,
             "allowed": np.ones(count, bool),
             "has_moved": np.zeros(count, bool),
+            "seed_clearance": np.zeros((count, len(self.goal.runners)), np.float32),
             "labels": self.goal.blank_labels(count) if self.labels is None else self.labels[index],
             "target": np.full(count, -1) if self.targets is None else self.targets[index],
         }
@@ -224,14 +225,12 @@ class Loop:
 
     def _outcomes(self, state: State) -> Array:
         met, is_fresh = xp.to_numpy(state.rows["goal_met"]), state.n_steps == 0
-        is_spent = state.n_steps >= self.steps
-        if isinstance(state.step_settings.step_rule, CauseRule):
-            is_spent |= xp.to_numpy(state.rows["step_state"].is_spent)
+        is_spent = state.step_settings.step_rule.is_spent(state.rows, state.step_settings.lambda2)
         return np.select(
             [
                 met & is_fresh,
                 met & state.step_settings.step_rule.stops_at_failure,
-                is_spent,
+                (state.n_steps >= self.steps) | is_spent,
                 ~xp.to_numpy(state.rows["has_gradient"]) & state.step_settings.step_rule.follows_gradient,
             ],
             [FOUND if self.goal.seeds_can_be_findings else ALREADY_FAILS, FOUND, EXHAUSTED, NO_GRADIENT],
@@ -266,13 +265,13 @@ class Loop:
         if not step_rule.stops_at_failure:
             rows = rows | shrink.evaluated({**rows, "x": rows["step_state"].best}, step_rule, self.evaluator)
             return dataclasses.replace(group, rows=rows), False
-        found, offsets = shrink.swept(rows, step_rule, self.evaluator, max(self.batch_size, _TRIED_TOGETHER))
+        found, offsets = sweep.swept(rows, step_rule, self.evaluator, max(self.batch_size, _TRIED_TOGETHER))
         if found.any():
-            rows = rows | shrink.offset_by(rows, offsets, step_rule, self.evaluator)
+            rows = rows | sweep.offset_by(rows, offsets, step_rule, self.evaluator)
         return dataclasses.replace(group, rows=rows), True
 
     def _finished(self, group: State, outcome: int, by_sweep: bool = False) -> FinishedSeeds:
-        rows = subset(group.rows, "seeds", "x", "candidate", "outputs", "allowed", "labels", "target")
+        rows = group.rows.copy()
         seeds, inputs, outputs, labels = map(
             xp.to_numpy, (rows["seeds"], rows["candidate"], rows["outputs"], rows["labels"])
         )

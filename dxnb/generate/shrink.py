@@ -1,51 +1,58 @@
-"""What is done for seeds as they leave the batch: a last sweep for some, and shrinking for the findings."""
+"""Move findings back toward their seeds, for as long as they fail."""
+
+import itertools
 
 import numpy as np
 
 from dxnb.backends.base import xp
 from dxnb.core.types import Array
-from dxnb.data.space import per_row
 from dxnb.generate.batch import SearchBatch, gathered, subset
 from dxnb.generate.evaluator import Evaluator
 from dxnb.generate.step_rules import StepRule
 
-_PRECISION = 1 / 16  # Of the distance that is left.
-_MOST_HALVINGS = 12
+# The shares of the way at which 12 halvings can end, if they stop within a sixteenth of the distance that is left.
+_OCTAVES = np.arange(16, 31) / 2 ** np.arange(12, 4, -1)[:, None]
+_SHARES = np.concatenate([np.arange(16) / 2**12, _OCTAVES.ravel(), [1]], dtype=np.float32)
 
 
 def shrunk(rows: SearchBatch, step_rule: StepRule, evaluator: Evaluator) -> tuple[Array, Array, Array]:
-    """Bisect the way back to the seed. Gives the nearest inputs that still fail, their outputs, and "allowed"."""
+    """Gives the nearest inputs on the way back that still fail, their outputs, and "allowed".
+
+    Each lies between a share that passes and one that fails, until those are neighbours. It ends where bisection would,
+    in about half as many passes, because the models' clearance at the two ends shows where to try.
+    """
     inputs, outputs, allowed = map(xp.to_numpy, (rows["candidate"], rows["outputs"], rows["allowed"]))
-    passing, failing = np.zeros(len(inputs), np.float32), np.ones(len(inputs), np.float32)
-    for _ in range(_MOST_HALVINGS):
-        if not len(at := np.flatnonzero(failing - passing > _PRECISION * failing)):
+    passing, failing = np.zeros(len(inputs), np.int64), np.full(len(inputs), len(_SHARES) - 1)
+    at_passing, at_failing = xp.to_numpy(rows["seed_clearance"]), xp.to_numpy(rows["clearance"])
+    needed = subset(rows, "seeds", "x", "labels", "target", "neurons")
+    for n_rounds in itertools.count():
+        if not len(at := np.flatnonzero(failing - passing > 1)):
             break
-        share = (passing[at] + failing[at]) / 2
-        tried = evaluated(rows if len(at) == len(inputs) else gathered(rows, at), step_rule, evaluator, share)
-        met = xp.to_numpy(tried["goal_met"])
+        owners, places = _to_try(passing[at], failing[at], at_passing[at], at_failing[at], n_rounds)
+        owners = at[owners]
+        tried = evaluated(gathered(needed, owners), step_rule, evaluator, _SHARES[places])
+        met, clearance = xp.to_numpy(tried["goal_met"]), xp.to_numpy(tried["clearance"])
+        np.minimum.at(failing, owners[met], places[met])
+        np.maximum.at(passing, owners[is_below := places < failing[owners]], places[is_below])
+        is_failing, is_passing = places == failing[owners], places == passing[owners]
         for best, new in ((inputs, tried["candidate"]), (outputs, tried["outputs"]), (allowed, tried["allowed"])):
-            best[at[met]] = xp.to_numpy(new)[met]
-        failing[at[met]], passing[at[~met]] = share[met], share[~met]
+            best[owners[is_failing]] = xp.view(new)[is_failing]
+        at_failing[owners[is_failing]], at_passing[owners[is_passing]] = clearance[is_failing], clearance[is_passing]
     return inputs, outputs, allowed
 
 
-def swept(rows: SearchBatch, step_rule: StepRule, evaluator: Evaluator, batch_size: int) -> tuple[Array, Array]:
-    """For each seed: does one of the constraint's offsets make it fail, and the first that does."""
-    offsets = step_rule.constraint._sweep(step_rule.space)
-    found, first = np.zeros(len(rows["seeds"]), bool), np.zeros(len(rows["seeds"]))
-    while len(offsets) and len(waiting := np.flatnonzero(~found)):
-        these, offsets = np.split(offsets, [max(1, batch_size // len(waiting))])
-        tried = gathered(subset(rows, "seeds", "labels", "target"), np.repeat(waiting, len(these)))
-        met = xp.to_numpy(offset_by(tried, np.tile(these, len(waiting)), step_rule, evaluator)["goal_met"]).reshape(
-            len(waiting), -1
-        )
-        found[waiting], first[waiting] = met.any(1), these[met.argmax(1)]
-    return found, first
-
-
-def offset_by(rows: SearchBatch, offsets: Array, step_rule: StepRule, evaluator: Evaluator) -> SearchBatch:
-    seeds = rows["seeds"]
-    return evaluated({**rows, "x": seeds + per_row(step_rule.space.tensor(offsets), seeds)}, step_rule, evaluator)
+def _to_try(passing: Array, failing: Array, at_passing: Array, at_failing: Array, n_rounds: int) -> tuple[Array, Array]:
+    """Rows, and places in `_SHARES`: first past where the clearance would run out, and later on both sides of that."""
+    low, high = _SHARES[passing], _SHARES[failing]
+    with np.errstate(all="ignore"):
+        ways = np.where((at_passing > 0) & (at_failing <= 0), at_passing / (at_passing - at_failing), np.inf)
+    is_known = (way := np.nan_to_num(ways, nan=2).min(1)) <= 1
+    beyond = np.searchsorted(_SHARES, low + np.minimum(way, 1) * (high - low))
+    middle = np.searchsorted(_SHARES, (low + high) / 2)
+    choices = [beyond, beyond - 1, middle][: n_rounds + 1]  # Halving ends a search whose guesses are poor.
+    places = np.clip(np.where(is_known, choices, middle), passing + 1, failing - 1)
+    rows, places = np.divmod(np.unique(np.arange(len(passing)) * len(_SHARES) + places), len(_SHARES))
+    return rows, places
 
 
 def evaluated(rows: SearchBatch, step_rule: StepRule, evaluator: Evaluator, share: Array | None = None) -> SearchBatch:

@@ -38,6 +38,10 @@ class StepRule:
         """Its own "step_state" and "reference", if any, for seeds that are new or whose constraint changed."""
         return {}
 
+    def is_spent(self, rows: SearchBatch, lambda2: float) -> Array | bool:
+        """For each seed: would further steps be in vain?"""
+        return False
+
     def resumed(self, rows: SearchBatch, previous: "StepRule", goes_on: Array) -> SearchBatch:
         """After a change of constraint: the iterates brought inside where `goes_on`, and elsewhere the seeds."""
         share = self.space.xp.asarray(goes_on.astype(np.float32))

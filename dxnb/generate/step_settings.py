@@ -1,20 +1,24 @@
 """The settings of a search that may change while it runs."""
 
 import dataclasses
+import functools
 from typing import Any
 
 import numpy as np
 
 from dxnb.core import checks
 from dxnb.core.arguments import option
+from dxnb.core.digest import digest
 from dxnb.core.errors import Error
 from dxnb.core.types import Array
 from dxnb.data.seeds import Seeds
 from dxnb.data.space import Space, spread
 from dxnb.generate import constraints
 from dxnb.generate.conditions.rule import ConditionRule, UnderConditions
+from dxnb.generate.constraints.own import Own
 from dxnb.generate.edits.choice import as_conditions, edit_rule
 from dxnb.generate.step_rules import StepRule
+from dxnb.generate.sweep import LineRule
 
 PAPER_STEP = 10 / 255  # As a share of the domain's range.
 
@@ -75,4 +79,27 @@ def _climbing(constraint: object, step_size: object, space: Space, seeds: Seeds,
     if (step := chosen_step(step_size, space)) is None:
         is_papers = as_in_paper and type(fitted) in (constraints.Constraint, constraints.Occlusion)
         step = PAPER_STEP * space.span if is_papers else fitted._default_step(space)
-    return StepRule(space, fitted, np.asarray(step))
+    step = np.asarray(step)
+    if isinstance(fitted, Own) or space.encoding:
+        return StepRule(space, fitted, step)
+    values = [step, space.low, space.high, space.gap]
+    others = fitted._to_json(), [np.shape(it) for it in values], space.shape, space.dtype, space.has_missing
+    described = space.feature_names, space.sample_rate, space.steering, space.is_smooth, id(space.backend)
+    return _traced(_Recipe((digest(values), repr(others), repr(described)), space, fitted, step))
+
+
+@dataclasses.dataclass(frozen=True)
+class _Recipe:
+    """The arguments of a step rule, which compare by their values."""
+
+    key: tuple[str, ...]
+    space: Space = dataclasses.field(compare=False)
+    constraint: constraints.Constraint = dataclasses.field(compare=False)
+    step: Array = dataclasses.field(compare=False)
+
+
+@functools.lru_cache(8)
+def _traced(recipe: _Recipe) -> StepRule:
+    """Kept, since tracing a rule takes as long as a small search."""
+    kind = LineRule if isinstance(recipe.constraint, constraints.Lighting) else StepRule
+    return kind(recipe.space, recipe.constraint, recipe.step)

@@ -53,6 +53,10 @@ class Task:
         """(inputs, models): is the model wrong, by at least the margin?"""
         raise NotImplementedError
 
+    def clearance(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
+        """(inputs, models). While all are above 0, a lone model does not depart, and several do not differ."""
+        return self.margins(outputs, labels) + margin
+
     def errors(self, outputs: Tensor, labels: Tensor) -> Tensor:
         """(inputs, models): how far the prediction is from the label, as `odd_ones_out` counts it."""
         raise NotImplementedError
@@ -213,6 +217,10 @@ class Regress(Task):
 
     def departs(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
         return xp.max(xp.abs(outputs - labels[:, None]), 2) > self.tolerance * (1 + margin)
+
+    def clearance(self, outputs: Tensor, labels: Tensor, margin: float) -> Tensor:
+        others = labels[:, None, None] if outputs.shape[1] == 1 else outputs[:, None]
+        return 1 + margin - xp.max(xp.abs(outputs[:, :, None] - others), [2, 3]) / self.tolerance
 
     def errors(self, outputs: Tensor, labels: Tensor) -> Tensor:
         return xp.sum(xp.abs(outputs - labels[:, None]), 2)

@@ -82,7 +82,7 @@ class Constraint:
         return self._is_safe_to_round or type(self) is Constraint or not space.gap.any()
 
     def _sweep(self, space: Space) -> Array:
-        """Offsets to try, in this order, on a seed that the gradient has not broken."""
+        """Offsets to try either way, from the least, on a seed that the gradient has not broken."""
         return np.empty(0)
 
     def _settings(self) -> dict[str, Any]:

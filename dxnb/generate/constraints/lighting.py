@@ -22,7 +22,7 @@ _ROUNDING = 1e-3
 class Lighting(Constraint):
     """One offset is added to all pixels: at most `limit` either way, by default half of the domain's range.
 
-    There is only one dimension, so where the gradient finds nothing, every offset is tried.
+    There is only one dimension, so where the gradient finds nothing, the offsets are swept.
     """
 
     limit: float | None = None
@@ -76,8 +76,7 @@ class Lighting(Constraint):
     def _sweep(self, space: Space) -> Array:
         limit, gap = min(self.limit or math.inf, float(space.span.max())), float(space.gap.min())
         stride = max(gap, limit / _MOST_OFFSETS)
-        sizes = stride * np.arange(1, int(limit / stride + _ROUNDING) + 1)
-        return np.stack([sizes, -sizes], 1).ravel()
+        return np.asarray(stride * np.arange(1, int(limit / stride + _ROUNDING) + 1))
 
 
 def _offset(x: Tensor, seeds: Tensor) -> Tensor:

@@ -40,5 +40,10 @@ class AttackGoal(FailureGoal):
             return self.model_group.task.margins(outputs, aim["target"])[:, 0] > self.margin
         return super().is_met(outputs, aim)
 
+    def clearance(self, outputs: Tensor, aim: SearchBatch) -> Tensor:
+        if self.is_targeted:
+            return self.margin - self.model_group.task.margins(outputs, aim["target"])
+        return super().clearance(outputs, aim)
+
     def is_met_if_not_finite(self, is_finite: Tensor, fresh: Tensor) -> Tensor:
         return fresh if self.is_targeted else xp.ones_like(fresh)

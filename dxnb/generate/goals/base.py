@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import math
 from collections.abc import Hashable, Sequence
 from typing import Any, ClassVar
 
@@ -12,6 +13,7 @@ from dxnb.core.types import Array, Tensor
 from dxnb.coverage.signals import Signals
 from dxnb.generate.batch import SearchBatch
 from dxnb.model.activations import Activations, HookPlan
+from dxnb.model.group import ModelGroup
 from dxnb.model.runner import ModelRunner
 
 
@@ -34,6 +36,11 @@ class Goal:
     def has_gradient(self) -> bool:
         """Do the models have one? Only a step rule that needs none is given any that do not."""
         return True
+
+    @property
+    def sparse_group(self) -> ModelGroup | None:
+        """Its models, if most of them add nothing to most rows' gradients."""
+        return None
 
     def blank_labels(self, count: int) -> Array:
         raise NotImplementedError
@@ -78,6 +85,10 @@ class Goal:
     def is_met_at_once(self, outputs: Tensor, aim: SearchBatch) -> Tensor:
         """For a seed itself: is there nothing left to search for?"""
         return self.is_met(outputs, aim)
+
+    def clearance(self, outputs: Tensor, aim: SearchBatch) -> Tensor:
+        """(inputs, models): how far each is from meeting the goal, which needs 0 or less in one. NaN if unknown."""
+        return xp.zeros_like(outputs[..., 0]) + math.nan
 
     def is_met_if_not_finite(self, is_finite: Tensor, fresh: Tensor) -> Tensor:
         """The verdict where some model's output is NaN or infinite. `is_finite` is (inputs, models)."""

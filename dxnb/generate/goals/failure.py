@@ -41,6 +41,11 @@ class FailureGoal(Goal):
     def has_gradient(self) -> bool:
         return not self.model_group.without_gradient
 
+    @property
+    def sparse_group(self) -> ModelGroup | None:
+        is_sparse = self.objective == "margin" and not isinstance(self.model_group.task, tasks.Regress)
+        return self.model_group if is_sparse and len(self.runners) > 2 else None
+
     def blank_labels(self, count: int) -> Array:
         return self.model_group.task.blank_labels(count)
 
@@ -86,6 +91,11 @@ class FailureGoal(Goal):
         if self.has_labels and self.oracle is None:  # They may agree, and all be wrong.
             fails |= xp.all(self.model_group.task.departs(outputs, aim["labels"], 0), 1)
         return fails
+
+    def clearance(self, outputs: Tensor, aim: SearchBatch) -> Tensor:
+        if self.oracle is not None:
+            return super().clearance(outputs, aim)
+        return self.model_group.task.clearance(outputs, aim["labels"], self.margin)
 
     def is_met_if_not_finite(self, is_finite: Tensor, fresh: Tensor) -> Tensor:
         """Such an output never passes, whatever the oracle."""

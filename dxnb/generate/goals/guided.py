@@ -37,6 +37,10 @@ class GuidedGoal(FailureGoal):
         enough = 2 if isinstance(self.model_group.task, Regress) else 1 + self.margin  # Tolerances, or logits.
         return [others, xp.minimum(target, enough * lambda1)]
 
+    def clearance(self, outputs: Tensor, aim: SearchBatch) -> Tensor:
+        """The outputs do not show where a neuron stops being covered."""
+        return super().clearance(outputs, aim) + (math.nan if "covers" in aim else 0)
+
     def neuron_term(self, signals: Sequence[Signals], neurons: Tensor) -> tuple[Tensor, SearchBatch]:
         rooms = xp.stack([self._room(it, neurons[:, model]) for model, it in enumerate(signals)], 1)
         climbed = xp.where(xp.isfinite(rooms), xp.minimum(rooms, _ENOUGH_ROOM), 0.0)
