@@ -91,7 +91,7 @@ def attack(
         step_rule, steps = _step_rule(
             method, setting.space, eps, norm, checks.optional_count("steps", steps), step_size
         )
-        model_group = setting.make_group(task, tolerance)
+        model_group = setting.make_group(task, tolerance, by_place=True)
         if not isinstance(model_group.task, Classify) and (method == "jsma" or target is not None):
             asked = "method='jsma'" if target is None else "target="
             raise Error(

@@ -33,6 +33,7 @@ class SearchBatch(TypedDict, total=False):
     has_gradient: Tensor
     neuron_values: Tensor  # (seeds, models): of the neurons in `neurons`.
     covers: Tensor  # (seeds, models), in a guided search: is each of those covered?
+    has_failed: Tensor  # At this step or an earlier one.
     fails: Tensor  # There "goal_met" also asks for all of them, and this does not.
 
     # From the host, for one call.
@@ -52,6 +53,7 @@ class SearchBatch(TypedDict, total=False):
 Key: TypeAlias = Literal[
     "seeds", "x", "candidate", "allowed", "labels", "target", "outputs", "gradient", "goal_state", "reference",
     "n_steps", "fresh", "neurons", "step_state", "clearance", "seed_clearance",
+    "has_failed",
 ]  # fmt: skip
 
 

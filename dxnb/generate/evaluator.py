@@ -62,7 +62,7 @@ class Evaluator:
 
     def _weighed(self, function: Pass, rows: SearchBatch, lambda1: float, lambda2: float) -> SearchBatch:
         wanted = subset(rows, "candidate", "fresh", "labels", "target", "n_steps", "goal_state", "reference")
-        wanted |= subset(rows, "seed_clearance")
+        wanted |= subset(rows, "seed_clearance", "has_failed")
         if lambda2:
             wanted["neurons"] = rows["neurons"]
         return self._run(function, self._plans if lambda2 else (), wanted, np.array([lambda1, lambda2], np.float32))

@@ -96,13 +96,16 @@ class Search(Displayable):
                 f"{either('y=None', 'There are no labels')}, and model {runners[0].name!r} has no other to disagree "
                 f"with. Pass {either('their labels after the seeds', '--labels')}, or two or more models."
             )
-        self._is_paper = objective == "paper"
-        if checks.flag("guided", guided):
+        self._manner = step_settings.Manner(objective == "paper", checks.flag("guided", guided))
+        if guided:
             _check_can_guide(runners, lambda2)
         if lambda2 is None:
-            lambda2 = GUIDED_LAMBDA2 if guided else _PAPER_LAMBDA2 * self._is_paper
+            lambda2 = GUIDED_LAMBDA2 if guided else _PAPER_LAMBDA2 * self._manner.as_in_paper
         first = self._step_settings(constraint, step_size, lambda1, lambda2)
-        model_group = setting.make_group(task, tolerance, needs_gradient=first.step_rule.needs_gradient)
+        model_group = setting.make_group(task, tolerance, needs_gradient=first.step_rule.needs_gradient, by_place=True)
+        self._manner = self._manner._replace(in_place=model_group.has_places)
+        if model_group.has_places and isinstance(first.step_rule, ConditionRule):
+            first = self._step_settings(constraint, step_size, lambda1, lambda2)
         margin = group.chosen_margin(margin, runners)
         position = _position(target, model_group.names, setting.models)
         sought = model_group, margin, y is not None, len(runners) == 1, objective, oracle, position
@@ -209,9 +212,7 @@ class Search(Displayable):
 
     def _step_settings(self, constraint: Any, step_size: Any, lambda1: float, lambda2: float) -> StepSettings:
         setting = self._setting
-        step_rule = step_settings.chosen_rule(
-            constraint, step_size, setting.space, setting.seeds, as_in_paper=self._is_paper
-        )
+        step_rule = step_settings.chosen_rule(constraint, step_size, setting.space, setting.seeds, self._manner)
         weights = checks.number("lambda1", lambda1, least=0), checks.number("lambda2", lambda2, least=0)
         if lambda2:
             _check_has_neurons(setting.runners, option("lambda2", format(lambda2, "g")))
@@ -299,7 +300,7 @@ def explore(
         step_size: How far a step moves a typical value, in raw units. The default depends on the constraint.
         objective: "margin", "paper" for DeepXplore's own, or a function of `(outputs, labels)` to climb.
         lambda1: The weight of lowering the target model, against holding the others.
-        lambda2: The weight of raising an uncovered neuron of each model. By default 0, 0.1 for "paper", and 30
+        lambda2: The weight of raising an uncovered neuron of each model. By default 0, 0.1 for "paper", and 300
             if `guided`.
         guided: Whether to go on past a seed's first failure, until those neurons are covered as well. Such findings
             cover more, and lie farther from their seeds.
@@ -309,8 +310,10 @@ def explore(
             model's logits, or a regressor's values.
         preprocess: A differentiable function from raw inputs to a model's, or a list or dict of one for each.
             Under `Conditions` or `Features` it may be plain Python.
-        task: "classify", "multilabel" or "regress". By default it is inferred from the models.
-        tolerance: For regression, the gap that counts as a failure.
+        task: "classify", "multilabel", "regress", or "segment" for a class at each pixel or step. By default it is
+            inferred from the models.
+        tolerance: For regression, the gap that counts as a failure. For "segment", the share of the pixels or steps
+            that may be wrong, by default 0.1.
         output: The name or position of the output to judge, where models have several.
         margin: How clearly a finding must fail: in logits, or as a share of `tolerance`. By default 0.01.
         shrink: Whether to move each finding back toward its seed, for as long as it fails.

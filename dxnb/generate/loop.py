@@ -145,7 +145,8 @@ class Loop:
     def _with_fallback(self, rows: SearchBatch) -> SearchBatch:
         if not isinstance(self.goal, GuidedGoal):
             return rows
-        return {**rows, "fallback": fallback.blank(rows, len(self.trackers), self.goal.model_group.task.width)}
+        blank = fallback.blank(rows, len(self.trackers), self.goal.model_group.task.width)
+        return {**rows, "fallback": blank, "has_failed": blank.n_covered >= 0}
 
     def _on_device(self, rows: SearchBatch) -> SearchBatch:
         tensors: SearchBatch = nests.map_structure(self._xp.asarray, rows)
@@ -208,6 +209,7 @@ class Loop:
             seen |= {"gradient": xp.zeros_like(asked["x"]), "has_gradient": xp.zeros_like(asked["fresh"])}
         if "covers" in seen:
             seen["fallback"] = fallback.updated(state.rows | seen, asked["neurons"])
+            seen["has_failed"] = seen["fallback"].n_covered >= 0
         state = dataclasses.replace(state, rows=state.rows | seen, neurons=neurons, moved_by=step_settings.step_rule)
         outcomes = self._outcomes(state)
         live = outcomes == UNFINISHED
@@ -241,7 +243,7 @@ class Loop:
         if outcome in (FOUND, ALREADY_FAILS):
             return [self._finished(group, outcome)]
         fallen_back = []
-        if "fallback" in group.rows and (has_failed := xp.to_numpy(group.rows["fallback"].n_covered) >= 0).any():
+        if "fallback" in group.rows and (has_failed := xp.to_numpy(group.rows["has_failed"])).any():
             fallen_back = [self._fallen_back(group.only(has_failed))]
             if has_failed.all():
                 return fallen_back

@@ -1,7 +1,7 @@
 """The gradient of several models, with each run backward only on the rows that need it.
 
 The margin objective moves one model and holds only those that are about to give way, and a seed that has just failed
-needs no gradient at all. So most of a full backward pass multiplies zeros. Running the few rows forward again costs less.
+needs no gradient at all. So most of a full backward pass multiplies zeros. Running a few rows twice costs less.
 """
 
 from collections.abc import Sequence

@@ -8,10 +8,11 @@ import numpy as np
 from dxnb.backends.base import default_backend, xp
 from dxnb.core import nests
 from dxnb.core.types import Array, Tensor
-from dxnb.data.space import Space, feature_axes, per_row
+from dxnb.data.space import Space, feature_axes, per_row, unit_rms
 from dxnb.generate.batch import SearchBatch, subset
 from dxnb.generate.constraints import Constraint
 
+_MOMENTUM = 0.8
 Generators: TypeAlias = Callable[[], list[np.random.Generator]]  # One for each seed, made when asked for.
 
 
@@ -95,3 +96,19 @@ class StepRule:
     def _settled(self, x: Tensor, seeds: Tensor) -> SearchBatch:
         candidate = self.constraint._rounded(x, seeds, self.space)
         return {"x": x, "candidate": candidate, "allowed": self.constraint._allows(candidate, seeds, self.space)}
+
+
+class MomentumRule(StepRule):
+    """For a guided search. Its "step_state" is a running sum of the gradients since the seed's first failure.
+
+    A neuron is scaled by its layer's highest value, which moves from place to place, so single gradients are jagged.
+    """
+
+    def initial_state(self, seeds: Array, labels: Array, generators: Generators) -> SearchBatch:
+        return {"step_state": np.zeros_like(seeds)}
+
+    def _stepped(self, rows: SearchBatch) -> SearchBatch:
+        gradient = rows["gradient"]
+        kept = xp.where(per_row(rows["has_failed"], gradient), _MOMENTUM * rows["step_state"], xp.zeros_like(gradient))
+        velocity = kept + unit_rms(gradient)
+        return {**super()._stepped({**rows, "gradient": velocity}), "step_state": velocity}

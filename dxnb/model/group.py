@@ -19,6 +19,7 @@ from dxnb.model.activations import Activations, HookPlan
 from dxnb.model.cache import cached_by_all
 from dxnb.model.probe import Probe, run_probe
 from dxnb.model.runner import ModelRunner
+from dxnb.model.segment import DEFAULT_SHARE, Segment
 
 T = TypeVar("T")
 # In logits. Batch size and device move a logit by far less at each precision.
@@ -40,6 +41,7 @@ class ModelGroup:
     notes: tuple[str, ...] = dataclasses.field(default=(), compare=False)
     guesses: tuple[str, ...] = dataclasses.field(default=(), compare=False)
     without_gradient: tuple[int, ...] = dataclasses.field(default=(), compare=False)  # The models' positions.
+    has_places: bool = dataclasses.field(default=False, compare=False)  # An output for each pixel or step.
 
     @property
     def backend(self) -> Backend:
@@ -116,9 +118,13 @@ def make_group(
     *,
     needs_gradient: bool,
     needs_tolerance: bool = True,
+    by_place: bool = False,
 ) -> ModelGroup:
-    """Check that the models share a task, and infer it. A group that gives no verdicts `needs_tolerance=False`."""
-    task = None if task is None else checks.choice("task", task, list(tasks.BY_NAME))
+    """Check that the models share a task, and infer it. A group that gives no verdicts `needs_tolerance=False`.
+
+    A tool that can judge a class for each pixel or step says `by_place`.
+    """
+    task = None if task is None else checks.choice("task", task, list(tasks.NAMES if by_place else tasks.BY_NAME))
     tolerance = None if tolerance is None else checks.positive("tolerance", tolerance)
     probes = [run_probe(runner, sample) for runner in runners]
     for runner, probe in zip(runners, probes, strict=True):
@@ -140,6 +146,17 @@ def make_group(
         if (probe.ending, ending) == ("unknown", "sigmoid") and tolerance is None
     ]
     guesses = list(notes)
+    head = next((probe for probe in probes if probe.has_output), probes[0]).head
+    without_gradient = tuple(at for at, probe in enumerate(probes) if not probe.has_gradient)
+
+    def grouped(chosen: tasks.Task, undone: Sequence[str]) -> ModelGroup:
+        about = tuple(notes), tuple(guesses), without_gradient, probes[0].rank > 1
+        return ModelGroup(runners, chosen, tuple(undone), head, *about)
+
+    if by_place and _is_segment(runners, probes, task, tolerance, guesses_logits=needs_tolerance):
+        ends = [_ending(probe, by_place=True) for probe in probes]
+        guesses = notes = _notes_on_segment(runners[0].name, task, tolerance)
+        return grouped(_segment(runners, probes, ends, tolerance or DEFAULT_SHARE), ends)
     if task is None and not needs_tolerance and probes[0].rank > 1:
         task = "regress"
         notes.append(f"The task was taken to be 'regress': {runners[0].name} has an output for each pixel or step.")
@@ -172,15 +189,45 @@ def make_group(
             "classes in the same order."
         )
     chosen = tasks.BY_NAME[task](widths[0]) if tolerance is None else tasks.Regress(widths[0], tolerance)
-    undone = ends if tolerance is None else ["linear"] * len(runners)
-    head = next((probe for probe in probes if probe.has_output), probes[0]).head
-    without_gradient = tuple(at for at, probe in enumerate(probes) if not probe.has_gradient)
-    return ModelGroup(runners, chosen, tuple(undone), head, tuple(notes), tuple(guesses), without_gradient)
+    return grouped(chosen, ends if tolerance is None else ["linear"] * len(runners))
 
 
-def _ending(probe: Probe) -> str:
+def _is_segment(
+    runners: Sequence[ModelRunner],
+    probes: Sequence[Probe],
+    task: str | None,
+    tolerance: float | None,
+    *,
+    guesses_logits: bool,
+) -> bool:
+    """A tolerance alone makes a regressor of any model, and sigmoids alone make several labels."""
+    if task is not None or tolerance is not None or probes[0].rank < 2:
+        return task == "segment" or (task == "classify" and probes[0].rank > 1)
+    guess, _, is_plain = _inferred(runners, probes, [_ending(probe, by_place=True) for probe in probes])
+    return guess == "classify" and (is_plain or guesses_logits)
+
+
+def _segment(runners: Sequence[ModelRunner], probes: Sequence[Probe], ends: Sequence[str], share: float) -> Segment:
+    about = list(zip(runners, probes, ends, strict=True))
+    if len(found := {Segment.of(runner.name, probe.shape, end, share) for runner, probe, end in about}) > 1:
+        shapes = ", ".join(f"{runner.name!r} {probe.shape}" for runner, probe, _ in about)
+        raise Error(f"{option('models')} have outputs of different shapes: {shapes}. Pass models of one task.")
+    return found.pop()
+
+
+def _notes_on_segment(model: str, task: str | None, tolerance: float | None) -> list[str]:
+    notes = [] if task else [f"The task was taken to be 'segment': {model} has a class for each pixel or step."]
+    if tolerance is None:
+        notes.append(
+            f"An input fails when over {DEFAULT_SHARE:.0%} of its pixels or steps do. For another share, pass "
+            f"{option('task', repr('segment'))} and {option('tolerance')}."
+        )
+    return notes
+
+
+def _ending(probe: Probe, *, by_place: bool = False) -> str:
     """Where the last op does not tell, as after an average of models, the values do."""
-    values = probe.values
+    values = probe.values.reshape(-1, probe.shape[-1]) if by_place and probe.shape else probe.values
     if probe.ending in ("softmax", "sigmoid"):
         return probe.ending
     if ((values >= 0) & (values <= 1 + 1e-3)).all():

@@ -4,6 +4,7 @@
 """
 
 import dataclasses
+import math
 from collections.abc import Sequence
 from typing import Any, ClassVar
 
@@ -32,6 +33,9 @@ class Task:
     name: ClassVar[str]
     label_dtype: ClassVar[Any]
     width: int
+
+    def to_json(self) -> dict[str, Any]:
+        return {"name": self.name, "width": self.width}
 
     def vote(self, outputs: Tensor) -> Tensor:
         """The label that the models give each input together."""
@@ -197,6 +201,9 @@ class Regress(Task):
     label_dtype: ClassVar[Any] = np.float32
     tolerance: float
 
+    def to_json(self) -> dict[str, Any]:
+        return {**super().to_json(), "tolerance": self.tolerance}
+
     def vote(self, outputs: Tensor) -> Tensor:
         """The median."""
         ordered, count = xp.sort(outputs, 1), outputs.shape[1]
@@ -236,11 +243,11 @@ class Regress(Task):
 
 
 BY_NAME: dict[str, type[Task]] = {cls.name: cls for cls in (Classify, MultiLabel, Regress)}
+NAMES = (*BY_NAME, "segment")  # For the tools that also take a prediction for each pixel or step.
 
 
 def to_json(task: Task) -> dict[str, Any]:
-    saved = {"name": task.name, "width": task.width}
-    return {**saved, "tolerance": task.tolerance} if isinstance(task, Regress) else saved
+    return task.to_json()
 
 
 def odd_ones_out(task: Task, outputs: Array, labels: Array) -> Array:
@@ -250,7 +257,8 @@ def odd_ones_out(task: Task, outputs: Array, labels: Array) -> Array:
     """
     is_finite = np.asarray(np.isfinite(outputs).all(2))
     outputs = np.where(is_finite[..., None], outputs, 0)
-    said = task.predictions(outputs).reshape(*outputs.shape[:2], 1 if isinstance(task, Classify) else task.width)
+    said = task.predictions(outputs)
+    said = said.reshape(*said.shape[:2], math.prod(said.shape[2:]))
 
     def apart(left: Array, right: Array) -> Array:
         return np.asarray((np.abs(left - right) if isinstance(task, Regress) else left != right).sum(-1))

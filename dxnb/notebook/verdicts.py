@@ -10,15 +10,19 @@ from dxnb.core.text import number, percent_of
 from dxnb.core.types import Array
 from dxnb.generate import summary
 from dxnb.model import tasks
+from dxnb.model.segment import Segment
 
 _MOST_CLASSES = 10
 _ROOM_UNDER_A_BAR, _ROOM_UNDER_ALL = 9, 20  # In characters. Longer names get a row each.
 
 
 def shares(task: tasks.Task, outputs: Array) -> Array:
-    """Each row's probabilities. For a regressor, its values."""
+    """Each row's probabilities. For a regressor, its values, and for a segmenter each class's share of the places."""
     if isinstance(task, tasks.Regress):
         return outputs
+    if isinstance(task, Segment):
+        said = task.predictions(outputs[:, None]).reshape(len(outputs), -1, 1)
+        return np.asarray((said == np.arange(task.at_a_place.width)).mean(1))
     if isinstance(task, tasks.MultiLabel):
         return np.asarray(0.5 + np.tanh(outputs / 2) / 2)
     with np.errstate(invalid="ignore"):
@@ -52,6 +56,7 @@ def bars(
     values, is_regression = shares(task, outputs), isinstance(task, tasks.Regress)
     is_label = np.arange(task.width) == label if isinstance(task, tasks.Classify) else label
     is_label = np.zeros(task.width, bool) if is_regression else is_label
+    is_label = np.zeros(values.shape[1], bool) if isinstance(task, Segment) else is_label
     interest = np.ptp(values, axis=0) if is_regression else values.max(0) + is_label
     columns = np.sort(np.argsort(-interest, kind="stable")[:_MOST_CLASSES])
     heights = 0.5 + (values - label) / (2 * reach) if is_regression else values

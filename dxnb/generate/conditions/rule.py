@@ -43,8 +43,11 @@ class ConditionRule(CauseRule):
 
     constraint: UnderConditions
 
-    def __init__(self, space: Space, conditions: Conditions, held: Mapping[str, Any] | None = None) -> None:
-        self.changes = conditions._fitted(space)
+    def __init__(
+        self, space: Space, conditions: Conditions, held: Mapping[str, Any] | None = None, *, in_place: bool = False
+    ) -> None:
+        """`in_place` leaves out the conditions that would move an input away from the labels of its places."""
+        self.changes = conditions._fitted(space, in_place=in_place)
         super().__init__(space, UnderConditions(self.changes.conditions, dict(held or {})))
         self._held = self.changes.strengths(self.constraint.held)
         self._grid = Grid(self.changes, self.constraint.held)

@@ -114,14 +114,14 @@ class Goal:
         if plans:
             pairs = zip(activations_by_model, plans, strict=True)
             signals = [Signals(activations, plan.layout) for activations, plan in pairs if activations is not None]
-            of_neurons, seen_in_neurons = self.neuron_term(signals, rows["neurons"])
+            of_neurons, seen_in_neurons = self.neuron_term(signals, rows)
             seen |= seen_in_neurons
         terms.append(weights[1] * of_neurons)
         return xp.add_all(terms), {**seen, "outputs": outputs, "terms": xp.stack(terms, 1)}
 
-    def neuron_term(self, signals: Sequence[Signals], neurons: Tensor) -> tuple[Tensor, SearchBatch]:
+    def neuron_term(self, signals: Sequence[Signals], rows: SearchBatch) -> tuple[Tensor, SearchBatch]:
         """What λ2 weighs; and the value of the neuron that each seed aims at in each model, or 0 for none."""
-        columns = []
+        columns, neurons = [], rows["neurons"]
         for model, of_model in enumerate(signals):
             is_chosen = xp.arange(of_model.layout.size, like=neurons) == neurons[:, model, None]
             columns.append(xp.sum(xp.where(is_chosen & xp.isfinite(of_model.per_input), of_model.per_input, 0.0), 1))

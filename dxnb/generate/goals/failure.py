@@ -4,6 +4,8 @@ import dataclasses
 from collections.abc import Hashable, Sequence
 from typing import Any
 
+import numpy as np
+
 from dxnb.backends.base import xp
 from dxnb.core.types import Array, Tensor
 from dxnb.data.space import per_row
@@ -15,6 +17,7 @@ from dxnb.model import tasks
 from dxnb.model.activations import Activations, HookPlan
 from dxnb.model.group import ModelGroup
 from dxnb.model.runner import ModelRunner
+from dxnb.model.segment import Segment
 
 
 @dataclasses.dataclass(frozen=True)
@@ -54,7 +57,9 @@ class FailureGoal(Goal):
         return task.predictions(outputs), task.shown_labels(labels), tasks.odd_ones_out(task, outputs, labels)
 
     def confidence(self, outputs: Array, labels: Array) -> Array:
-        return suite_confidence.confidence(self.model_group.task, outputs, labels)
+        if isinstance(task := self.model_group.task, Segment):
+            return np.asarray(task.wrong_shares(outputs, labels).max(1), np.float32)
+        return suite_confidence.confidence(task, outputs, labels)
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -16,7 +16,7 @@ from dxnb.generate.goals.failure import FailureGoal
 from dxnb.generate.goals.neuron import nc_room
 from dxnb.model.tasks import Regress
 
-GUIDED_LAMBDA2 = 30.0  # A neuron's room runs from 0 to 1, where a margin runs to tens of logits.
+GUIDED_LAMBDA2 = 300.0  # A neuron's room runs from 0 to 1, where a margin runs to tens of logits.
 _LEAST_ROOM = 1e-3  # So that another batch size does not undo it.
 _ENOUGH_ROOM = 0.05
 
@@ -41,10 +41,14 @@ class GuidedGoal(FailureGoal):
         """The outputs do not show where a neuron stops being covered."""
         return super().clearance(outputs, aim) + (math.nan if "covers" in aim else 0)
 
-    def neuron_term(self, signals: Sequence[Signals], neurons: Tensor) -> tuple[Tensor, SearchBatch]:
+    def neuron_term(self, signals: Sequence[Signals], rows: SearchBatch) -> tuple[Tensor, SearchBatch]:
+        """Until a seed has failed, the search is the plain one."""
+        neurons = rows["neurons"]
         rooms = xp.stack([self._room(it, neurons[:, model]) for model, it in enumerate(signals)], 1)
         climbed = xp.where(xp.isfinite(rooms), xp.minimum(rooms, _ENOUGH_ROOM), 0.0)
-        _, seen = super().neuron_term(signals, neurons)
+        if "has_failed" in rows:
+            climbed = xp.where(rows["has_failed"][:, None], climbed, 0.0)
+        _, seen = super().neuron_term(signals, rows)
         return xp.sum(climbed, 1), {**seen, "covers": rooms > _LEAST_ROOM}
 
     def _room(self, signals: Signals, neurons: Tensor) -> Tensor:
