@@ -26,6 +26,7 @@ class Probe(NamedTuple):
     has_output: bool  # Is the one that `output=` names among the model's own?
     head: Head
     loss: LossHint
+    shape: tuple[int, ...]  # Of one input's output.
 
 
 def run_probe(runner: ModelRunner, sample: Nest) -> Probe:
@@ -49,7 +50,7 @@ def run_probe(runner: ModelRunner, sample: Nest) -> Probe:
     rank, loss = sum(size > 1 for size in values.shape[1:]), runner.adapter.loss_hint(*trial.head[:2])
     rows = values.reshape(len(values), -1)
     ending = "softmax" if runner.is_function and rank == 1 and are_shares(rows) else trial.ending
-    return Probe(rows, rank, ending, trial.has_gradient, trial.has_output, trial.head, loss)
+    return Probe(rows, rank, ending, trial.has_gradient, trial.has_output, trial.head, loss, values.shape[1:])
 
 
 class _Trial:
