@@ -36,7 +36,7 @@ def declare(commands: Commands) -> None:
     add("--lambda2", type=float, metavar="W", help="the weight of raising uncovered neurons")
     add("--guided", action="store_true", help="go on until an uncovered neuron of each model is covered as well")
     add("--target", metavar="NAME", help="the model that must be the odd one out")
-    add("--task", choices=list(tasks.BY_NAME), help="by default inferred from the models")
+    add("--task", choices=list(tasks.NAMES), help="by default inferred from the models")
     add("--tolerance", type=float, metavar="GAP", help="for regression, the gap that is a failure")
     add("--margin", type=float, metavar="M", help="how clearly a finding must fail")
     add("--head", metavar="NAME", help="the output to judge, where models have several")

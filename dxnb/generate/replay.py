@@ -58,7 +58,9 @@ def replay(suite: SuiteData, models: Any, preprocess: Any, oracle: Any, batch_si
 
 def _failure(suite: SuiteData, runners: tuple[ModelRunner, ...], sample: Array, oracle: Any) -> FailureGoal:
     task = suite.settings["task"]
-    model_group = group.make_group(runners, sample, task["name"], task.get("tolerance"), needs_gradient=False)
+    model_group = group.make_group(
+        runners, sample, task["name"], task.get("tolerance"), needs_gradient=False, by_place=True
+    )
     check_width(suite, model_group.task, option("models"))
     by_label = suite.settings["oracle"] == "departs" or len(runners) == 1
     return FailureGoal(model_group, margin=0, has_labels=True, by_label=by_label, oracle=oracle)

@@ -74,8 +74,12 @@ class SearchSetup:
     def check_one_model(self) -> None:
         check_alone(self.runners)
 
-    def make_group(self, task: str | None, tolerance: float | None, *, needs_gradient: bool = True) -> group.ModelGroup:
-        model_group = group.make_group(self.runners, self.sample, task, tolerance, needs_gradient=needs_gradient)
+    def make_group(
+        self, task: str | None, tolerance: float | None, *, needs_gradient: bool = True, by_place: bool = False
+    ) -> group.ModelGroup:
+        model_group = group.make_group(
+            self.runners, self.sample, task, tolerance, needs_gradient=needs_gradient, by_place=by_place
+        )
         self.notes += model_group.notes
         self.class_names = self._class_labels.names_for(model_group.task)
         if self.space.steering and not isinstance(model_group.task, tasks.Regress):

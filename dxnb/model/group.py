@@ -124,7 +124,12 @@ def make_group(
 
     A tool that can judge a class for each pixel or step says `by_place`.
     """
-    task = None if task is None else checks.choice("task", task, list(tasks.NAMES if by_place else tasks.BY_NAME))
+    task = None if task is None else checks.choice("task", task, list(tasks.NAMES))
+    if task == "segment" and not by_place:
+        raise Error(
+            f"{option('task', repr(task))} is for explore, attack, replay, stress and compare, and this tool takes one "
+            "prediction for each input. Pool the model's output."
+        )
     tolerance = None if tolerance is None else checks.positive("tolerance", tolerance)
     probes = [run_probe(runner, sample) for runner in runners]
     for runner, probe in zip(runners, probes, strict=True):
