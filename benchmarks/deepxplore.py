@@ -1,8 +1,8 @@
 """DeepXplore's experiments (Pei et al., SOSP 2017), with its own objective."""
 
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from dxnb.coverage.per_input import itemise
 from dxnb.coverage.request import Request
 
 _N_SEEDS = 100
+_Search: TypeAlias = Callable[[Array, Array, dxnb.NC, int], dxnb.Suite | None]  # Of seeds, labels, criterion and draw.
 # The constraint, and the settings that the paper gives.
 _DOMAINS: dict[str, tuple[str, dict[str, Any]]] = {
     "mnist": ("lighting", {"step_size": 10 / 255}),
@@ -73,43 +74,77 @@ def _n_found(search: dxnb.Search) -> int:
     return len(search._run.timeline.state.findings)
 
 
-def neuron_coverage() -> Iterator[str]:
-    """As in the paper: 100 inputs of each kind, and the mean over the three models."""
+def _coverage_rows(kinds: Mapping[str, _Search], *, aims: bool) -> Iterator[str]:
+    """As in the paper: 100 inputs of each kind, and the mean over the three models. None stands for the seeds."""
     models, count = authors.lenets(), 100
     criteria = [dxnb.NC(threshold) for threshold in (0, 0.25, 0.5, 0.75)]
 
-    def inputs(kind: tuple[str, float], criterion: dxnb.NC, draw: int) -> Array:
-        (name, lambda2), (x, y) = kind, authors.seeds(130, draw)
-        if name == "random":
-            return x
-        if name == "fgsm":
-            return dxnb.attack(models["lenet5"], x, y, method="fgsm", eps=0.3, domain=PIXELS).inputs
-        settings = {"objective": name, "lambda2": lambda2, "criterion": criterion, "seed": draw}
-        return dxnb.explore(models, x, domain=PIXELS, batch_size=16, **settings).inputs  # type: ignore[arg-type]
+    def covered(x: Array, criterion: dxnb.NC) -> float:
+        if len(x) < count:
+            raise SystemExit(f"A search gave only {len(x)} inputs.")
+        return 100 * np.mean([dxnb.cover(m, x[:count], criteria=criterion)["nc"] for m in models.values()]).item()
 
-    yield "| Inputs | t = 0 | t = 0.25 | t = 0.5 | t = 0.75 |\n|---|--:|--:|--:|--:|"
-    for kind in [("random", 0), ("fgsm", 0), ("paper", 0), ("paper", 0.1), ("paper", 1), ("margin", 0), ("margin", 1)]:
-        figures = np.empty((len(criteria), 3))
+    for name, search in kinds.items():
+        figures, gains, distances = np.empty((len(criteria), 3)), [], []
         for draw in range(3):
+            x, y = authors.seeds(130, draw)
             for column, criterion in enumerate(criteria):
-                if kind[1] or not column:  # Only the neuron term looks at the threshold.
-                    x = inputs(kind, criterion, draw)[:count]
-                if len(x) < count:
-                    raise SystemExit(f"{kind} gave only {len(x)} inputs.")
-                figures[column, draw] = np.mean([dxnb.cover(m, x, criteria=criterion)["nc"] for m in models.values()])
-        name = {"random": "Random test digits", "fgsm": "FGSM"}.get(kind[0], f'`"{kind[0]}"`, λ2 = {kind[1]}')
-        yield f"| {name} | {' | '.join(f'{100 * row.mean():.1f} ± {50 * np.ptp(row):.1f}' for row in figures)} |"
+                if aims or not column:  # Only the neuron term looks at the threshold.
+                    suite = search(x, y, criterion, draw)
+                figures[column, draw] = covered(x if suite is None else suite.inputs, criterion)
+                if suite is not None and criterion.threshold == 0.5:
+                    gains.append(figures[column, draw] - covered(suite.seeds, criterion))
+                    distances.append(np.median(suite.distance()[:count]))
+        cells = [f"{row.mean():.1f} ± {np.ptp(row) / 2:.1f}" for row in figures]
+        cells += (
+            [f"{np.mean(gains):+.1f} ± {np.ptp(gains) / 2:.1f}", f"{np.mean(distances):.2f}"] if gains else ["", ""]
+        )
+        yield f"| {name} | {' | '.join(cells)} |"
+
+
+def _exploring(**options: Any) -> Callable[[Array, Array, dxnb.NC, int], dxnb.Suite]:
+    models = authors.lenets()
+    return lambda x, _, criterion, draw: dxnb.explore(
+        models, x, domain=PIXELS, criterion=criterion, seed=draw, **options
+    )
+
+
+def plain_coverage() -> Iterator[str]:
+    """With no neuron term. The last two columns are the gain over the findings' own seeds and the median L2, at 0.5."""
+    lenet5 = authors.trained("lenet5")
+    kinds: dict[str, _Search] = {
+        "Random test digits": lambda *_: None,
+        "FGSM": lambda x, y, *_: dxnb.attack(lenet5, x, y, method="fgsm", eps=0.3, domain=PIXELS),
+    }
+    kinds |= {
+        f'`"{name}"`, λ2 = 0': _exploring(objective=name, lambda2=0, batch_size=16) for name in ("paper", "margin")
+    }
+    return _coverage_rows(kinds, aims=False)
+
+
+def neuron_coverage() -> Iterator[str]:
+    settings = ("paper", 0.1), ("paper", 1), ("margin", 1)
+    kinds = {f'`"{name}"`, λ2 = {it}': _exploring(objective=name, lambda2=it, batch_size=16) for name, it in settings}
+    return _coverage_rows(kinds, aims=True)
+
+
+def guided_coverage() -> Iterator[str]:
+    return _coverage_rows({"`guided=True`": _exploring(guided=True)}, aims=True)
 
 
 def diversity() -> Iterator[str]:
-    """The mean L1 distance of a finding from its seed, with pixels from 0 to 1."""
-    models, options = authors.lenets(), {"objective": "paper", "shrink": False, "criterion": dxnb.NC(0.25)}
-    for lambda2 in (0, 1):
-        suites = [
-            dxnb.explore(models, authors.seeds(_N_SEEDS, draw)[0], domain=PIXELS, lambda2=lambda2, seed=draw, **options)  # type: ignore[arg-type]
-            for draw in range(3)
-        ]
-        yield f"λ2 = {lambda2}: {timing.spread(np.array([suite.distance(1).mean() for suite in suites]))}"
+    """The mean L1 distance of a finding from its seed, with pixels from 0 to 1, and the median L2."""
+    kinds: dict[str, dict[str, Any]] = {
+        '`"paper"`, λ2 = 0': {"objective": "paper", "lambda2": 0},
+        '`"paper"`, λ2 = 1': {"objective": "paper", "lambda2": 1},
+        '`"margin"`, λ2 = 0': {},
+        "`guided=True`": {"guided": True},
+    }
+    for name, options in kinds.items():
+        search = _exploring(shrink=False, **options)
+        suites = [search(*authors.seeds(_N_SEEDS, draw), dxnb.NC(0.25), draw) for draw in range(3)]
+        l1, l2 = np.array([(suite.distance(1).mean(), np.median(suite.distance())) for suite in suites]).T
+        yield f"| {name} | {timing.spread(l1)} | {timing.spread(l2)} |"
 
 
 def overlap() -> Iterator[str]:
@@ -153,4 +188,6 @@ def pollution() -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    timing.run_parts(differences, neuron_coverage, diversity, overlap, retraining, pollution)
+    timing.run_parts(
+        differences, plain_coverage, neuron_coverage, guided_coverage, diversity, overlap, retraining, pollution
+    )

@@ -35,7 +35,8 @@ def _worker(folder: Path | str) -> Iterator[Callable[[str, int], list[float]]]:
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=folder, env=environment) as child:
 
         def search(name: str, count: int) -> list[float]:
-            assert child.stdin is not None and child.stdout is not None
+            assert child.stdin is not None
+            assert child.stdout is not None
             child.stdin.write(json.dumps([name, count]).encode() + b"\n")
             child.stdin.flush()
             return list(json.loads(child.stdout.readline()))

@@ -37,7 +37,12 @@ def declare(commands: Commands) -> None:
     add("--guided", action="store_true", help="go on until an uncovered neuron of each model is covered as well")
     add("--target", metavar="NAME", help="the model that must be the odd one out")
     add("--task", choices=list(tasks.NAMES), help="by default inferred from the models")
-    add("--tolerance", type=float, metavar="GAP", help="for regression, the gap that is a failure")
+    add(
+        "--tolerance",
+        type=float,
+        metavar="GAP",
+        help="for regression, the gap that is a failure; for segment, the share",
+    )
     add("--margin", type=float, metavar="M", help="how clearly a finding must fail")
     add("--head", metavar="NAME", help="the output to judge, where models have several")
     add("--seed", type=int, metavar="N", help="for all that is random")

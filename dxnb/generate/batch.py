@@ -67,6 +67,15 @@ def gathered(batch: NestT, indices: Array) -> NestT:
     return cast(NestT, nests.map_structure(lambda part: xp.take(part, wanted), batch))
 
 
+def padded(values: Array) -> Array:
+    """With its last value repeated, up to one of four lengths in each octave.
+
+    A CPU's kernels are set up anew for each length of batch, which can take longer than running them.
+    """
+    block = 1 << max(0, len(values).bit_length() - 3)
+    return np.pad(values, (0, -len(values) % block), "edge")
+
+
 def concatenated(first: NestT, *others: NestT) -> NestT:
     return cast(NestT, nests.map_structure(lambda *parts: xp.concat(parts, 0), first, *others))
 

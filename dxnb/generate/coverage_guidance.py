@@ -51,6 +51,13 @@ class CoverageTracker:
             self._splitter.map(functools.partial(self._count, batch), len(batch))
         self._fed = list(findings)
 
+    def follow_in_bulk(self, findings: Sequence[Array], least: int) -> None:
+        """For a search that never rewinds. New findings wait until there are `least`, and are counted together."""
+        if self._fed is not None and sum(map(len, waiting := findings[len(self._fed) :])) >= least:
+            self._fed, batch = None, np.concatenate(waiting)
+            self._splitter.map(functools.partial(self._count, batch), len(batch))
+            self._fed = list(findings)
+
     def _count(self, batch: Array, start: int, size: int) -> None:
         self._run(self._inputs(batch[start : start + size]), self._accumulator.variables)
         self._accumulator.after_batch()

@@ -56,6 +56,7 @@ class Run:
     ) -> None:
         """`settings` go into the suite, and must hold "method", "steps" and "shrink"."""
         self.setting, self.goal = setting, goal
+        self._rewinds = memory > 0
         self.lock = threading.RLock()  # With ipykernel 7 a click is handled beside the running cell.
         self.settings = {**settings, "seed": setting.seed, "batch_size": setting.batch_size, **goal.to_json()}
         self.settings |= setting.settings
@@ -96,7 +97,11 @@ class Run:
     def step(self) -> None:
         if not self.is_done:
             self.timeline.go_to(self.timeline.position + 1)
-            self.loop.count_findings(self.timeline.state)
+            if self._rewinds:
+                self.loop.count_findings(self.timeline.state)
+                return
+            for tracker in self.trackers:
+                tracker.follow_in_bulk([it.inputs for it in self.timeline.state.findings], self.setting.batch_size)
 
     def take_over(self, finished_groups: Sequence[FinishedSeeds], dead_counts: DeadNeuronCounts | None = None) -> None:
         """Seeds that were searched elsewhere. At the first call, the batch that was begun here is given up."""

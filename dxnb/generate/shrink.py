@@ -6,7 +6,7 @@ import numpy as np
 
 from dxnb.backends.base import xp
 from dxnb.core.types import Array
-from dxnb.generate.batch import SearchBatch, gathered, subset
+from dxnb.generate.batch import SearchBatch, gathered, padded, subset
 from dxnb.generate.evaluator import Evaluator
 from dxnb.generate.step_rules import StepRule
 
@@ -29,7 +29,7 @@ def shrunk(rows: SearchBatch, step_rule: StepRule, evaluator: Evaluator) -> tupl
         if not len(at := np.flatnonzero(failing - passing > 1)):
             break
         owners, places = _to_try(passing[at], failing[at], at_passing[at], at_failing[at], n_rounds)
-        owners = at[owners]
+        owners, places = padded(at[owners]), padded(places)
         tried = evaluated(gathered(needed, owners), step_rule, evaluator, _SHARES[places])
         met, clearance = xp.to_numpy(tried["goal_met"]), xp.to_numpy(tried["clearance"])
         np.minimum.at(failing, owners[met], places[met])

@@ -10,12 +10,11 @@ import numpy as np
 
 from dxnb.backends.base import backend_of, xp
 from dxnb.core.types import Array, Tensor
-from dxnb.generate.batch import SearchBatch
+from dxnb.generate.batch import SearchBatch, padded
 from dxnb.generate.goals.base import Goal
 from dxnb.model.group import ModelGroup
 
 LEAST_ROWS = 32  # With fewer, the second call costs more than it saves.
-_BLOCK = 8  # A model's rows come in multiples of this, since each new length sets its kernels up anew.
 
 
 def by_outputs(goal: Goal, seen: SearchBatch, lambda1: Tensor) -> Tensor:
@@ -32,9 +31,8 @@ def routes(cotangent: Array) -> list[tuple[Array, Array]]:
     """For each model: the rows that it must run, and each row's place among those, or one past their end."""
     found = []
     for is_needed in (cotangent != 0).any(2).T:
-        at = np.flatnonzero(is_needed)
-        padded = np.pad(at, (0, -len(at) % _BLOCK if len(at) else _BLOCK))
-        found.append((padded, np.where(is_needed, np.cumsum(is_needed) - 1, len(padded))))
+        at = padded(np.flatnonzero(is_needed)) if is_needed.any() else np.zeros(1, np.int64)
+        found.append((at, np.where(is_needed, np.cumsum(is_needed) - 1, len(at))))
     return found
 
 

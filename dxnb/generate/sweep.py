@@ -8,7 +8,7 @@ from dxnb.backends.base import xp
 from dxnb.core.types import Array, Tensor
 from dxnb.data.space import feature_axes, per_row
 from dxnb.generate import shrink
-from dxnb.generate.batch import SearchBatch, gathered, subset
+from dxnb.generate.batch import SearchBatch, gathered, padded, subset
 from dxnb.generate.evaluator import Evaluator
 from dxnb.generate.step_rules import Generators, StepRule
 
@@ -57,7 +57,8 @@ def swept(rows: SearchBatch, step_rule: StepRule, evaluator: Evaluator, batch_si
     first_failing, needed = np.full(count, rank.max() + 1), subset(rows, "seeds", "labels", "target")
 
     def attempt(owners: Array, at: Array) -> None:
-        for some in np.array_split(np.arange(len(owners)), -(-len(owners) // batch_size)):
+        for start in range(0, len(owners), batch_size):
+            some = padded(np.arange(start, min(start + batch_size, len(owners))))
             tried = offset_by(gathered(needed, owners[some]), offsets[at[some]], step_rule, evaluator)
             clearance[owners[some], at[some]], failed = (
                 xp.to_numpy(tried["clearance"]),
