@@ -210,6 +210,8 @@ class Loop:
         if "covers" in seen:
             seen["fallback"] = fallback.updated(state.rows | seen, asked["neurons"])
             seen["has_failed"] = seen["fallback"].n_covered >= 0
+            # The neurons' gradient comes in at the next step.
+            seen["has_gradient"] |= seen["has_failed"] & ~state.rows["has_failed"]
         state = dataclasses.replace(state, rows=state.rows | seen, neurons=neurons, moved_by=step_settings.step_rule)
         outcomes = self._outcomes(state)
         live = outcomes == UNFINISHED
