@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, ValuesView
 from typing import Any
 
 import numpy as np
@@ -34,19 +34,28 @@ def shares(
             runner.adapter.arranged(runner.prepared(setting.backend.xp.asarray(setting.sample))), function
         )
         for runner, function in zip(setting.runners, for_each("build", build, names), strict=True)
+        if not runner.is_function
     ]
+    # A function, or the path of its file, travels as it was given.
+    given = zip(setting.runners, _listed(arguments["models"]), strict=True)
+    functions = {runner.name: model for runner, model in given if runner.is_function}
     settled = {
         **{name: value for name, value in arguments.items() if name not in ("models", "x", "y", "max_batches")},
         **{name: run.settings[name] for name in ("batch_size", "margin", "target")},
         "domain": setting.domain,
         "task": task.name,
-        "preprocess": [runner.preprocess for runner in setting.runners],
+        "preprocess": for_each("preprocess", arguments["preprocess"], names),
     }
     if run.timeline.first_step_settings.lambda2:
         setting.notes.append("On a cluster, each shard of seeds aims at the neurons that its own findings leave out.")
-    work = functools.partial(_search, start, names, settled)
+    work = functools.partial(_search, start, names, functions, settled)
     with pool.working(serialized_models, work, _pieces(run, task, pool.n_workers)) as results:
         yield results
+
+
+def _listed(models: Any) -> list[Any]:
+    models = models.values() if isinstance(models, Mapping) else models
+    return list(models) if isinstance(models, list | tuple | ValuesView) else [models]
 
 
 def _pieces(run: Run, task: Task, n_workers: int) -> Iterator[Any]:
@@ -58,8 +67,16 @@ def _pieces(run: Run, task: Task, n_workers: int) -> Iterator[Any]:
         yield shards.of_seeds(seeds, index, None if labels is None else task.shown_labels(labels[index]))
 
 
-def _search(start: Start, names: list[str], settled: dict[str, Any], models: list[Model], seeds: Seeds) -> Share:
-    run = start(dict(zip(names, models, strict=True)), seeds, **settled)
+def _search(
+    start: Start,
+    names: list[str],
+    functions: dict[str, Any],
+    settled: dict[str, Any],
+    models: list[Model],
+    seeds: Seeds,
+) -> Share:
+    unpacked = iter(models)
+    run = start({name: functions[name] if name in functions else next(unpacked) for name in names}, seeds, **settled)
     while not run.is_done:
         run.step()
     numbers, state = run.setting.seeds.numbers, run.timeline.state

@@ -9,7 +9,7 @@ from dxnb.backends.base import xp
 from dxnb.core import nests
 from dxnb.core.types import Array
 from dxnb.data.seeds import Seeds
-from dxnb.generate import coverage_guidance, fallback, shrink, sweep
+from dxnb.generate import coverage_guidance, endings, fallback
 from dxnb.generate.batch import SearchBatch, joined
 from dxnb.generate.cause_rule import CauseRule
 from dxnb.generate.evaluator import Evaluator
@@ -41,6 +41,7 @@ class Loop:
     def __post_init__(self) -> None:
         self.evaluator = Evaluator(self.goal, [tracker.plan for tracker in self.trackers])
         self._xp = self.goal.runners[0].backend.xp
+        self.n_tried_together = max(self.batch_size, _TRIED_TOGETHER)
         self.queue = np.arange(self.seeds.count)  # The order in which the seeds begin.
 
     def start(self, step_settings: StepSettings) -> State:
@@ -128,7 +129,7 @@ class Loop:
             self.goal.has_gradient,
             (state.step_settings.lambda1, state.step_settings.lambda2),
             rule.inputs,
-            max(self.batch_size, _TRIED_TOGETHER),
+            self.n_tried_together,
         )
 
     def _rehearse(self, state: State) -> None:
@@ -223,7 +224,7 @@ class Loop:
         finished_groups = [
             finished
             for outcome in np.unique(outcomes[~live])
-            for finished in self._ended(state.only(outcomes == outcome), int(outcome))
+            for finished in endings.ended(self, state.only(outcomes == outcome), int(outcome))
         ]
         return dataclasses.replace(state, finished_groups=(*state.finished_groups, *finished_groups))
 
@@ -240,52 +241,3 @@ class Loop:
             [FOUND if self.goal.seeds_can_be_findings else ALREADY_FAILS, FOUND, EXHAUSTED, NO_GRADIENT],
             UNFINISHED,
         )
-
-    def _ended(self, group: State, outcome: int) -> list[FinishedSeeds]:
-        if outcome in (FOUND, ALREADY_FAILS):
-            return [self._finished(group, outcome)]
-        fallen_back = []
-        if "fallback" in group.rows and (has_failed := xp.to_numpy(group.rows["has_failed"])).any():
-            fallen_back = [self._fallen_back(group.only(has_failed))]
-            if has_failed.all():
-                return fallen_back
-            group = group.only(~has_failed)
-        rescued, by_sweep = self._last_resort(group)
-        is_rescued = xp.to_numpy(rescued.rows["goal_met"])
-        is_still = ~xp.to_numpy(group.rows["has_moved"])
-        parts = [(rescued, is_rescued, FOUND), (group, ~is_rescued & ~is_still, outcome)]
-        parts.append((group, ~is_rescued & is_still, NO_GRADIENT))
-        return fallen_back + [self._finished(part.only(kept), end, by_sweep) for part, kept, end in parts if kept.any()]
-
-    def _fallen_back(self, group: State) -> FinishedSeeds:
-        rows: SearchBatch = group.rows | group.rows["fallback"].rows
-        neurons = xp.to_numpy(rows.pop("neurons"))
-        finished = self._finished(dataclasses.replace(group, rows=rows, neurons=neurons), FOUND)
-        return dataclasses.replace(finished, n_plain=int((neurons < 0).all(1).sum()))
-
-    def _last_resort(self, group: State) -> tuple[State, bool]:
-        """The step rule's best input, or the first of the constraint's sweep. "goal_met" says where that fails."""
-        step_rule, rows = group.step_settings.step_rule, group.rows
-        if not step_rule.stops_at_failure:
-            rows = rows | shrink.evaluated({**rows, "x": rows["step_state"].best}, step_rule, self.evaluator)
-            return dataclasses.replace(group, rows=rows), False
-        found, offsets = sweep.swept(rows, step_rule, self.evaluator, max(self.batch_size, _TRIED_TOGETHER))
-        if found.any():
-            rows = rows | sweep.offset_by(rows, offsets, step_rule, self.evaluator)
-        return dataclasses.replace(group, rows=rows), True
-
-    def _finished(self, group: State, outcome: int, by_sweep: bool = False) -> FinishedSeeds:
-        rows = group.rows.copy()
-        seeds, inputs, outputs, labels = map(
-            xp.to_numpy, (rows["seeds"], rows["candidate"], rows["outputs"], rows["labels"])
-        )
-        allowed, rule, causes = xp.to_numpy(rows["allowed"]), group.step_settings.step_rule, None
-        if outcome == FOUND and isinstance(rule, CauseRule):
-            inputs, outputs, causes = rule.finished(self.trial(group, rule), shrinks=self.shrinks)
-        elif outcome == FOUND and self.shrinks and not by_sweep:
-            if "fallback" in group.rows and group.step_settings.lambda2:
-                rows["neurons"] = self._xp.asarray(group.neurons)
-            inputs, outputs, allowed = shrink.shrunk(rows, rule, self.evaluator)
-        n_rounded_out = int((~allowed).sum()) if outcome == FOUND else 0
-        found = group.index, group.n_steps, seeds, inputs, outputs, labels
-        return FinishedSeeds(outcome, *found, by_sweep, n_rounded_out, group.fitness, causes)
