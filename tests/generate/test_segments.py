@@ -38,7 +38,9 @@ def test_an_input_fails_once_over_the_share_of_its_pixels_do(activation, options
     suite.save(tmp_path / "suite.dxnb")
     loaded = dxnb.load(tmp_path / "suite.dxnb")
     assert [loaded.replay(threshold(bar, activation))[0] for bar in (0.505, 0.515)] == [True, False]
-    assert "dark" in (loaded.export(tmp_path / "out") / "index.csv").read_text("utf-8")
+    with pytest.warns(dxnb.Warning, match="npy"):
+        index = (loaded.export(tmp_path / "out") / "index.csv").read_text("utf-8")
+    assert f"lit {5 * n_wrong}%" in index
     loaded.plot()
 
 
