@@ -40,7 +40,7 @@ def test_an_input_fails_once_over_the_share_of_its_pixels_do(activation, options
     assert [loaded.replay(threshold(bar, activation))[0] for bar in (0.505, 0.515)] == [True, False]
     with pytest.warns(dxnb.Warning, match="npy"):
         index = (loaded.export(tmp_path / "out") / "index.csv").read_text("utf-8")
-    assert f"lit {5 * n_wrong}%" in index
+    assert f"lit {5 * n_wrong}.0%" in index
     loaded.plot()
 
 
