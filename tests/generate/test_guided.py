@@ -45,11 +45,13 @@ def test_it_loses_no_finding(constraint, lenets, digits):
     assert guided.replay(lenets).all()
 
 
-def test_it_covers_more_and_rewinds(lenets, digits):
+def test_it_covers_more_neurons_that_no_seed_does_and_rewinds(lenets, digits):
     x = digits.x_test[:12]
     search = dxnb.Search(lenets, x, guided=True, steps=25)
     guided, plain = search.run(), dxnb.explore(lenets, x, steps=25)
-    assert sum(guided.coverage[name]["nc"] - plain.coverage[name]["nc"] for name in lenets) > 0.1
+    rare = {name: set(dxnb.cover(model, x, criteria="nc").uncovered("nc")) for name, model in lenets.items()}
+    gains = [sum(len(rare[name] - set(it.coverage[name].uncovered("nc"))) for name in rare) for it in (guided, plain)]
+    assert gains[0] > 1.5 * gains[1] > 0
     search.rewind(search.n_steps - 2)
     np.testing.assert_array_equal(search.run().inputs, guided.inputs)
 
