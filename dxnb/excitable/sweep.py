@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dxnb.backends.base import xp
+from dxnb.core import nests
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Nest, Tensor
 from dxnb.data.space import feature_axes
@@ -22,11 +23,18 @@ TOLERANCE = 0.1
 class _Step(NamedTuple):
     """One pass forward and back, at one point of the path. The gradients are in the unit of the pair."""
 
-    loss: Tensor
     point: Point
     point_gradients: Point
     activations: LayerOutputs
     gradients: LayerOutputs
+
+
+class _Gains(NamedTuple):
+    """What one step adds to the loss."""
+
+    by_neuron: Tensor  # (inputs, neurons)
+    by_input: Tensor  # (inputs,): the same sum, taken at the input itself.
+    loss: Tensor  # At its end.
 
 
 class Sweep:
@@ -35,7 +43,6 @@ class Sweep:
     def __init__(self, game: Game, sample: Nest) -> None:
         self._game, self._path = game, InputPath(game.players.runner, sample)
         self._step = compiled(game.players.model_group.runners, self._stepping)
-        self._gains = compiled(game.players.model_group.runners, self._gaining)
 
     @classmethod
     def of(cls, game: Game, sample: Nest) -> "Sweep":
@@ -43,22 +50,19 @@ class Sweep:
         return kept(game.players.model_group.runners, key, lambda: cls(game, sample))
 
     def shares(self, pair: ActivationPair, n_steps: int) -> list[Shares]:
-        """For each layer. Only two points are held at a time, so memory does not grow with `n_steps`."""
+        """For each layer. Only two points' activations are held at a time."""
         unit = self._game.unit(pair)
         with explained("x"):
             start, end = self._path.point(pair.x), self._path.point(pair.perturbed_x)
             if not start:
                 raise Error("method='sweep' cannot move x by degrees, nor any embedding of it. Pass method='path'.")
-            steps = (
-                self._step(pair.x, start, end, pair.targets, unit, np.asarray(share))
-                for share in np.linspace(0, 1, n_steps + 1)
-            )
-            before = next(steps)
-            losses, values, whole = [before.loss], 0, 0
-            for after in steps:
-                by_neuron, by_input = self._gains(before, after)
-                values, whole, before = values + by_neuron, whole + by_input, after
-                losses.append(after.loss)
+            # The first pass has no step behind it. Stand-ins of the right shapes let one graph serve it too.
+            step, gains = _Step(start, start, pair.clean.activations, pair.clean.activations), []
+            for share in np.linspace(0, 1, n_steps + 1):
+                step, own = self._step(pair.x, start, end, pair.targets, unit, np.asarray(share), step)
+                gains.append(own)
+        values, whole = sum(own.by_neuron for own in gains[1:]), sum(own.by_input for own in gains[1:])
+        losses = [own.loss for own in gains]
         flat = np.where(pair.moves, xp.to_numpy(values), 0) * unit[:, None]
         is_settled = self._is_settled(pair, xp.to_numpy(whole) * unit, xp.to_numpy(xp.stack(losses, 1)))
         by_layer = [flat[:, span] for _, span in self._game.layout.spans()]
@@ -70,7 +74,9 @@ class Sweep:
         noise = self._game.players.runner.rounding_error * pair.scale
         return np.asarray(np.abs(whole - change) <= TOLERANCE * np.abs(np.diff(losses)).sum(1) + noise)
 
-    def _stepping(self, x: Nest, start: Point, end: Point, targets: Tensor, unit: Tensor, share: Tensor) -> _Step:
+    def _stepping(
+        self, x: Nest, start: Point, end: Point, targets: Tensor, unit: Tensor, share: Tensor, before: _Step
+    ) -> tuple[_Step, _Gains]:
         point, swapper = between(start, end, share), self._game.players.swapper()
         with self._game.backend.tape() as tape:
             for part in point:
@@ -78,10 +84,12 @@ class Sweep:
             loss = self._game.loss(self._path.head(x, point, swapper), targets)
         point_gradients, gradients = tape.gradient(loss, [point, swapper.seen], 1 / unit)
         by_layer = [_or_zeros(*layer) for layer in zip(gradients, swapper.seen, strict=True)]
-        return _Step(loss, point, _or_zeros(point_gradients, point), swapper.seen, by_layer)
+        after = _Step(
+            point, _or_zeros(point_gradients, point), *nests.map_structure(swapping.widened, (swapper.seen, by_layer))
+        )
+        return after, _Gains(*self._gains(before, after), loss)
 
-    def _gaining(self, before: _Step, after: _Step) -> tuple[Tensor, Tensor]:
-        """What one step adds: (inputs, neurons), and (inputs,) at the input itself."""
+    def _gains(self, before: _Step, after: _Step) -> tuple[Tensor, Tensor]:
         layout, by_layer = self._game.layout, []
         for layer, ends in enumerate(
             zip(before.activations, after.activations, before.gradients, after.gradients, strict=True)
