@@ -127,6 +127,17 @@ def small_patch(answer: Any) -> str | None:
     return None if len(answer) else "Nothing was found there. Move it to where the ink usually is."
 
 
+@exercise("4.3", "Call dxnb.explore with constraint=dxnb.Conditions(rotate=...).")
+def only_turned(answer: Any) -> str | None:
+    if answer.causes is None:
+        return "That search had no Conditions as its constraint."
+    if any(np.any(value) for cause in answer.causes for name, value in cause.items() if name != "rotate"):
+        return "Some of those findings have another cause too. Name only rotate."
+    if (widest := max((abs(cause["rotate"]) for cause in answer.causes), default=0)) > 30:
+        return f"One of them is turned by {widest:.0f}°."
+    return None if len(answer) else "Nothing was found. Allow the whole 30°."
+
+
 @exercise("5.1", 'An outcome is "found", "already_fails", "exhausted" or "no_gradient". Which mean right to the end?')
 def robust_accuracy(answer: Any, suites: Any) -> str | None:
     right = 1 - np.isin(suites["fgsm"].outcomes, ["found", "already_fails"]).mean()
@@ -253,3 +264,41 @@ def read_table(answer: Any) -> str | None:
     if answer.y is None:
         return 'It has no labels yet. Pass labels="kind".'
     return None if np.asarray(answer.x).tolist() == [[7.5, 150], [6.25, 170]] else "The inputs are width and weight."
+
+
+@exercise("11.1", "Pass mystery to dxnb.find_gaps, and look at the row of digits.")
+def missing_digit(answer: Any, data: Any, mystery: Any) -> str | None:
+    kept = {digit.tobytes() for digit in mystery}
+    present = {label for digit, label in zip(data.x_test, data.y_test, strict=True) if digit.tobytes() in kept}
+    if answer not in range(10):
+        return "Give a digit from 0 to 9."
+    return None if answer not in present else f"mystery has {answer}s. Look at the row of its first gap."
+
+
+@exercise("11.2", "order holds places in pool, the most needed first.")
+def filled_gap(answer: Any, model: Any, tests: Any, x_train: Any) -> str | None:
+    if len(answer) > 50:
+        return f"Those are {len(answer)} digits."
+    left = dxnb.find_gaps(model, np.concatenate([tests, answer]), x_train).regions
+    return f"A gap is left. {left[0].summary}" if left else None
+
+
+@exercise("12.1", "Keep the places in diff.worse where y is 8, and count what new.predict says there.")
+def commonest_mistake(answer: Any, new: Any, x: Any, y: Any, diff: Any) -> str | None:
+    said = np.argmax(new(x[diff.worse[y[diff.worse] == 8]]), 1)
+    return _top(answer, dict(enumerate(np.bincount(said, minlength=10))), "It says another more often. Count them.")
+
+
+@exercise("12.2", "Eight coins can fall in 256 ways. How many of those have at most one head, or at most one tail?")
+def eight_coins(answer: Any) -> str | None:
+    if _near(answer, 9 / 256, 0.001):
+        return "That is one way only. Seven better and one worse would be as uneven."
+    return None if _near(answer, 18 / 256, 0.001) else "Count 7 to 1 and also 8 to 0, each in both directions."
+
+
+@exercise("12.3", "trained(width, epochs, rows) makes one. What was wrong with the new version?")
+def no_regression(answer: Any, old: Any, x: Any, y: Any) -> str | None:
+    diff = dxnb.compare(old, answer, x, y)
+    if diff.regressed:
+        return repr(diff).partition("\n")[0]
+    return None if len(diff.better) > len(diff.worse) else "It has not regressed, but it is no more accurate."

@@ -72,12 +72,30 @@ def a_wrong_scale_hits_corners_and_the_gate_fails(text):
     assert "The exit status was 1" in text
 
 
+def coverage_misses_the_hidden_digit_and_the_gap_shows_it(text):
+    control, lacking = np.array(re.findall(r"NC +(\S+)% +KMNC +(\S+)%", text)[:2], float)
+    assert np.abs(control - lacking).max() < 3
+    assert int(re.search(r"(\d+)% of the gap's", text)[1]) > 70
+    assert re.search("No gap found in 900 tests.*Too few inputs to tell.*have drifted", text, re.S)
+    assert re.search("turn out to be: (.*)", text)[1].count("7") >= 24
+
+
+def one_class_is_lost_at_a_like_accuracy(text):
+    old, new = map(float, re.findall(r"(?:old|new): accuracy (\S+)%", text))
+    assert abs(old - new) < 3
+    assert "The new version is worse on class 8" in text
+    losses = [float(a) - float(b) for a, b in re.findall(r"(?:all|rotate=20|shift=3) +1,000 +(\S+)% +(\S+)%", text)]
+    assert losses[1] < min(losses[2:4])  # The first row is the twin's.
+
+
 # What a lesson's prose says of its output.
 PROSE = {
     "01": convolutions_stay_empty,
     "06": the_gap_stays_and_the_same_six_are_blamed,
     "07": flipped_labels_show,
     "10": a_wrong_scale_hits_corners_and_the_gate_fails,
+    "11": coverage_misses_the_hidden_digit_and_the_gap_shows_it,
+    "12": one_class_is_lost_at_a_like_accuracy,
 }
 
 

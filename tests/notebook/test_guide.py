@@ -122,3 +122,8 @@ def test_the_saved_picture_follows_the_step_and_its_view(shell):
     figure, _ = guide.still()
     assert figure.get_suptitle().startswith("Walkthrough, step 2 of 2: Look again\n")
     assert "KMNC" in figure.get_suptitle() + figure.axes[0].get_title("left")
+
+
+def test_a_guide_opens_on_nc_so_that_a_click_on_kmnc_is_left_to_do(shell):
+    guide, view = opened(shell, "deepgauge", 3)
+    assert (view.shown_criterion.name, guide.scene["isDone"]) == ("nc", False)

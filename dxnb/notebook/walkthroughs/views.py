@@ -52,4 +52,6 @@ def _coverage(line: str, namespace: Mapping[str, Any], session: Session) -> Open
     def at_hand() -> AtHand:
         return AtHand(model, x, session.is_running_a_cell, "", session.keep, domain, sample)
 
-    return Opened(CoverageView(coverage, "", at_hand, session.rest), coverage)
+    view = CoverageView(coverage, "", at_hand, session.rest)
+    view.criterion = 0  # A guide explains the criteria in their order, and may ask for a click on a later one.
+    return Opened(view, coverage)
