@@ -1,5 +1,6 @@
 """dxnb against the bare model and against dnn-tip. Name some of the parts to run only those."""
 
+import functools
 import json
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -46,6 +47,7 @@ def with_surprise(model: Model, x: Array, profile: dxnb.Profile, batch_size: int
         return timing.race(measure, bare_pass(model, x, batch_size), rounds)
 
 
+@functools.cache
 def lenet5() -> tuple[Model, Array, dxnb.Profile]:
     """The authors' weights, MNIST's test digits, and a profile from its training digits."""
     train, test = authors.mnist()
@@ -54,14 +56,12 @@ def lenet5() -> tuple[Model, Array, dxnb.Profile]:
 
 
 def lenet() -> Iterator[str]:
-    setup = lenet5()
     for batch_size, target in [(LENET_BATCH, 1.25), (32, None)]:
-        result = against_bare(*setup, batch_size, rounds=15)
+        result = against_bare(*lenet5(), batch_size, rounds=15)
         yield result.row(f"`cover` against the bare pass: LeNet-5, 10,000 digits, batch {batch_size}", at_most=target)
-    result = with_surprise(*setup, LENET_BATCH, rounds=15)
-    yield result.row(f"A monitor with surprise: LeNet-5, 10,000 digits, batch {LENET_BATCH}", at_most=1.35)
 
 
+@functools.cache
 def resnet50() -> tuple[Model, Array, dxnb.Profile]:
     """With random weights, 64 random images, and a profile from 64 others."""
     keras.utils.set_random_seed(0)
@@ -71,10 +71,14 @@ def resnet50() -> tuple[Model, Array, dxnb.Profile]:
 
 
 def resnet() -> Iterator[str]:
-    setup = resnet50()
-    result = against_bare(*setup, RESNET_BATCH, rounds=5)
+    result = against_bare(*resnet50(), RESNET_BATCH, rounds=5)
     yield result.row(f"`cover` against the bare pass: ResNet50, 64 images, batch {RESNET_BATCH}", at_most=1.25)
-    result = with_surprise(*setup, RESNET_BATCH, rounds=5)
+
+
+def surprise() -> Iterator[str]:
+    result = with_surprise(*lenet5(), LENET_BATCH, rounds=15)
+    yield result.row(f"A monitor with surprise: LeNet-5, 10,000 digits, batch {LENET_BATCH}", at_most=1.35)
+    result = with_surprise(*resnet50(), RESNET_BATCH, rounds=5)
     yield result.row(f"A monitor with surprise: ResNet50, 64 images, batch {RESNET_BATCH}", at_most=1.35)
 
 
@@ -129,4 +133,4 @@ def _against_dnn_tip(train: Array, x: Array, neurons: str, their_batch: int) -> 
 
 
 if __name__ == "__main__":
-    timing.run_parts(lenet, resnet, monitor, dnn_tip, header=timing.HEADER)
+    timing.run_parts(lenet, resnet, surprise, monitor, dnn_tip, header=timing.HEADER)
