@@ -1,4 +1,4 @@
-"""From a click to the paint, in JupyterLab and Chromium, against calls of `predict` on one input."""
+"""From a click to the paint, in JupyterLab and Chromium, against the model's own work on one input."""
 
 import re
 import tempfile
@@ -11,12 +11,23 @@ from benchmarks import authors, timing
 from tests.browser.lab import SLOW, Notebook, find_chromium, serving, write_notebook
 
 _N_TIMED = 16
+_N_SWEEPS = 4  # Each takes seconds.
 _SET_UP = f"""%load_ext dxnb
 import sys; sys.path.insert(0, {str(Path(__file__).parents[1])!r})
 from benchmarks import authors, timing
-models, (x, y) = authors.lenets(), authors.seeds(20)"""
-_PREDICT = f"""predict = lambda: [model.predict(x[:1], verbose=0) for model in MODELS]
-print("seconds:", *(timing.seconds(predict) for _ in range({_N_TIMED})))"""
+"""
+_LENETS = "models, (x, y) = authors.lenets(), authors.seeds(20)"
+_PREDICT = "other = lambda: [model.predict(x[:1], verbose=0) for model in {}]"
+_RESNET = """import dxnb
+data, models = dxnb.zoo.data("imagenet"), dxnb.zoo.models("imagenet", only="timm_resnet50")
+model, x, y = models["timm_resnet50"], data.x_test[:1], data.y_test[:1]"""
+# The view's own sweep of its latest pair of inputs, without the attack, the two forward passes or any drawing.
+_SWEEP = """from dxnb.notebook.session import Session
+inspection = Session.of(get_ipython())._panels[-1][1]._view.inspection
+run = inspection.excitation_run
+other = lambda: run.sweep.shares(inspection.look.played.activation_pair, run.steps)"""
+_MOVE = """Object.assign(view.querySelector("[aria-label=ε]"), { value: 3 + 2 * number })
+    .dispatchEvent(new Event("input"))"""
 # From the act until the frame after the one that shows its answer, with the images decoded.
 _TIME = """async ([view, number]) => {
     const frame = () => new Promise(requestAnimationFrame);
@@ -30,34 +41,43 @@ _TIME = """async ([view, number]) => {
 }"""
 
 
-def _raced(magic: str, act: str, models: str) -> timing.Race:
-    authors.mnist()
+def _raced(loading: str, magic: str, act: str, other: str, rounds: int = _N_TIMED) -> timing.Race:
+    """`other` is code that sets the function of that name."""
+    timed = f'{other}\nprint("seconds:", *(timing.seconds(other) for _ in range({rounds})))'
     with tempfile.TemporaryDirectory() as folder, serving(Path(folder)) as server, sync_playwright() as playwright:
-        write_notebook(Path(folder) / "timed.ipynb", [_SET_UP, magic, _PREDICT.replace("MODELS", models)])
+        write_notebook(Path(folder) / "timed.ipynb", [_SET_UP + loading, magic, timed])
         page = playwright.chromium.launch(executable_path=find_chromium()).new_page()
         notebook = Notebook(page, *server, "timed.ipynb")
         notebook.run("load_ext")
         view = notebook.run(magic).locator(".dxnb-view")
         expect(view.locator(".dxnb-story")).to_contain_text(".", timeout=SLOW)
-        ours = [page.evaluate(_TIME.replace("ACT", act), [view.element_handle(), at]) for at in range(_N_TIMED)]
+        ours = [page.evaluate(_TIME.replace("ACT", act), [view.element_handle(), at]) for at in range(rounds)]
         page.wait_for_timeout(3000)  # For the still image, which would slow the other side.
-        printed = notebook.run("predict =").locator(".jp-OutputArea-output").inner_text()
+        printed = notebook.run("other =").locator(".jp-OutputArea-output").inner_text()
     theirs = [float(number) for number in re.findall(r"\d+\.\d+", printed)]
     return timing.Race((ours[0], theirs[0]), ours[1:], theirs[1:])
 
 
 def stepper() -> Iterator[str]:
     step = """[...view.querySelectorAll("button")].find((button) => button.textContent === "Step").click()"""
-    race = _raced("%dnn_explore models x --constraint occlusion --step-size 0.001", step, "models.values()")
+    authors.mnist()
+    magic = "%dnn_explore models x --constraint occlusion --step-size 0.001"
+    race = _raced(_LENETS, magic, step, _PREDICT.format("models.values()"))
     yield race.row("A step, click to paint, against `predict` on each of three models", at_most=1)
 
 
 def inspector() -> Iterator[str]:
-    move = """Object.assign(view.querySelector("[aria-label=ε]"), { value: 3 + 2 * number })
-        .dispatchEvent(new Event("input"))"""
-    race = _raced('%dnn_excite models["lenet5"] x y --eps 0.1', move, '[models["lenet5"]] * 10')
+    authors.mnist()
+    magic = '%dnn_excite models["lenet5"] x y --eps 0.1'
+    race = _raced(_LENETS, magic, _MOVE, _PREDICT.format('[models["lenet5"]] * 10'))
     yield race.row("The ε slider, move to paint, against ten `predict` calls", at_most=1)
 
 
+def resnet() -> Iterator[str]:
+    magic = "%dnn_excite model x y --eps 2/255 --domain data.domain --class-names data.class_names"
+    race = _raced(_RESNET, magic, _MOVE, _SWEEP, _N_SWEEPS)
+    yield race.row("The ε slider on ResNet50, move to paint, against its sweep alone", at_most=1.3)
+
+
 if __name__ == "__main__":
-    timing.run_parts(stepper, inspector, header=timing.HEADER)
+    timing.run_parts(stepper, inspector, resnet, header=timing.HEADER)

@@ -23,7 +23,7 @@ export class Strip {
       return bar;
     });
     const heading = el("span", "dxnb-heading", "Where the harm builds up");
-    const bars = Object.assign(el("div", "dxnb-strip", ...this.bars), { ariaHidden: "true" });
+    const bars = Object.assign(el("div", "dxnb-harm", ...this.bars), { ariaHidden: "true" });
     this.element = el("div", "", el("div", "dxnb-map-heading", heading, this.caption), bars);
   }
 
