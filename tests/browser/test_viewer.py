@@ -43,6 +43,17 @@ def test_a_sound_plays_and_a_table_shows_its_names_as_text(lab, server):
     expect(page.locator(".dxnb-table td")).to_have_text([name, "0", "0.5", "+0.5"])
 
 
+def test_an_edit_shows_inside_its_sentence_which_stays_text(lab, server):
+    def judge(sentences):
+        return np.eye(2)[[int("good" in sentence) for sentence in sentences]]
+
+    sentences = ["<img src=x> a good film", "très good, 很好看"]
+    dxnb.explore(judge, sentences, [1, 1], constraint=dxnb.Conditions(typo=1)).save(server[0] / "text.dxnb")
+    lab.command("docmanager:open", path="text.dxnb")
+    expect(lab.page.locator(".dxnb-passage")).to_have_text("<img src=x> a goodgiod film")
+    expect(lab.page.locator(".dxnb-passage ins")).to_have_text("giod")
+
+
 def test_saved_results_open_by_a_double_click(lab, server):
     page, folder = lab.page, server[0]
     view = page.locator(".dxnb-viewer:visible")
