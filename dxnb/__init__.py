@@ -8,6 +8,9 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
     from dxnb import zoo
+    from dxnb.audit.problem import Problem
+    from dxnb.audit.result import Scan
+    from dxnb.audit.scan import scan
     from dxnb.conditions.conditions import Conditions
     from dxnb.core.domain import Domain
     from dxnb.core.errors import Error, Interrupted, Warning
@@ -80,9 +83,11 @@ __all__ = [
     "Occlusion",
     "Pad",
     "Pollution",
+    "Problem",
     "Profile",
     "Retraining",
     "Robustness",
+    "Scan",
     "Search",
     "SenseSearch",
     "Shortcuts",
@@ -113,6 +118,7 @@ __all__ = [
     "reset_neurons",
     "retrain",
     "robustness",
+    "scan",
     "sense",
     "stress",
     "surprise",
@@ -164,6 +170,9 @@ _HOMES = {
     "Step": "notebook.walkthroughs.step",
     "Walkthrough": "notebook.walkthroughs.walkthrough",
     "Inputs": "store.readers.inputs",
+    "scan": "audit.scan",
+    "Scan": "audit.result",
+    "Problem": "audit.problem",
     "read": "store.readers.reader",
 }
 

@@ -4,6 +4,7 @@ import os
 from contextlib import AbstractContextManager
 from typing import TypeAlias, get_args
 
+from dxnb.audit.result import Scan
 from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.coverage.gaps.result import Gaps
@@ -37,6 +38,7 @@ Result: TypeAlias = (
     | Stress
     | Surprise
     | Gaps
+    | Scan
 )
 _KINDS: dict[str, type[Result]] = {cls._kind: cls for cls in get_args(Result)}
 

@@ -18,6 +18,7 @@ LAYERS = [
     ["generate"],
     ["excitable", "evaluate"],
     ["repair"],
+    ["audit"],
     ["zoo", "registry"],
     ["plots"],
     ["notebook", "course"],

@@ -1,0 +1,55 @@
+"""Write the code that a problem offers, with the user's own names for their model and data."""
+
+import string
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from dxnb.core import checks
+from dxnb.core.types import Array
+
+_MOST_LISTED = 20
+
+
+class Calls:
+    """In a template, `$model`, `$x_test`, `$y_test`, `$x_train`, `$y_train` and `$baseline` stand for those."""
+
+    def __init__(self, arguments: Mapping[str, Any], names: Mapping[str, str]) -> None:
+        self._arguments = arguments
+        self._names = {name: names.get(name) or _written(name, value) for name, value in arguments.items()}
+
+    def __getitem__(self, name: str) -> str:
+        return self._names[name]
+
+    def call(self, tool: str, template: str, *options: str) -> str:
+        """`dxnb.tool(...)`, which passes on those of `options` that the user gave."""
+        given = [f"{name}={self[name]}" for name in options if self._arguments[name] is not None]
+        return f"dxnb.{tool}({', '.join([string.Template(template).safe_substitute(self._names), *given])})"
+
+    def rows(self, name: str, places: Array) -> str:
+        """An expression for the first few of these inputs or labels, such as `x_test[[3, 17]]`.
+
+        A dataset cannot be indexed, and stands whole.
+        """
+        value, listed = self._arguments[name], np.asarray(places)[:_MOST_LISTED].tolist()
+        if hasattr(value, "iloc"):
+            return f"{self[name]}.iloc[{listed}]"
+        if isinstance(value, Mapping):
+            return f"{{key: part[{listed}] for key, part in {self[name]}.items()}}"
+        if isinstance(value, list | tuple) and getattr(value[0], "shape", ()):
+            return f"[part[{listed}] for part in {self[name]}]"
+        if isinstance(value, list | tuple):
+            return f"[{self[name]}[at] for at in {listed}]"
+        if isinstance(value, np.ndarray):
+            return f"{self[name]}[{listed}]"
+        return f"{self[name]}[:][{listed}]" if hasattr(value, "shape") else self[name]
+
+
+def _written(name: str, value: Any) -> str:
+    """A plain value as it is, and anything else by the argument's name."""
+    if value is None or type(value) in (str, int, float):
+        return repr(value)
+    if name == "class_names":
+        return repr(list(checks.names(name, value, "class")))
+    return name
