@@ -186,6 +186,12 @@ def trigger_neuron(answer: Any, ex: Any) -> str | None:
     )
 
 
+@exercise("7.3", "data.y_test != 3 picks them, and specked and read_as_3 do the rest.")
+def fooled_by_the_speck(answer: Any, cheat: Any, specked: Any, data: Any) -> str | None:
+    right = np.mean(np.argmax(cheat(specked(data.x_test[data.y_test != 3])), 1) == 3)
+    return _share(answer, right, "Leave the 3s out, give the speck to all the others, and ask cheat.")
+
+
 @exercise("8.1", "suite.replay(better) has True for each finding that still fails.")
 def still_failing(answer: Any, suite: Any, better: Any) -> str | None:
     return _share(answer, suite.replay(better).mean(), "Replay on better, not on model, and take the mean.")

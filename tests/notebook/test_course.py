@@ -61,9 +61,12 @@ def the_gap_stays_and_the_same_six_are_blamed(text):
     assert set(neurons) == set(map(float, re.search("by sampling: (.*)", text)[1].split()))
 
 
-def flipped_labels_show(text):
+def flipped_labels_show_and_the_speck_is_found_and_cured(text):
     assert re.search(r"flipped .*\n +second choices: +\{1: ", text)
     assert re.search(r"\d\d suspects", text)
+    cheat, cured = np.array(re.findall(r"With the speck: (\d+)%. Without it: (\d+)%", text), int)
+    assert (cheat[0] > 95, cheat[1] < 30, min(cured) > 75) == (True, True, True)
+    assert re.search("mark at row 1, column 1 decides class 3.*No shortcut was found in reader", text, re.S)
 
 
 def a_wrong_scale_hits_corners_and_the_gate_fails(text):
@@ -92,7 +95,7 @@ def one_class_is_lost_at_a_like_accuracy(text):
 PROSE = {
     "01": convolutions_stay_empty,
     "06": the_gap_stays_and_the_same_six_are_blamed,
-    "07": flipped_labels_show,
+    "07": flipped_labels_show_and_the_speck_is_found_and_cured,
     "10": a_wrong_scale_hits_corners_and_the_gate_fails,
     "11": coverage_misses_the_hidden_digit_and_the_gap_shows_it,
     "12": one_class_is_lost_at_a_like_accuracy,
