@@ -6,7 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.conditions.conditions import Conditions
 from dxnb.core import checks
+from dxnb.core.domain import Domain
 from dxnb.core.types import Array
 
 _MOST_LISTED = 20
@@ -50,6 +52,15 @@ def _written(name: str, value: Any) -> str:
     """A plain value as it is, and anything else by the argument's name."""
     if value is None or type(value) in (str, int, float):
         return repr(value)
+    if isinstance(value, Domain) and not value.names and "..." not in repr(value) and _is_exact(value):
+        return f"dxnb.{value!r}"
+    if isinstance(value, Conditions) and not value._own:
+        return f"dxnb.{value!r}"
     if name == "class_names":
         return repr(list(checks.names(name, value, "class")))
     return name
+
+
+def _is_exact(domain: Domain) -> bool:
+    """Its text has six digits."""
+    return all(float(f"{end:.6g}") == end for end in np.hstack([domain.low, domain.high]).tolist())

@@ -1,7 +1,7 @@
 """What every check is given: the model, samples of its data, and what has been worked out from them already."""
 
 import functools
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,18 +12,23 @@ from dxnb.audit.problem import ShownInput
 from dxnb.audit.sample import Sample
 from dxnb.core.arguments import naming
 from dxnb.core.domain import Domain
-from dxnb.core.text import percent_of
+from dxnb.core.errors import Error
+from dxnb.core.text import number, percent_of
 from dxnb.core.types import Array, Nest
 from dxnb.coverage.gaps.reader import FeatureReader
+from dxnb.coverage.profile import profile
+from dxnb.coverage.profile_result import Profile
 from dxnb.data import batches
 from dxnb.data.reader import Limit
 from dxnb.evaluate.evaluation import Evaluation
+from dxnb.excitable.explanation.explain import explain
 from dxnb.model import tasks
 from dxnb.model.predictor import PredictOptions
 from dxnb.model.runner import check_alone, make_runners
 
 MOST_TESTS, MOST_TRAINING_INPUTS = 5000, 10000
 N_SHOWN = 6  # In a row.
+READING = "preprocess", "task", "output"  # The arguments with which every tool reads a model.
 
 
 class Request(NamedTuple):
@@ -80,17 +85,10 @@ class Context:
             limit = Limit(request.max_batches, request.batch_size)
             draw = functools.partial(sample.drawn, limit=limit, n_inputs=n_inputs, seed=request.seed)
             self.test = draw("test", request.x_test, request.y_test, MOST_TESTS)
-            self._evaluation = Evaluation(
-                self.model,
-                self.test.x,
-                self.test.y,
-                PredictOptions(request.preprocess, request.task, request.tolerance, request.output, request.batch_size),
-                conditions=None,
-                domain=request.domain,
-                class_names=request.class_names,
-                max_batches=None,
-                seed=request.seed,
-            )
+            self._evaluation = self._evaluated(self.model, request.conditions)
+            if request.baseline is not None:  # So that one that cannot be used is refused before the work.
+                with naming(model="baseline", models="baseline= and model"):
+                    self._evaluated({"baseline": request.baseline, self.model_name: self.model}, None)
         self.judge, self.drawing = self._evaluation.judge, self._evaluation.drawing
         self.task, self.class_names = self.judge.task, self.judge.class_names
         self._predictions: dict[Sample, Predictions] = {}
@@ -101,6 +99,20 @@ class Context:
                 self._train = draw("train", request.x_train, request.y_train, MOST_TRAINING_INPUTS)
                 self.judge.outputs(self._train.at(np.arange(1)).inputs, 0)
                 self.labels(self._train)
+
+    def _evaluated(self, models: Any, conditions: Any) -> Evaluation:
+        request = self.request
+        return Evaluation(
+            models,
+            self.test.x,
+            self.test.y,
+            PredictOptions(request.preprocess, request.task, request.tolerance, request.output, request.batch_size),
+            conditions=conditions,
+            domain=request.domain,
+            class_names=request.class_names,
+            max_batches=None,
+            seed=request.seed,
+        )
 
     @property
     def has_train(self) -> bool:
@@ -157,6 +169,63 @@ class Context:
     def _reader(self) -> FeatureReader:
         options = PredictOptions(tolerance=None, **self.options("preprocess", "task", "output", "batch_size"))
         return FeatureReader(self.model, self.test.x, options, None, None)
+
+    def model_inputs(self, of: Sample) -> Iterator[tuple[Nest]]:
+        """Its batches after any `preprocess`, for a tool that takes none."""
+        size = self.judge.batch_size
+        return ((self.judge.model_inputs(batches.sliced(of.inputs, at, size)),) for at in range(0, len(of), size))
+
+    @functools.cached_property
+    def profile(self) -> Profile:
+        """Of the training inputs, or without any of the tests."""
+        return profile(self.model, self.model_inputs(self._train or self.test))
+
+    @functools.cached_property
+    def guess_error(self) -> float:
+        """A regressor's mean error on the tests if it always gave their middle value."""
+        labels = self.predictions(self.test).labels
+        return float(np.abs(labels - np.median(labels, 0)).mean())
+
+    @property
+    def error_scale(self) -> float:
+        """What a rise of `Predictions.errors` is a share of, so that one size suits every task."""
+        return (self.guess_error or 1.0) if isinstance(self.task, tasks.Regress) else 1.0
+
+    def told_size(self, size: float) -> str:
+        """Such a share in words."""
+        if isinstance(self.task, tasks.Regress):
+            return f"{number(100 * size)}% of the error of always giving the middle value"
+        return f"{number(100 * size)} points of accuracy"
+
+    def moved(self, before: float, after: float) -> str:
+        """Two means of `Predictions.errors` in words: "accuracy goes from 98.0% to 71.5%"."""
+        has_labels = self.test.y is not None
+        if isinstance(self.task, tasks.Regress):
+            if has_labels:
+                return f"the average error goes from {number(before)} to {number(after)}"
+            return f"the output moves by {number(after)} on average"
+        if has_labels:
+            return f"accuracy goes from {percent_of(1 - before)} to {percent_of(1 - after)}"
+        return f"{percent_of(after)} of the answers change"
+
+    def closer_look(self, of: Sample, rows: Array) -> str:
+        """Code that shows where the model looks in the first few of these rows. Without a gradient it gives them."""
+        inputs = self.calls.rows(f"x_{of.among}", of.places[rows])
+        if not self._can_explain:
+            return inputs
+        few = "max_batches=1" * (inputs == self.calls[f"x_{of.among}"])
+        arguments = ", ".join(filter(None, ["$model", inputs.replace("$", "$$"), few]))
+        return self.calls.call("explain", arguments, *READING, "domain", "class_names")
+
+    @functools.cached_property
+    def _can_explain(self) -> bool:
+        if not self.has_neurons:
+            return False
+        try:
+            explain(self.model, self.test.at(np.arange(1)).x, steps=1, **self.options(*READING))
+        except Error:
+            return False
+        return True
 
     def shown(self, group: str, of: Sample, rows: Iterable[int], *, inputs: Nest | None = None) -> list[ShownInput]:
         """The first few of these rows, to draw. `inputs` holds a changed one for each, to show in its place."""

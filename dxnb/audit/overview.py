@@ -23,7 +23,7 @@ def overview(context: Context) -> Overview:
             guessed = percent(np.bincount(predicted.labels).max(), len(test))
             performance += f" Always giving the commonest answer would score {guessed}."
     else:
-        guessed = number(np.abs(predicted.labels - np.median(predicted.labels, 0)).mean())
+        guessed = number(context.guess_error)
         performance = (
             f"The model is off by {number(predicted.errors.mean())} on average, on {tests}. "
             f"Always giving the middle value would be off by {guessed}."

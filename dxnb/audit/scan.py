@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+from dxnb.audit import caller
 from dxnb.audit.context import Request
 from dxnb.audit.result import Scan
 from dxnb.audit.scanner import Scanner
@@ -55,7 +56,7 @@ def scan(
         dxnb.Error: If an argument cannot be used.
         dxnb.Interrupted: On an interrupt, with the result of the checks so far in `.partial`.
     """
-    return scanner(**locals()).run()
+    return scanner(**locals(), names=caller.expressions(scan)).run()
 
 
 def scanner(

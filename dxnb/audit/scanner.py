@@ -1,6 +1,8 @@
 """Run the checks one at a time, so that a view can show each one's problems as they arrive."""
 
-from collections.abc import Callable, Mapping
+import contextlib
+import warnings
+from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from dxnb.audit.result import Outcomes, Scan
 from dxnb.audit.sample import Sample
 from dxnb.core import checks
 from dxnb.core.arguments import option
-from dxnb.core.errors import Error, Interrupted, summarize_error
+from dxnb.core.errors import Error, Interrupted, Warning, summarize_error
 from dxnb.core.text import plural
 
 FALSE_ALARMS = 0.05  # Of a whole scan.
@@ -31,11 +33,12 @@ class Scanner:
         checks.count("seed", request.seed, least=0)
         self.context = Context(request, names)
         self._overview, self._outcomes = overview(self.context), Outcomes([], {}, {}, [])
+        self._warnings: list[str] = []
         self._waiting: list[Check] = []
         for check in catalogue.CHECKS:
-            if reason := f"It was left out with {option('skip')}." * (check.kind in unwanted) or check.lack(
-                self.context
-            ):
+            if check.kind in unwanted:
+                self._outcomes.skipped[check.kind] = f"It was left out with {option('skip')}."
+            elif reason := check.lack(self.context):
                 self._outcomes.skipped[check.kind] = reason
             else:
                 self._waiting.append(check)
@@ -50,7 +53,8 @@ class Scanner:
         """Run the next check. After an interrupt it is still the next."""
         check, outcomes = self._waiting[0], self._outcomes
         try:
-            found = check.run(self.context, Limits(self._rate, self._sizes[check.kind]))
+            with _noted(self._warnings):
+                found = check.run(self.context, Limits(self._rate, self._sizes[check.kind]))
         except Skipped as reason:
             outcomes.skipped[check.kind] = str(reason)
         except Exception as error:
@@ -100,7 +104,24 @@ class Scanner:
         notes = list(self.context.judge.notes)
         if self.context.has_train and len(train := self.context.train) < train.n_all:
             notes.append(f"Of the {train.n_all:,} training inputs, a random {len(train):,} were used.")
-        return notes
+        return list(dict.fromkeys([*notes, *self._warnings]))
+
+
+@contextlib.contextmanager
+def _noted(notes: list[str]) -> Iterator[None]:
+    """A tool's warning becomes a note, so that it stays with the result."""
+    with warnings.catch_warnings():
+        show = warnings.showwarning
+
+        def note(message: Any, category: Any, *others: Any, **named: Any) -> None:
+            if issubclass(category, Warning):
+                notes.append(str(message))
+            else:
+                show(message, category, *others, **named)
+
+        warnings.simplefilter("always", Warning)
+        warnings.showwarning = note
+        yield
 
 
 def _kinds(name: str, given: Any) -> list[str]:

@@ -167,6 +167,10 @@ class Judge:
         self._n_not_finite += (~np.isfinite(outputs).all(2)).sum(0)
         return outputs
 
+    def model_inputs(self, raw: Nest) -> Nest:
+        """What the first model is given for a raw batch."""
+        return self._passes[0].inputs(raw)
+
     def as_labels(self, outputs: Array) -> Array:
         """What the first model says, to stand in where there are no labels."""
         return xp.to_numpy(self.task.vote(self._group.backend.xp.asarray(np.nan_to_num(outputs[:, :1]))))

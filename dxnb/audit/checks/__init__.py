@@ -1,6 +1,14 @@
 """The checks of a scan, one in each file."""
 
-from dxnb.audit.checks import overconfident
+from dxnb.audit.checks import dead_neurons, drift, fragile, gap, overconfident, regression, shortcut
 
 # In the order in which they run: the quick ones first, so that the first problem shows early.
-CHECKS = (overconfident.CHECK,)
+CHECKS = (
+    overconfident.CHECK,
+    regression.CHECK,
+    fragile.CHECK,
+    gap.CHECK,
+    dead_neurons.CHECK,
+    drift.CHECK,
+    shortcut.CHECK,
+)

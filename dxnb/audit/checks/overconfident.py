@@ -26,7 +26,6 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
     if p_value > limits.rate or excess < min(_NOTABLE, limits.size):
         return figures
     rows = np.flatnonzero(is_wrong)[np.argsort(-sureness[is_wrong], kind="stable")]
-    inputs = context.calls.rows("x_test", test.places[rows])
     problem = Problem(
         kind="overconfident",
         severity=limits.severity(excess),
@@ -34,7 +33,7 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
         summary=f"{figures} It is over 90% sure of {(sureness[rows] > 0.9).sum():,} of its {len(rows):,} mistakes.",
         advice="Do not read its scores as chances of being right until they are calibrated on held-out inputs.",
         index=test.places[rows],
-        code=context.calls.call("explain", f"$model, {inputs}", "preprocess", "output", "domain", "class_names"),
+        code=context.closer_look(test, rows),
         details=(
             f"Binomial test of the number of mistakes against the model's own confidence: p = {number(p_value, 2)}.",
             f"Serious where the mean confidence is {number(100 * limits.size)} points or more above the accuracy.",

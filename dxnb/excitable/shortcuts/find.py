@@ -24,6 +24,10 @@ from dxnb.model.group import make_group
 _ONLY_MARKS = "Only parts that recur value for value were looked for, since {}."
 
 
+class CannotTransplant(Error):
+    """The arguments are sound, but no part of such inputs can be tested."""
+
+
 def find_shortcuts(
     model: Model,
     x_train: Any,
@@ -139,7 +143,7 @@ class _Search:
         counts = [len(self._transplanter.hosts(label, proof.LEAST_HOSTS, for_proof=True)) for label in present.tolist()]
         untested = present[np.less(counts, proof.LEAST_HOSTS)].tolist()
         if len(untested) == len(present):
-            raise Error(
+            raise CannotTransplant(
                 f"{argument('x')} has {plural(self._setup.seeds.count, 'input')} of {len(present):,} "
                 f"class{'es' if len(present) > 1 else ''}, too few to paste a part into. Pass at least "
                 f"{2 * proof.LEAST_HOSTS} of other classes than the suspected one, which the model has learnt."
@@ -153,7 +157,7 @@ def _check_inputs(setup: SearchSetup) -> None:
     space = setup.space
     if not (space.is_table or space.is_sound or space.image_size):
         held = "text" if space.is_text else "several arrays" if space.encoding else f"inputs of shape {space.shape}"
-        raise Error(
+        raise CannotTransplant(
             f"{argument('x')} holds {held}. Pass images, audio clips or a table, or see where the model looks with "
             "dxnb.explain."
         )

@@ -1,0 +1,87 @@
+"""Does a small part of the input decide a class by itself?"""
+
+import numpy as np
+
+from dxnb.audit.checks.base import Check, Limits, Skipped
+from dxnb.audit.context import N_SHOWN, READING, Context
+from dxnb.audit.problem import Problem, ShownInput
+from dxnb.audit.sample import Sample
+from dxnb.core import nests
+from dxnb.core.arguments import naming
+from dxnb.core.text import number, percent_of, plural
+from dxnb.core.types import Array
+from dxnb.excitable.shortcuts import summary
+from dxnb.excitable.shortcuts.find import CannotTransplant, find_shortcuts
+from dxnb.excitable.shortcuts.result import Shortcuts
+from dxnb.excitable.shortcuts.shortcut import Shortcut
+
+
+def run(context: Context, limits: Limits) -> list[Problem] | str:
+    train, options = context.train, context.options(*READING, "domain", "class_names", "batch_size", "seed")
+    try:
+        with naming(x_train="The training set"):
+            found = find_shortcuts(context.model, train.x, context.labels(train), **options)
+    except CannotTransplant as error:
+        raise Skipped(str(error)) from None
+    by_subject: dict[str, Problem] = {}
+    for shortcut in found.shortcuts:
+        problem = _problem(context, found, shortcut, limits)
+        by_subject.setdefault(problem.subject, problem)  # One column may decide every class.
+    looked = plural(found._settings["n_sampled"], "training input")
+    return list(by_subject.values()) or f"No small part of {looked} was found to decide a class by itself."
+
+
+def _problem(context: Context, found: Shortcuts, shortcut: Shortcut, limits: Limits) -> Problem:
+    part, name, is_column = (
+        summary.part(found, shortcut),
+        context.class_name(shortcut.label),
+        shortcut.column is not None,
+    )
+    evidence, arguments = shortcut._evidence, "$model, $x_train" + ", $y_train" * (context.request.y_train is not None)
+    if is_column:
+        title, advice = f"The column {shortcut.column!r} alone decides the answer", summary.advice(found)
+    else:
+        title = f"The model takes a small {'signal' if found._space.is_sound else 'mark'} for class {name}"
+        advice = "Find out how it got into the training inputs. Erase it or drop them, and train again."
+    return Problem(
+        kind="shortcut",
+        severity=limits.severity(shortcut.flip_rate - shortcut.control_rate),
+        title=title,
+        summary=(
+            f"Copied from training inputs of class {name} into {plural(evidence.n_hosts, 'input')} of other classes, "
+            f"{part} makes the model answer {name} for {percent_of(shortcut.flip_rate)} of them."
+        ),
+        advice=advice,
+        index=context.train.places[shortcut.train_index],
+        among="train",
+        code=context.calls.call("find_shortcuts", arguments, *READING, "domain", "class_names", "max_batches"),
+        details=(
+            summary.carriers(shortcut),
+            f"As a control, the same part of other classes' inputs turns {percent_of(shortcut.control_rate)}.",
+            f"Serious where it turns {number(100 * limits.size)} points more than the control.",
+        ),
+        subject=f"column {shortcut.column}" if is_column else f"class {name}",
+        _shown=tuple(_shown(context, found, shortcut)),
+    )
+
+
+def _shown(context: Context, found: Shortcuts, shortcut: Shortcut) -> list[ShownInput]:
+    train, evidence = context.train, shortcut._evidence
+    shown = context.shown("Training inputs that carry it", train, shortcut.train_index)
+    if shortcut.column is not None:
+        rows = evidence.carriers[:N_SHOWN]
+        table = found._space.encoding.frame(rows).to_numpy() if found._space.encoding else rows
+        cells = [number(it) if isinstance(it, float | np.floating) else it for it in table[:, shortcut.box.left]]
+        return [it._replace(shown=f"{shortcut.column} = {cell}") for it, cell in zip(shown, cells, strict=True)]
+    hosts = [_row_of(train, host) for host in evidence.hosts]
+    shown += context.shown("Inputs of other classes, with it pasted in", train, hosts, inputs=evidence.pasted)
+    top, left, height, width = shortcut.box
+    return [it._replace(box=(top, left, height, width)) for it in shown]
+
+
+def _row_of(train: Sample, host: Array) -> int:
+    """The nearest, since a host has been rounded to the domain's levels."""
+    return int(np.argmin([np.abs(row - host).sum() for row in np.asarray(nests.flatten(train.inputs)[0])]))
+
+
+CHECK = Check("shortcut", run, size=0.15, needs=("classes", "train_labels"))
