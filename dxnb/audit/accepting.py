@@ -1,5 +1,6 @@
 """What keeps a scan from passing, once the known problems are set aside."""
 
+import shlex
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -27,14 +28,18 @@ def is_accepted(problem: Problem, names: list[str]) -> bool:
     return problem.name in names or problem.kind in names
 
 
+def serious(scan: "Scan", names: list[str]) -> list[Problem]:
+    """Those that are not accepted."""
+    return [it for it in scan.problems if it.severity == "serious" and not is_accepted(it, names)]
+
+
 def objections(scan: "Scan", accept: object) -> list[str]:
     """A line for each, and none if the scan passes."""
     names = accepted_names(accept)
-    serious = [it for it in scan.problems if it.severity == "serious" and not is_accepted(it, names)]
-    failed = [kind for kind in scan._failed if kind not in names]
-    lines = [f"{it.name}: {it.summary}" for it in serious] + [f"{kind}: {scan.skipped[kind]}" for kind in failed]
-    if known := [*(it.name for it in serious), *failed]:
-        flags = " ".join(f"--accept {checks.quoted_for_shell(name)}" for name in known)
+    problems, failed = serious(scan, names), [kind for kind in scan._failed if kind not in names]
+    lines = [f"{it.name}: {it.summary}" for it in problems] + [f"{kind}: {scan.skipped[kind]}" for kind in failed]
+    if known := list(dict.fromkeys([*(it.name for it in problems), *failed])):
+        flags = " ".join(f"--accept {shlex.quote(name)}" for name in known)
         lines.append(f"To let a known problem pass: {either(f'check(accept={known!r})', flags)}")
     if not scan.complete:
         lines.append("The scan was interrupted before every check had run.")

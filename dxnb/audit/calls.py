@@ -1,5 +1,6 @@
 """Write the code that a problem offers, with the user's own names for their model and data."""
 
+import ast
 import string
 from collections.abc import Mapping
 from typing import Any
@@ -46,6 +47,13 @@ class Calls:
         if isinstance(value, np.ndarray):
             return f"{self[name]}[{listed}]"
         return f"{self[name]}[:][{listed}]" if hasattr(value, "shape") else self[name]
+
+
+def with_setup(code: str, setup: Mapping[str, str]) -> str:
+    """After the lines that make the variables which it uses."""
+    used = {it.id for it in ast.walk(ast.parse(code)) if isinstance(it, ast.Name)} if setup else set()
+    lines = [line for name, lines in setup.items() if name in used for line in lines.splitlines()]
+    return "\n".join([*dict.fromkeys(lines), code])
 
 
 def _written(name: str, value: Any) -> str:

@@ -68,6 +68,7 @@ def scanner(
     serious: Any = None,
     skip: Any = (),
     names: Mapping[str, str] | None = None,
+    setup: Mapping[str, str] | None = None,
     **others: Any,
 ) -> Scanner:
     """A scan that has not begun, from the arguments of `scan`. `names` has the user's expression for any of them."""
@@ -79,8 +80,7 @@ def scanner(
         parts = {"x_train": f"{whole}[0]", "y_train": f"{whole}[1]"} if isinstance(train, tuple) else {"x_train": whole}
         names = parts | names
     try:
-        return Scanner(
-            Request(model, x_test, y_test, x_train, y_train, **others), serious=serious, skip=skip, names=names
-        )
+        request = Request(model, x_test, y_test, x_train, y_train, **others)
+        return Scanner(request, serious=serious, skip=skip, names=names, setup=setup)
     except KeyboardInterrupt:
         raise Interrupted(None) from None

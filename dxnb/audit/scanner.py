@@ -1,6 +1,7 @@
 """Run the checks one at a time, so that a view can show each one's problems as they arrive."""
 
 import contextlib
+import dataclasses
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -8,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from dxnb.audit import checks as catalogue
+from dxnb.audit.calls import with_setup
 from dxnb.audit.checks.base import Check, Limits, Skipped
 from dxnb.audit.context import Context, Request
 from dxnb.audit.overview import overview
@@ -26,8 +28,16 @@ class Scanner:
     """It holds the model and the samples, and the results that it gives do not."""
 
     def __init__(
-        self, request: Request, *, serious: Any = None, skip: Any = (), names: Mapping[str, str] | None = None
+        self,
+        request: Request,
+        *,
+        serious: Any = None,
+        skip: Any = (),
+        names: Mapping[str, str] | None = None,
+        setup: Mapping[str, str] | None = None,
     ) -> None:
+        """`setup` has the lines that make each variable in `names`, where the user has no such variables."""
+        self._setup = setup or {}
         self._sizes = {it.kind: it.size for it in catalogue.CHECKS} | _given_sizes(serious)
         unwanted = _kinds("skip", [skip] if isinstance(skip, str) else skip)
         checks.count("seed", request.seed, least=0)
@@ -65,7 +75,7 @@ class Scanner:
             if isinstance(found, str):
                 outcomes.sound[check.kind] = found
             else:
-                outcomes.problems.extend(found)
+                outcomes.problems.extend(dataclasses.replace(it, code=with_setup(it.code, self._setup)) for it in found)
         del self._waiting[0]
 
     def run(self, show: Callable[["Scanner"], object] | None = None) -> Scan:

@@ -9,7 +9,7 @@ import warnings
 from collections.abc import Sequence
 
 import dxnb
-from dxnb.cli import combine, compare, course, cover, explore, fetch, profile, replay, report, wording
+from dxnb.cli import combine, compare, course, cover, explore, fetch, profile, replay, report, scan, wording
 from dxnb.core.arguments import on_command_line
 
 _PASSED, _FAILED, _COULD_NOT_RUN, _INTERRUPTED = 0, 1, 2, 130
@@ -22,7 +22,7 @@ def parser() -> argparse.ArgumentParser:
     )
     whole.add_argument("--version", action="version", version=f"dxnb {dxnb.__version__}")
     commands = whole.add_subparsers(required=True, metavar="COMMAND")
-    for module in (profile, cover, combine, explore, replay, compare, report, course, fetch):
+    for module in (scan, profile, cover, combine, explore, replay, compare, report, course, fetch):
         module.declare(commands.add_parser)
     return whole
 

@@ -6,11 +6,10 @@ from typing import Any
 import dxnb
 from dxnb.cli import inputs, models, outputs, parsing
 from dxnb.cli.parsing import Commands, command
-from dxnb.cli.search_options import declare_shared, parsed_preprocess
+from dxnb.cli.search_options import declare_judging, declare_shared, parsed_preprocess
 from dxnb.conditions.conditions import Conditions
 from dxnb.core.domain import Domain
 from dxnb.evaluate import comparison_summary
-from dxnb.model import tasks
 
 
 def declare(commands: Commands) -> None:
@@ -21,11 +20,7 @@ def declare(commands: Commands) -> None:
     add("new", metavar="NEW", help="likewise")
     add("inputs", metavar="INPUTS", help=inputs.HELP)
     add("--conditions", metavar="C", help="also compare under these: conditions, or such as 'Conditions(blur=1)'")
-    add("--domain", nargs=2, type=float, metavar=("LOW", "HIGH"), help="of real inputs; by default from the inputs")
-    add("--task", choices=list(tasks.BY_NAME), help="by default inferred from the models and the labels")
-    add("--tolerance", type=float, metavar="GAP", help="for regression, the error that still counts as right")
-    add("--head", metavar="NAME", help="the output to judge, where models have several")
-    add("--seed", type=int, metavar="N", help="for all that is random")
+    declare_judging(parser)
     declare_shared(parser)
     outputs.declare(parser, "the comparison")
     inputs.declare(parser)

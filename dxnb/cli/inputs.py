@@ -36,12 +36,39 @@ def declare(parser: argparse.ArgumentParser) -> None:
 def inputs(text: str, asked: argparse.Namespace, model: Model | None, *, is_labelled: bool = False) -> Inputs:
     """Its notes go to standard error, so that nothing is changed in silence."""
     found = _read(text, _options(asked, model), is_labelled)
-    return _with_labels(found, asked) if _is_a_file(asked.labels) and is_labelled else found
+    return _with_labels(found, asked) if is_a_file(asked.labels) and is_labelled else found
 
 
 def training_inputs(text: str, asked: argparse.Namespace, model: Model) -> Inputs:
     """They may be kept in another form than those that the options are for."""
     return _read_as_suits(text, _options(asked, model), is_labelled=False)
+
+
+def with_code(
+    text: str, asked: argparse.Namespace, model: Model | None, *, is_strict: bool, class_names: list[str] | None = None
+) -> tuple[Inputs, str, str | None]:
+    """Labelled inputs, the Python that reads them, and that which reads their labels if those have a file of their own.
+
+    Unless `is_strict`, options that do not suit them are left out. Classes in words are numbered as in `class_names`.
+    """
+    options = _options(asked, model)
+    found = _read(text, options, is_labelled=True) if is_strict else _read_as_suits(text, options, is_labelled=True)
+    if class_names and found.class_names not in (None, class_names):  # A test folder may lack a class.
+        found = _read(text, options := options | {"class_names": class_names}, is_labelled=True)
+    if not is_a_file(asked.labels):
+        return found, _code(text, options), None
+    return _with_labels(found, asked), _code(text, options), f"{_code(asked.labels, {})}.x"
+
+
+def column(text: str, asked: argparse.Namespace) -> Any:
+    """A value for each input, from a file of its own."""
+    return _read_as_suits(text, parsing.given(asked, "encoding"), is_labelled=True).x
+
+
+def _code(text: str, options: dict[str, Any]) -> str:
+    source, select = _split(text)
+    given = "".join(f", {name}={value!r}" for name, value in {"select": select, **options}.items() if value is not None)
+    return f"dxnb.read({source!r}{given})"
 
 
 def _read_as_suits(text: str, options: dict[str, Any], is_labelled: bool) -> Inputs:
@@ -57,10 +84,10 @@ def _read_as_suits(text: str, options: dict[str, Any], is_labelled: bool) -> Inp
 def _options(asked: argparse.Namespace, model: Model | None) -> dict[str, Any]:
     options = parsing.given(asked, "scale", "sample_rate", "decimal", "header", "encoding")
     options |= {"class_names": parsing.words(asked.class_names) or None, "shape": asked.shape or _shape(model)}
-    return options | {"labels": None if _is_a_file(asked.labels) else asked.labels}
+    return options | {"labels": None if is_a_file(asked.labels) else asked.labels}
 
 
-def _is_a_file(labels: str | None) -> bool:
+def is_a_file(labels: str | None) -> bool:
     return labels is not None and (Path(_split(labels)[0]).is_file() or Path(labels).suffix.lower() in _LABEL_FILES)
 
 
@@ -87,7 +114,7 @@ def _shape(model: Model | None) -> Any:
 
 
 def _with_labels(found: Inputs, asked: argparse.Namespace) -> Inputs:
-    labels = _read_as_suits(asked.labels, parsing.given(asked, "encoding"), is_labelled=True).x
+    labels = column(asked.labels, asked)
     named = f"--labels {asked.labels!r}"
     if isinstance(labels, dict) or (y := np.asarray(labels)).dtype.kind not in "biuf":
         raise Error(f"{named} is not one array of numbers. Put labels in words beside the inputs, as a column.")

@@ -86,6 +86,23 @@ def function(text: str, option: str) -> Any:
             raise RuntimeError("the module exits as it is imported") from None
 
 
+def loading_code(variable: str, text: str) -> str:
+    """Python that gives a variable the model that `one` makes of this text."""
+    if Path(text).exists() or not _FUNCTION.fullmatch(text):
+        return f"{variable} = {text!r}"
+    made = function(text, "MODEL")
+    return importing_code(variable, text) + "()" * (not is_model(made) and _is_factory(made))
+
+
+def importing_code(variable: str, text: str) -> str:
+    """Likewise for `function`."""
+    module, _, name = text.rpartition(":")
+    if not module.endswith(".py"):
+        return f"import {module}\n{variable} = {module}.{name}"
+    first, dot, rest = name.partition(".")
+    return f"import runpy\n{variable} = runpy.run_path({module!r})[{first!r}]{dot}{rest}"
+
+
 def _imported(name: str) -> Any:
     folder = str((Path(name).parent if name.endswith(".py") else Path()).absolute())
     if folder not in sys.path:

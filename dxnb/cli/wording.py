@@ -6,7 +6,8 @@ from dxnb.core.text import printable
 
 _OPTIONS = (
     "batch_size checkpoint class_names conditions constraint criteria decimal domain encoding labels lambda2 layers "
-    "margin neurons objective preprocess profile sample_rate scale shape step_size steps target task tolerance"
+    "margin neurons objective preprocess profile sample_rate scale shape step_size steps target task tolerance "
+    "accept serious skip slices"
 )
 _FLAGS = {name: f"--{name.replace('_', '-')}" for name in _OPTIONS.split()} | {"output": "--head", "folder": "--export"}
 
