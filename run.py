@@ -3,12 +3,14 @@
 python run.py lab [OPTION ...]        open the first notebook in JupyterLab
 python run.py test [OPTION ...]       run the tests
 python run.py exec PROGRAM [ARG ...]  run any program in the environment, such as python or ruff
+python run.py --torch COMMAND ...     any of these, once PyTorch and timm are installed too (3 GB on Linux)
 python run.py --colab COMMAND ...     any of these in a second environment, which has Colab's versions
 """
 
 from __future__ import annotations
 
 import hashlib
+import itertools
 import os
 import shutil
 import signal
@@ -49,11 +51,12 @@ def recipe(environment: Environment) -> str:
     return hashlib.sha256(b"".join(map(Path.read_bytes, files)) + bytes(ROOT)).hexdigest()
 
 
-def set_up(environment: Environment, *, for_development: bool) -> None:
+def set_up(environment: Environment, groups: tuple[str, ...]) -> None:
     """Keep uv in .tools and dxnb in its environment. Once that is done, nothing here needs the network."""
     venv = environment.folder
-    stamp = venv / ("installed-for-development" if for_development else "installed")
-    if stamp.exists() and stamp.read_text() == recipe(environment) and (ROOT / "dxnb/notebook/static").exists():
+    stamps, digest = [venv / "installed", *(venv / f"installed-{group}" for group in groups)], recipe(environment)
+    is_current = all(stamp.exists() and stamp.read_text() == digest for stamp in stamps)
+    if is_current and (ROOT / "dxnb/notebook/static").exists():
         return
     uv, python = TOOLS / SCRIPTS / "uv", venv / SCRIPTS / "python"
     if not shutil.which("uv", path=uv.parent):
@@ -79,7 +82,6 @@ def set_up(environment: Environment, *, for_development: bool) -> None:
             venv,
             advice="Install Python 3.11, 3.12 or 3.13.",
         )
-    groups = environment.groups if for_development else ()
     wanted = ["-e", ".", "-c", environment.constraints, *(f"--group={group}" for group in groups)]
     step(
         uv,
@@ -91,18 +93,20 @@ def set_up(environment: Environment, *, for_development: bool) -> None:
         *wanted,
         advice="The cause is above: often the network, or a full disk.",
     )
-    for done in (stamp, venv / "installed"):
-        done.write_text(recipe(environment))
+    for stamp in stamps:
+        stamp.write_text(recipe(environment))
 
 
 def main(arguments: list[str]) -> int:
-    environment = COLAB if arguments[:1] == ["--colab"] else NEWEST
-    venv, arguments = environment.folder, arguments[1:] if environment is COLAB else arguments
+    flags = list(itertools.takewhile(("--colab", "--torch").__contains__, arguments))
+    environment = COLAB if "--colab" in flags else NEWEST
+    venv, arguments = environment.folder, arguments[len(flags) :]
     if not arguments or arguments[0] not in COMMANDS or arguments == ["exec"]:
         print(__doc__)
         return 0 if arguments in (["-h"], ["--help"]) else 2
     os.chdir(ROOT)
-    set_up(environment, for_development=arguments[0] != "lab")
+    groups = () if arguments[0] == "lab" else environment.groups
+    set_up(environment, (*groups, "torch") if "--torch" in flags else groups)
     os.environ["VIRTUAL_ENV"] = str(venv)
     os.environ["PATH"] = os.pathsep.join([str(venv / SCRIPTS), os.environ.get("PATH", "")])
     name, *options = *COMMANDS[arguments[0]], *arguments[1:]
