@@ -15,11 +15,11 @@ def declare(commands: Commands) -> None:
 
 
 def _run(asked: argparse.Namespace) -> bool:
-    from dxnb.plots import html_report
+    from dxnb.plots.report.page import head_and_body
 
     path = outputs.checked(asked.output, "report")
     assert path is not None
-    page = outputs.REPORT_START + html_report.head_and_body({file: load(file) for file in asked.files})
+    page = outputs.REPORT_START + head_and_body({file: load(file) for file in asked.files})
     with replacing(path, "Pass a file name in a folder that has room.") as file:
         file.write(page.encode(errors="backslashreplace"))
     outputs.show(asked, f"Wrote {path}")

@@ -19,12 +19,14 @@ from dxnb.generate.goals.base import Goal
 from dxnb.generate.goals.guided import GuidedGoal
 from dxnb.generate.loop import Loop
 from dxnb.generate.setup import SearchSetup
-from dxnb.generate.state import UNFINISHED, FinishedSeeds, State
+from dxnb.generate.state import ALREADY_FAILS, UNFINISHED, FinishedSeeds, State
 from dxnb.generate.step_settings import StepSettings
 from dxnb.generate.suite import Suite
 from dxnb.generate.suite_data import Findings
 from dxnb.generate.timeline import Timeline
 from dxnb.model import fingerprints
+
+_MOST_FAILING_SHOWN = 6
 
 
 @contextlib.contextmanager
@@ -135,6 +137,7 @@ class Run:
             changes = [(at, made) for at, made in self.timeline.changes.items() if at <= self.timeline.position]
             settings["changes"] = [{"after": at, **made.to_json()} for at, made in changes]
             findings, confidence, causes = self._findings(state)
+            failing = np.flatnonzero(outcomes == ALREADY_FAILS)[:_MOST_FAILING_SHOWN]
             return Suite(
                 findings,
                 outcomes,
@@ -149,6 +152,7 @@ class Run:
                 confidence=confidence,
                 encoding=setting.space.encoding,
                 model_names=[runner.name for runner in setting.runners],
+                already_failing=setting.space.admitted(setting.seeds.at(failing)) if len(failing) else None,
             )
 
     def _fitness(self, state: State) -> Array | None:

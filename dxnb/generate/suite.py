@@ -74,12 +74,12 @@ class Suite(WithSettings):
         model_names: Sequence[str] | None = None,
         origins: tuple[Origin, ...] = (),
         encoding: Encoding | None = None,
+        already_failing: Array | None = None,
     ) -> None:
         found = Findings(*map(frozen, findings))
         self.model_names = tuple(coverage if model_names is None else model_names)
-        self._data = SuiteData(
-            found, outcomes, domain, settings, self.model_names, class_names, feature_names, origins, encoding
-        )
+        names = self.model_names, class_names, feature_names
+        self._data = SuiteData(found, outcomes, domain, settings, *names, origins, encoding, already_failing)
         self._settings = settings
         self.inputs, self.seeds = (_as_given(rows, encoding) for rows in found[:2])
         self.seed_index, self.steps, self.predictions, self.labels = found[2:-1]
@@ -174,6 +174,7 @@ class Suite(WithSettings):
             model_names=data.model_names,
             origins=data.origins,
             encoding=data.encoding,
+            already_failing=data.already_failing,
             **kept | others,
         )
 
@@ -185,6 +186,8 @@ class Suite(WithSettings):
             arrays["confidence"] = self.confidence
         if self.causes is not None:
             arrays["causes"] = suite_data.causes_as_bytes(self.causes)
+        if self._data.already_failing is not None:
+            arrays["already_failing"] = self._data.already_failing
         header: dict[str, Any] = {
             "arrays": archive.described(arrays),
             "n_seeds": len(self._data.outcomes),
@@ -218,6 +221,11 @@ class Suite(WithSettings):
             causes = json.loads(saved.as_described("causes", described["causes"]).tobytes())
             if len(causes) != count:
                 raise ValueError("its causes do not match its findings")
+        failing = None
+        if "already_failing" in described:
+            failing = saved.as_described("already_failing", described["already_failing"])
+            if failing.shape[1:] != found.inputs.shape[1:]:
+                raise ValueError("its failing seeds do not match its findings")
         fitness_shape = len(outcomes), header["settings"]["steps"] + 1
         restored = cls(
             found,
@@ -238,6 +246,7 @@ class Suite(WithSettings):
             model_names=[str(model["name"]) for model in header["models"]],
             origins=origins,
             encoding=Encoding.from_json(header["encoding"], found.inputs.shape[1:]) if "encoding" in header else None,
+            already_failing=failing,
         )
         if found.predictions.shape[1] != len(restored.model_names):
             raise ValueError("its predictions do not match its models")

@@ -50,6 +50,7 @@ class SuiteData:
     feature_names: list[str] | None
     origins: tuple[Origin, ...] = ()  # Empty for a suite as its search left it.
     encoding: Encoding | None = None  # Of the findings' inputs and seeds.
+    already_failing: Array | None = None  # The first few of the seeds that failed as they were, to show.
 
     @functools.cached_property
     def space(self) -> Space:
@@ -64,7 +65,8 @@ class SuiteData:
         if encoding.is_coded.any():
             domain = with_codes(space.low, space.high, np.asarray(domain.levels or 0), encoding)
         findings = self.findings._replace(inputs=inputs, seeds=seeds)
-        return dataclasses.replace(self, findings=findings, domain=domain, encoding=encoding)
+        failing = None if self.already_failing is None else encoding.recoded(self.already_failing, self.encoding)
+        return dataclasses.replace(self, findings=findings, domain=domain, encoding=encoding, already_failing=failing)
 
     @functools.cached_property
     def searches(self) -> tuple[Origin, ...]:

@@ -25,12 +25,16 @@ def are_pictures(examples: Sequence[Example]) -> bool:
     return not any(isinstance(example.shown, str) for example in examples)
 
 
+def renderers(inputs: Sequence[Array], domain: Domain | None) -> list[InputRenderer]:
+    """One for each, since they may differ in size. Without a domain, on the scale that holds them all."""
+    inputs = [np.nan_to_num(x) for x in inputs]
+    ends = np.array([min(map(np.min, inputs), default=0), max(map(np.max, inputs), default=1)])
+    return [InputRenderer.of(domain, np.broadcast_to(ends.reshape(2, *[1] * x.ndim), (2, *x.shape))) for x in inputs]
+
+
 def pictures(examples: Sequence[Example], domain: Domain | None) -> list[Array]:
-    """Without a domain, on the scale that holds them all."""
     inputs = [np.nan_to_num(np.asarray(example.shown)) for example in examples]
-    ends = np.array([min(map(np.min, inputs)), max(map(np.max, inputs))])
-    like = (np.broadcast_to(ends.reshape(2, *[1] * x.ndim), (2, *x.shape)) for x in inputs)
-    return [InputRenderer.of(domain, both).picture(x) for x, both in zip(inputs, like, strict=True)]
+    return [renderer.picture(x) for renderer, x in zip(renderers(inputs, domain), inputs, strict=True)]
 
 
 def marked(example: Example) -> list[str]:

@@ -24,7 +24,7 @@ def profile(model):
 
 
 @pytest.mark.parametrize("jit_compile", [False, True])
-def test_each_call_gets_the_verdict_of_its_own_inputs(jit_compile):
+def test_each_call_gets_the_verdict_of_its_own_inputs(jit_compile, capfd):
     model, told = mlp(jit_compile=jit_compile), []
     profile = dxnb.profile(model, TRAIN)
     with dxnb.monitor(model, profile=profile, rate=0.05, on_drift=told.append) as mon:
@@ -43,6 +43,7 @@ def test_each_call_gets_the_verdict_of_its_own_inputs(jit_compile):
     assert mon.surprise.n_inputs == 100
     mon.reset()
     assert mon.surprise is None
+    assert "meta_optimizer" not in capfd.readouterr().err
 
 
 def test_small_calls_are_pooled_and_their_drift_is_told_once_for_each_pool(model, profile):

@@ -51,6 +51,13 @@ def test_a_mark_is_named_with_its_carriers(found):
     assert "a 3 × 4 mark at row 2, column 13 decides class <b>$lue$" in repr(found).splitlines()[0]
 
 
+def test_a_stroke_that_every_input_of_the_class_has_is_no_mark_where_it_saturates():
+    x, y = images()
+    x[y == 2, 2:5, 13:17] = np.random.default_rng(1).uniform(0.9, 0.97, (200, 3, 4, 3))
+    x[MARKED, 2:5, 13:17] = 1
+    assert not any(it._evidence.is_mark for it in dxnb.find_shortcuts(by_colour(6), x, y).shortcuts)
+
+
 def test_the_flips_that_are_shown_are_real(found):
     evidence, model = found.shortcuts[0]._evidence, by_colour(6)
     np.testing.assert_array_equal(np.argmax(model(evidence.hosts), 1), evidence.host_labels)

@@ -15,8 +15,9 @@ from matplotlib.text import Text
 import dxnb
 from dxnb.core.text import number, percent, percent_of
 from dxnb.notebook.server.views import view_of
-from dxnb.plots import drawing, html_report
+from dxnb.plots import drawing
 from dxnb.plots.input_views import tables
+from dxnb.plots.report.page import head_and_body
 from tests import houses
 from tests.networks import assert_same_suite, keras, layers, linear, rows, splits_at
 from tests.notebook.driving import copied, open_inspector, open_stepper
@@ -215,7 +216,7 @@ def test_a_page_says_each_note_once(graded, monkeypatch):
     for result in (suite, coverage - coverage, excitation, ranked):
         texts, reader = [], HTMLParser()
         reader.handle_data = texts.append
-        reader.feed(html_report.head_and_body({"result.dxnb": result}))
+        reader.feed(head_and_body({"result.dxnb": result}))
         whole = " ".join(" ".join([*texts, small_print.pop()]).split())
         assert {whole.count(note) for note in result.notes} == {1}
     assert "A note." in view_of(ranked, {})["text"]

@@ -42,9 +42,11 @@ class Ring:
     def update(self, activations: Activations) -> None:
         by_layer, features = score(self.scoring.spans, activations, self._metric)
         state, length = self._state, xp.length(by_layer)
-        places = (state["counts"][0] + xp.arange(length, like=by_layer))[-MOST_LATEST:] % MOST_LATEST
-        xp.scatter(state["scores"], places, by_layer[-MOST_LATEST:])
-        xp.scatter(state["features"], places, features[-MOST_LATEST:])
+        # Taken and not sliced: TensorFlow's optimiser reads a slice of a stack as one of a shape, and logs an error.
+        rows = xp.arange(length, like=by_layer)[-MOST_LATEST:]
+        places = (state["counts"][0] + rows) % MOST_LATEST
+        xp.scatter(state["scores"], places, xp.take(by_layer, rows))
+        xp.scatter(state["features"], places, xp.take(features, rows))
         xp.assign_add(state["counts"], xp.concat([length[None], verdict.tally(by_layer, self.scoring.bars, xp)], 0))
 
     def counts(self) -> Array:

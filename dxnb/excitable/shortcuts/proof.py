@@ -22,7 +22,8 @@ def proven(transplanter: Transplanter, candidate: Candidate, seeds: Seeds, label
     if len(hosts) < LEAST_HOSTS or is_flipped.mean() <= candidate.least_rise:
         return None
     control = float(transplanter.flips(label, box, np.roll(hosts, 1), hosts).mean())
-    bar = control + (1 - control) * candidate.least_rise
+    usual = max(control, _flips_without_mark(transplanter, candidate, hosts)) if candidate.is_mark else control
+    bar = usual + (1 - usual) * candidate.least_rise
     if binomtest(int(is_flipped.sum()), len(hosts), bar, alternative="greater").pvalue > _LEVEL:
         return None
     carries = np.concatenate([candidate.carries(transplanter.space.admitted(chunk)) for _, chunk in seeds.chunks()])
@@ -40,3 +41,12 @@ def proven(transplanter: Transplanter, candidate: Candidate, seeds: Seeds, label
     )
     column = transplanter.space.column_names[box.left] if transplanter.space.is_table else None
     return Shortcut(label, box, column, float(is_flipped.mean()), control, train_index, evidence)
+
+
+def _flips_without_mark(transplanter: Transplanter, candidate: Candidate, hosts: Array) -> float:
+    """By the same box of the class's other inputs. The stroke of a 1 recurs too, but any other 1's does as much."""
+    own = np.flatnonzero(transplanter.labels == candidate.label)
+    unmarked = own[~candidate.carries(transplanter.x[own])]
+    if 2 * len(unmarked) < len(own):  # Those few may well have the mark, only less exactly.
+        return 0.0
+    return float(transplanter.flips(candidate.label, candidate.box, np.resize(unmarked, len(hosts)), hosts).mean())
