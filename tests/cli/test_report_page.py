@@ -88,7 +88,7 @@ def test_an_outline_lies_around_its_box():
         (dxnb.Ball(0.1), "by up to 0.1. Such changes are made on purpose"),
         (dxnb.Features(max_changed=2), "At most 2 columns"),
         (dxnb.Conditions(typo=2), "given 2 × typo"),
-        (dxnb.Conditions(shift=2, rain=(np.add, 0.5)), "shifted by 2 px, changed by rain"),
+        (dxnb.Conditions(shift=2, rain=(np.add, 0.5)), "changed by rain, at a strength of 0.5, shifted by 2 px"),
     ],
 )
 def test_what_could_change_is_told_in_plain_words(constraint, words):
