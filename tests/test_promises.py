@@ -17,7 +17,8 @@ from tests.test_surface import surface
 DATA = Path(__file__).parent / "data"
 # Wording may improve, and a profile's fingerprint follows the last bits of its ranges.
 FREE = ("notes", "fingerprint")
-ADDED = re.compile(r"warnings|confidence(\.npy)?|already_failing(\.npy)?|encoding|surprise(/.*)?")  # Keys that later releases write too.
+# Keys that later releases write too.
+ADDED = re.compile(r"warnings|confidence(\.npy)?|already_failing(\.npy)?|encoding|surprise(/.*)?")
 
 
 def offered(lines):
