@@ -20,6 +20,7 @@ from dxnb.core import checks
 from dxnb.core.arguments import option
 from dxnb.core.errors import Error, Interrupted, Warning, summarize_error
 from dxnb.core.text import plural
+from dxnb.data import order
 
 FALSE_ALARMS = 0.05  # Of a whole scan.
 
@@ -111,8 +112,11 @@ class Scanner:
         return sample.at(np.searchsorted(sample.places, places))
 
     def _notes(self) -> list[str]:
-        notes = list(self.context.judge.notes)
-        if self.context.has_train and len(train := self.context.train) < train.n_all:
+        context = self.context
+        notes = [*context.judge.notes, *order.notes_on(context.request.x_test, "x_test")]
+        if count := np.count_nonzero(~np.isfinite(context.predictions(context.test).outputs).all(1)):
+            notes.insert(0, f"The model gives NaN or infinity for {plural(count, 'test')}. Those count as wrong.")
+        if context.has_train and len(train := context.train) < train.n_all:
             notes.append(f"Of the {train.n_all:,} training inputs, a random {len(train):,} were used.")
         return list(dict.fromkeys([*notes, *self._warnings]))
 

@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from dxnb.audit.result import Scan
 
 _WIDTH = 110
+_FEWEST_TESTS = 100  # With fewer, most checks could miss even a large defect.
 
 
 def level(scan: "Scan") -> Literal["serious", "unsure", "notable", "sound"]:
@@ -17,6 +18,8 @@ def level(scan: "Scan") -> Literal["serious", "unsure", "notable", "sound"]:
     if any(it.severity == "serious" for it in scan.problems):
         return "serious"
     if not scan.complete or scan._failed or not scan.checked or not scan._settings.get("has_labels"):
+        return "unsure"
+    if scan.n_inputs < _FEWEST_TESTS:
         return "unsure"
     return "notable" if scan.problems else "sound"
 
@@ -33,6 +36,8 @@ def headline(scan: "Scan") -> str:
         return "No verdict: no check could run"
     if not scan._settings.get("has_labels"):
         return "No verdict without labels, though no serious problem was found"
+    if scan.n_inputs < _FEWEST_TESTS:
+        return f"No verdict from only {plural(scan.n_inputs, 'test')}, though no serious problem was found"
     return "No serious problem found"
 
 
@@ -49,6 +54,8 @@ def grounds(scan: "Scan") -> str:
         sentences.append(f"{ran}.")
     else:
         sentences.append(f"{ran}, and nothing is known of what the others look for.")
+    if level(scan) in ("sound", "notable"):
+        sentences.append("Whether the model is accurate enough for its purpose is for you to judge.")
     return " ".join(sentences)
 
 

@@ -9,8 +9,10 @@ from dxnb.core.text import number, percent, percent_of, plural
 from dxnb.core.types import Array
 from dxnb.coverage.surprise.measure import surprise
 from dxnb.data import batches
+from dxnb.model import tasks
 
-_FEWEST_TRAINING_INPUTS, _NOTABLE = 200, 0.05
+_FEWEST_TRAINING_INPUTS, _FEWEST_OTHERS = 200, 30
+_NOTABLE, _HARMLESS = 0.05, 0.05
 
 
 def run(context: Context, limits: Limits) -> list[Problem] | str:
@@ -27,11 +29,12 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
     if found.p_value > limits.rate or found.share < min(_NOTABLE, limits.size):
         return figures
     rows = np.argsort(-found.scores, kind="stable")[:count]
+    cost, is_harmless = _cost(context, found.unfamiliar)
     problem = Problem(
         kind="drift",
-        severity=limits.severity(found.share),
+        severity="notable" if is_harmless else limits.severity(found.share),
         title="The tests are unlike what the model was trained on",
-        summary=figures + _cost(context, found.unfamiliar),
+        summary=figures + cost,
         advice=(
             "Check that the tests are scaled and encoded as the training inputs were. If they are, and real inputs "
             "look like them, add their like to the training data."
@@ -41,7 +44,8 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
         details=(
             f"Precedence test against held-out training inputs: p = {number(found.p_value, 2)}.",
             f"Layer {found.layer} noticed the most.",
-            f"Serious where {percent_of(limits.size)} of the tests are unfamiliar.",
+            f"Serious where {percent_of(limits.size)} of the tests are unfamiliar, unless they cost less than "
+            f"{context.told_size(_HARMLESS)}.",
         ),
         _shown=(
             *context.shown("The least familiar tests", test, rows),
@@ -54,13 +58,19 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
     return [problem]
 
 
-def _cost(context: Context, is_unfamiliar: Array) -> str:
-    if context.test.y is None or is_unfamiliar.all():
-        return ""
+def _cost(context: Context, is_unfamiliar: Array) -> tuple[str, bool]:
+    """How the model does on those tests, and whether that is known to be nearly as well as on the others."""
+    if context.test.y is None or np.count_nonzero(~is_unfamiliar) < _FEWEST_OTHERS:
+        return "", False
     errors = context.predictions(context.test).errors
-    return (
-        f" From the other tests to these, {context.moved(errors[~is_unfamiliar].mean(), errors[is_unfamiliar].mean())}."
-    )
+    here, elsewhere = errors[is_unfamiliar].mean(), errors[~is_unfamiliar].mean()
+    if isinstance(context.task, tasks.Regress):
+        told = f" The model is off by {number(here)} on them, and by {number(elsewhere)} on the others."
+    else:
+        told = (
+            f" The model is right on {percent_of(1 - here)} of them, and on {percent_of(1 - elsewhere)} of the others."
+        )
+    return told, bool(here - elsewhere < _HARMLESS * context.error_scale)
 
 
 def _code(context: Context) -> str:

@@ -10,6 +10,7 @@ from dxnb.audit.problem import Problem
 from dxnb.core.text import number, percent_of, plural
 from dxnb.core.types import Array
 from dxnb.coverage.gaps.find import find_gaps
+from dxnb.coverage.gaps.region import Region
 from dxnb.coverage.gaps.shortfall import LEAST_SHARE, MISSING_SHARE
 
 _SIZE = 0.1
@@ -51,11 +52,17 @@ def _inside(context: Context, y_test: Array | None, y_train: Array | None) -> tu
         [],
     )
     for it in found.regions:
-        is_class, about = it.whole_class is not None, "; ".join(it._statements()[:3]) or it._about()
-        subject = f"class {it.whole_class}" if is_class else ""
-        about = "" if is_class or not about else f" What marks them: {about}."
+        is_class = it.whole_class is not None
+        subject, about = (f"class {it.whole_class}", "") if is_class else ("", _about(it))
         gaps.append(_Gap(it.train_index, it.n_test, it.expected, it.p_value, subject, is_class, about))
     return gaps, found.detectable
+
+
+def _about(region: Region) -> str:
+    if region.columns:
+        return f" In these rows {'; '.join(region._statements()[:2])}."
+    name, share = next(iter(region.classes.items()), ("", 0))
+    return f" {'They are all' if share == 1 else 'Most are'} of class {name}." if share > 0.5 else ""
 
 
 def _by_class(context: Context, y_test: Array, y_train: Array) -> list[_Gap]:

@@ -15,7 +15,8 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
 
     test = context.test
     predicted = context.predictions(test)
-    sureness, is_wrong = predicted.probabilities.max(1), predicted.is_wrong
+    with np.errstate(all="ignore"):  # An output that is not finite is wrong, and sure of nothing.
+        sureness, is_wrong = np.nan_to_num(predicted.probabilities.max(1)).astype(np.float64), predicted.is_wrong
     excess = float(sureness.mean() - (1 - is_wrong.mean()))
     # If each answer is wrong as often as the model says, the errors have at most this binomial's tail (Hoeffding).
     p_value = stats.binom.sf(is_wrong.sum() - 1, len(test), 1 - sureness.mean())

@@ -6,8 +6,11 @@ from dxnb.audit.checks.base import Check, Limits, Skipped
 from dxnb.audit.context import N_SHOWN, READING, Context
 from dxnb.audit.problem import Problem, ShownInput
 from dxnb.audit.sample import Sample
+from dxnb.backends.base import adapt
+from dxnb.conditions import text
 from dxnb.core import nests
 from dxnb.core.arguments import naming
+from dxnb.core.errors import Error
 from dxnb.core.text import number, percent_of, plural
 from dxnb.core.types import Array
 from dxnb.excitable.shortcuts import summary
@@ -21,8 +24,14 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
     try:
         with naming(x_train="The training set"):
             found = find_shortcuts(context.model, train.x, context.labels(train), **options)
-    except CannotTransplant as error:
-        raise Skipped(str(error)) from None
+    except Error as error:
+        if _takes_words(context):
+            raise Skipped(
+                "It is for pictures, sounds and tables. In text, one word may rightly decide a class."
+            ) from None
+        if isinstance(error, CannotTransplant):
+            raise Skipped(str(error)) from None
+        raise
     by_subject: dict[str, Problem] = {}
     for shortcut in found.shortcuts:
         problem = _problem(context, found, shortcut, limits)
@@ -31,16 +40,21 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
     return list(by_subject.values()) or f"No small part of {looked} was found to decide a class by itself."
 
 
+def _takes_words(context: Context) -> bool:
+    if text.is_text(context.train.inputs):
+        return True
+    adapter = adapt(context.model) if context.has_neurons else None
+    return adapter is not None and any(adapter.is_embedding(leaf.layer) for leaf in adapter.leaves())
+
+
 def _problem(context: Context, found: Shortcuts, shortcut: Shortcut, limits: Limits) -> Problem:
-    part, name, is_column = (
-        summary.part(found, shortcut),
-        context.class_name(shortcut.label),
-        shortcut.column is not None,
-    )
+    name, column = context.class_name(shortcut.label), shortcut.column
     evidence, arguments = shortcut._evidence, "$model, $x_train" + ", $y_train" * (context.request.y_train is not None)
-    if is_column:
-        title, advice = f"The column {shortcut.column!r} alone decides the answer", summary.advice(found)
+    if column is not None:
+        subject = f"column {column}" if found._space.feature_names else column
+        part, title, advice = f"the value of {subject}", f"The answer depends on {subject} alone", summary.advice(found)
     else:
+        subject, part = f"class {name}", summary.part(found, shortcut)
         title = f"The model takes a small {'signal' if found._space.is_sound else 'mark'} for class {name}"
         advice = "Find out how it got into the training inputs. Erase it or drop them, and train again."
     return Problem(
@@ -60,7 +74,7 @@ def _problem(context: Context, found: Shortcuts, shortcut: Shortcut, limits: Lim
             f"As a control, the same part of other classes' inputs turns {percent_of(shortcut.control_rate)}.",
             f"Serious where it turns {number(100 * limits.size)} points more than the control.",
         ),
-        subject=f"column {shortcut.column}" if is_column else f"class {name}",
+        subject=subject,
         _shown=tuple(_shown(context, found, shortcut)),
     )
 
