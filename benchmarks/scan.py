@@ -125,7 +125,8 @@ def memory() -> Iterator[str]:
     runs = {n_copies: _apart("_scaled", n_copies) for n_copies in (1, 10)}
     for n_copies, (seconds, peak, held) in runs.items():
         ratios = f"{seconds / runs[1][0]:.2f}×", f"{peak / runs[1][1]:.2f}×"
-        yield f"| {15000 * n_copies:,} inputs, {held:.0f} MB | {seconds:.0f} s, {ratios[0]} | {peak:,.0f} MB, {ratios[1]} |"
+        inputs = f"{15000 * n_copies:,} inputs, {held:.0f} MB"
+        yield f"| {inputs} | {seconds:.0f} s, {ratios[0]} | {peak:,.0f} MB, {ratios[1]} |"
 
 
 def _apart(*arguments: object) -> list[float]:

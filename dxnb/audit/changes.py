@@ -8,6 +8,7 @@ import numpy as np
 from dxnb.audit.checks.base import Skipped
 from dxnb.audit.context import READING, Context
 from dxnb.audit.sample import Sample
+from dxnb.conditions import text
 from dxnb.conditions.conditions import Conditions
 from dxnb.core import nests, shapes
 from dxnb.core.errors import Error
@@ -72,7 +73,7 @@ def each(context: Context, test: Sample) -> Iterator[Change]:
 
 
 def _is_table(context: Context, inputs: Nest) -> bool:
-    if nests.is_nested(inputs) or len(inputs.shape) != 2 or inputs.shape[1] < 2:
+    if nests.is_nested(inputs) or len(inputs.shape) != 2 or (inputs.shape[1] == 1 and text.is_text(np.asarray(inputs))):
         return False
     domain = context.request.domain
     is_sound = inputs.shape[1] > shapes.WIDEST_TABLE or bool(domain and domain.sample_rate)

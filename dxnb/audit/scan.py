@@ -73,6 +73,8 @@ def scanner(
 ) -> Scanner:
     """A scan that has not begun, from the arguments of `scan`. `names` has the user's expression for any of them."""
     names = dict(names or {})
+    if isinstance(train, list) and len(train) == 2 and hasattr(train[1], "shape") and not isinstance(x_test, list):
+        train = tuple(train)  # A model of two inputs would have a list of tests too.
     if isinstance(train, tuple) and len(train) != 2:
         raise Error(f"{option('train', checks.brief(train))} is no pair. Pass train=(x_train, y_train).")
     x_train, y_train = train if isinstance(train, tuple) else (train, None)
