@@ -13,6 +13,7 @@ from dxnb.core import checks
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.core.types import Array
+from dxnb.data.batches import as_array
 from dxnb.data.space import Space
 
 
@@ -204,7 +205,7 @@ def _check_one_kind(names: list[str], own: Mapping[str, object]) -> None:
 
 def _as_array(x: Any) -> Array:
     try:
-        inputs = np.asarray(x)
+        inputs = as_array(x)
     except (TypeError, ValueError):
         inputs = np.asarray(None)
     if inputs.dtype.kind not in "biuf" or not inputs.ndim:

@@ -85,7 +85,7 @@ def sliceable(x: Any) -> Nest:
     if len(getattr(x, "shape", ())) == 0 or x.shape[0] is None:
         raise Error(
             f"{option('x', checks.brief(x))} is not a batch of inputs. Pass an array, a list or dict of arrays, "
-            "a batched tf.data.Dataset or a keras.utils.PyDataset."
+            "a batched tf.data.Dataset, a keras.utils.PyDataset or a DataLoader."
         )
     return x.tocsr() if hasattr(x, "tocsr") else x
 
@@ -93,6 +93,20 @@ def sliceable(x: Any) -> Nest:
 def is_irregular(part: Any) -> bool:
     """Is it a sparse or a ragged tensor?"""
     return is_tensor(part) and not xp.is_dense(part)
+
+
+def is_on_accelerator(part: Any) -> bool:
+    """A tensor that NumPy cannot read where it lies."""
+    return is_tensor(part) and getattr(getattr(part, "device", None), "type", "cpu") != "cpu"
+
+
+def as_array(part: Any) -> Array:
+    """`np.asarray`, also of a tensor that lies on an accelerator, requires a gradient or holds bfloat16."""
+    return np.asarray(xp.to_numpy(part) if is_tensor(part) and xp.is_dense(part) else part)
+
+
+def concatenated(*parts: Any) -> Array:
+    return np.concatenate(list(map(as_array, parts)))
 
 
 def columns_of(x: Any) -> list[str] | None:
@@ -128,7 +142,7 @@ def in_memory(part: Any, *, as_column: bool) -> Any:
     if part is None or is_irregular(part):
         return part
     try:
-        values = np.asarray(part.toarray() if hasattr(part, "toarray") else part)
+        values = as_array(part.toarray() if hasattr(part, "toarray") else part)
         if values.dtype.kind == "O" and not all(isinstance(item, str | bytes) for item in values.flat):
             if not all(isinstance(item, numbers.Real | np.bool_) for item in values.flat):
                 _refuse_empty_cells(part, values)

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from dxnb.core import nests
 from dxnb.core.arguments import argument
 from dxnb.core.errors import Error
@@ -44,4 +42,4 @@ def has_rows(nest: Nest) -> bool:
 def _joined(parts_by_batch: tuple[Nest, ...]) -> Nest | None:
     if not all(map(has_rows, parts_by_batch)):
         return None
-    return nests.map_structure(lambda *parts: np.concatenate(parts), *parts_by_batch)
+    return nests.map_structure(batches.concatenated, *parts_by_batch)

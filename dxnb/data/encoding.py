@@ -179,7 +179,11 @@ def _taken_apart(x: Any) -> tuple[str | None, dict[Any, Any]]:
         return "dict" if isinstance(x, Mapping) else "list", parts
     collecting.check_dense(x)
     first = batches.sliced(x, 0, 1)
-    if hasattr(first, "toarray") or np.asarray(first).dtype.kind not in "OSUT" or not holds_text(x := np.asarray(x)):
+    if (
+        hasattr(first, "toarray")
+        or batches.as_array(first).dtype.kind not in "OSUT"
+        or not holds_text(x := np.asarray(x))
+    ):
         return None, {}
     if x.ndim == 2 and x.shape[1] > 1:
         return "matrix", dict(enumerate(x.T))
@@ -190,7 +194,7 @@ def _held(part: Any) -> Any:
     """A Series keeps its dtype."""
     if hasattr(part, "iloc") and part.ndim == 1:
         return part
-    return np.asarray(part.toarray() if hasattr(part, "toarray") else part)
+    return batches.as_array(part.toarray() if hasattr(part, "toarray") else part)
 
 
 def _columns(frame: Any) -> dict[Any, Any]:

@@ -10,6 +10,7 @@ from dxnb.core.arguments import either, option
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.core.types import Array
+from dxnb.data import normalised
 from dxnb.data.encoding import Encoding
 from dxnb.data.fields import NUMBER
 from dxnb.data.seeds import Seeds
@@ -123,14 +124,21 @@ def _is_too_fine(space: Space) -> bool:
     return bool((np.maximum(np.abs(space.low), np.abs(space.high)) > _MOST_FLOAT32_LEVELS * gap).any())
 
 
+def _lie_on_grid(seeds: Seeds, domain: Domain) -> bool:
+    space = Space.of(domain, seeds.shape, np.dtype(np.float32))
+    if space.is_outside(np.stack([seeds.lowest, seeds.highest])).any():
+        return False
+    return not any(space.is_off_grid(chunk).any() for _, chunk in seeds.chunks())
+
+
 def inferred(seeds: Seeds) -> Domain:
     lowest, highest = float(seeds.lowest.min()), float(seeds.highest.max())
     if shapes.row_axis(seeds.shape) is not None:
         for domain in _PIXELS:
-            space = Space.of(domain, seeds.shape, np.dtype(np.float32))
-            is_inside = domain.low <= lowest and highest <= domain.high
-            if is_inside and not any(space.is_off_grid(chunk).any() for _, chunk in seeds.chunks()):
+            if domain.low <= lowest and highest <= domain.high and _lie_on_grid(seeds, domain):
                 return domain
+        if (found := normalised.domain_of(next(seeds.chunks())[1])) and _lie_on_grid(seeds, found):
+            return found
         if 0 <= lowest <= highest <= 1:
             return Domain(0, 1)
     if seeds.whole.all() and 0 <= lowest <= highest <= 1:

@@ -9,11 +9,12 @@ from dxnb.core import checks
 from dxnb.core.arguments import option
 from dxnb.core.errors import Error
 from dxnb.core.types import Array
+from dxnb.data.batches import as_array
 
 
 def numbers_for_each(name: str, y: object, count: int) -> Array:
     try:
-        values = np.asarray(y)
+        values = as_array(y)
     except (TypeError, ValueError):
         values = np.asarray(None)
     if values.dtype.kind not in "biuf" or not np.isfinite(values).all():

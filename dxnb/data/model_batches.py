@@ -1,11 +1,12 @@
 """Read a model's inputs a batch at a time, as the tensors that it takes, without copying them whole."""
 
-import itertools
 import sys
 from collections.abc import Iterator
 from typing import Any
 
-from dxnb.backends.base import adapt
+import numpy as np
+
+from dxnb.backends.base import adapt, xp
 from dxnb.backends.records import Hook
 from dxnb.core import checks, nests
 from dxnb.core.types import Model, Nest
@@ -15,6 +16,8 @@ from dxnb.data.batches import (
     columns_of,
     finite_range,
     in_memory,
+    is_irregular,
+    is_on_accelerator,
     is_stream,
     joined_ranges,
     length_of,
@@ -63,14 +66,17 @@ class ModelBatches:
 
     def read(self, default_size: int) -> Iterator[tuple[Nest, int]]:
         """Each batch with its length. A dataset keeps its own batches, unless `batch_size` is smaller."""
-        chunks = (item.x for item in self._reader)
         size = self.batch_size or (sys.maxsize if self._is_stream else default_size)
-        pieces = (sliced(chunk, start, size) for chunk in chunks for start in range(0, length_of(chunk), size))
-        for piece in pieces if self._is_stream else itertools.islice(pieces, self._max_batches):
-            batch, ranges = self._prepared(piece, self._n_read)
-            self.ranges = joined_ranges(self.ranges, ranges)
-            self._n_read += length_of(piece)
-            yield batch, length_of(piece)
+        for chunk in (item.x for item in self._reader):
+            length = self.total(default_size) or length_of(chunk)
+            known = _ranges_on_accelerator(chunk, length)
+            for piece in (sliced(chunk, start, size) for start in range(0, length, size)):
+                batch, ranges = (
+                    (self._adapter.conformed(piece), known) if known else self._prepared(piece, self._n_read)
+                )
+                self.ranges = joined_ranges(self.ranges, ranges)
+                self._n_read += length_of(piece)
+                yield batch, length_of(piece)
 
     def _prepared(self, piece: Nest, first_row: int) -> tuple[Nest, list[ValueRange | None]]:
         as_column = self._adapter.inputs() is None
@@ -81,3 +87,12 @@ class ModelBatches:
 
     def _watched(self, piece: Nest, hook: Hook) -> Nest:
         return self._adapter.forward(self._adapter.conformed(piece), hook)
+
+
+def _ranges_on_accelerator(chunk: Nest, length: int) -> list[ValueRange | None] | None:
+    """Finite tensors that lie there stay there, and only their ends are read. None for any other chunk."""
+    if not all(is_on_accelerator(part) and not is_irregular(part) for part in nests.flatten(chunk)):
+        return None
+    parts = nests.flatten(sliced(chunk, 0, length))
+    ends = xp.to_numpy(xp.stack([xp.astype(end(part), "float32") for part in parts for end in (xp.min, xp.max)]))
+    return [(low, high) for low, high in ends.reshape(-1, 2).tolist()] if np.isfinite(ends).all() else None

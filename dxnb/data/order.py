@@ -75,7 +75,7 @@ class Pairing:
     def _pairs(self, own: list[Any]) -> list[tuple[Array, Array]]:
         """Each array of the dataset's own labels with each one of `y`."""
         try:
-            ours = [_classes(np.concatenate(part)) for part in zip(*map(nests.flatten, own), strict=True)]
+            ours = [_classes(batches.concatenated(*part)) for part in zip(*map(nests.flatten, own), strict=True)]
             theirs = [_classes(part) for part in _arrays_of(self._y)]
         except (ValueError, TypeError):
             return []
@@ -94,7 +94,7 @@ def _arrays_of(y: Any) -> list[Any]:
 
 def _classes(labels: Any) -> Array:
     """One form for classes, a column of them and one-hot rows."""
-    values = np.asarray(labels, np.float32)
+    values = batches.as_array(labels).astype(np.float32)
     values = values.reshape(len(values), -1)
     is_one_hot = values.shape[1] > 1 and np.isin(values, (0, 1)).all() and (values.sum(1) == 1).all()
     return values.argmax(1)[:, None].astype(np.float32) if is_one_hot else values
@@ -117,4 +117,4 @@ def _reads_differently(x: Any, first: list[batches.Item]) -> bool:
         return False
     pairs = zip(*(nests.flatten([item.x for item in items]) for items in (first, again)), strict=True)
     dense = [pair for pair in pairs if is_tensor(pair[0]) and xp.is_dense(pair[0])]
-    return not all(np.array_equal(one, other, equal_nan=xp.is_floating(one)) for one, other in dense)
+    return not all(np.array_equal(*map(xp.to_numpy, pair), equal_nan=xp.is_floating(pair[0])) for pair in dense)

@@ -85,7 +85,7 @@ class _Source:
         self._chunks = iter(rest := list(self._chunks))
         chunks = [self.chunk, *(item.x for item in rest)]
         try:
-            return nests.map_structure(lambda *parts: np.concatenate(parts), *chunks)
+            return nests.map_structure(batches.concatenated, *chunks)
         except (ValueError, TypeError):
             return self.chunk
 
@@ -144,7 +144,7 @@ class Pairs:
 
 
 def _are_equal(y: Nest, other: Nest) -> bool:
-    return all(map(np.array_equal, nests.flatten(y), nests.flatten(other)))
+    return all(map(np.array_equal, *(map(batches.as_array, nests.flatten(labels)) for labels in (y, other))))
 
 
 def _check_alike(x: Nest, perturbed: Nest) -> None:

@@ -131,7 +131,7 @@ class Judge:
 
         if options.task is not None or options.tolerance is not None:
             return made(options.task)
-        values = np.asarray([] if y is None or nests.is_nested(y) else y)
+        values = batches.as_array([] if y is None or nests.is_nested(y) else y)
         if _are_amounts(values):
             return made("regress")
         are_flags = bool(values.size) and values.dtype.kind in "biuf" and bool(np.isin(values, (0, 1)).all())

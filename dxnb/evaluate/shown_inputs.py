@@ -49,7 +49,7 @@ class InputDrawing:
     def shown(self, x: Nest, row: int) -> Array | str:
         one = batches.sliced(x, row, 1)
         if self.pictured is not None:
-            return np.array(nests.flatten(one)[self.pictured][0], np.float32)
+            return batches.as_array(nests.flatten(one)[self.pictured][0]).astype(np.float32)
         keys = sorted(one) if isinstance(one, dict) else None
         told = [self._told(part) for part in nests.flatten(one)]
         parts = [f"{key} = {it}" for key, it in zip(keys, told, strict=False)] if keys else told
@@ -59,7 +59,7 @@ class InputDrawing:
     def _told(self, one: Any) -> str:
         if one is None or batches.is_irregular(one):
             return "…"
-        values = np.asarray(one.toarray() if hasattr(one, "toarray") else one, object).ravel()
+        values = batches.as_array(one.toarray() if hasattr(one, "toarray") else one).astype(object).ravel()
         cells = list(map(_cell, values[:_MOST_COLUMNS]))
         if self.columns:
             cells = [f"{name} = {cell}" for name, cell in zip(self.columns, cells, strict=False)]
@@ -71,7 +71,7 @@ def _is_pictured(part: Any, domain: Domain | None) -> bool:
         return False
     shape = tuple(part.shape[1:])
     is_sound = shapes.is_sound(shape) and (shape[0] > shapes.WIDEST_TABLE or bool(domain and domain.sample_rate))
-    is_number = np.asarray(batches.sliced(part, 0, 1)).dtype.kind in "biuf"
+    is_number = batches.as_array(batches.sliced(part, 0, 1)).dtype.kind in "biuf"
     return is_number and (is_sound or shapes.row_axis(shape) is not None)
 
 

@@ -11,6 +11,7 @@ from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.core.types import Array, Nest, Tensor
 from dxnb.data import batches, infer_domain
+from dxnb.data.batches import as_array
 from dxnb.data.pairs import Pair, as_tensors
 from dxnb.data.seeds import Seeds
 from dxnb.data.space import Space, spread
@@ -106,7 +107,7 @@ def _checked(eps: Any, space: Space) -> Array:
 
 
 def _with_features(part: Any) -> Any:
-    return np.asarray(part)[:, None] if len(part.shape) == 1 else part
+    return as_array(part)[:, None] if len(part.shape) == 1 else part
 
 
 def _can_move(part: Any, has_gradient: bool | None, *, is_alone: bool) -> bool:

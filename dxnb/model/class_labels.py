@@ -9,6 +9,7 @@ from dxnb.core import checks, nests
 from dxnb.core.arguments import argument, option
 from dxnb.core.errors import Error
 from dxnb.core.text import some
+from dxnb.data.batches import as_array
 from dxnb.model import tasks
 from dxnb.model.runner import ModelRunner
 
@@ -24,7 +25,7 @@ class ClassLabels:
         self._classes: tuple[Any, ...] = next(iter(known), ())
         self._names, self.notes = class_names, []
         if not self._classes and _are_words(y):
-            self._classes = tuple(class_names or sorted(set(map(str, np.asarray(y)))))
+            self._classes = tuple(class_names or sorted(set(map(str, as_array(y)))))
             if not class_names:
                 self.notes.append(
                     f"The outputs were taken to be in the labels' sorted order: {some(self._classes)}. "
@@ -44,7 +45,7 @@ class ClassLabels:
         if y is None or not self._classes or np.ndim(y) != 1:
             return y
         places = {name: at for at, name in enumerate(self._classes)}
-        labels = np.asarray(y).tolist()
+        labels = as_array(y).tolist()
         if not (unknown := [label for label in labels if label not in places]):
             return np.array([places[label] for label in labels])
         if _are_words(self._classes) and not _are_words(y):

@@ -12,6 +12,7 @@ from dxnb.core.text import plural
 from dxnb.core.types import Array
 from dxnb.coverage.by_layer import ByLayer
 from dxnb.data import batches
+from dxnb.data.batches import as_array
 from dxnb.data.encoding import Encoding
 from dxnb.data.reader import Limit
 from dxnb.data.seeds import Seeds
@@ -145,7 +146,7 @@ def _targets(target: Any, task: tasks.Task, names: list[str] | None, count: int 
     """One for all inputs, or one for each. None stands for the predicted class."""
     if target is None:
         return np.asarray(0) if isinstance(task, tasks.Regress) else None
-    given = np.asarray(target)
+    given = as_array(target)
     if given.dtype.kind in "UO" and names and np.isin(given, names).all():
         given = np.vectorize(names.index)(given)
     if given.dtype.kind not in "iu" or given.shape not in ((), (count,)) or ((given < 0) | (given >= task.width)).any():

@@ -8,6 +8,7 @@ import numpy as np
 
 from dxnb.core.domain import Domain
 from dxnb.core.types import Array
+from dxnb.data import normalised
 from dxnb.data.space import Space
 from dxnb.plots.input_views import arrows, audio, images, sentences, tables
 from dxnb.plots.input_views.arrows import Angles
@@ -49,7 +50,7 @@ class InputRenderer:
     @classmethod
     def of(cls, domain: Domain | None, x: Array, names: list[str] | None = None) -> Self:
         """Without a domain, the range of the inputs `x` stands in."""
-        if domain is not None:
+        if (domain := domain or normalised.domain_of(x)) is not None:
             return cls(Space.of(domain, x.shape[1:], np.dtype(float), names))
         low, high = (0.0, 1.0) if x.min() >= 0 and x.max() <= 1 else (x.min(), x.max())
         space = Space(x.shape[1:], np.dtype(float), np.array(low, float), np.array(high, float), np.zeros(()), names)
