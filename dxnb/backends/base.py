@@ -3,6 +3,8 @@
 tests/backends/test_contract.py holds every back end to it.
 """
 
+import contextlib
+import contextvars
 import dataclasses
 import functools
 import importlib
@@ -18,6 +20,7 @@ from dxnb.backends.records import (
     Dataset,
     Hook,
     InputSpec,
+    Judged,
     LayerValues,
     Leaf,
     Listener,
@@ -31,7 +34,8 @@ from dxnb.core.types import Array, Layer, Model, Nest, Tensor, Variable
 
 T = TypeVar("T")
 # By the package that a framework's tensors come from. The first is the default, which also reads model files.
-_BACKENDS = {"tensorflow": "dxnb.backends.tensorflow.backend"}
+_BACKENDS = {"tensorflow": "dxnb.backends.tensorflow.backend", "torch": "dxnb.backends.torch.backend"}
+_running: contextvars.ContextVar["Backend | None"] = contextvars.ContextVar("running", default=None)
 
 
 class Tape(Protocol):
@@ -148,6 +152,7 @@ class Attachment(Protocol):
     """A listener's hold on a model. The model keeps the listener alive, and not the reverse."""
 
     lock: threading.RLock  # Held while an update may run.
+    indirect_calls: str  # What the history calls those that nothing announces.
 
     def start(self) -> None: ...
 
@@ -169,7 +174,8 @@ class Attachment(Protocol):
 class ModelAdapter(Protocol):
     """One model. It holds that weakly, since compiled functions that use it are kept with the model."""
 
-    backend: Backend
+    @property
+    def backend(self) -> Backend: ...
 
     @property
     def name(self) -> str: ...
@@ -254,7 +260,7 @@ class Trainable(ModelAdapter, Protocol):
     def take_weights(self, original: Model) -> None:
         """And which of them are frozen."""
 
-    def compile_like(self, original: Model, optimizer: Any, loss: Any) -> None: ...
+    def compile_like(self, original: Model, optimizer: Any, loss: Any, judged: Judged) -> None: ...
 
     def train(self, batches: Iterable[tuple[Nest, ...]], n_batches: int, label: str) -> float:
         """On batches of inputs, labels and sample weights. Gives the mean loss."""
@@ -276,6 +282,24 @@ class FunctionModel:
 
 def default_backend() -> Backend:
     return _backend(next(iter(_BACKENDS)))
+
+
+def ambient_backend() -> Backend:
+    """For work on no tensor at all. It starts no second framework."""
+    if running := _running.get():
+        return running
+    loaded = [package for package, module in _BACKENDS.items() if module in sys.modules]
+    return _backend(loaded[0]) if loaded else default_backend()
+
+
+@contextlib.contextmanager
+def running_on(backend: Backend) -> Iterator[None]:
+    """Inside, `xp` makes its new tensors with this back end, and so on its device."""
+    token = _running.set(backend)
+    try:
+        yield
+    finally:
+        _running.reset(token)
 
 
 def adapt(model: object) -> ModelAdapter:
@@ -319,15 +343,24 @@ def _started() -> list[Backend]:
 
 
 def _backend_of_model(model: object) -> Backend | None:
+    if _package(model) == "torch":  # TensorFlow's back end is not started to ask, even if the user has imported it.
+        return backend if (backend := _backend("torch")).is_model(model) else None
     return next((backend for backend in _started() if backend.is_model(model)), None)
 
 
 def _package(x: object) -> str:
-    return type(x).__module__.partition(".")[0]
+    return _package_of_type(type(x))
+
+
+@functools.lru_cache(256)
+def _package_of_type(cls: type) -> str:
+    """PyTorch's tensors and models are subclassed anywhere."""
+    packages = [str(base.__module__).partition(".")[0] for base in cls.__mro__]
+    return "torch" if "torch" in packages else packages[0]
 
 
 class _Dispatcher:
-    """Sends each operation to the back end of the first tensor among its arguments, or else to the default one."""
+    """Sends each operation to the back end of the first tensor among its arguments, or else to the ambient one."""
 
     def __getattr__(self, name: str) -> Callable[..., Any]:
         if name.startswith("_"):
@@ -338,7 +371,7 @@ class _Dispatcher:
                 for part in argument if isinstance(argument, list | tuple) else (argument,):
                     if (package := _package(part)) in _BACKENDS:
                         return getattr(_backend(package).xp, name)(*arguments, **options)
-            return getattr(default_backend().xp, name)(*arguments, **options)
+            return getattr(ambient_backend().xp, name)(*arguments, **options)
 
         setattr(self, name, operation)
         return operation

@@ -93,6 +93,15 @@ class Head(NamedTuple):
         return isinstance(y, Mapping)
 
 
+class Judged(NamedTuple):
+    """What training needs to know of a model that has no loss of its own."""
+
+    head: Head
+    task: str
+    ending: str
+    seed: int
+
+
 def named_head(outputs: Mapping[str | int, Any], output: str | int | None) -> str | int | None:
     if output in outputs:
         return output
@@ -137,6 +146,10 @@ class LayerCall(Protocol):
     layer: Layer
     inputs: Nest
     output: Tensor  # The first, if there are several. A hook may put another here, and the model goes on with that.
+
+    @property
+    def shape(self) -> tuple[int | None, ...]:
+        """The output's. Reading `output` itself may cost a copy."""
 
     @property
     def has_kernel(self) -> bool:
@@ -184,6 +197,9 @@ class Listener(Protocol):
         """Of `predict`, `evaluate`, `fit` and their like."""
 
     def batch_ended(self) -> None: ...
+
+    def settle(self) -> None:
+        """A run of calls that were not direct has ended."""
 
     def epoch_ended(self, epoch: int) -> None: ...
 

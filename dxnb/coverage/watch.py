@@ -223,9 +223,9 @@ class Watch:
         self._notify(pausing=label in ("predict", "evaluate", "fit"))
 
     def settle(self) -> None:
-        """Give a point to inputs that came through the user's own tf.function, unseen by Python."""
+        """Give a point to inputs that came through the user's own tf.function, or their PyTorch training steps."""
         if not self._attachment.is_busy():
-            self.mark("call", "tf.function")
+            self.mark("call", self._attachment.indirect_calls)
             if self.attached:
                 self._tell_of_drift()
 

@@ -8,7 +8,7 @@ from dxnb.backends.records import LayerCall, LayerValues, Structure, width_of
 from dxnb.core import nests
 from dxnb.core.arguments import argument, option
 from dxnb.core.errors import Error
-from dxnb.core.types import Layer, Model, Nest, Tensor
+from dxnb.core.types import Model, Nest, Tensor
 from dxnb.model.layout import Layout, NeuronGroup, n_calls, neuron_groups
 
 
@@ -36,7 +36,7 @@ class ActivationHook:
         self._readings: list[list[LayerValues]] = [[] for _ in plan.layout.groups]
 
     def note(self, call: LayerCall) -> None:
-        if (index := self._plan.group_index(call.layer, call.output)) is not None:
+        if (index := self._plan.group_index(call)) is not None:
             self._readings[index].append(self._outputs.read(call, self._plan.layout.groups[index]))
 
     def finish(self) -> None:
@@ -107,11 +107,11 @@ class HookPlan:
                 choice = group, indices.get(group.identity)
                 self._choices.setdefault(id(leaves[group.position].layer), []).append(choice)
 
-    def group_index(self, layer: Layer, output: Any) -> int | None:
-        choices = self._choices.get(id(layer))
+    def group_index(self, call: LayerCall) -> int | None:
+        choices = self._choices.get(id(call.layer))
         if not choices:
             return None
-        shape = tuple(output.shape[1:])
+        shape = call.shape[1:]
         for group, index in choices:
             if width_of(shape, group.channel_axis, self.layout.neurons) == group.width:
                 return index

@@ -21,7 +21,7 @@ class Swapper:
         self.seen: LayerOutputs = [[] for _ in plan.layout.groups]
 
     def note(self, call: LayerCall) -> None:
-        if (layer := self._plan.group_index(call.layer, call.output)) is None:
+        if (layer := self._plan.group_index(call)) is None:
             return
         ending = self._squashed.get(layer)
         own = self._plan.backend.logits(call.output, ending) if ending else call.output

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from dxnb.backends.base import adapt_trainable, xp
-from dxnb.backends.records import PASS_BUILD, Head
+from dxnb.backends.records import PASS_BUILD, Head, Judged
 from dxnb.core import nests
 from dxnb.core.arguments import naming
 from dxnb.core.errors import Error, wrap_user_error
@@ -56,7 +56,8 @@ class TrainableCopy:
         self._outputs = outputs
         first = adapter.snapshot() if from_scratch else None
         adapter.take_weights(original.model)
-        adapter.compile_like(original.model, optimizer, loss)
+        judged = Judged(self._head, original.task.name, original.model_group.endings[0], seed)
+        adapter.compile_like(original.model, optimizer, loss, judged)
         self.predictor = Predictor(model, raw, options._replace(task=original.task.name))
         ours, theirs = self.predictor.outputs(sample), original.outputs(sample)
         if not np.allclose(

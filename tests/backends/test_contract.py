@@ -35,7 +35,7 @@ def keras_network():
 NETWORKS = {"tensorflow": keras_network}
 
 
-@pytest.fixture(params=list(base._BACKENDS))
+@pytest.fixture(params=list(NETWORKS))
 def build(request):
     return NETWORKS[request.param]
 

@@ -7,7 +7,7 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 from dxnb.backends import base
-from dxnb.backends.records import Hook, InputSpec, Leaf, Listener, LossHint, Structure, Version
+from dxnb.backends.records import Hook, InputSpec, Judged, Leaf, Listener, LossHint, Structure, Version
 from dxnb.backends.tensorflow import (
     casts,
     copying,
@@ -127,7 +127,7 @@ class KerasAdapter:
     def take_weights(self, original: Model) -> None:
         copying.take_weights(self._model, original)
 
-    def compile_like(self, original: Model, optimizer: Any, loss: Any) -> None:
+    def compile_like(self, original: Model, optimizer: Any, loss: Any, judged: Judged) -> None:
         copying.compile_like(self._model, original, optimizer, loss)
 
     def train(self, batches: Iterable[tuple[Nest, ...]], n_batches: int, label: str) -> float:

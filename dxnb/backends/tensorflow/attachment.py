@@ -23,6 +23,8 @@ _captured: weakref.WeakKeyDictionary[Any, list["Updater"]] = weakref.WeakKeyDict
 class Attachment:
     """`backends.base.Attachment` documents each method. The model's patched methods call those of a `Listener`."""
 
+    indirect_calls = "tf.function"
+
     def __init__(self, model: Model, listener: Listener) -> None:
         self._model, self._listener, self._patches = weakref.ref(model), listener, Patches()
         self.lock = calls.update_lock(model)

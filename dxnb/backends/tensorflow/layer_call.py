@@ -22,6 +22,10 @@ class LayerCall:
             self._incoming_mask = keras.tree.map_structure(internals.mask_of, self.inputs)
 
     @property
+    def shape(self) -> tuple[int | None, ...]:
+        return tuple(self.output.shape)
+
+    @property
     def has_kernel(self) -> bool:
         return not tree.children(self.layer) and any("kernel" in weight.name for weight in self.layer.weights)
 

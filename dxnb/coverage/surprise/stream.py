@@ -47,7 +47,9 @@ class Ring:
         places = (state["counts"][0] + rows) % MOST_LATEST
         xp.scatter(state["scores"], places, xp.take(by_layer, rows))
         xp.scatter(state["features"], places, xp.take(features, rows))
-        xp.assign_add(state["counts"], xp.concat([length[None], verdict.tally(by_layer, self.scoring.bars, xp)], 0))
+        xp.assign_add(
+            state["counts"], xp.concat([xp.reshape(length, [1]), verdict.tally(by_layer, self.scoring.bars, xp)], 0)
+        )
 
     def counts(self) -> Array:
         return xp.to_numpy(self._state["counts"])
