@@ -70,7 +70,7 @@ def resnet50() -> Iterator[str]:
     keras.utils.set_random_seed(0)
     model = keras.applications.ResNet50(weights=None)
     x = (np.random.default_rng(0).integers(256, size=(RESNET_BATCH, 224, 224, 3)) / 255).astype(np.float32)
-    y, bare, results = np.zeros(len(x), int), bare_pass(model, x, RESNET_BATCH), []
+    y, bare, results = np.zeros(len(x), int), bare_pass(model, x, RESNET_BATCH), list[dxnb.Stress]()
 
     def n_passes() -> int:
         return 1 + sum(len(values) - 1 for values in results[0].severities.values())

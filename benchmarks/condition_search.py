@@ -4,6 +4,7 @@ import tempfile
 import wave
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 from unittest import mock
 
 import numpy as np
@@ -18,6 +19,7 @@ from dxnb.data.space import Space
 from dxnb.generate.evaluator import Evaluator
 
 _N_SEEDS = {"digits": 100, "cifar10": 60, "speakers": 40}
+_MODELS = {"digits": "lenet1", "cifar10": "vgg", "speakers": "cnn"}
 _MARGIN = 0.01  # In logits, as the search asks.
 _N_CLIMBED, _CLIMB_STEP = 10, 0.25
 
@@ -27,7 +29,7 @@ class _Case:
 
     def __init__(self, name: str) -> None:
         data = dxnb.zoo.data(name)
-        self.model: Model = next(iter(dxnb.zoo.models(name).values()))
+        self.model: Model = dxnb.zoo.models(name, only=_MODELS[name])[_MODELS[name]]
         self._run, self.domain = tf.function(self.model, reduce_retracing=True), data.domain
         x, y = authors.seeds(2 * _N_SEEDS[name], of=data)
         right = np.flatnonzero(self.margins(x, y) > 0)[: _N_SEEDS[name]]
@@ -88,7 +90,7 @@ class _Case:
 def _read_back(suite: dxnb.Suite) -> Array:
     """From the exported files, by Pillow or the standard library."""
 
-    def share(file: Path) -> Array:
+    def share(file: Path) -> Any:
         if file.suffix == ".png":
             return np.asarray(Image.open(file)) / 255
         with wave.open(str(file)) as clip:

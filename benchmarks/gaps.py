@@ -27,7 +27,7 @@ def even_and_odd() -> Model:
 
 
 def _drawn(among: Array, seed: int) -> Array:
-    return authors.data().x_test[np.random.default_rng(seed).choice(among, N_TESTS, replace=False)]
+    return authors.data().x_test.take(np.random.default_rng(seed).choice(among, N_TESTS, replace=False), 0)
 
 
 def hidden() -> Iterator[str]:

@@ -21,7 +21,7 @@ def cifar10() -> Iterator[str]:
 
 def _planted(name: str) -> Iterator[str]:
     """The place counts as named if the two boxes share at least half of the smaller one."""
-    data, named = dxnb.zoo.data(name), []
+    data, named = dxnb.zoo.data(name), list[bool]()
     yield "| Seed | Kind | Class | Box | Its flips | Named first | Box found | Carriers found | Seconds |"
     yield "|--:|---|--:|---|--:|---|---|--:|--:|"
     for seed in itertools.takewhile(lambda _: len(named) < _N_MODELS, itertools.count()):

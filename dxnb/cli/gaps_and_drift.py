@@ -44,7 +44,7 @@ class GapsAndDrift:
             self.surprise = self._tried("drift", lambda: dxnb.surprise(model, test.x, profile=profile, batch_size=size))
 
     def failures(self) -> list[str]:
-        return gate.failures(self._faults, self.gaps, self.surprise and self.surprise._verdict)
+        return gate.failures(self._faults, self.gaps, self.surprise._verdict if self.surprise else None)
 
     def lines(self) -> list[str]:
         lines = []

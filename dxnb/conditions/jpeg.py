@@ -16,7 +16,7 @@ def jpeg(images: Array, quality: Array) -> Array:
     for image, own in zip(pixels, quality, strict=True):
         for part in [np.moveaxis(image, 0, 2)] if len(image) == 3 else image:
             part[...] = _compressed(part, max(1, round(own)))
-    return pixels / np.float32(255)
+    return np.asarray(pixels / np.float32(255))
 
 
 def _compressed(pixels: Array, quality: int) -> Array:

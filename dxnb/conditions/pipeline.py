@@ -23,8 +23,8 @@ class Pipeline:
         # Images are changed as values from 0 to 1, and audio with silence at 0. Unsigned audio is silent halfway up.
         silence = np.where(space.low < 0, 0, space.low + space.span / 2)
         self._dtype = np.float64 if space.is_sound else np.float32
-        self._zero = np.asarray(silence if space.is_sound else space.low, self._dtype)
-        self._unit = np.where(space.span > 0, space.span, 1).astype(self._dtype)
+        self._zero: Array = np.asarray(silence if space.is_sound else space.low, self._dtype)
+        self._unit: Array = np.where(space.span > 0, space.span, 1).astype(self._dtype)
 
     def __call__(self, x: Array, values: Mapping[str, Array], index: Array) -> Array:
         """Row i is `x[index[i]]`, changed by row i of each condition's `values`. Rows of zeros keep their bits."""
@@ -63,7 +63,7 @@ class Pipeline:
         self._channels_first(scaled)[...] = batch
         scaled *= self._unit
         scaled += self._zero
-        return scaled.astype(self._space.dtype, copy=False)
+        return np.asarray(scaled, self._space.dtype)
 
     def _channels_first(self, x: Array) -> Array:
         """A view of shape (n, channels, rows, columns) or (n, channels, samples)."""

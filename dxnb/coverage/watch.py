@@ -89,7 +89,7 @@ class Watch:
             recorder = Recorder(
                 model, structure, self._request, self._attachment, with_training=self._with_training, rate=self._rate
             )
-            self._stream, self._why_unscored = recorder.ring and Stream(recorder.ring), recorder.why_no_ring
+            self._stream, self._why_unscored = Stream(recorder.ring) if recorder.ring else None, recorder.why_no_ring
         if self._on_drift and self._why_unscored:
             raise Error(f"on_drift= needs surprise. {self._why_unscored}")
         self._request.warn_of_other_weights(recorder.weights.fingerprint)
@@ -201,7 +201,8 @@ class Watch:
             weights.notice(n_inputs)
             training = n_training > (previous._n_training if previous else 0)
             changed = weights.fingerprint != profile._weights if profile else weights.are_mixed
-            verdict = self._stream and self._stream.mark(kind, self.model(), x, is_valid=not (training or changed))
+            is_valid = not (training or changed)
+            verdict = self._stream.mark(kind, self.model(), x, is_valid=is_valid) if self._stream else None
             self._latest[kind] = point = Point(
                 kind,
                 label,
@@ -232,7 +233,7 @@ class Watch:
     def surprise(self) -> Surprise | None:
         """Of the latest inputs. It is the same object until another call ends."""
         with self._lock:
-            return self._stream and self._stream.latest()
+            return self._stream.latest() if self._stream else None
 
     def why_no_surprise(self) -> str | None:
         """None while the latest call was scored, and before the first."""

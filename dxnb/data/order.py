@@ -117,4 +117,4 @@ def _reads_differently(x: Any, first: list[batches.Item]) -> bool:
         return False
     pairs = zip(*(nests.flatten([item.x for item in items]) for items in (first, again)), strict=True)
     dense = [pair for pair in pairs if is_tensor(pair[0]) and xp.is_dense(pair[0])]
-    return not all(np.array_equal(*map(xp.to_numpy, pair), equal_nan=xp.is_floating(pair[0])) for pair in dense)
+    return not all(np.array_equal(xp.to_numpy(a), xp.to_numpy(b), equal_nan=xp.is_floating(a)) for a, b in dense)

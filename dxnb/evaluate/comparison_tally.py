@@ -153,7 +153,8 @@ class ComparisonTally:
         for (kind, condition), held in self._candidates.items():
             if condition and not (worst and condition == worst.name):
                 continue
-            ranked, turns = sorted(held, key=lambda it: (-it.gap, it.example.place)), {}
+            ranked = sorted(held, key=lambda it: (-it.gap, it.example.place))
+            turns: dict[int, int] = {}
             if (kind, condition) == ("worse", ""):
                 for class_ in regressed:
                     members = [it.example.place for it in ranked if it.class_ == class_]

@@ -178,12 +178,12 @@ class Judge:
     def verdicts(self, outputs: Array, labels: Array) -> Verdicts:
         """An output that is not finite is wrong, by an infinite error."""
         is_finite = np.isfinite(outputs).all(2)
-        tensors = [self._group.backend.xp.asarray(part) for part in (outputs, labels)]
-        is_right = is_finite & ~xp.to_numpy(self.task.departs(*tensors, 0))
+        said, wanted = (self._group.backend.xp.asarray(part) for part in (outputs, labels))
+        is_right = is_finite & ~xp.to_numpy(self.task.departs(said, wanted, 0))
         if isinstance(self.task, tasks.Regress):
             errors = np.where(is_finite, np.abs(outputs - labels[:, None]).mean(2), np.inf).astype(np.float32)
             return Verdicts(outputs, is_right, errors, errors)
-        badness = np.where(is_finite, -xp.to_numpy(self.task.margins(*tensors)), np.inf)
+        badness = np.where(is_finite, -xp.to_numpy(self.task.margins(said, wanted)), np.inf)
         return Verdicts(outputs, is_right, (~is_right).astype(np.float32), badness)
 
     def by_class(self, verdicts: Verdicts, labels: Array) -> tuple[Array, Array]:

@@ -82,7 +82,11 @@ class Stress(WithSettings):
             own = {"severities": it.severities, "n_right": it.n_right, "n_right_by_class": it.n_right_by_class}
             own |= {"errors": it.errors, "intervals": it.intervals, "broken": it.broken.astype(np.int64)}
             arrays |= archive.inside(f"curves/{at}", own)
-        header = {"n_inputs": data.n_inputs, "n_classes": len(data.class_sizes), "class_names": data.class_names}
+        header: dict[str, Any] = {
+            "n_inputs": data.n_inputs,
+            "n_classes": len(data.class_sizes),
+            "class_names": data.class_names,
+        }
         header |= {"curves": listed, "examples": examples, "domain": data.domain and data.domain._to_json()}
         return {**header, "settings": self._settings, "notes": self.notes, "complete": self.complete}, arrays
 

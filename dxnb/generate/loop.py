@@ -111,7 +111,7 @@ class Loop:
     def for_step_rule(self, state: State) -> SearchBatch:
         rows = state.rows.copy()
         for key in ("neuron_values", "covers", "fails", "fallback", "clearance", "seed_clearance"):
-            rows.pop(key, None)
+            rows.pop(key, None)  # type: ignore[misc]
         rows["n_steps"] = self._xp.asarray(state.n_steps)
         if n_draws := state.step_settings.step_rule.n_draws:
             rows["draws"] = self._xp.asarray(self._draws(state, _MOVES, n_draws))

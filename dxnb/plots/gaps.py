@@ -100,18 +100,19 @@ class _Row:
 def _draw_map(axes: Axes, gaps: Gaps) -> None:
     points = gaps._map
     is_lacking = ~points.is_test & (points.gap >= 0)
-    for chosen, label, style in (
+    series: list[tuple[Array, str, dict[str, Any]]] = [
         (~points.is_test & ~is_lacking, "Training inputs", {"color": GREY, "marker": "o", "s": 16, "lw": 0}),
         (is_lacking, "Training inputs in a gap", {"color": ORANGE, "marker": "^", "s": 20, "lw": 0}),
         (points.is_test, "Tests", {"color": BLUE, "marker": "+", "s": 10, "lw": 0.6}),
-    ):
+    ]
+    for chosen, label, style in series:
         if chosen.any():
             axes.scatter(*points.xy[chosen].T, label=label, alpha=0.8, **style)
     for rank in np.unique(points.gap[is_lacking]):
         own = points.xy[is_lacking & (points.gap == rank)]
-        middle = own[np.abs(own - np.median(own, 0)).sum(1).argmin()]
+        x, y = own[np.abs(own - np.median(own, 0)).sum(1).argmin()]
         halo = [withStroke(linewidth=3, foreground="white")]
-        axes.text(*middle, str(rank + 1), ha="center", va="center", fontsize=13, weight="bold", path_effects=halo)
+        axes.text(x, y, str(rank + 1), ha="center", va="center", fontsize=13, weight="bold", path_effects=halo)
     axes.set(xticks=[], yticks=[])
     axes.set_title("A sample of both sets. Inputs that look alike to the model lie together.", loc="left", **SMALL)
     axes.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=3, frameon=False, fontsize=8.5, borderaxespad=0)

@@ -1,6 +1,7 @@
 """The figure of a scan: its verdict, and each problem over the inputs that show it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from matplotlib.figure import SubFigure
 
@@ -44,9 +45,9 @@ class _Text:
         self.height = 2 * _GAP + LINE * (1 + n_lines([self._text]))
 
     def draw(self, panel: SubFigure) -> None:
-        style = {**SMALL, "va": "top", "in_layout": False}
-        heading = {"fontsize": 10, "fontweight": "bold", "color": self._colour}
-        panel.text(0.01, 1 - _GAP / self.height, self._heading, **style | heading)
+        style: dict[str, Any] = {**SMALL, "va": "top", "in_layout": False}
+        bold = {**style, "fontsize": 10, "fontweight": "bold", "color": self._colour}
+        panel.text(0.01, 1 - _GAP / self.height, self._heading, **bold)
         panel.text(0.01, 1 - (_GAP + 1.4 * LINE) / self.height, self._text, **style)
 
 

@@ -11,7 +11,7 @@ from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
 from dxnb.core.text import number, printable
 from dxnb.core.types import Array
-from dxnb.coverage.surprise.cases import N_CASES, Case
+from dxnb.coverage.surprise.cases import N_CASES, Case, Neighbour
 from dxnb.coverage.surprise.result import Surprise
 from dxnb.plots.drawing import BLUE, GREY, INK, ORANGE, SMALL, WIDTH, ResultFigure, page, short, tidy
 from dxnb.plots.input_views import tables
@@ -52,7 +52,7 @@ class _Drawer:
         shown = surprise._shown
         self._domain, self._columns, self._range = domain or shown.domain, shown.columns, shown.training_range
         self._are_tokens = shown.are_tokens
-        self._inputs = [it.x for case in shown.cases for it in (case, *case.neighbours) if it.x is not None]
+        self._inputs = [it.x for case in shown.cases for it in _with_neighbours(case) if it.x is not None]
         self.has_pictures = bool(self._inputs) and all(map(self._is_picture, self._inputs))
 
     def _is_picture(self, x: Array) -> bool:
@@ -100,7 +100,7 @@ def _finite(x: Array) -> Array:
 def _draw_gallery(figure: ResultFigure, place: SubplotSpec, cases: list[Case], drawer: _Drawer, n_rows: int) -> None:
     grid = place.subgridspec(n_rows, N_CASES)
     for column, case in enumerate(cases):
-        for row, shown in enumerate((case, *case.neighbours[: n_rows - 1])):
+        for row, shown in enumerate(_with_neighbours(case)[:n_rows]):
             assert shown.x is not None
             draw_picture(axes := figure.add_subplot(grid[row, column]), drawer.picture(shown.x))
             title = f"train #{shown.index}" if row else f"#{case.index}: {_state(case)}\n{short(case.layer, 16)}"
@@ -132,10 +132,11 @@ def _draw_scores(axes: Axes, surprise: Surprise) -> None:
     low = float(min(held_out.min(), surprise.scores.min()))
     high = float(np.clip(surprise.scores.max(), bar + (bar - low) / 4, bar + 4 * (bar - low)))
     edges = np.linspace(low, high, _N_BINS + 1)
-    for scores, style in (
+    series: list[tuple[Array, dict[str, Any]]] = [
         (held_out, {"color": GREY, "fill": True, "label": "held-out training inputs"}),
         (surprise.scores, {"color": BLUE, "linewidth": 1.5, "label": "these inputs"}),
-    ):
+    ]
+    for scores, style in series:
         axes.stairs(np.histogram(np.clip(scores, low, high), edges)[0] / len(scores), edges, **style)
     axes.axvline(bar, ymax=0.82, color=ORANGE, linewidth=1, linestyle="--", label=f"unfamiliar above {number(bar)}")
     axes.set(yticks=[], ylim=(0, axes.get_ylim()[1] * 1.25))
@@ -155,3 +156,7 @@ def _draw_layers(axes: Axes, surprise: Surprise) -> None:
     axes.set(xticks=[], xlim=(0, 1.3 * max(1, *counts.values())), ylim=(max(len(counts), 4) - 0.4, -0.6))
     axes.set_title("Which layer noticed", loc="left", **SMALL)
     tidy(axes, "left")
+
+
+def _with_neighbours(case: Case) -> list[Case | Neighbour]:
+    return [case, *case.neighbours]

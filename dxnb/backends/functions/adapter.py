@@ -158,4 +158,7 @@ class FunctionAdapter:
 
 
 def _rows(x: Nest, start: int, size: int) -> Nest:
-    return nests.map_structure(lambda part: getattr(part, "iloc", part)[start : start + size], x)
+    def rows_of(part: Any) -> Any:
+        return getattr(part, "iloc", part)[start : start + size]
+
+    return nests.map_structure(rows_of, x)

@@ -33,11 +33,11 @@ def summarise(output: Tensor, *, with_ends: bool, default_length: int) -> Summar
     may_use_xla = size is not None and max(output.shape[1:-1]) <= _LONGEST_AXIS and _xla_is_faster()
     lengths = frozenset((*_USUAL_LENGTHS, default_length) if may_use_xla else ())
     graph = _shared_graph(output.shape.rank, with_ends, lengths, is_small=(size or LARGE_MAP) < LARGE_MAP)
-    found = Summary(*graph(output))
-    found.means.set_shape([output.shape[0], output.shape[-1]])
+    means, ends = graph(output)
+    means.set_shape([output.shape[0], output.shape[-1]])
     if with_ends:
-        found.ends.set_shape([output.shape[0], 2, output.shape[-1]])
-    return found
+        ends.set_shape([output.shape[0], 2, output.shape[-1]])
+    return Summary(means, ends)
 
 
 def over_space(reduce: Callable[..., Tensor], output: Tensor) -> Tensor:
@@ -60,7 +60,7 @@ def _shared_graph(rank: int, with_ends: bool, xla_lengths: frozenset[int], *, is
     reads = _in_one_read if is_small and with_ends else functools.partial(_in_separate_reads, with_ends=with_ends)
     compiled = tf.function(reads, autograph=False, jit_compile=True)
 
-    def reduce(output: Tensor) -> Summary:
+    def reduce(output: Tensor) -> Any:
         if not xla_lengths:
             return _on_kernels(output, with_ends)
         is_usual = tf.reduce_any(tf.shape(output, tf.int64)[0] == sorted(xla_lengths))

@@ -40,7 +40,7 @@ def cells_of(batch: Nest) -> Array:
 
     def numbers(part: Array) -> Array:
         if part.dtype.kind not in "OSU":
-            return np.nan_to_num(part.astype(float).clip(-_FAR, _FAR), nan=_MISSING)
+            return np.asarray(np.nan_to_num(part.astype(float).clip(-_FAR, _FAR), nan=_MISSING))
         return np.array([zlib.crc32(word.encode(errors="replace")) % 2**24 for word in plain_column(part.ravel())])
 
     return np.column_stack([numbers(part) for part in nests.flatten(batch) if part is not None]).astype(np.float32)

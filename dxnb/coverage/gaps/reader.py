@@ -69,7 +69,7 @@ class FeatureReader:
 
     @property
     def task(self) -> tasks.Task | None:
-        return self.model_group and self.model_group.task
+        return self.model_group.task if self.model_group else None
 
     def pairs(self, x: Any, y: Any = None) -> Pairs:
         return Pairs(self.runner, x, None, self._limit, y)

@@ -82,7 +82,7 @@ def _fitted_layer(values: Array, n_clusters: int, ridge: float) -> tuple[Array, 
     within, whole = apart.T @ apart / len(values), values.T @ values / len(values)
 
     # Few inputs show few directions, so the others get more room.
-    n_varying = max(1, np.count_nonzero(np.diag(whole)))
+    n_varying = max(1, int(np.count_nonzero(np.diag(whole))))
     share = ridge * max(1.0, (_INPUTS_PER_CLUSTER * n_varying / len(values)) ** 2 / 10)
     added = min(share, 1.0) * (np.trace(within) + 1e-3 * np.trace(whole)) / n_varying
     floor = np.diag(added + np.square(_ROUNDING * mean) + _LEAST_VARIANCE)

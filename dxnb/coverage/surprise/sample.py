@@ -21,7 +21,7 @@ class Sample(NamedTuple):
 
     n_inputs: int  # Met, whether kept or not.
     priorities: Array  # Rising.
-    index: Array
+    index: Array  # type: ignore[assignment]
     features: Array
     inputs: list[Array]  # Of the first few, as they are drawn.
 

@@ -80,9 +80,8 @@ class Arrays:
         if isinstance(baseline, Mapping) and isinstance(raw, Mapping) and set(baseline) == set(raw):
             given = nests.flatten({name: checks.amounts("baseline", baseline[name]) for name in raw})
         else:
-            given = (
-                baseline if isinstance(baseline, list | tuple) and len(baseline) == count > 1 else [baseline] * count
-            )
+            is_each = isinstance(baseline, list | tuple) and len(baseline) == count > 1
+            given = list(baseline) if is_each else [baseline] * count
         return [checks.amounts("baseline", part) for part in given]
 
     def _rows(self, baseline: Array, part: Array, pair: Pair) -> Array:

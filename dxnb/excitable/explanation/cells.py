@@ -74,7 +74,8 @@ def _baseline(encoding: Encoding, rows: Array, given: Any) -> tuple[Encoding, Ar
         commonest = [np.bincount(np.nan_to_num(it).astype(int)).argmax() for it in rows[:, encoding.is_coded].T]
         row = np.full(rows.shape[1], 0 if given is None else checks.number("baseline", given), rows.dtype)
         is_usual = given is None and encoding.is_coded.any()
-        row = np.nan_to_num(np.ma.median(np.ma.masked_invalid(rows), 0).filled(0)) if is_usual else row
+        if is_usual:
+            row = np.nan_to_num(np.ma.median(np.ma.masked_invalid(rows), 0).filled(0))  # type: ignore[no-untyped-call]
         numbers = "the median of x" if is_usual else f"every number at {number(row[0])}"
         row[encoding.is_coded] = commonest
         return encoding, row, numbers + (", with its commonest categories" if commonest else "")

@@ -33,7 +33,7 @@ class Integral:
 
     def __init__(self, model_group: ModelGroup, structure: Structure, sample: Nest, layout: Layout | None) -> None:
         self._group, runner = model_group, model_group.runners[0]
-        self._plan = layout and HookPlan(runner.model, structure, layout, with_extremes=False)
+        self._plan = HookPlan(runner.model, structure, layout, with_extremes=False) if layout else None
         self.path = InputPath(runner, sample)
         self._values, self._gradients = self.path.compiled(self._valuing), self.path.compiled(self._differentiating)
 

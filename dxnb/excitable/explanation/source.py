@@ -34,11 +34,13 @@ class Source(Protocol):
 
     runner: ModelRunner  # It takes `sample`, and each Batch's `x`.
     sample: Nest
-    count: int | None
     container: str  # Of the maps: "array", "list" or "dict".
     baseline: str  # In words.
     columns: list[str] | None
     notes: list[str]
+
+    @property
+    def count(self) -> int | None: ...
 
     def batches(self, path: InputPath, size: int) -> Iterator[Batch]: ...
 

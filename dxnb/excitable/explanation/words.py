@@ -25,7 +25,8 @@ _N_COMPARED = 8
 class Words:
     """A `Source`. Tokens that belong to no word, such as padding, stay as they are on the baseline."""
 
-    container, baseline, columns = "array", "every word's embedding at 0", None
+    container, baseline = "array", "every word's embedding at 0"
+    columns: list[str] | None = None
 
     def __init__(self, runner: ModelRunner, encoding: Encoding, rows: Array, baseline: Any) -> None:
         if baseline is not None and not (np.isscalar(baseline) and baseline in (0, "")):
@@ -55,8 +56,8 @@ class Words:
             end = [point[:1] for point in points]
             start = [np.where(own.any(0), 0, last).astype(last.dtype) for own, last in zip(shares, end, strict=True)]
             x = nests.map_structure(lambda part: xp.rows(part, 0, 1), variants)
-            ends = ([self.runner.backend.xp.asarray(part) for part in point] for point in (start, end))
-            yield Batch(x, *ends, functools.partial(self._maps, shares, end))
+            first, last = ([self.runner.backend.xp.asarray(part) for part in point] for point in (start, end))
+            yield Batch(x, first, last, functools.partial(self._maps, shares, end))
 
     def parts(self) -> list[Part]:
         return [Part("x", WORDS, texts=[[word.text for word in found] for found in self._words])]
@@ -81,7 +82,7 @@ def _of_tokens(whole: Array, variants: Array) -> Array:
     for word, variant in enumerate(variants):
         theirs = [token.tobytes() for token in variant]
         if theirs != ours:
-            claims[word, _lost(ours, theirs, claims.any(0))] = 1
+            claims[word, _lost(ours, theirs, np.asarray(claims.any(0)))] = 1
     return _shared(claims).reshape(*claims.shape, *[1] * (whole.ndim - 1))
 
 

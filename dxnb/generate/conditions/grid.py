@@ -46,7 +46,8 @@ class Grid:
         return np.asarray(np.clip(notches, self.low, self.high), np.int64)
 
     def n_conditions(self, notches: Array) -> Array:
-        return sum((notches[:, columns].any(1) for columns in self.columns), np.zeros(len(notches), np.int64))
+        is_used = [np.asarray(notches[:, columns].any(1)) for columns in self.columns]
+        return sum(is_used, np.zeros(len(notches), np.int64))
 
     def harshness(self, notches: Array) -> Array:
         """Orders causes from the mildest: by their number of conditions, and then by the shares of the limits."""

@@ -74,7 +74,7 @@ class Findings:
     @functools.cached_property
     def _changes(self) -> ChangeSet | None:
         """Only where they rebuild every finding: the user's functions are not saved, and limits can change."""
-        causes, saved = self.suite.causes, self.suite._data.settings.get("constraint")
+        causes, saved = self.suite.causes, self.suite._data.settings.get("constraint") or {}
         if self._constraint != "Conditions" or self.space.is_text or saved["own"] or not causes or None in causes:
             return None
         changes, found = Conditions._from_json(saved)._fitted(self.space), self.suite._data.findings

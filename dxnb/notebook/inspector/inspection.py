@@ -130,7 +130,7 @@ class Inspection:
         self._kept: list[tuple[Batch, int]] = []  # For each input that can be chosen: its batch, and its row there.
         self._n_bytes = 0
         self.excitation = excitation = excitation_run.run(self._keep)
-        self.neuron_maps = NeuronMaps(excitation_run, preprocess, findings and findings.space.encoding)
+        self.neuron_maps = NeuronMaps(excitation_run, preprocess, findings.space.encoding if findings else None)
         self.clean_map = functools.lru_cache(_MOST_KEPT_MAPS)(self._clean_map)
         self._weights = WeightWatch(excitation_run.runner.model)
         self._checksum = self._weights.checksum

@@ -88,7 +88,7 @@ def _usual_row(inspection: Inspection) -> Array | None:
     if not images.renderer(inspection, 0, first[0]).space.is_table:
         return None
     rows = np.sort([images.clean_row(inspection, at, 0) for at in range(inspection.n_inputs)], 0)
-    return np.nan_to_num(rows[[len(rows) // 2]])
+    return np.asarray(np.nan_to_num(rows[[len(rows) // 2]]))
 
 
 def _crops(inspection: Inspection, neuron: int, *, has_places: bool) -> dict[str, Any]:
