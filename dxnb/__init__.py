@@ -10,6 +10,7 @@ if _TYPE_CHECKING:
     from dxnb import zoo
     from dxnb.audit.problem import Problem
     from dxnb.audit.result import Scan
+    from dxnb.audit.repeats import find_repeats
     from dxnb.audit.scan import scan
     from dxnb.conditions.conditions import Conditions
     from dxnb.core.domain import Domain
@@ -106,6 +107,7 @@ __all__ = [
     "explore",
     "find_gaps",
     "find_pollution",
+    "find_repeats",
     "find_shortcuts",
     "gauge",
     "load",
@@ -162,6 +164,7 @@ _HOMES = {
     "compare": "evaluate.compare",
     "Stress": "evaluate.stress_result",
     "Comparison": "evaluate.comparison",
+    "find_repeats": "audit.repeats",
     "find_shortcuts": "excitable.shortcuts.find",
     "Shortcuts": "excitable.shortcuts.result",
     "explain": "excitable.explanation.explain",

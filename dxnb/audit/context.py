@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from dxnb.audit import sample
+from dxnb.audit import sample, slices
 from dxnb.audit.calls import Calls
 from dxnb.audit.problem import ShownInput
 from dxnb.audit.sample import Sample
@@ -89,6 +89,7 @@ class Context:
             if request.baseline is not None:  # So that one that cannot be used is refused before the work.
                 with naming(model="baseline", models="baseline= and model"):
                     self._evaluated({"baseline": request.baseline, self.model_name: self.model}, None)
+        self.slices = slices.checked(request.slices, self.test, is_cut=request.max_batches is not None)
         self.judge, self.drawing = self._evaluation.judge, self._evaluation.drawing
         self.task, self.class_names = self.judge.task, self.judge.class_names
         self._predictions: dict[Sample, Predictions] = {}

@@ -31,7 +31,7 @@ def problems(context: Context, rate: float) -> list[Problem]:
         subject="all",
         title="It does no better than always giving the same answer",
         summary=summary,
-        advice="Check that the inputs are scaled and the classes numbered as in training. If they are, train it further.",
+        advice="Check that the inputs are scaled and the classes numbered as in training. If so, train it further.",
         index=test.places[rows],
         code=context.closer_look(test, rows),
         details=(

@@ -48,7 +48,9 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
     problem = Problem(
         kind="leak",
         severity=limits.severity(count / len(test)) if is_flattered else "notable",
-        title="Some tests were also in the training set" if n_exact else "Some tests are near copies of training inputs",
+        title="Some tests were also in the training set"
+        if n_exact
+        else "Some tests are near copies of training inputs",
         summary=f"{count:,} of {plural(len(test), 'test')} ({percent(count, len(test))}) {how}{effect}.",
         advice="Judge the model on the other tests. Split the data again, with each input and its copies on one side.",
         index=test.places[rows],

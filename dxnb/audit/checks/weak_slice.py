@@ -79,8 +79,7 @@ def _half(context: Context) -> Array:
 def _confirmed(candidates: list[_Candidate], is_failed: Array, limits: Limits) -> Iterator[_Candidate]:
     """The user's own that hold, and then those that still hold without the tests of the ones before."""
     holding = [it for it in candidates if it.holds(it.rates(is_failed), limits)]
-    # A region has no name, so it comes last.
-    holding.sort(key=lambda it: (it.source != "slices", it.source == "region", -_evidence(it.group, is_failed)))
+    holding.sort(key=lambda it: (it.source != "slices", -_evidence(it, is_failed)))
     is_left = np.ones(len(is_failed), bool)
     for each in holding:
         if each.source == "slices" or each.holds(each.rates(is_failed, is_left), limits):
@@ -88,8 +87,10 @@ def _confirmed(candidates: list[_Candidate], is_failed: Array, limits: Limits) -
             yield each
 
 
-def _evidence(group: Group, is_failed: Array) -> float:
-    return float(np.corrcoef(group.is_member, is_failed)[0, 1])
+def _evidence(candidate: _Candidate, is_failed: Array) -> float:
+    """A region cannot be put into words, so it must fit the failures far better than a group that can."""
+    fit = float(np.corrcoef(candidate.group.is_member, is_failed)[0, 1])
+    return fit * (0.6 if candidate.source == "region" else 1)
 
 
 def _problem(context: Context, candidate: _Candidate, failed: Failures, limits: Limits) -> Problem:
@@ -101,7 +102,7 @@ def _problem(context: Context, candidate: _Candidate, failed: Failures, limits: 
     expected, details = judged.others_rate, [f"Fisher's exact test, one-sided: {p_in_words(judged.p_value)}."]
     if not candidate.is_judge.all():
         details.append(
-            f"Half of the tests suggested this group. The test and the size are from the other half, where the model is "
+            f"Half of the tests suggested this group. The test and size are from the other half, where the model is "
             f"{failed.words} on {judged.n_failed:,} of the group's {judged.count:,}, and on "
             f"{percent(judged.n_others_failed, judged.n_others)} of the rest."
         )
