@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 if _TYPE_CHECKING:
     from dxnb import zoo
     from dxnb.audit.problem import Problem
-    from dxnb.audit.result import Scan
     from dxnb.audit.repeats import find_repeats
+    from dxnb.audit.result import Scan
     from dxnb.audit.scan import scan
     from dxnb.conditions.conditions import Conditions
     from dxnb.core.domain import Domain
