@@ -1,4 +1,4 @@
-"""Coverage and debugging for Keras models, inside Jupyter.
+"""Coverage and debugging for Keras and PyTorch models, inside Jupyter.
 
 The public names are resolved on first use, so importing dxnb imports no TensorFlow.
 """

@@ -13,7 +13,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any, Protocol, Self, TypeVar, cast
+from typing import Any, Protocol, Self, TypeVar, cast, runtime_checkable
 
 from dxnb.backends.namespace import Namespace
 from dxnb.backends.records import (
@@ -135,6 +135,16 @@ class Backend(Protocol):
     def device_name(self) -> str: ...
 
     def uses_tensor_float_32(self) -> bool: ...
+
+
+@runtime_checkable
+class Host(Protocol):
+    """A back end that can run models of other back ends beside its own."""
+
+    def computed_from(
+        self, x: Tensor, values: Sequence[Array], gradient: Callable[[list[Array]], Array]
+    ) -> list[Tensor]:
+        """`values` as tensors that depend on `x`. `gradient` takes a cotangent for each, and gives that of `x`."""
 
 
 class Updater(Protocol):

@@ -18,7 +18,10 @@ _STATUS = "The status is 0 if all is well, 1 if a check fails, and 2 if the comm
 
 def parser() -> argparse.ArgumentParser:
     whole = argparse.ArgumentParser(
-        prog="dxnb", description="Coverage and debugging for Keras models.", epilog=_STATUS, allow_abbrev=False
+        prog="dxnb",
+        description="Coverage and debugging for Keras and PyTorch models.",
+        epilog=_STATUS,
+        allow_abbrev=False,
     )
     whole.add_argument("--version", action="version", version=f"dxnb {dxnb.__version__}")
     commands = whole.add_subparsers(required=True, metavar="COMMAND")

@@ -10,16 +10,17 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from dxnb.backends.base import adapt, default_backend, is_model
+from dxnb.backends.base import adapt, is_model
 from dxnb.backends.functions.runtimes import Callee
 from dxnb.backends.records import InputSpec
+from dxnb.backends.starting import users_imports
 from dxnb.core import checks
 from dxnb.core.errors import Error, wrap_user_error
 from dxnb.core.keys import UniqueKeys
 from dxnb.core.types import Model
 from dxnb.model.loading import as_model, model_or_callee
 
-HELP = "a .keras or .h5 file, or module:function for one with custom layers"
+HELP = "a .keras or .h5 file, or module:function for a PyTorch model or one with custom layers"
 ANY_HELP = "a .keras, .h5 or .tflite file, or module:function, which makes a model or is one"
 _FUNCTION = re.compile(r"(?P<module>.+\.py|\w+(\.\w+)*):(?P<name>\w+(\.\w+)*)")
 
@@ -42,15 +43,16 @@ def several(texts: list[str], *, functions: bool = False) -> dict[str, Model]:
         if functions and not is_model(made) and not _is_factory(made):
             made = {text.rpartition(":")[2]: made}
         elif not is_model(made):
-            with wrap_user_error(f"MODEL {text!r}", "It is called with no arguments, and must return a keras.Model."):
+            with wrap_user_error(f"MODEL {text!r}", "It is called with no arguments, and must return a model."):
                 made = made()
         if made is None:
-            raise Error(f"MODEL {text!r} returned None. Have it return a keras.Model.")
+            raise Error(f"MODEL {text!r} returned None. Have it return a keras.Model or a torch.nn.Module.")
         listed = made if isinstance(made, list | tuple) else [made]
         named = made.items() if isinstance(made, Mapping) else [(None, model) for model in listed]
         for name, model in named:
             live = loaded(model)
-            found[keys.claim(str(live.name if name is None else name))] = live
+            own_name = live.name if isinstance(live, Callee) else adapt(live).name
+            found[keys.claim(str(own_name if name is None else name))] = live
     return found
 
 
@@ -78,8 +80,7 @@ def function(text: str, option: str) -> Any:
     """`module:name` or `path/to/file.py:name`."""
     if not (match := _FUNCTION.fullmatch(text)):
         raise Error(f"{option} {text!r} names no function. Write module:function or file.py:function.")
-    default_backend()  # dxnb starts TensorFlow quietly, and the user's import would not.
-    with wrap_user_error(f"{option} {text!r}", "Check the names, from the folder that you are in."):
+    with wrap_user_error(f"{option} {text!r}", "Check the names, from the folder that you are in."), users_imports():
         try:
             return functools.reduce(getattr, match["name"].split("."), _imported(match["module"]))
         except SystemExit:

@@ -52,10 +52,11 @@ def positive(name: str, value: object) -> float:
     return checked
 
 
-def amounts(name: str, value: object) -> NDArray[np.float64]:
+def amounts(name: str, value: Any) -> NDArray[np.float64]:
     """One finite number, or an array of them."""
     try:
-        array = np.asarray(value)
+        # NumPy cannot read a tensor that lies on a GPU or requires a gradient.
+        array = np.asarray(value.tolist() if hasattr(value, "requires_grad") else value)
     except (TypeError, ValueError):
         array = np.asarray(None)
     if array.dtype.kind not in "iuf" or not array.size or not np.isfinite(array).all():

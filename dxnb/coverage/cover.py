@@ -39,8 +39,8 @@ def cover(
     """Measure which of a model's neurons the inputs `x` reach.
 
     Args:
-        model: A Keras model, or the name of a `.keras` or `.h5` file. It is left as it was.
-        x: What `model.predict` takes. It is read in batches, and never copied whole.
+        model: A Keras or PyTorch model, or the name of a `.keras` or `.h5` file. It is left as it was.
+        x: Arrays, tensors or a dataset. It is read in batches, and never copied whole.
         profile: From `dxnb.profile`. KMNC, NBC and SNAC need one.
         criteria: Such as `[dxnb.NC(0.25), "kmnc"]`. By default, all that the profile or its absence allows.
         neurons: "channel" or "element". By default the profile's, or else "channel".

@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from dxnb.backends.base import Backend, default_backend, xp
+from dxnb.backends.base import Backend, ambient_backend, xp
 from dxnb.backends.namespace import Namespace
 from dxnb.core import checks, shapes
 from dxnb.core.arguments import argument, option
@@ -33,7 +33,7 @@ class Space:
     sample_rate: int | None = None
     steering: bool = False
     has_missing: bool = False  # Do the seeds hold NaN?
-    backend: Backend | None = None  # Whose tensors it makes. None stands for the default.
+    backend: Backend | None = None  # Whose tensors it makes. None stands for the one in use.
     encoding: Encoding | None = None  # Where its rows stand for a DataFrame's, for several arrays or for text.
     is_smooth: bool = True  # Can a gradient be asked for? Not through a function, or a `preprocess` in Python.
 
@@ -141,7 +141,7 @@ class Space:
 
     @property
     def xp(self) -> Namespace:
-        return (self.backend or default_backend()).xp
+        return (self.backend or ambient_backend()).xp
 
     def tensor(self, values: Array | float) -> Tensor:
         return self.xp.asarray(np.asarray(values, self.dtype))

@@ -35,7 +35,7 @@ def compare(
     """Find what a new version got worse and better: overall, for each class and under conditions.
 
     Args:
-        old, new: Each a Keras model, a function from a batch to its outputs, or a `.keras`, `.h5` or `.tflite` file.
+        old, new: Each a model, a function from a batch to its outputs, or a `.keras`, `.h5` or `.tflite` file.
         x: The inputs, in raw units: an array, a DataFrame, sentences or a batched dataset.
         y: Their labels. Without any, the result holds only the inputs on which the versions disagree.
         conditions: A `dxnb.Conditions`. The versions are then also compared under each of them, at its limit.

@@ -17,7 +17,7 @@ from dxnb.core.text import plural
 from dxnb.core.types import Array, Nest, Tensor
 from dxnb.data import batches
 from dxnb.generate import summary
-from dxnb.model import group, integers, non_finite, tasks
+from dxnb.model import channels, group, integers, non_finite, tasks
 from dxnb.model.batch_splitter import BatchSplitter, explained
 from dxnb.model.class_labels import ClassLabels
 from dxnb.model.forward import default_batch_size
@@ -70,7 +70,13 @@ class _Pass:
                     found = integers.dtype_for(self.runner.backend, self._preprocess, given[:N_PROBED])
                     self._wide_dtype[given.dtype.name] = found
                 given = given.astype(self._wide_dtype[given.dtype.name] or given.dtype)
-            return self._preprocess(given)
+            try:
+                return self._preprocess(given)
+            except Exception as error:  # TensorFlow's operations take arrays, and PyTorch's do not.
+                try:
+                    return self._preprocess(integers.tensors(self.runner.backend, given))
+                except Exception:
+                    raise error from None
 
     def compile(self, alone: group.ModelGroup) -> None:
         run: Callable[[Nest], Tensor] = functools.partial(_outputs, alone)
@@ -103,6 +109,7 @@ class Judge:
         class_names: Sequence[str] | None,
     ) -> None:
         """`first` holds the first inputs, and as many labels as are at hand."""
+        runners = channels.shared(runners, first.x)
         self._passes = [_Pass(runner, form) for runner in runners]
         raw = batches.sliced(first.x, 0, N_PROBED)
         self._samples = {each.runner.name: each.inputs(raw) for each in self._passes}
@@ -115,7 +122,7 @@ class Judge:
         self._class_labels = ClassLabels(bare, tasks.class_names(class_names), first.y)
         self._group = self._grouped(bare, options, self._class_labels.numbered(first.y))
         self.task, self.class_names = self._group.task, self._class_labels.names_for(self._group.task)
-        self.notes = [*self._group.guesses, *self._class_labels.notes]
+        self.notes = [*self._group.guesses, *self._class_labels.notes, *channels.notes_on(runners)]
         for each, ending in zip(self._passes, self._group.endings, strict=True):
             each.compile(dataclasses.replace(self._group, runners=(each.runner,), endings=(ending,)))
         self._n_not_finite = np.zeros(len(bare), int)
@@ -139,6 +146,8 @@ class Judge:
             if runner.is_function and not are_flags:
                 _refuse_classes(runner, self._samples[runner.name])
         inferred = made(None)
+        if isinstance(inferred.task, tasks.Classify) and values.ndim == 1 and values.size:
+            return made("classify")  # One label for several outputs leaves no doubt.
         if not isinstance(inferred.task, tasks.Regress):
             return inferred
         if are_flags and inferred.task.width == 1 and set((binary := made("classify")).endings) == {"sigmoid"}:

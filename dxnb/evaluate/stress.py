@@ -42,7 +42,7 @@ def stress(
     """Measure a model's accuracy under each condition by itself, at up to six strengths from none to its limit.
 
     Args:
-        model: A Keras model, a function from a batch to its outputs, or a `.keras`, `.h5` or `.tflite` file.
+        model: A Keras or PyTorch model, a function from a batch to its outputs, or a `.keras`, `.h5` or `.tflite` file.
         x: Images, audio clips or sentences, in raw units: an array, a list or a batched dataset.
         y: Their labels. Without any, what the model says of each unchanged input counts as right.
         conditions: A `dxnb.Conditions`. By default mild ones that suit the inputs.

@@ -39,8 +39,8 @@ def excite(
     """Share out the change in loss under a perturbation among each layer's neurons, by Shapley value.
 
     Args:
-        model: A Keras model. It is left as it was.
-        x: The clean inputs: whatever `model.predict` takes.
+        model: A Keras or PyTorch model. It is left as it was.
+        x: The clean inputs: arrays, tensors or a dataset.
         y: Their labels, as classes, one-hot rows or a regressor's values. A dataset may hold its own.
         perturbed: A perturbed twin for each input. Without it, one is made from the next three arguments.
         eps: How far to move each value, in raw units. By default a tenth of its range in the domain. Like `domain`,
@@ -52,7 +52,7 @@ def excite(
             neuron's conductance instead, for all layers at once, which suits a deep model.
         threshold: A neuron is excitable above this share of its layer's largest value for that input.
         layers, neurons: Which layers play, and what a neuron is, as in `dxnb.cover`.
-        loss: A Keras loss, its name, or a function of `(y_true, y_pred)` with a value for each input. By default
+        loss: A loss, its Keras name, or a function of `(y_true, y_pred)` with a value for each input. By default
             cross-entropy from the logits, or squared error for a regressor.
         permutations: For "sampled", how many orders to draw.
         max_points: For "path", the most points on the way. It starts with 4, and doubles them until the values add up.

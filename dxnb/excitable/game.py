@@ -262,7 +262,7 @@ def explained(name: str) -> Iterator[None]:
         yield
     except (ModelError, ValueError, TypeError) as error:
         raise Error(
-            f"{name} does not run through the model: {summarize_error(error)}. Pass what model.predict takes."
+            f"{name} does not run through the model: {summarize_error(error)}. Pass what the model takes."
         ) from None
     except LookupError as error:
         raise Error(

@@ -25,9 +25,7 @@ def chosen(backend: Backend, loss: Any) -> OwnLoss | None:
     if loss is None:
         return None
     if (function := backend.loss_function(loss)) is None:
-        raise Error(
-            f"loss={checks.brief(loss)} is no loss. Pass a Keras loss, its name, or a function of (y_true, y_pred)."
-        )
+        raise Error(f"loss={checks.brief(loss)} is no loss. Pass a loss, its name, or a function of (y_true, y_pred).")
     return function
 
 

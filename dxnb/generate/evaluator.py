@@ -29,7 +29,8 @@ class Evaluator:
         self._graphs: dict[tuple[Pass, bool], Pass] = {}
         self._splitter = BatchSplitter()
         # Batches of many lengths suit a CPU. A GPU's graphs are compiled anew for each.
-        self._sparse_group = goal.sparse_group if goal.runners[0].backend.device_name() == "CPU" else None
+        first, *others = {runner.backend for runner in goal.runners}
+        self._sparse_group = goal.sparse_group if not others and first.device_name() == "CPU" else None
 
     def evaluate_with_gradient(self, rows: SearchBatch, lambda1: float, lambda2: float) -> SearchBatch:
         """One pass forward and back: the verdict on each input shown, and the gradient for its next step."""

@@ -287,7 +287,7 @@ def explore(
     """Search from each seed for an input on which the models disagree, or on which one model is wrong.
 
     Args:
-        models: A list or dict of Keras models for one task, or a single one. They are left as they were. Under
+        models: A list or dict of models for one task, or a single one. They are left as they were. Under
             `Conditions`, a model may also be a function of a NumPy batch, or a `.tflite` file.
         x: The seeds, in raw units: an array, a DataFrame, sentences, a list or dict of a model's several inputs,
             or a batched dataset.

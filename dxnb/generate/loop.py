@@ -19,6 +19,7 @@ from dxnb.generate.state import ALREADY_FAILS, EXHAUSTED, FOUND, NO_GRADIENT, UN
 from dxnb.generate.step_rules import StepRule
 from dxnb.generate.step_settings import StepSettings
 from dxnb.generate.trial import Trial
+from dxnb.model.bridge import host_of
 
 _TRIED_TOGETHER = 64  # Candidates, however few seeds the batch holds.
 _MOVES, _NEURONS, _STARTS = range(3)  # Streams of random numbers.
@@ -40,7 +41,7 @@ class Loop:
 
     def __post_init__(self) -> None:
         self.evaluator = Evaluator(self.goal, [tracker.plan for tracker in self.trackers])
-        self._xp = self.goal.runners[0].backend.xp
+        self._xp = host_of(self.goal.runners).xp
         self.n_tried_together = max(self.batch_size, _TRIED_TOGETHER)
         self.queue = np.arange(self.seeds.count)  # The order in which the seeds begin.
 

@@ -18,7 +18,7 @@ from dxnb.generate.goals.base import Goal
 from dxnb.generate.goals.failure import FailureGoal
 from dxnb.generate.goals.neuron import restored
 from dxnb.generate.suite_data import SuiteData
-from dxnb.model import group, non_finite
+from dxnb.model import channels, group, non_finite
 from dxnb.model.forward import default_batch_size
 from dxnb.model.runner import N_PROBED, ModelRunner, make_runners
 
@@ -36,7 +36,7 @@ def replay(suite: SuiteData, models: Any, preprocess: Any, oracle: Any, batch_si
         raise Error("oracle=None, but the search had one of yours, and functions are never saved. Pass it again.")
     if not count:
         return np.empty(0, bool)
-    runners = tuple(runner.reading(suite.encoding, sample) for runner in runners)
+    runners = tuple(channels.fitted(runner, sample).reading(suite.encoding, sample) for runner in runners)
     structures = [runner.structure(sample) for runner in runners]
     goal: Goal
     if is_reach:

@@ -16,7 +16,8 @@ from dxnb.data.reader import Limit
 from dxnb.data.seeds import Seeds
 from dxnb.generate.constraints import Features
 from dxnb.generate.edits.choice import as_conditions, as_features
-from dxnb.model import group, tasks
+from dxnb.model import channels, group, tasks
+from dxnb.model.bridge import host_of
 from dxnb.model.class_labels import ClassLabels
 from dxnb.model.forward import BACKWARD_COST, default_batch_size
 from dxnb.model.runner import N_PROBED, check_alone, make_runners
@@ -52,8 +53,10 @@ class SearchSetup:
         runners, self.models = make_runners(models, preprocess, output, function_inputs=as_given)
         self.domain, self.space, self.notes = infer_domain.settle(domain, self.seeds)
         self.sample = self.space.admitted(first)
+        runners = channels.shared(runners, self.sample)
+        self.notes += channels.notes_on(runners)
         self.runners = tuple(runner.reading(encoding, self.sample, may_be_eager=may_be_eager) for runner in runners)
-        self.backend, is_smooth = runners[0].backend, not any(runner.is_eager for runner in self.runners)
+        self.backend, is_smooth = host_of(runners), not any(runner.is_eager for runner in self.runners)
         self.space = dataclasses.replace(self.space, backend=self.backend, is_smooth=is_smooth)
         self.structures = [runner.structure(self.sample) for runner in self.runners]
         # For the suite. A search holds floats, and a replay must hand a function what this one was handed.

@@ -5,7 +5,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from dxnb.backends.base import default_backend, xp
+from dxnb.backends.base import ambient_backend, xp
 from dxnb.core import nests
 from dxnb.core.types import Array, Tensor
 from dxnb.data.space import Space, feature_axes, per_row, unit_rms
@@ -30,7 +30,7 @@ class StepRule:
     def __init__(self, space: Space, constraint: Constraint, step: Array) -> None:
         self.space, self.constraint, self.step = constraint._space(space), constraint, step
         self.n_draws = constraint._n_draws  # Random numbers that a step needs, for each seed.
-        self.compile = (space.backend or default_backend()).compile
+        self.compile = (space.backend or ambient_backend()).compile
         self.advance: Callable[[SearchBatch], SearchBatch] = self.compile(self._around_missing(self._advance))
         self.place = self.compile(self._around_missing(self._place))
         self.heading: Callable[[SearchBatch], Tensor] = self.compile(lambda rows: self._direction(self._filled(rows)))

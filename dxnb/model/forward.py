@@ -97,7 +97,7 @@ class FusedPass:
         except (ModelError, ValueError, TypeError) as error:
             cause = summarize_error(error)
             raise Error(
-                f"{argument('x')} does not run through the model: {cause}. Pass what model.predict takes."
+                f"{argument('x')} does not run through the model: {cause}. Pass what the model takes."
             ) from None
 
     def _run(self, batch: Nest, state: Any) -> Any:

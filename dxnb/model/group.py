@@ -1,6 +1,7 @@
 """The models of one search, with their outputs made comparable."""
 
 import dataclasses
+import functools
 import math
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
@@ -16,6 +17,7 @@ from dxnb.core.types import Array, Nest, Tensor
 from dxnb.data.labelled import Examples
 from dxnb.model import tasks
 from dxnb.model.activations import Activations, HookPlan
+from dxnb.model.bridge import Bridge, Pass, host_of
 from dxnb.model.cache import cached_by_all
 from dxnb.model.probe import Probe, run_probe
 from dxnb.model.runner import ModelRunner
@@ -42,10 +44,11 @@ class ModelGroup:
     guesses: tuple[str, ...] = dataclasses.field(default=(), compare=False)
     without_gradient: tuple[int, ...] = dataclasses.field(default=(), compare=False)  # The models' positions.
     has_places: bool = dataclasses.field(default=False, compare=False)  # An output for each pixel or step.
+    _bridges: dict[Hashable, Bridge] = dataclasses.field(default_factory=dict, init=False, compare=False)
 
     @property
     def backend(self) -> Backend:
-        return self.runners[0].backend
+        return host_of(self.runners)
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -71,16 +74,25 @@ class ModelGroup:
 
     def run(self, x: Tensor, plans: Sequence[HookPlan] = ()) -> tuple[Tensor, list[Activations | None]]:
         """The outputs as (inputs, models, width), and each model's neurons if there are plans to read them."""
-        columns, activations_by_model = [], []
+        columns, activations_by_model, host = [], [], self.backend
         for index, runner in enumerate(self.runners):
-            outputs, activations = runner.run(x, plans[index] if plans else None)
-            columns.append(self.comparable(index, runner.head(outputs)))
+            plan = plans[index] if plans else None
+            run: Pass = functools.partial(self._run_one, index, plan)
+            if runner.backend is not host:
+                key = index, plan and (plan.layout, plan.with_extremes)
+                run = self._bridges[key] = self._bridges.get(key) or Bridge(host, runner, run)
+            column, activations = run(x)
+            columns.append(column)
             activations_by_model.append(activations)
         return xp.stack(columns, 1), activations_by_model
 
+    def _run_one(self, index: int, plan: HookPlan | None, x: Tensor) -> tuple[Tensor, Activations | None]:
+        outputs, activations = self.runners[index].run(x, plan)
+        return self.comparable(index, self.runners[index].head(outputs)), activations
+
     def comparable(self, index: int, head: Tensor, dtype: str = "float32") -> Tensor:
         """One model's output as (inputs, width)."""
-        logits = self.backend.logits(head, self.endings[index])
+        logits = self.runners[index].backend.logits(head, self.endings[index])
         width = self.task.width if None in (sizes := tuple(logits.shape[1:])) else math.prod(sizes)
         if width != self.task.width and (width, self.task.width) != (1, 2):
             raise Error(
@@ -101,7 +113,7 @@ def kept(runners: Sequence[ModelRunner], key: Hashable | None, make: Callable[[]
 def compiled(runners: Sequence[ModelRunner], function: Callable[..., T], *, pad: bool = False) -> Callable[..., T]:
     """A function that runs these models, compiled as their own settings ask."""
     models, is_eager = [runner.model for runner in runners], any(runner.is_eager for runner in runners)
-    return runners[0].backend.compile(function, models=models, pad=pad, eager=is_eager)
+    return host_of(runners).compile(function, models=models, pad=pad, eager=is_eager)
 
 
 def chosen_margin(margin: float | None, runners: Sequence[ModelRunner]) -> float:

@@ -16,6 +16,7 @@ from dxnb.core.errors import Error, summarize_error
 from dxnb.core.types import Model
 
 _TFLITE, _TFLITE_AT = b"TFL3", slice(4, 8)
+_PYTORCH_FILES = (".pt", ".pth", ".pt2", ".ckpt", ".safetensors")
 _NOT_CALLED = {"torch", "flax", "tf_keras"}  # Their models are callable, but not on NumPy, or not for inference.
 
 
@@ -39,6 +40,12 @@ def model_or_callee(model: Any) -> Model | Callee:
             raise Error(
                 f"{option('model', repr(str(path)))} is an ONNX file, which dxnb does not open. Where no gradient is "
                 f"needed, pass its onnxruntime.InferenceSession{either('', ', as module:name')}."
+            )
+        if path.suffix in _PYTORCH_FILES:
+            raise Error(
+                f"{option('model', repr(str(path)))} is a PyTorch file, which dxnb never opens: a pickle can run any "
+                "code, and weights alone are no model. Build the model and load its weights yourself, and pass "
+                f"{either('the model', 'the function that does so, as module:function')}."
             )
         if not _is_tflite(path):
             return default_backend().load_model(path)

@@ -35,7 +35,7 @@ def run_probe(runner: ModelRunner, sample: Nest) -> Probe:
     if runner.preprocess is None:
         # The facts depend on the dtypes: the same model has a gradient by floats, and none by uint8.
         dtypes = tuple(str(getattr(part, "dtype", None)) for part in nests.flatten(sample))
-        trial = cached(runner.model, ("probe", runner.output, runner.name, dtypes), lambda: trial)
+        trial = cached(runner.model, ("probe", runner.output, runner.name, runner.axes, dtypes), lambda: trial)
     try:
         with runner.adapter.state_preserved():
             values, again, alone = map(trial.values, (sample, sample, batches.sliced(sample, 0, 1)))
@@ -44,7 +44,7 @@ def run_probe(runner: ModelRunner, sample: Nest) -> Probe:
     except Exception as error:
         cause = summarize_error(error)
         raise Error(
-            f"{argument('x')} does not run through model {runner.name!r}: {cause}. Pass what model.predict takes."
+            f"{argument('x')} does not run through model {runner.name!r}: {cause}. Pass what the model takes."
         ) from None
     _check_steady(runner, values, again, alone)
     rank, loss = sum(size > 1 for size in values.shape[1:]), runner.adapter.loss_hint(*trial.head[:2])

@@ -24,7 +24,7 @@ from dxnb.model.forward import structure_of
 from dxnb.model.loading import as_model, function_model, model_or_callee
 
 Preprocess: TypeAlias = Callable[[Tensor], Nest]
-ON_TENSORS = "It is given batched tensors: write it with TensorFlow or keras.ops, not NumPy."
+ON_TENSORS = "It is given batched tensors: write it with keras.ops, TensorFlow or torch, as the model is, not NumPy."
 # How far another batch size may move an output, as a share of the largest.
 _ROUNDING_ERROR = {"bfloat16": 0.1, "float16": 0.02}
 _SINGLE_ROUNDING_ERROR = 2e-3
@@ -40,6 +40,7 @@ class ModelRunner:
     _model: "weakref.ref[Model]"
     preprocess: Preprocess | None
     output: str | int | None
+    axes: tuple[int, ...] | None = None  # In place of `preprocess`: the order in which it takes a batch's axes.
     # What trials on real inputs have shown of how whole numbers must be passed.
     _trials: dict[object, Any] = dataclasses.field(default_factory=dict, compare=False)
 
@@ -98,6 +99,8 @@ class ModelRunner:
 
     def tensors(self, piece: Nest) -> Nest:
         """Raw inputs in memory, as `prepared` takes them."""
+        if self.axes:
+            return integers.tensors(self.backend, piece)
         if self.preprocess is None:
             return self.adapter.conformed(piece)
         if not integers.has_integers(piece):
@@ -141,7 +144,7 @@ class ModelRunner:
             return xp.astype(part, "float32") if is_wide else part
 
         if self.preprocess is None:
-            return narrowed(x)
+            return narrowed(xp.permute_dims(x, self.axes) if self.axes else x)
         name = f"{option('preprocess')} for model {self.name!r}"
         with wrap_user_error(name, decoding.AS_X if self.is_eager else ON_TENSORS), self.adapter.unobserved():
             try:

@@ -53,7 +53,7 @@ def _ask(predicate: Callable[[Layer], bool], leaf: Leaf) -> bool:
     except Exception as error:
         raise Error(
             f"{option('layers')} failed on layer {leaf.key!r}: {summarize_error(error)}. "
-            "It is given each Keras layer in turn, and must answer for all of them."
+            "It is given each layer in turn, and must answer for all of them."
         ) from error
 
 

@@ -48,7 +48,7 @@ class DxnbMagics(Magics):
     @needs_local_scope
     @line_cell_magic
     def dnn_cover(self, line: str, cell: str | None = None, local_ns: dict[str, Any] | None = None) -> Any:
-        """Measure which neurons of a Keras model your inputs reach.
+        """Measure which neurons of a model your inputs reach.
 
         Usage::
 

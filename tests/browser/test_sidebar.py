@@ -43,7 +43,7 @@ def test_a_working_day(open_notebook, server):
     page.keyboard.press("Control+Shift+Y")
     expect(state).to_have_text("Not loaded")
     press(sidebar, "Load dxnb")
-    expect(sidebar).to_contain_text("No variable holds a Keras model yet")
+    expect(sidebar).to_contain_text("No variable holds a model yet")
     expect(notebook.cell("%load_ext dxnb").locator(".jp-InputPrompt")).to_have_text("[1]:")  # Nothing ran before it.
 
     notebook.run("import itertools")
@@ -97,7 +97,7 @@ def test_a_working_day(open_notebook, server):
     notebook.command("docmanager:open", path="other.ipynb")
     notebook.wait_for_kernel()
     notebook.run("as link")
-    expect(sidebar).to_contain_text("No variable holds a Keras model yet")
+    expect(sidebar).to_contain_text("No variable holds a model yet")
     expect(status).to_be_hidden()
     notebook.run("PROTOCOL = 99")
     expect(state).to_have_text("Versions differ")

@@ -67,7 +67,7 @@ def test_code_in_a_file_is_not_run(tmp_path, x, name):
 
 @pytest.mark.parametrize(
     ("module", "message"),
-    [("torch.nn.modules.module", "PyTorch.*set_weights"), ("tf_keras.src.engine.training", r"Keras 2.*model\.h5")],
+    [("flax.linen.module", "Flax.*set_weights"), ("tf_keras.src.engine.training", r"Keras 2.*model\.h5")],
 )
 def test_other_frameworks_are_named_with_the_way_over(x, module, message):
     foreign = type("Net", (type("Base", (), {"__module__": module}),), {})()

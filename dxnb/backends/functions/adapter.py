@@ -26,9 +26,9 @@ _CALLED_WITH = "It is called with a batch of inputs in the form of x, and must r
 
 def no_neurons(name: str) -> Error:
     return Error(
-        f"model {name!r} can only be called, and this tool needs a model's neurons or its gradient. Pass the Keras "
-        "model. A function or a .tflite file goes into dxnb.stress, dxnb.compare, a suite's replay, and dxnb.explore "
-        "under dxnb.Conditions or on categorical columns."
+        f"model {name!r} can only be called, and this tool needs a model's neurons or its gradient. Pass the Keras or "
+        "PyTorch model. A function or a .tflite file goes into dxnb.stress, dxnb.compare, a suite's replay, and "
+        "dxnb.explore under dxnb.Conditions or on categorical columns."
     )
 
 
@@ -154,7 +154,7 @@ class FunctionAdapter:
         raise no_neurons(self.name)
 
     def serialize(self, sample: Nest, build: object) -> NoReturn:
-        raise Error(f"client= takes only Keras models, and model {self.name!r} is a function. Leave it out.")
+        raise Error(f"client= takes only models with neurons, and model {self.name!r} is a function. Leave it out.")
 
 
 def _rows(x: Nest, start: int, size: int) -> Nest:

@@ -7,8 +7,8 @@ import sys
 from types import ModuleType
 from typing import Any
 
+from dxnb.backends.starting import quiet_start
 from dxnb.backends.tensorflow.nvidia import warn_of_unused_gpu
-from dxnb.backends.tensorflow.quiet import quiet_start
 from dxnb.core.errors import Error
 
 

@@ -12,7 +12,7 @@ import torch
 
 from dxnb.backends import base
 from dxnb.backends.namespace import Namespace
-from dxnb.backends.torch import datasets, errors, gradients, logits, losses, state, tensors
+from dxnb.backends.torch import datasets, errors, gradients, hosting, logits, losses, state, tensors
 from dxnb.backends.torch.adapter import TorchAdapter
 from dxnb.backends.torch.layer_values import OutputReader
 from dxnb.backends.torch.ops import Operations
@@ -35,6 +35,7 @@ class TorchBackend:
     dataset = staticmethod(datasets.source)
     loss_function = staticmethod(losses.by_input)
     output_reader = staticmethod(OutputReader)
+    computed_from = staticmethod(hosting.computed_from)
     value_and_grad = staticmethod(gradients.value_and_grad)
 
     def __init__(self, device: torch.device) -> None:

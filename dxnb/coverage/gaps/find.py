@@ -48,8 +48,8 @@ def find_gaps(
     under half of its share, by a test with at most 5% of false alarms.
 
     Args:
-        model: A Keras model, or the name of a `.keras` or `.h5` file. It is left as it was.
-        x_test, x_train: What `model.predict` takes. Each is read once, in batches, and never copied whole.
+        model: A Keras or PyTorch model, or the name of a `.keras` or `.h5` file. It is left as it was.
+        x_test, x_train: Arrays, tensors or a dataset. Each is read once, in batches, and never copied whole.
         y_test, y_train: A classifier's labels, for both sets or for neither. Without them, an input's class is the
             one that the model gives it.
         layers: Those whose values tell inputs apart, as in `dxnb.cover`. By default the last four.

@@ -96,8 +96,7 @@ class FeatureReader:
             features, said = self._graph(as_tensors(self.runner, sliced(x, start, size)))
         except (ModelError, ValueError, TypeError) as error:
             raise Error(
-                f"{argument('x')} does not run through the model: {summarize_error(error)}. Pass what model.predict "
-                "takes."
+                f"{argument('x')} does not run through the model: {summarize_error(error)}. Pass what the model takes."
             ) from None
         return np.asarray(features), np.asarray(said)
 

@@ -37,7 +37,7 @@ def explain(
     """Share out a class's logit, or a neuron's value, among the parts of each input, by integrated gradients.
 
     Args:
-        model: A Keras model. It is left as it was.
+        model: A Keras or PyTorch model. It is left as it was.
         x: A batch of images, audio clips, rows, tokens or sentences, in raw units.
         target: A class or its name, a regressor's output, or one for each input. By default the predicted class.
         neuron: In place of `target`, a layer's key and an index. A channel counts by its mean.

@@ -63,7 +63,7 @@ class Goal:
 
     def no_gradient(self) -> Error:
         return Error(
-            f"{option('objective')} has no gradient. Compute it from the outputs with TensorFlow, and with no argmax."
+            f"{option('objective')} has no gradient. Compute it from the outputs, with no NumPy and no argmax."
         )
 
     def forward(self, x: Tensor, plans: Sequence[HookPlan]) -> tuple[Tensor, list[Activations | None]]:

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from dxnb import zoo
-from dxnb.backends.base import adapt
+from dxnb.backends.base import adapt, is_tensor, xp
 from dxnb.core import checks, shapes
 from dxnb.core.display import Displayable
 from dxnb.core.domain import Domain
@@ -30,7 +30,7 @@ class Pad(Displayable):
     """A pad for drawing in white on black, beside what the models say and their neurons. Display it to use it.
 
     Args:
-        models: One or more Keras models of images, in a list or dict. By default the three LeNets for digits.
+        models: One or more models of images, in a list or dict. By default the three LeNets for digits.
         x: Images to draw over. By default test digits for the LeNets, and otherwise none.
         domain: What black and white are to the models. By default 0 and 1.
         center: Whether to scale and centre a drawing, as MNIST's digits are.
@@ -50,6 +50,7 @@ class Pad(Displayable):
             models, x = zoo.models("digits"), zoo.data("digits").x_test if x is None else x
         self._centre, self._class_names = checks.flag("center", center), tasks.class_names(class_names)
         self._runners, self._alive = make_runners(models, None, None)
+        x = xp.to_numpy(x) if is_tensor(x) else x
         self._examples, self._lock = x, threading.RLock()
         self._space = Space.of(domain or PIXELS, self._shape(), np.dtype(np.float32))
         if x is not None and self._space.is_outside(first := np.asarray(x[:N_PROBED])).any():

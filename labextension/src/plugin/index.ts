@@ -22,7 +22,7 @@ const COMMANDS = { load: "dxnb:load", kernel: "notebook:change-kernel", course: 
 
 const sidebarPlugin: JupyterFrontEndPlugin<void> = {
   id: "dxnb:plugin",
-  description: "Keeps the coverage of the active notebook's Keras models in sight.",
+  description: "Keeps the coverage of the active notebook's models in sight.",
   autoStart: true,
   requires: [INotebookTracker],
   optional: [ICommandPalette, IDefaultFileBrowser, ILauncher, ILayoutRestorer, ISettingRegistry, IStatusBar],

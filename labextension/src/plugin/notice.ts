@@ -18,7 +18,7 @@ export const REMEDIES = {
 
 export function noticeOf(link: Link | null): Notice {
   if (!link)
-    return { state: "No notebook", text: "Open a notebook to see its Keras models.", remedy: "course" };
+    return { state: "No notebook", text: "Open a notebook to see its models.", remedy: "course" };
   if (link.phase === "no kernel")
     return { state: "No kernel", text: "This notebook has no running kernel.", remedy: "kernel" };
   if (!link.isConnected) return { state: "Connecting", text: "Waiting for the connection to the kernel." };
@@ -56,7 +56,7 @@ export function noticeOf(link: Link | null): Notice {
     case "linked": {
       const waiting =
         link.isWaiting && link.isBusy ? "Your action waits for the running and queued cells." : "";
-      const empty = link.state?.models.length ? "" : "No variable holds a Keras model yet.";
+      const empty = link.state?.models.length ? "" : "No variable holds a model yet.";
       return { state: link.isBusy ? "Busy" : "Ready", text: waiting || empty };
     }
   }
