@@ -22,17 +22,22 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--slow", action="store_true", help="also run the further cases, which CI leaves out")
+    parser.addoption(
+        "--torch", metavar="DEVICE", dest="torch_device", help="test PyTorch alone, on cpu or cuda, without TensorFlow"
+    )
 
 
 def pytest_configure(config):
+    # A shell starts a background job with Ctrl-C ignored, and some tests send it.
+    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+    if config.getoption("torch_device"):
+        return
     if version("ipython").startswith("7."):  # Colab's packages call much that Python and the others have deprecated.
         config.addinivalue_line("filterwarnings", "ignore::DeprecationWarning")
     if not hasattr(config, "workerinput") and not Path("~/.art/config.json").expanduser().exists():
         # ART writes that at its first import, and a second process that sees it half written fails.
         subprocess.run([sys.executable, "-c", "import art.config"], capture_output=True)
-    # A shell starts a background job with Ctrl-C ignored, and some tests send it.
-    if signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
-        signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_collection_modifyitems(config, items):
@@ -45,14 +50,24 @@ def pytest_collection_modifyitems(config, items):
 
 def pytest_collectstart(collector):
     """Two CPUs for MirroredStrategy. They must be asked for before the first op, which a test file's import may run."""
-    if isinstance(collector, pytest.Session):
+    if isinstance(collector, pytest.Session) and not collector.config.getoption("torch_device"):
         halves = [tf.config.LogicalDeviceConfiguration()] * 2
         tf.config.set_logical_device_configuration(tf.config.list_physical_devices("CPU")[0], halves)
 
 
 @pytest.fixture(autouse=True)
-def _seeded():
-    keras.utils.set_random_seed(0)
+def _seeded(request):
+    if not request.config.getoption("torch_device"):
+        keras.utils.set_random_seed(0)
+
+
+@pytest.fixture
+def device(request):
+    """PyTorch's. With `--torch cuda`, its arithmetic is held to float32, as the expected values are."""
+    torch = pytest.importorskip("torch", reason="needs PyTorch: python run.py --torch test")
+    torch.manual_seed(0)
+    torch.backends.cudnn.allow_tf32, torch.backends.cudnn.deterministic = False, True
+    return torch.device(request.config.getoption("torch_device") or "cpu")
 
 
 @pytest.fixture(scope="session")

@@ -28,6 +28,8 @@ from dxnb.model.group import make_group
 from dxnb.model.layout import CONVENTIONS
 from dxnb.model.runner import N_PROBED, check_alone, make_runners
 
+_VALUES_ON_A_GPU = 2**30  # Of all layers' outputs in one pass of a sweep. It is halved where that does not fit.
+
 
 class Batch(NamedTuple):
     """Some pairs of inputs, with their labels as the loss takes them and as they are shown."""
@@ -122,6 +124,16 @@ class ExcitationRun:
         return self.estimator.method == "sweep"
 
     @property
+    def _rows_of_a_sweep(self) -> int:
+        """An eager framework pays in Python for each pass, so it takes several points at once. A graph does not."""
+        backend = self.runner.backend
+        if not backend.is_eager:
+            return 0
+        if backend.device_name() == "CPU":
+            return self._given_batch_size or default_row_count(self.structure)
+        return self._given_batch_size or min(1024, _VALUES_ON_A_GPU // self.structure.values_per_input)
+
+    @property
     def _batch_size(self) -> int:
         cost = BACKWARD_COST * (2 if self.is_sweep else 1)  # A sweep holds two backward passes.
         size = self._given_batch_size or default_batch_size(self.structure, cost=cost)
@@ -182,7 +194,7 @@ class ExcitationRun:
     def figures(self, batch: Batch, activation_pair: ActivationPair, tick: Callable[[int], object] = int) -> Figures:
         layers = range(len(self.game.layout.groups))
         if self.is_sweep:
-            shares = self.sweep.shares(activation_pair, self.steps)
+            shares = self.sweep.shares(activation_pair, self.steps, self._rows_of_a_sweep)
             tick(len(activation_pair) * len(layers))
         else:
             shares = [self.estimator.shares(activation_pair, layer, batch.pair.first, tick) for layer in layers]

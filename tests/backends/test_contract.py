@@ -21,7 +21,7 @@ X = np.array([[1, 0], [0, 1], [-1, -1], [0.5, 2]], np.float32)
 HIDDEN = np.maximum(X @ FIRST, 0)
 
 
-def keras_network():
+def keras_network(request):
     """softmax(dropout(relu(x @ FIRST)) @ SECOND), whose layers are named "hidden" and "out"."""
     import keras
 
@@ -32,12 +32,42 @@ def keras_network():
     return model
 
 
-NETWORKS = {"tensorflow": keras_network}
+def torch_network(request):
+    """The same. Its dropout is left in training mode, and the layer after "hidden" overwrites that one's output."""
+    device = request.getfixturevalue("device")
+    import torch
+
+    class Fused(torch.nn.Linear):
+        def __init__(self, kernel, activation):
+            super().__init__(*kernel.shape, bias=False)
+            self.weight, self.activation = torch.nn.Parameter(torch.tensor(kernel)), activation
+
+        def forward(self, x):
+            return self.activation(x @ self.weight)
+
+    class Network(torch.nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.hidden, self.dropout = Fused(FIRST, torch.relu), torch.nn.Dropout(0.5)
+            self.out = Fused(SECOND, lambda logits: logits.softmax(1))
+
+        def forward(self, x):
+            hidden = self.hidden(x)
+            return self.out(self.dropout(hidden.mul_(2) / 2))
+
+    return Network().to(device)
 
 
-@pytest.fixture(params=list(NETWORKS))
-def build(request):
-    return NETWORKS[request.param]
+NETWORKS = {"tensorflow": keras_network, "torch": torch_network}
+
+
+def pytest_generate_tests(metafunc):
+    metafunc.parametrize("framework", ["torch"] if metafunc.config.getoption("torch_device") else list(base._BACKENDS))
+
+
+@pytest.fixture
+def build(request, framework):
+    return lambda: NETWORKS[framework](request)
 
 
 @pytest.fixture
@@ -115,10 +145,69 @@ def test_operations_agree_with_numpy(xp):
     assert xp.to_numpy(base.xp.relu(x)).tolist() == np.maximum(values, 0).tolist()
 
 
+def test_reductions_take_several_axes_or_none(xp):
+    values = np.arange(24, dtype=np.float32).reshape(2, 3, 4) - 5
+    x = xp.asarray(values)
+    for name in ("max", "mean", "min", "sum"):
+        for axes in ((1, 2), (0,), ()):
+            expected = getattr(np, name)(values, axes, keepdims=True)
+            np.testing.assert_allclose(xp.to_numpy(getattr(xp, name)(x, list(axes), keepdims=True)), expected, 1e-6)
+    assert xp.to_numpy(xp.count_nonzero(x > 0, 2)).tolist() == [[0, 2, 4], [4, 4, 4]]
+
+
+def test_indexing_and_joining_agree_with_numpy(xp):
+    values, indices = np.arange(12, dtype=np.float32).reshape(3, 4), np.array([[2, 0], [1, 1], [0, 3]])
+    x, at = xp.asarray(values), xp.asarray(indices)
+    for ours, expected in (
+        (xp.take(x, at, axis=1), values[:, indices]),
+        (xp.take(values[0], at), values[0][indices]),
+        (xp.take_per_row(x, at), np.take_along_axis(values, indices, 1)),
+        (xp.pad(x, [[1, 0], [0, 2]]), np.pad(values, [[1, 0], [0, 2]])),
+        (xp.split(x, 2, 1)[1], values[:, 2:]),
+        (xp.repeat(x, 2, axis=0), values.repeat(2, 0)),
+        (xp.tile(x, [1, 2]), np.tile(values, (1, 2))),
+        (xp.one_hot(at[:, 1] - 1, 3), [[0, 0, 0], [1, 0, 0], [0, 0, 1]]),
+        (xp.where(x > 5, values, -1.0), np.where(values > 5, values, -1)),
+        (xp.window_mean(x[None, ..., None], (2, 3))[0, ..., 0], [[3, 4], [7, 8]]),
+        (xp.resize_by_area(x[None, ..., None], (2, 2))[0, ..., 0], [[11 / 6, 23 / 6], [43 / 6, 55 / 6]]),
+    ):
+        np.testing.assert_allclose(xp.to_numpy(ours), expected, 1e-5)
+
+
+def test_operators_take_numpy_and_never_work_in_place(xp):
+    x = before = xp.asarray(X)
+    x += X.astype(np.float64)
+    assert xp.dtype_name(x) == "float32"
+    np.testing.assert_array_equal(np.asarray(X - x[:, :1] * 2), X - 4 * X[:, :1])
+    np.testing.assert_array_equal(np.asarray(before), X)
+
+
+def test_at_a_tie_the_first_operand_of_maximum_has_the_whole_gradient(backend, xp):
+    x = xp.asarray(X)
+    gradient = backend.value_and_grad(lambda x: (xp.maximum(x, xp.zeros_like(x)) + xp.minimum(x, 1.0), None), x)[2]
+    np.testing.assert_array_equal(xp.to_numpy(gradient), 1.0 * (X >= 0) + (X <= 1))
+
+
+def test_work_on_no_tensor_stays_with_the_running_back_end(backend, xp):
+    made = backend.compile(lambda x: base.xp.full([2], 1, "float32") + base.xp.relu(X[0]) + x[0])(X)
+    assert backend.is_tensor(made)
+    assert xp.to_numpy(made).tolist() == [3, 1]
+
+
+def test_what_was_read_from_a_variable_keeps_its_values(backend, xp):
+    before = xp.read(total := backend.variable(X))
+    xp.assign_add(total, xp.asarray(X))
+    assert (xp.to_numpy(before).tolist(), xp.to_numpy(total).tolist()) == (X.tolist(), (2 * X).tolist())
+
+
 def test_top_k_gives_ties_to_the_lower_index(backend, xp):
     x = xp.asarray(np.array([[1, 3, 3, 3, 2], [-0.0, 0.0, -0.0, -1, 0.0]], np.float32))
     for top_k in (xp.top_k, backend.compile(xp.top_k)):
         assert xp.to_numpy(top_k(x, 3)[1]).tolist() == [[1, 2, 3], [0, 1, 2]]
+    many = np.random.default_rng(0).choice(np.float32([-np.inf, -2, -1, 0, 1]), (8, 300))
+    for k in (1, 280):
+        expected = np.argsort(-many, 1, kind="stable")[:, :k]
+        np.testing.assert_array_equal(xp.to_numpy(xp.top_k(xp.asarray(many), k)[1]), expected)
 
 
 def test_a_tensor_does_not_share_memory_with_the_users_array(xp):

@@ -29,6 +29,7 @@ class TensorFlowBackend:
     """`backends.base.Backend` documents each method."""
 
     xp: Namespace = ops
+    is_eager = False
     ending = staticmethod(logits.ending)
     logits = staticmethod(logits.logits_behind)
     lite_interpreter = staticmethod(lite.interpreter)

@@ -29,6 +29,7 @@ _adapters: weakref.WeakKeyDictionary[Model, TorchAdapter] = weakref.WeakKeyDicti
 class TorchBackend:
     """`backends.base.Backend` documents each method."""
 
+    is_eager = True
     ending = staticmethod(logits.ending)
     squash = staticmethod(logits.squash)
     logits = staticmethod(logits.logits_behind)

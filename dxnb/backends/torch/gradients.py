@@ -72,12 +72,12 @@ class Tape:
     def _gradients(self, value: Tensor, by: list[Tensor], cotangent: Tensor | None) -> dict[int, Tensor | None]:
         if not (by and value.requires_grad):
             return {}
-        with torch.inference_mode(False), torch.autocast(value.device.type, enabled=False):
+        with torch.inference_mode(False), torch.enable_grad(), torch.autocast(value.device.type, enabled=False):
             weights = tensors.converted(1 if cotangent is None else cotangent, value.device, value.dtype)
             try:
-                found = torch.autograd.grad(
-                    value, by, weights.expand_as(value), retain_graph=self._is_persistent, allow_unused=True
-                )
+                # A sum, since `grad_outputs` has PyTorch import SymPy, which takes seconds.
+                total = (value * weights.detach()).sum()
+                found = torch.autograd.grad(total, by, retain_graph=self._is_persistent, allow_unused=True)
             except RuntimeError as error:
                 if "derivative for" in str(error) or "modified by an inplace operation" in str(error):
                     raise NoGradient(str(error)) from error

@@ -87,7 +87,7 @@ def watching(passes: list[Pass]) -> Iterator[None]:
     try:
         _thread.passes = outer + passes
         held = taps.hold([module for one in passes for module in one.modules], around)
-        with contextlib.nullcontext() if outer else _Functions():
+        with contextlib.nullcontext() if outer else _Functions(passes):
             yield
     finally:
         _thread.passes = outer
@@ -169,10 +169,16 @@ def _without_cudnn() -> Iterator[None]:
 class _Functions(TorchFunctionMode):
     """Sees each operation of a call. It also keeps PyTorch's transformers off a fused path that skips their modules."""
 
+    def __init__(self, passes: list[Pass]) -> None:
+        super().__init__()
+        self._first = passes[0]
+
     def __torch_function__(
         self, function: Any, types: Any, args: tuple[Any, ...] = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
         options = kwargs or {}
+        if not _thread.passes or _thread.passes[0] is not self._first:  # A pass of dxnb's own runs inside the user's.
+            return function(*args, **options)
 
         def run() -> Any:
             result = function(*args, **options)

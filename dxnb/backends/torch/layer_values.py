@@ -40,7 +40,7 @@ def _leaking(call: LayerCall) -> Tensor:
     """The same values, but a ReLU that is off still shows the way to switch it on."""
     if call.before is None or call.before.shape != call.raw.shape:
         return call.raw
-    below = torch.clamp_max(call.before, 0)
+    below = torch.where(call.before > 0, 0, call.before)
     return call.raw + _LEAK * (below - below.detach())
 
 

@@ -1,7 +1,7 @@
 """The operations of `backends.namespace.Namespace` in PyTorch."""
 
-import builtins
 import functools
+import operator
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -114,19 +114,19 @@ class Operations:
         return x
 
     def maximum(self, x: Tensor, y: Tensor) -> Tensor:
-        return self._bounded(x, y, builtins.max, torch.clamp_min)
+        return self._bounded(x, y, operator.lt, torch.clamp_min)
 
     def minimum(self, x: Tensor, y: Tensor) -> Tensor:
-        return self._bounded(x, y, builtins.min, torch.clamp_max)
+        return self._bounded(x, y, operator.gt, torch.clamp_max)
 
-    def _bounded(self, x: Any, y: Any, on_sizes: Callable[..., int], clamp: Callable[..., Tensor]) -> Tensor:
-        """At a tie, clamping gives `x` all of the gradient, where `torch.maximum` gives it half."""
+    def _bounded(self, x: Any, y: Any, is_beyond: Callable[[Any, Any], Any], clamp: Callable[..., Tensor]) -> Tensor:
+        """At a tie `x` has all of the gradient. PyTorch's own functions give it half or none."""
         if isinstance(x, int) and isinstance(y, int):
-            return on_sizes(x, y)
+            return y if is_beyond(x, y) else x
         x, y = self._alike(x, y)
-        return wrapped(
-            clamp(self._tensor(x), y) if not isinstance(y, torch.Tensor) or torch.is_tensor(x) else clamp(y, x)
-        )
+        if torch.is_grad_enabled() and any(getattr(part, "requires_grad", False) for part in (x, y)):
+            return wrapped(torch.where(is_beyond(x, y), y, x))
+        return wrapped(clamp(y, x) if torch.is_tensor(y) and not torch.is_tensor(x) else clamp(self._tensor(x), y))
 
     def where(self, condition: Tensor, x: Tensor, y: Tensor) -> Tensor:
         condition = self._tensor(condition, x, y)
