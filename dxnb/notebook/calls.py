@@ -1,5 +1,6 @@
 """Read a magic's line as a call: its words are the arguments, and its options the keywords."""
 
+import ast
 import dataclasses
 import inspect
 import re
@@ -24,6 +25,11 @@ class Call:
 
     arguments: list[str]
     options: dict[str, str]
+    of_each_model: tuple["Call", ...] = ()  # Of a search: one of its models, with that one's `preprocess`.
+
+    def line(self, magic: str) -> str:
+        options = [f"--{name.replace('_', '-')} {as_word(source)}" for name, source in self.options.items()]
+        return " ".join([magic, *map(as_word, self.arguments), *options])
 
     def evaluated(self, namespace: Mapping[str, Any]) -> tuple[list[Any], dict[str, Any]]:
         namespace = {"dxnb": dxnb, **namespace}
@@ -72,6 +78,17 @@ class Grammar:
             return repr(text.split(","))
         call = _CLASS_CALL.match(text)
         return f"dxnb.{text}" if call and call[1] not in namespace else _enclosed(text)
+
+
+def as_word(source: str) -> str:
+    """An expression that a magic's line does not split."""
+    return f"({source})" if len(lines.split(source)) > 1 else source
+
+
+def as_operand(source: str) -> str:
+    """An expression that can be indexed as it stands."""
+    is_tight = isinstance(ast.parse(source, mode="eval").body, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
+    return source if is_tight or source[0] + source[-1] == "[]" else f"({source})"
 
 
 def _enclosed(text: str) -> str:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import itertools
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -16,13 +16,19 @@ from dxnb.data import infer_domain
 from dxnb.data.seeds import Seeds
 from dxnb.generate.reach import reach
 from dxnb.generate.suite import Suite
+from dxnb.notebook.calls import Call
 from dxnb.notebook.input_sample import is_at_hand
+from dxnb.notebook.inspector.inspection import Inspection
 from dxnb.notebook.neuron_values import Input, distinct, highest_measured, neuron_values
 from dxnb.plots import cells
 from dxnb.plots.input_views import images
 from dxnb.plots.input_views.renderer import InputRenderer
 
+if TYPE_CHECKING:
+    from dxnb.notebook.widgets.coverage import AtHand
+
 KEPT_AS = "dxnb_reached"
+_KEPT_PROFILE = "dxnb_profile"
 _N_SEEDS = 8
 
 
@@ -109,3 +115,43 @@ def shown(suite: Suite) -> dict[str, Any]:
         cards.insert(0, {"label": "seed", "value": number(suite.labels[at]), **renderer.thumbnail(seed, plays=True)})
         cards.append({"label": "change", "value": "", **change})
     return {"caption": caption, "inputs": cards}
+
+
+def code(suite: Suite, coverage: Coverage, layer: int, index: int, shown: Criterion, at_hand: "AtHand") -> str:
+    """The seeds were drawn from a sample of the inputs, so the code takes them from the suite that is kept."""
+    if not len(suite):
+        return ""
+    criterion = cells.colouring(coverage, shown) or shown
+    settings = ", ".join(f"{name}={value!r}" for name, value in criterion._settings().items())
+    listed = [
+        at_hand.name_of(at_hand.model) or "model",
+        f"{KEPT_AS}.seeds",
+        repr((coverage._data.layout.groups[layer].key, index)),
+        f"criterion=dxnb.{type(criterion).__name__}({settings})",
+        *[f"profile={at_hand.name_of(coverage._data.profile) or _KEPT_PROFILE}"] * criterion._needs_profile,
+        *[f"neurons={coverage.neurons!r}"] * (coverage.neurons != "channel"),
+        f"domain={KEPT_AS}.domain",
+    ]
+    if criterion._needs_profile and not at_hand.name_of(coverage._data.profile):
+        at_hand.keep(_KEPT_PROFILE, coverage._data.profile)
+    arguments = "".join(f"    {source},\n" for source in listed)
+    return f"import dxnb\n\nsuite = dxnb.reach(\n{arguments})\nfinding = suite[suite.distance().argmin()]"
+
+
+def inspected(
+    suite: Suite, coverage: Coverage, layer: int, index: int, at_hand: "AtHand"
+) -> tuple[Inspection, str, str]:
+    """The finding that is shown beside its seed, with the neuron chosen; its title; and the line that opens it."""
+    layout, options = coverage._data.layout, dict[str, Any]()
+    if coverage.neurons != "channel":
+        options["neurons"] = coverage.neurons
+    key, finding = layout.groups[layer].key, suite[int(suite.distance().argmin())]
+    inspection = Inspection.of_suite(at_hand.model, finding, **options)
+    if key not in (group.key for group in inspection.look.layout.groups):  # It counts only where it is asked for.
+        options["layers"] = [key]
+        inspection = Inspection.of_suite(at_hand.model, finding, **options)
+    starts = {group.key: span.start for group, span in inspection.look.layout.spans()}
+    inspection.change("neuron", starts[key] + index)
+    sources = {name: repr(value) for name, value in options.items()}
+    line = Call([at_hand.name_of(at_hand.model) or "model", "finding"], sources).line("%dnn_excite")
+    return inspection, f"The input that covers {key}[{index}], beside its seed", line

@@ -3,24 +3,16 @@
 import operator
 import threading
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING
 
 from IPython.display import DisplayHandle
 
 if TYPE_CHECKING:
-    from dxnb.notebook.stills import Picture
+    from dxnb.notebook.widgets.opening import Opening
 
 _NOTHING = {"text/plain": ""}
 # For each view in a notebook that is being saved, the revision of its still there.
 SavedRevisions = Mapping[str, int]
-
-
-class View(Protocol):
-    """A widget that can draw itself as an image."""
-
-    def still_state(self) -> tuple[object, ...]: ...
-
-    def still(self) -> tuple["Picture", str]: ...
 
 
 class ViewOutputs:
@@ -36,15 +28,18 @@ class ViewOutputs:
         self._widget.display({"application/vnd.jupyter.widget-view+json": reference, **_NOTHING}, raw=True)
         self._still.display(_NOTHING, raw=True, metadata=self._metadata())
 
-    def update_still(self, view: View, saved: SavedRevisions | None = None) -> None:
+    def update_still(self, view: "Opening", saved: SavedRevisions | None = None) -> None:
         """Draw it if the view has changed. Send it then, and also if the notebook has missed it."""
         from dxnb.notebook import stills
 
         with self._lock:
-            state = view.still_state()
+            views = list(view.with_those_below())
+            state = tuple(part for each in views for part in each.still_state())
             if len(state) != len(self._drawn_from) or any(map(operator.is_not, state, self._drawn_from)):
                 self._drawn_from = state
-                self._bundle = stills.still_of_view(*view.still(), self._view_id)
+                pictures, texts = zip(*(each.still() for each in views), strict=True)
+                whole = stills.Stack([it._repr_png_() for it in pictures]) if len(views) > 1 else pictures[0]
+                self._bundle = stills.still_of_view(whole, "\n\n".join(texts), self._view_id)
                 self._revision += 1
             elif (saved or {}).get(self._view_id, self._revision) == self._revision:
                 return

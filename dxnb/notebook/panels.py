@@ -96,7 +96,8 @@ class Panel:
 
         session, x = self._session, self._x.seen if isinstance(self._x, MonitorInputs) else self._x
         source = " that the monitor saw" if isinstance(x, InputSample) else ""
-        return AtHand(self._model(), x, session.is_running_a_cell, source, session.keep, self._domain, self._train)
+        is_busy, model = session.is_running_a_cell, self._model()
+        return AtHand(model, x, is_busy, source, session.keep, self._domain, self._train, session.name_of)
 
 
 class LivePanel(Panel):

@@ -25,6 +25,7 @@ from dxnb.notebook.input_sample import MonitorInputs, sample_of
 from dxnb.notebook.inspector.inspection import Inspection
 from dxnb.notebook.link import saving
 from dxnb.notebook.link.channel import Link
+from dxnb.notebook.link.inventory import Inventory
 from dxnb.notebook.outputs import SavedRevisions
 from dxnb.notebook.panels import LivePanel, Panel
 
@@ -241,6 +242,10 @@ class Session:
     def keep(self, name: str, value: object) -> None:
         """Give the user a result that no call of theirs returned."""
         self.shell.user_ns[name] = value
+
+    def name_of(self, value: object) -> str | None:
+        """The expression for a model, a profile or a result that one of the notebook's variables holds."""
+        return next((it.expression for listed in Inventory.of(self.shell) for it in listed if it.value is value), None)
 
     def _opened(self, panel: P) -> P:
         self._panels.append((self._cell_id, panel))

@@ -10,14 +10,17 @@ def open_stepper(shell, line, magic="explore", **names):
     shell.push(names)
     search = shell.run_line_magic(f"dnn_{magic}", line)
     view = Stepper(search, GRAMMARS[magic].read(line, shell.user_ns), lambda: None)
+    assert view.error == ""
+    return search, view, clicker(view)
 
+
+def clicker(view):
     def click(command, **details):
         view.obey({"command": command, "ticket": command, **details})
         assert view.answered == command
         return view.scene
 
-    assert view.error == ""
-    return search, view, click
+    return click
 
 
 def copied(shell, view):

@@ -1,5 +1,6 @@
 """`%dnn_explore` and `%dnn_sense`."""
 
+import dataclasses
 from collections.abc import Mapping
 from typing import Any
 
@@ -12,6 +13,7 @@ from dxnb.generate import constraints, objectives
 from dxnb.generate.explore import Search
 from dxnb.notebook.calls import Call, Grammar
 from dxnb.notebook.session import Session
+from dxnb.notebook.stepper import recipe
 
 _WORDS = {
     "constraint": (*constraints.BY_NAME, "conditions"),
@@ -102,4 +104,6 @@ def search_of(function: str, line: str, namespace: Mapping[str, Any]) -> tuple[S
     if "batch_size" in call.options:
         raise Error(f"--batch-size does not go with the stepper, which takes one seed at a time. Call dxnb.{function}.")
     arguments, options = call.evaluated(namespace)
-    return GRAMMARS[function].function(*arguments, **options, batch_size=1), call
+    search = GRAMMARS[function].function(*arguments, **options, batch_size=1)
+    names = search._goal.model_group.names
+    return search, dataclasses.replace(call, of_each_model=recipe.of_each_model(call, names, arguments[0], options))

@@ -1,6 +1,7 @@
 """Where a search of one seed at a time stands, read into plain arrays."""
 
 import dataclasses
+import itertools
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ import numpy as np
 from dxnb.backends.base import xp
 from dxnb.conditions import words
 from dxnb.conditions.change_set import Cause, ChangeSet
+from dxnb.core.errors import Error
 from dxnb.core.types import Array, Tensor
 from dxnb.data.space import Space
 from dxnb.generate import summary
@@ -17,6 +19,7 @@ from dxnb.generate.conditions.rule import ConditionRule
 from dxnb.generate.coverage_guidance import CoverageTracker
 from dxnb.generate.explore import Search
 from dxnb.generate.state import ALREADY_FAILS, FOUND, UNFINISHED, FinishedSeeds, State
+from dxnb.generate.timeline import Timeline
 from dxnb.model import tasks
 from dxnb.plots.input_views.renderer import InputRenderer
 
@@ -58,13 +61,27 @@ class Moment:
 
     @classmethod
     def of(cls, search: Search) -> "Moment":
+        timeline, state = search._run.timeline, search._run.timeline.state
+        trail = _trail(timeline, int(state.index[0]), timeline.position - int(state.n_steps[0]))
+        return cls._at(search, state, trail, timeline.before_change, timeline.has_change_ahead)
+
+    @classmethod
+    def reopened(cls, search: Search, seed: int) -> "Moment":
+        """An earlier seed as it ended. The search stays where it is, and so keeps its later findings."""
+        timeline = search._run.timeline
+        groups = timeline.state.finished_groups[: seed + 1]  # One at a time, each seed leaves one.
+        if len(groups) <= seed or groups[-1].outcome != FOUND:
+            raise Error(f"Seed {seed:,} has no finding now: the search was moved back. Step forward to find it again.")
+        trail = _trail(timeline, seed, sum(int(group.steps[0]) + 1 for group in groups[:-1]))
+        # Run all searched in batches, whose rounding can differ from that of these steps. Its finding is the one kept.
+        ended = dataclasses.replace(trail[-1], live=np.zeros(1, bool), finished_groups=groups)
+        return cls._at(search, ended, trail, None, False)
+
+    @classmethod
+    def _at(
+        cls, search: Search, state: State, trail: list[State], before_change: State | None, has_change_ahead: bool
+    ) -> "Moment":
         run = search._run
-        timeline, state = run.timeline, run.timeline.state
-        trail = []
-        for position in range(timeline.position - int(state.n_steps[0]), timeline.furthest + 1):
-            if (other := timeline.at(position)).index[0] != state.index[0]:
-                break
-            trail.append(other)
         run.loop.count_findings(state)
         finished = None if state.live[0] else state.finished_groups[-1]
         rows = state.rows
@@ -80,7 +97,7 @@ class Moment:
             new = tracker.covered_by(current[None]) & ~before
             neurons.append(Neurons(tracker, before, new, int(aimed_at) if state.step_settings.lambda2 else -1))
         direction = first_row(state.step_settings.step_rule.heading(run.loop.for_step_rule(state)))
-        changes = timeline.before_change, timeline.has_change_ahead
+        changes = before_change, has_change_ahead
         return cls(search, state, trail, finished, seed, current, outputs, label, direction, neurons, *changes, cause)
 
     def set_by_hand(self, moved: Cause) -> "Moment":
@@ -129,6 +146,14 @@ class Moment:
         return words.describe(cause, self.space.is_sound, own)
 
     @property
+    def shows_finding(self) -> bool:
+        return self.outcome == FOUND and not self.by_hand
+
+    @property
+    def seed_number(self) -> int:
+        return int(self.state.index[0])
+
+    @property
     def n_steps(self) -> int:
         return int(self.state.n_steps[0])
 
@@ -168,6 +193,11 @@ class Moment:
         """For each model: do these outputs depart from the label?"""
         return np.asarray(self.task.departs(outputs[None], self.label[None], 0))[0]  # type: ignore[no-any-return]
 
+    def wrong_models(self, outputs: Array, label: Array) -> list[int]:
+        """Of a finding: those that depart from the label, or else the odd one out."""
+        departs = np.flatnonzero(np.asarray(self.task.departs(outputs[None], label[None], 0))[0]).tolist()
+        return departs or [int(tasks.odd_ones_out(self.task, outputs[None], label[None])[0])]
+
     @property
     def sayings(self) -> list[str]:
         return [self.told(said) for said in self.task.predictions(self.outputs[None])[0]]
@@ -179,6 +209,11 @@ class Moment:
     def excited(self) -> Array | None:
         """In a search by `sense`, a flag for each neuron that plays."""
         return first_row(self.state.rows["goal_state"].excited) if "goal_state" in self.state.rows else None
+
+
+def _trail(timeline: Timeline, seed: int, start: int) -> list[State]:
+    states = map(timeline.at, range(start, timeline.furthest + 1))
+    return list(itertools.takewhile(lambda state: state.index[0] == seed, states))
 
 
 def first_cause(state: State) -> Cause | None:

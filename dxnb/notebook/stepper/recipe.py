@@ -1,11 +1,14 @@
 """The code that reproduces what the stepper shows."""
 
+from collections.abc import Mapping, Sequence, ValuesView
+from typing import Any
+
 from dxnb.excitable.sense import SenseSearch
 from dxnb.generate import constraints, summary
 from dxnb.generate.constraints.own import Own
 from dxnb.generate.explore import Search
 from dxnb.generate.step_settings import StepSettings
-from dxnb.notebook.calls import Call
+from dxnb.notebook.calls import Call, as_operand
 
 _CHANGEABLE = ("constraint", "step_size", "lambda1", "lambda2")
 
@@ -36,6 +39,30 @@ def code(call: Call, search: Search) -> str:
         lines += [f"search.step({at - position})", f"search.change({changed})"]
         settings, position = now, at
     return "\n".join([*lines, "suite = search.run()"])
+
+
+def of_finding(call: Call, search: Search, seed: int) -> str:
+    return f"{code(call, search)}\nfinding = suite[suite.seed_index == {seed}]"
+
+
+def of_each_model(call: Call, names: Sequence[str], models: Any, options: Mapping[str, Any]) -> tuple[Call, ...]:
+    """`models` and `options` are the call's values."""
+
+    def member(source: str, whole: Any, at: int) -> str:
+        if isinstance(whole, Mapping):
+            keys = [key for key in whole if str(key) == names[at]]
+            return f"{as_operand(source)}[{keys[0]!r}]" if keys else "None"
+        if isinstance(whole, ValuesView):
+            return f"list({source})[{at}]"
+        return f"{as_operand(source)}[{at}]" if isinstance(whole, list | tuple) else source
+
+    return tuple(
+        Call(
+            [member(call.arguments[0], models, at)],
+            {name: member(call.options[name], options[name], at) for name in {"preprocess"} & set(options)},
+        )
+        for at in range(len(names))
+    )
 
 
 def _settings(call: Call, step_settings: StepSettings) -> dict[str, str]:

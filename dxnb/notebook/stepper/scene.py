@@ -178,10 +178,18 @@ def gallery(moment: Moment) -> dict[str, Any]:
                     finished.inputs[0], angles(moment, finished.outputs[0]), seed=finished.seeds[0], plays=True
                 ),
                 **card_text(moment, finished),
+                "seed": int(finished.index[0]),
+                "who": _who_is_wrong(moment, finished),
             }
             for finished in findings[-_MOST_IN_GALLERY:]
         ],
     }
+
+
+def _who_is_wrong(moment: Moment, finished: FinishedSeeds) -> str:
+    """Empty where there is only one."""
+    wrong = moment.wrong_models(finished.outputs[0], finished.labels[0]) if len(moment.names) > 1 else []
+    return ", ".join(moment.names[at] for at in wrong)
 
 
 def gallery_title(moment: Moment) -> str:

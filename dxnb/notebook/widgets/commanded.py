@@ -2,25 +2,21 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-import anywidget
 import traitlets
 
 from dxnb.core.errors import Error, summarize_error
-
-if TYPE_CHECKING:
-    from dxnb.plots.drawing import ResultFigure
+from dxnb.notebook.widgets.opening import Opening
 
 
 def bundle(name: str) -> str:
     return (Path(__file__).parents[1] / "static" / name).read_text(encoding="utf-8")
 
 
-class Commanded(anywidget.AnyWidget):
+class Commanded(Opening):
     """The base class of widgets that answer each of the browser's commands with a new scene."""
 
-    view_id = traitlets.Unicode().tag(sync=True)
     scene = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
     error = traitlets.Unicode().tag(sync=True)
     answered = traitlets.Unicode().tag(sync=True)  # The ticket of the latest command.
@@ -30,12 +26,13 @@ class Commanded(anywidget.AnyWidget):
     def __init__(self, lock: Any, on_rest: Callable[[], None]) -> None:
         """`lock` guards what the view shows: with ipykernel 7 a click is handled beside the running cell."""
         super().__init__()
-        self.view_id = self.model_id
         self.lock, self._on_rest = lock, on_rest
         self.on_msg(lambda _, message, buffers: self.obey({**message, "buffers": buffers}))
 
     def obey(self, message: dict[str, Any]) -> None:
-        if message["command"] == "rest":  # Drawing the still takes longer than a command, so it waits for a pause.
+        if message["command"] == "close":
+            self.close_below()
+        if message["command"] in ("rest", "close"):  # The still takes longer than a command, so it waits for a pause.
             self._on_rest()
             return
         with self.lock, self.hold_sync():
@@ -49,12 +46,7 @@ class Commanded(anywidget.AnyWidget):
             self._guarded(self._draw)
 
     def still_state(self) -> tuple[object, ...]:
-        """The objects that the still is drawn from. It is drawn again when one has been replaced."""
         return (self.scene,)
-
-    def still(self) -> tuple["ResultFigure", str]:
-        """An image of the scene, and its text."""
-        raise NotImplementedError
 
     def _guarded(self, work: Callable[[], None]) -> None:
         """An exception in a widget's callback would vanish."""

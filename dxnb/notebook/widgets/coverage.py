@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import anywidget
 import traitlets
 
 from dxnb.core.domain import Domain
@@ -12,11 +11,14 @@ from dxnb.core.errors import Error, summarize_error, warn
 from dxnb.core.types import Model
 from dxnb.coverage.criteria import Criterion
 from dxnb.coverage.result import Coverage
+from dxnb.generate.suite import Suite
 from dxnb.notebook import drift_scene, neuron_details, neuron_search, scene
 from dxnb.notebook.findings import GAPS_KEPT_AS, Findings
 from dxnb.notebook.gaps_scene import GapsScene
 from dxnb.notebook.input_sample import InputSample, is_at_hand
 from dxnb.notebook.widgets.commanded import bundle
+from dxnb.notebook.widgets.inspector import Inspector
+from dxnb.notebook.widgets.opening import Opening
 
 if TYPE_CHECKING:
     from dxnb.notebook.stills import Picture
@@ -32,6 +34,7 @@ class AtHand(NamedTuple):
     keep: Callable[[str, object], None] = lambda name, value: None  # Gives the user a result under a name.
     domain: Domain | None = None
     train: InputSample | None = None
+    name_of: Callable[[object], str | None] = lambda value: None  # Its expression in the notebook.
 
     def obstacle(self, purpose: str) -> str | None:
         if self.model is None or not (is_at_hand(self.x) or self.train):
@@ -39,12 +42,11 @@ class AtHand(NamedTuple):
         return f"Click again when the cell has finished to {purpose}." if self.is_busy else None
 
 
-class CoverageView(anywidget.AnyWidget):
+class CoverageView(Opening):
     """The widget that shows a Coverage, and follows it while it grows."""
 
     _esm, _css = bundle("coverage.js"), bundle("coverage.css")
 
-    view_id = traitlets.Unicode().tag(sync=True)
     network = traitlets.Dict().tag(sync=True)
     progress = traitlets.Dict().tag(sync=True)
     neuron = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
@@ -59,12 +61,13 @@ class CoverageView(anywidget.AnyWidget):
         self, coverage: Coverage, status: str, at_hand: Callable[[], AtHand], on_rest: Callable[[], None] = lambda: None
     ) -> None:
         super().__init__(network=scene.network(coverage), progress=scene.progress(coverage, status))
-        self.view_id, self.criterion = self.model_id, self.network["opening"]
+        self.criterion = self.network["opening"]
         self._coverage, self._findings = coverage, Findings()
         self._at_hand, self._on_rest, self.n_searches = at_hand, on_rest, 0
         self._gaps: GapsScene | None = None
         self._strongest: dict[str, Any] | None = None
         self._reached: dict[str, Any] | None = None
+        self._reached_suite: Suite | None = None
         # With ipykernel 7 a click is handled beside the running cell.
         self._lock = threading.RLock()
         self.observe(self._on_select, "selected")
@@ -76,7 +79,6 @@ class CoverageView(anywidget.AnyWidget):
         return self._coverage.criteria[self.criterion % len(self._coverage.criteria)]
 
     def still_state(self) -> tuple[object, ...]:
-        """The objects that the still is drawn from. It is drawn again when one has been replaced."""
         return self._coverage, self._findings, self.shown_criterion
 
     def still(self) -> tuple["Picture", str]:
@@ -165,7 +167,11 @@ class CoverageView(anywidget.AnyWidget):
         if message.get("command") == "point":
             self.pointed = self._gaps and self._gaps.pointed(message["point"])
             return
-        if message.get("command") != "rest":
+        if message.get("command") == "close":
+            self.close_below()
+        elif message.get("command") == "inspect":
+            self._on_inspect()
+        elif message.get("command") != "rest":
             self._on_reach()
         self._on_rest()  # After a search too, so that the sidebar lists its suite.
 
@@ -187,9 +193,28 @@ class CoverageView(anywidget.AnyWidget):
                 )
                 at_hand.keep(neuron_search.KEPT_AS, suite)
                 self.n_searches += 1
-                found = neuron_search.shown(suite)
+                self._reached_suite, found = suite, neuron_search.shown(suite)
+                found["code"] = neuron_search.code(suite, self._coverage, *place, self.shown_criterion, at_hand)
             except Exception as error:
                 caption = f"Could not search: {error if isinstance(error, Error) else summarize_error(error)}"
         if (selected, criterion) == (self.selected, self.criterion):
             self._reached = found or {"caption": caption, "inputs": []}
+            self._describe()
+
+    def _on_inspect(self) -> None:
+        selected, reached, suite = self.selected, self._reached, self._reached_suite
+        if selected is None or reached is None or suite is None or not reached["inputs"]:
+            return
+        self._reached = {**reached, "status": "Opening the inspector…"}
+        self._describe()
+        at_hand = self._at_hand()
+        if not (status := at_hand.obstacle("open the inspector")):
+            try:
+                place = selected["layer"], selected["index"]
+                inspection, title, line = neuron_search.inspected(suite, self._coverage, *place, at_hand)
+                self.open_below(Inspector(inspection, self._on_rest), title, f"{reached['code']}\n{line}")
+            except Exception as error:
+                status = f"Could not inspect it: {error if isinstance(error, Error) else summarize_error(error)}"
+        if selected is self.selected:
+            self._reached = {**reached, "status": status or ""}
             self._describe()

@@ -9,13 +9,14 @@ import traitlets
 from dxnb.core import checks
 from dxnb.core.errors import Error
 from dxnb.generate.explore import Search
-from dxnb.generate.state import EXHAUSTED, NO_GRADIENT
+from dxnb.generate.state import EXHAUSTED, NO_GRADIENT, FinishedSeeds
 from dxnb.notebook.calls import Call
-from dxnb.notebook.stepper import narration, recipe, scene, sliders
+from dxnb.notebook.stepper import finding, narration, recipe, scene, sliders
 from dxnb.notebook.stepper.controls import Controls
 from dxnb.notebook.stepper.moment import Moment
 from dxnb.notebook.stepper.run_all import RunAll
 from dxnb.notebook.widgets.commanded import Commanded, bundle
+from dxnb.notebook.widgets.inspector import Inspector
 
 if TYPE_CHECKING:
     from dxnb.plots.drawing import ResultFigure
@@ -36,19 +37,38 @@ class Stepper(Commanded):
         self.moment: Moment | None = None
         self._search, self._call = search, call
         self._controls, self._run_all = Controls(search), RunAll(search)
+        self._reopened: Moment | None = None  # Shown in place of `moment`, until the search moves.
         self._drawn: Moment | None = None
+        self._latest_in_gallery: FinishedSeeds | None = None
         self.refresh()
 
     def still(self) -> tuple["ResultFigure", str]:
         from dxnb.notebook.stepper.figure import stepper_figure
 
-        moment = self.moment
-        assert moment is not None
-        return stepper_figure(
-            moment
-        ), f"{scene.title(moment)}: {narration.sentence(moment)} {scene.gallery_title(moment)}."
+        assert self.moment is not None
+        shown = self._reopened or self.moment
+        text = f"{scene.title(shown)}: {narration.sentence(shown)} {scene.gallery_title(self.moment)}."
+        return stepper_figure(shown), text
 
     def _carry_out(self, message: dict[str, Any]) -> None:
+        if message["command"] == "reopen":
+            self._reopen(message["seed"])
+        elif message["command"] == "inspect":
+            moment = self._current()
+            inspection, title, code = finding.inspected(self._reopened or moment, self._call, message["model"])
+            self.open_below(Inspector(inspection, self._on_rest), title, code)
+        else:
+            self._reopened = None
+            self._move(message)
+
+    def _reopen(self, seed: int | None) -> None:
+        """None goes back to where the search is."""
+        moment, self._reopened = self._current(), None
+        if seed is not None and (seed != moment.seed_number or not moment.shows_finding):
+            with self._search._run.working():
+                self._reopened = Moment.reopened(self._search, seed)
+
+    def _move(self, message: dict[str, Any]) -> None:
         search, command = self._search, message["command"]
         run = search._run
         seed, deadline = run.timeline.state.index[0], time.perf_counter() + _SECONDS_PER_RUN
@@ -74,7 +94,7 @@ class Stepper(Commanded):
     def _current(self) -> Moment:
         """Sliders that were moved by hand stay so until the search moves."""
         if self.moment is None or self.moment.state is not self._search._run.timeline.state:
-            self.moment = Moment.of(self._search)
+            self.moment, self._reopened = Moment.of(self._search), None
         return self.moment
 
     def _take_over(self, command: str, message: dict[str, Any]) -> None:
@@ -115,12 +135,18 @@ class Stepper(Commanded):
             raise
 
     def _draw(self) -> None:
-        if (moment := self._current()) is (earlier := self._drawn):
+        moment = self._current()
+        if (shown := self._reopened or moment) is self._drawn:
             return
-        settings = {"controls": self._controls.shown(), "sliders": sliders.sliders(moment)}
-        self.scene = {**scene.scene(moment), **settings, "code": recipe.code(self._call, self._search)}
-        if earlier is None or list(map(id, earlier.state.finished_groups[-1:])) != list(
-            map(id, moment.state.finished_groups[-1:])
-        ):
-            self.gallery = scene.gallery(moment)
-        self._drawn = moment
+        self.scene = {
+            **scene.scene(shown),
+            "controls": self._controls.shown(),
+            "sliders": sliders.sliders(moment) if shown is moment else None,
+            "code": recipe.code(self._call, self._search),
+            "finding": finding.shown(shown, self._call),
+            "isReopened": shown is not moment,
+        }
+        latest = next(reversed(moment.state.finished_groups), None)
+        if self.gallery is None or latest is not self._latest_in_gallery:
+            self.gallery, self._latest_in_gallery = scene.gallery(moment), latest
+        self._drawn = shown

@@ -11,6 +11,7 @@ export function drawInspector(
   selected: Place | null,
   neuron: Neuron | null,
   reach: Node,
+  onceReached: Node,
 ): Node[] {
   if (!selected) {
     return [
@@ -31,6 +32,7 @@ export function drawInspector(
     ...(neuron.sections ? sections(neuron.sections) : []),
     el("dl", "", ...facts),
     ...(neuron.reached ? cards(neuron.reached) : []),
+    ...(neuron.reached?.inputs.length ? [onceReached] : []),
     ...(neuron.canReach && !neuron.reached?.inputs.length ? [reach] : []),
     ...(neuron.strongest && !neuron.reached?.inputs.length ? cards(neuron.strongest) : []),
   ];

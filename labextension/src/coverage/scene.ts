@@ -57,5 +57,6 @@ export interface Neuron extends Place {
   strongest: Cards | null;
   /** It has no hit under the chosen criterion, and could have one. */
   canReach: boolean;
-  reached: Cards | null;
+  /** `status` says how the opening of the inspector goes. */
+  reached: (Cards & { code?: string; status?: string }) | null;
 }

@@ -6,7 +6,8 @@ import type { Gaps, Pointed } from "../gaps/scene";
 import { GapsSection } from "../gaps/view";
 import { rows } from "../shared/binary";
 import type { Place } from "../shared/cells";
-import { button, el, keepPlainKeys, setText } from "../shared/dom";
+import { Copier } from "../shared/copier";
+import { button, el, keepingFocus, keepPlainKeys, setText } from "../shared/dom";
 import { KERNEL_GONE } from "../shared/widget";
 import { NeuronMap } from "../shared/neuronMap";
 import { drawCurve } from "./curve";
@@ -33,6 +34,7 @@ interface Actions {
   chooseCriterion: (index: number) => void;
   chooseNeuron: (place: Place) => void;
   reach: () => void;
+  inspect: () => void;
   point: (point: number) => void;
 }
 
@@ -57,6 +59,9 @@ export class CoverageView {
   private readonly curve = el("div", "dxnb-chart dxnb-curve");
   private readonly inspector = el("div", "dxnb-inspector");
   private readonly reach: HTMLButtonElement;
+  private readonly copier = new Copier();
+  private readonly opening = Object.assign(el("small"), { role: "status" });
+  private readonly onceReached: HTMLElement;
   private readonly drift = new DriftSection();
   private gaps: GapsSection | null = null;
   private wasWaiting = false;
@@ -71,6 +76,9 @@ export class CoverageView {
     };
     this.inspector.tabIndex = -1;
     this.reach = button("Search for an input that covers it", reach, "dxnb-reach");
+    const inspect = button("Open in the inspector", actions.inspect, "dxnb-primary");
+    const buttons = el("div", "dxnb-actions", inspect, this.copier.button, this.copier.status, this.opening);
+    this.onceReached = el("div", "dxnb-reached", buttons, this.copier.code);
     this.tiles = new Tiles(network.criteria, actions.chooseCriterion);
     this.map = new NeuronMap(network.layers, actions.chooseNeuron);
     this.element = el(
@@ -125,7 +133,13 @@ export class CoverageView {
     const drawn = criterion.colouredBy ?? -1;
     this.map.update(colouring(this.network.layers, criteria[drawn], progress.figures[drawn]), selected);
     this.curve.replaceChildren(drawCurve(points, criterion, chosen, Math.max(120, this.curve.clientWidth)));
-    this.inspector.replaceChildren(...drawInspector(layers, selected, neuron, this.reach));
+    this.copier.set(neuron?.reached?.code ?? "");
+    setText(this.opening, neuron?.reached?.status ?? "");
+    keepingFocus(this.inspector, () => {
+      this.inspector.replaceChildren(
+        ...drawInspector(layers, selected, neuron, this.reach, this.onceReached),
+      );
+    });
     this.inspector.hidden = !hasKernel;
   }
 

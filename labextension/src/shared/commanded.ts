@@ -3,10 +3,10 @@
 import type { AnyModel } from "@anywidget/types";
 
 import type { Courier } from "./courier";
+import { OpenedView, type OpeningTraits } from "./opened";
 import { hidingStill, redrawing } from "./widget";
 
-export interface CommandedTraits {
-  view_id: string;
+export interface CommandedTraits extends OpeningTraits {
   error: string;
   answered: string;
 }
@@ -38,7 +38,8 @@ export function mount(
   const { courier, element, draw } = make(({ buffers, ...message }: { buffers?: ArrayBuffer[] }) => {
     if (isLive) model.send(message, undefined, buffers);
   }, schedule);
-  host.replaceChildren(hidingStill(model.get("view_id")), element);
+  const below = new OpenedView(model);
+  host.replaceChildren(hidingStill(model.get("view_id")), element, below.element);
 
   model.on("change", schedule);
   model.on("change:answered", () => {
@@ -46,6 +47,7 @@ export function mount(
   });
   return () => {
     stop();
+    below.stop();
     courier.stop();
   };
 }

@@ -64,6 +64,14 @@ export interface Neurons {
   cells: DataView;
 }
 
+export interface Finding {
+  seed: number;
+  verdict: string;
+  /** Those that are wrong and have neurons. */
+  models: { model: number; name: string }[];
+  code: string;
+}
+
 export interface Scene extends InputView {
   title: string;
   outcome: "found" | "already_fails" | "exhausted" | "no_gradient" | "unfinished";
@@ -91,15 +99,21 @@ export interface Scene extends InputView {
   /** Null but under conditions for images or audio. */
   sliders: Sliders | null;
   code: string;
+  /** Null unless a finding is shown. */
+  finding: Finding | null;
+  /** An earlier finding is shown, while the search stays where it is. */
+  isReopened: boolean;
 }
 
 export interface Gallery {
   title: string;
-  items: (Card & { cause: string })[];
+  items: (Card & { seed: number; who: string; cause: string })[];
 }
 
 export type Command =
   | { command: "step" | "back" | "next" | "run" }
+  | { command: "reopen"; seed: number | null }
+  | { command: "inspect"; model: number }
   | { command: "scrub"; step: number }
   | { command: "slide"; column: number; position: number }
   | { command: "hold" | "release"; condition: string }

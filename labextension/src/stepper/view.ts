@@ -1,6 +1,6 @@
 /** The whole stepper. It knows nothing of kernels or widgets: it is given a scene, and reports to a driver. */
 
-import { el, keepPlainKeys, setText } from "../shared/dom";
+import { button, el, keepPlainKeys, setText } from "../shared/dom";
 import { drawInputView, drawPlayer, showPng } from "../shared/inputs";
 import { drawOutputs } from "../shared/outputs";
 import { Picture, Section, Story } from "../shared/parts";
@@ -27,7 +27,8 @@ export class StepperView {
   private readonly outputs = new Section("dxnb-outputs");
   private readonly terms = new Section("dxnb-chart dxnb-terms");
   private readonly neurons = new Section("");
-  private readonly findings = new Findings();
+  private readonly findings: Findings;
+  private readonly reopened: HTMLElement;
   private readonly notes = el("small", "dxnb-footer");
   private readonly transport: Transport;
   private readonly settings: SettingsBar;
@@ -37,6 +38,15 @@ export class StepperView {
 
   constructor(private readonly driver: Driver) {
     this.transport = new Transport(driver);
+    this.findings = new Findings((command) => {
+      driver.ask(command);
+    });
+    const goBack = (): void => {
+      driver.ask({ command: "reopen", seed: null });
+    };
+    const hint = el("span", "dxnb-hint", "This is an earlier finding. The search is where you left it.");
+    this.reopened = el("div", "dxnb-transport", button("Back to the search", goBack), hint);
+    this.reopened.hidden = true;
     this.settings = new SettingsBar(driver);
     this.sliders = new ConditionSliders(driver);
     this.rectangle = new RectangleEditor((value) => {
@@ -49,6 +59,7 @@ export class StepperView {
       "dxnb-view",
       el("div", "dxnb-header", this.title, this.status),
       this.transport.element,
+      this.reopened,
       this.story.element,
       this.story.error,
       el("div", "dxnb-stage", this.inputView, this.outputs.element),
@@ -66,15 +77,18 @@ export class StepperView {
     const doing = isBusy || mode !== "paused" ? DOING[mode] : scene?.isDone ? "All seeds are finished" : "";
     setText(this.status, hasKernel ? doing : KERNEL_GONE);
     this.status.dataset.status = !hasKernel ? "detached" : isBusy && mode === "paused" ? "waiting" : "";
-    this.transport.element.inert = this.sliders.element.inert = !hasKernel;
-    this.settings.element.inert = this.rectangle.element.inert = !hasKernel || !scene?.canChange;
+    this.transport.element.inert = this.reopened.inert = this.sliders.element.inert = !hasKernel;
+    this.settings.element.inert = this.rectangle.element.inert =
+      !hasKernel || !scene?.canChange || scene.isReopened;
     setText(this.story.error, error);
     if (!scene) return;
+    this.transport.element.hidden = scene.isReopened;
+    this.reopened.hidden = !scene.isReopened;
     this.transport.update(scene);
     this.settings.update(scene.controls);
     this.sliders.update(scene.sliders);
-    if (!isBusy) this.rectangle.update(scene.controls.rectangle, scene.imageSize);
-    this.findings.update(gallery, scene.code);
+    if (!isBusy) this.rectangle.update(scene.isReopened ? null : scene.controls.rectangle, scene.imageSize);
+    this.findings.update(gallery, scene, hasKernel);
     // A hidden view has no width, as while the theme changes.
     const width = this.terms.element.clientWidth || (this.drawn?.[1] ?? 400);
     if (scene !== this.drawn?.[0] || width !== this.drawn[1]) this.draw(scene, width);

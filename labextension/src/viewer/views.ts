@@ -22,6 +22,7 @@ export function coverageView({ network }: CoverageScene, choose: Choose): View<C
       choose({ ...chosen, ...place });
     },
     reach: () => undefined,
+    inspect: () => undefined,
     point: () => undefined,
   });
   return {

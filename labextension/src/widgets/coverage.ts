@@ -7,11 +7,11 @@ import { CoverageView, type Findings, type Scene } from "../coverage/view";
 import { pointing } from "../gaps/pointing";
 import type { Place } from "../shared/cells";
 import { REST_AFTER } from "../shared/courier";
+import { OpenedView, type OpeningTraits } from "../shared/opened";
 import { hidingStill, redrawing } from "../shared/widget";
 import "./coverage.css";
 
-interface Traits extends Scene, Findings {
-  view_id: string;
+interface Traits extends Scene, Findings, OpeningTraits {
   network: Network;
   selected: (Place & { at: number }) | null;
 }
@@ -40,6 +40,7 @@ function render({ model, el: host }: RenderProps<Traits>): () => void {
     if (isLive) model.save_changes();
   };
   const point = pointing(model, () => isLive);
+  const below = new OpenedView(model);
   let restTimer = 0;
   const build = (): void => {
     view = new CoverageView(model.get("network"), {
@@ -57,9 +58,12 @@ function render({ model, el: host }: RenderProps<Traits>): () => void {
       reach: () => {
         model.send({ command: "reach" });
       },
+      inspect: () => {
+        model.send({ command: "inspect" });
+      },
       point,
     });
-    host.replaceChildren(hidingStill(model.get("view_id")), view.element);
+    host.replaceChildren(hidingStill(model.get("view_id")), view.element, below.element);
     schedule();
   };
 
@@ -69,6 +73,7 @@ function render({ model, el: host }: RenderProps<Traits>): () => void {
     model.on(`change:${name}`, schedule);
   return () => {
     clearTimeout(restTimer);
+    below.stop();
     stop();
   };
 }
