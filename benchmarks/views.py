@@ -26,7 +26,7 @@ _SWEEP = """from dxnb.notebook.session import Session
 inspection = Session.of(get_ipython())._panels[-1][1]._view.inspection
 run = inspection.excitation_run
 other = lambda: run.sweep.shares(inspection.look.played.activation_pair, run.steps)"""
-_MOVE = """Object.assign(view.querySelector("[aria-label=ε]"), { value: 3 + 2 * number })
+_MOVE = """Object.assign(view.querySelector("[aria-label=ε]"), { value: NOTCH })
     .dispatchEvent(new Event("input"))"""
 # From the act until the frame after the one that shows its answer, with the images decoded.
 _TIME = """async ([view, number]) => {
@@ -34,7 +34,10 @@ _TIME = """async ([view, number]) => {
     const shown = () => view.querySelector(".dxnb-story").textContent;
     const [before, began] = [shown(), performance.now()];
     ACT;
-    while (shown() === before) await frame();
+    while (shown() === before) {
+        if (performance.now() - began > 120_000) throw new Error(`The view did not answer: ${before}`);
+        await frame();
+    }
     await Promise.all([...view.querySelectorAll("img")].map((image) => image.decode()));
     await frame();
     return (performance.now() - began) / 1000;
@@ -69,13 +72,14 @@ def stepper() -> Iterator[str]:
 def inspector() -> Iterator[str]:
     authors.mnist()
     magic = '%dnn_excite models["lenet5"] x y --eps 0.1'
-    race = _raced(_LENETS, magic, _MOVE, _PREDICT.format('[models["lenet5"]] * 10'))
+    race = _raced(_LENETS, magic, _MOVE.replace("NOTCH", "3 + 2 * number"), _PREDICT.format('[models["lenet5"]] * 10'))
     yield race.row("The ε slider, move to paint, against ten `predict` calls", at_most=1)
 
 
 def resnet() -> Iterator[str]:
     magic = "%dnn_excite model x y --eps 2/255 --domain data.domain --class-names data.class_names"
-    race = _raced(_RESNET, magic, _MOVE, _SWEEP, _N_SWEEPS)
+    move = _MOVE.replace("NOTCH", "30 + 10 * number")  # 3 to 6 levels of 255, since the slider stops at one level.
+    race = _raced(_RESNET, magic, move, _SWEEP, _N_SWEEPS)
     yield race.row("The ε slider on ResNet50, move to paint, against its sweep alone", at_most=1.3)
 
 

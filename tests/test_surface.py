@@ -15,6 +15,7 @@ from dxnb.generate import constraints
 from dxnb.notebook import cover_line, magics
 from dxnb.notebook.inspector.magic import _GRAMMAR
 from dxnb.notebook.link.channel import PROTOCOL
+from dxnb.notebook.scan import magic as scan_magic
 from dxnb.notebook.stepper.magic import GRAMMARS
 from dxnb.notebook.walkthroughs import actions
 from dxnb.store.archive import FORMAT_VERSION
@@ -61,7 +62,7 @@ def surface():
     yield f"a layer's coverage: {members(monitor.coverage.layers['out'])}"
     for form, (options, _) in cover_line._FORMS.items():
         yield f"%dnn_cover, {form}: {' '.join(options)}"
-    for grammar in (*GRAMMARS.values(), _GRAMMAR):
+    for grammar in (*GRAMMARS.values(), _GRAMMAR, scan_magic._GRAMMAR):
         extras = "".join(f" --{name}" for name in grammar.extras)
         yield f"{grammar.magic} {grammar.usage}: the options of {grammar.function.__name__}{extras}"
     yield f"%config DxnbMagics: {' '.join(sorted(magics.DxnbMagics.class_traits(config=True)))}"

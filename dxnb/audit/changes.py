@@ -53,7 +53,7 @@ class Change(NamedTuple):
 def each(context: Context, test: Sample) -> Iterator[Change]:
     """Each condition by itself at its limit, where the curves of `dxnb.stress` end. A table has noise instead."""
     request = context.request
-    if request.conditions is None and _is_table(context, test.inputs):
+    if request.conditions is None and is_table(context, test.inputs):
         yield _noisy_table(context, test)
         return
     conditions = request.conditions if isinstance(request.conditions, Conditions) else Conditions()
@@ -72,7 +72,7 @@ def each(context: Context, test: Sample) -> Iterator[Change]:
         yield Change(told, change(name, -1, np.s_[:]), code)
 
 
-def _is_table(context: Context, inputs: Nest) -> bool:
+def is_table(context: Context, inputs: Nest) -> bool:
     if nests.is_nested(inputs) or len(inputs.shape) != 2 or (inputs.shape[1] == 1 and text.is_text(np.asarray(inputs))):
         return False
     domain = context.request.domain

@@ -16,6 +16,7 @@ from dxnb.notebook import lines
 _CLASSES = ("Domain", "NC", "Conditions", *(cls.__name__ for cls in constraints.BUILT_IN))
 _CLASS_CALL = re.compile(rf"({'|'.join(_CLASSES)})\(")
 _WORDS: dict[str, Collection[str]] = {"task": tasks.BY_NAME, "output": (), "layers": ("activations",)}
+_TIGHT = ast.Name, ast.Attribute, ast.Subscript, ast.Call, ast.Constant, ast.List, ast.Dict
 _LAYER_NAMES = re.compile(r"[\w/*?#.-]+(,[\w/*?#.-]+)*")
 
 
@@ -73,7 +74,7 @@ class Grammar:
         is_word = name in words and text.isidentifier() and text != "None"
         if is_word and (text in words[name] or text not in namespace):
             return repr(text)
-        is_listed = name == "layers" and not text.isidentifier() and _LAYER_NAMES.fullmatch(text)
+        is_listed = name in ("layers", "skip") and not text.isidentifier() and _LAYER_NAMES.fullmatch(text)
         if is_listed and text.partition(".")[0] not in namespace:
             return repr(text.split(","))
         call = _CLASS_CALL.match(text)
@@ -87,8 +88,8 @@ def as_word(source: str) -> str:
 
 def as_operand(source: str) -> str:
     """An expression that can be indexed as it stands."""
-    is_tight = isinstance(ast.parse(source, mode="eval").body, ast.Name | ast.Attribute | ast.Subscript | ast.Call)
-    return source if is_tight or source[0] + source[-1] == "[]" else f"({source})"
+    is_tight = isinstance(ast.parse(source, mode="eval").body, _TIGHT)
+    return source if is_tight else f"({source})"
 
 
 def _enclosed(text: str) -> str:

@@ -18,7 +18,6 @@ class CommandedPanel:
         """`make_view` is given `on_rest`, to call when the user pauses."""
         self._view: Commanded | None = make_view(on_rest)
         self._outputs = ViewOutputs(self._view.view_id)
-        self.update_still()
 
     @property
     def is_closed(self) -> bool:

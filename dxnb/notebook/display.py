@@ -6,6 +6,7 @@ from typing import Any
 from IPython.core.getipython import get_ipython
 from IPython.display import display
 
+from dxnb.audit.result import Scan
 from dxnb.coverage.gaps.result import Gaps
 from dxnb.coverage.monitor import Monitor
 from dxnb.coverage.result import Coverage
@@ -29,6 +30,10 @@ def show(result: Any) -> None:
         from dxnb.notebook.widgets.gaps import GapsView
 
         session.command(functools.partial(GapsView, result))
+    elif isinstance(result, Scan):
+        from dxnb.notebook.widgets.scan import ScanView
+
+        session.command(functools.partial(ScanView, result, None, session))
     elif isinstance(result, Search):
         if not session.step_through(result):
             show(result.suite)

@@ -26,6 +26,7 @@ from dxnb.notebook.cover_line import CoverLine
 from dxnb.notebook.cover_outcome import Outcome
 from dxnb.notebook.findings import GAPS_KEPT_AS
 from dxnb.notebook.inspector.magic import ExciteMagics
+from dxnb.notebook.scan.magic import ScanMagics
 from dxnb.notebook.session import Session
 from dxnb.notebook.stepper.magic import ExploreMagics
 
@@ -190,7 +191,7 @@ def _run_cell(shell: Any, cell: str, local_ns: dict[str, Any] | None) -> None:
         display(value)
 
 
-_CLASSES = DxnbMagics, ExploreMagics, ExciteMagics
+_CLASSES = DxnbMagics, ExploreMagics, ExciteMagics, ScanMagics
 
 
 def register(shell: Any) -> None:

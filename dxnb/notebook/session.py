@@ -8,6 +8,8 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 from IPython.display import display
 
+from dxnb.audit.result import Scan
+from dxnb.audit.scanner import Scanner
 from dxnb.backends.base import is_model
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Interrupted
@@ -228,7 +230,21 @@ class Session:
 
     def command(self, make_view: Callable[[Callable[[], None]], Any]) -> None:
         """Show a view that the browser drives."""
-        self._opened(CommandedPanel(make_view, self.rest))
+        self._opened(CommandedPanel(make_view, self.rest)).update_still()
+
+    def scan(self, scanner: Scanner) -> Scan:
+        """Run it under a view that shows each problem as it arrives."""
+        from dxnb.notebook.widgets.scan import ScanView
+
+        view = ScanView(scanner.result(), scanner, self, self.rest)
+        panel = self._opened(CommandedPanel(lambda _: view, self.rest))
+        try:
+            result = scanner.run(lambda _: view.show(scanner.result(), scanner.waiting))
+        except Interrupted as interrupt:
+            view.show(self.mark_shown(interrupt.partial))
+            raise
+        panel.update_still()
+        return self.mark_shown(result)
 
     def kept_partial(self, interrupt: Interrupted) -> Interrupted:
         """Show and keep the result so far. Gives the interrupt back, to be raised without dxnb's frames."""

@@ -152,3 +152,20 @@ def test_a_search_is_listed_with_how_far_it_has_come(link, sent, shell):
     assert re.fullmatch(r"\d of 3 seeds finished, \d findings? so far", sent[-1]["results"][0]["counts"])
     shell.run_cell("n = len(search.run())")
     assert re.fullmatch(f"{shell.user_ns['n']} findings? from 3 seeds", sent[-1]["results"][0]["counts"])
+
+
+def test_a_scan_is_offered_the_notebooks_data(link, sent, shell, x, y, digits):
+    def offer():
+        shell.run_cell("pass")
+        return order(link, sent, "scan", "model")["dataSets"]
+
+    assert offer()["guesses"] == {"x_test": "x", "y_test": "y", "x_train": None, "y_train": None}
+    shell.push({"X_val": x[:9], "X_train": x[9:], "y_train": y[9:], "val_labels": y[:9].tolist(), "report": 1})
+    shell.push({"once": iter([x]), "mean": np.float32(1), "data": digits})
+    del shell.user_ns["y"]
+    offered = offer()
+    assert list(offered["guesses"].values()) == ["X_val", "val_labels", "X_train", "y_train"]
+    by_name = {it["expression"]: it for it in offered["candidates"]}
+    assert (offered["keptAs"], by_name["X_val"]["detail"]) == ("report_2", "9 rows of 4")
+    assert by_name["data.x_test"]["options"] == "--domain data.domain --class-names data.class_names"
+    assert not {"once", "mean", "model"} & set(by_name)

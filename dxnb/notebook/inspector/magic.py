@@ -75,14 +75,22 @@ class ExciteMagics(Magics):
 
 def inspection_of(line: str, namespace: dict[str, Any], *, may_sweep: bool = True) -> Inspection:
     call = _GRAMMAR.read(line, namespace)
-    (model, x, *y), options = call.evaluated(namespace)
+    arguments, options = call.evaluated(namespace)
+    behind = names.suite_behind(arguments[1], call.arguments[1], namespace)
+    return inspection_from(*arguments, may_sweep=may_sweep, behind=behind, **options)
+
+
+def inspection_from(
+    model: Any, x: Any, *y: Any, may_sweep: bool = True, behind: Suite | None = None, **options: Any
+) -> Inspection:
+    """From the values of a line. `behind` is the suite whose seeds `x` are."""
     if (constraint := options.pop("constraint", None)) is not None:
         shared = {name: options[name] for name in _SHARED_WITH_SEARCH if name in options}
-        x, y = explore(model, x, *y, constraint=constraint, **shared), []
+        x, y = explore(model, x, *y, constraint=constraint, **shared), ()
         options = {name: value for name, value in options.items() if name not in ("domain", "max_batches")}
     if isinstance(x, Suite):
         return Inspection.of_suite(model, x, *y, may_sweep=may_sweep, **options)
     begun = excitation_run(model, x, *y, **options)
-    if (suite := names.suite_behind(x, call.arguments[1], namespace)) is not None:
-        names.take_names(begun, suite)
+    if behind is not None:
+        names.take_names(begun, behind)
     return Inspection(begun, options.get("preprocess"), may_sweep=may_sweep and "method" not in options)

@@ -146,7 +146,7 @@ class Link:
             self._send({"type": "answer", "ticket": order.get("ticket"), **answer})
             self._session.catch_up()
 
-    def _answer(self, order: dict[str, Any]) -> dict[str, str]:
+    def _answer(self, order: dict[str, Any]) -> dict[str, Any]:
         """An exception in a comm's callback would vanish, and so would a warning."""
         try:
             stock, targets = self._targets()
@@ -154,11 +154,12 @@ class Link:
                 raise Error("That is no longer in the kernel.")
             with warnings.catch_warnings(record=True) as caught:
                 warnings.simplefilter("always", dxnb.Warning)
-                text, code = commands.carry_out(self._session, order, target, stock)
+                text, code, data_sets = commands.carry_out(self._session, order, target, stock)
         except commands.FileExists as error:
             return {"outcome": "exists", "text": str(error), "code": ""}
         except Exception as error:
             text = str(error) if isinstance(error, Error) else f"{type(error).__name__}: {summarize_error(error)}."
             return {"outcome": "failed", "text": text, "code": ""}
         warned = [str(it.message) for it in caught if issubclass(it.category, dxnb.Warning)]
-        return {"outcome": "done", "text": " ".join([text, *warned]), "code": code}
+        answer = {"outcome": "done", "text": " ".join([text, *warned]), "code": code}
+        return answer if data_sets is None else {**answer, "dataSets": data_sets}

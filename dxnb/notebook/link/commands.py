@@ -11,6 +11,7 @@ from dxnb.coverage.monitor import Monitor, attached_watches, monitor
 from dxnb.coverage.watch import Watch
 from dxnb.generate.explore import Search
 from dxnb.model import fingerprints
+from dxnb.notebook.link import data_sets
 from dxnb.notebook.link.inventory import Inventory, Named
 
 if TYPE_CHECKING:
@@ -24,6 +25,7 @@ class Done(NamedTuple):
 
     text: str
     code: str
+    data_sets: dict[str, Any] | None = None  # What a scan could be started on.
 
 
 class FileExists(Error):
@@ -31,7 +33,9 @@ class FileExists(Error):
 
 
 def carry_out(session: "Session", order: dict[str, Any], target: Named, inventory: Inventory) -> Done:
-    command = checks.choice("command", order.get("command"), ["attach", "detach", "reset", "save"])
+    command = checks.choice("command", order.get("command"), ["attach", "detach", "reset", "save", "scan"])
+    if command == "scan":
+        return _offer_scan(session, target)
     if command == "attach":
         return _attach(session, target, inventory)
     name, value = target
@@ -88,6 +92,16 @@ def _attach(session: "Session", target: Named, inventory: Inventory) -> Done:
     return Done(" ".join([f"Attached to {adapt(model).name}.", *replaced, more]), f"%dnn_cover {name}")
 
 
+def _offer_scan(session: "Session", target: Named) -> Done:
+    """The browser asks which data, and runs the magic in a cell, where its cards can be shown."""
+    if not target.expression:
+        raise Error("No variable holds this model. Give it a name, or run %dnn_scan MODEL INPUTS LABELS yourself.")
+    offered = data_sets.offered(session.shell, target.expression)
+    if not offered["candidates"]:
+        raise Error("No variable holds inputs to scan it on. Load the tests as an array, a DataFrame or a dataset.")
+    return Done("", "", {**offered, "keptAs": _free_name(session.shell.user_ns, "report")})
+
+
 def _save(result: Any, order: dict[str, Any]) -> str:
     path = checks.path("path", order.get("path"))
     if path.exists() and not order.get("replace"):
@@ -96,6 +110,6 @@ def _save(result: Any, order: dict[str, Any]) -> str:
     return f"Saved {printable(str(path.absolute()))}."
 
 
-def _free_name(namespace: dict[str, Any]) -> str:
-    names = itertools.chain([_KEPT_AS], (f"{_KEPT_AS}_{number}" for number in itertools.count(2)))
+def _free_name(namespace: dict[str, Any], stem: str = _KEPT_AS) -> str:
+    names = itertools.chain([stem], (f"{stem}_{number}" for number in itertools.count(2)))
     return next(name for name in names if name not in namespace)

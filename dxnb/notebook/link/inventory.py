@@ -29,7 +29,7 @@ class Named(NamedTuple):
     value: Any
 
 
-def _variables(shell: Any) -> Iterator[Named]:
+def variables(shell: Any) -> Iterator[Named]:
     """With what lists and dicts hold. Nothing of the user's is called: no property, and no `__getitem__`."""
     held = []
     for name, value in list(shell.user_ns.items()):
@@ -62,7 +62,7 @@ class Inventory(NamedTuple):
     def of(cls, shell: Any) -> "Inventory":
         """Each object once, under its first name."""
         found: dict[int, Named] = {}
-        for named in _variables(shell):
+        for named in variables(shell):
             if is_model(named.value) or issubclass(type(named.value), (*_RESULTS, Profile)):
                 found.setdefault(id(named.value), named)
         models = [it for it in found.values() if is_model(it.value)]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.audit.result import Scan
 from dxnb.core.errors import Error
 from dxnb.core.text import plural
 from dxnb.coverage.gaps.result import Gaps
@@ -17,6 +18,7 @@ from dxnb.generate.suite import Suite
 from dxnb.notebook import neuron_details, scene
 from dxnb.notebook.gaps_scene import GapsScene
 from dxnb.notebook.inspector import shares
+from dxnb.notebook.scan.scene import ScanScene
 from dxnb.plots import cells
 from dxnb.plots.drawing import figure_of
 from dxnb.plots.input_views import findings
@@ -41,6 +43,8 @@ def view_of(result: Result, places: Places) -> dict[str, Any]:
         return _suite(result, places)
     if isinstance(result, Excitation):
         return _excitation(result, places)
+    if isinstance(result, Scan):
+        return {"kind": "scan", **ScanScene().of(result)}
     text = repr(result)
     return {"kind": "picture", "png": figure_of(result)._png_beside(text), "text": text}
 

@@ -105,5 +105,10 @@ def search_of(function: str, line: str, namespace: Mapping[str, Any]) -> tuple[S
         raise Error(f"--batch-size does not go with the stepper, which takes one seed at a time. Call dxnb.{function}.")
     arguments, options = call.evaluated(namespace)
     search = GRAMMARS[function].function(*arguments, **options, batch_size=1)
+    return search, with_models(call, search, arguments[0], options)
+
+
+def with_models(call: Call, search: Search, models: Any, options: Mapping[str, Any]) -> Call:
+    """The call, knowing how to write each of its models. `models` and `options` are its values."""
     names = search._goal.model_group.names
-    return search, dataclasses.replace(call, of_each_model=recipe.of_each_model(call, names, arguments[0], options))
+    return dataclasses.replace(call, of_each_model=recipe.of_each_model(call, names, models, options))

@@ -91,8 +91,9 @@ class CoverageView(Opening):
         except Exception as error:
             above = []
             warn(f"The saved image shows only the neurons. Drawing the inputs failed: {summarize_error(error)}.")
-        neurons = coverage_figure(coverage, self.shown_criterion)._repr_png_()
-        return Stack([*above, neurons]), findings.text(repr(coverage))
+        neurons = coverage_figure(coverage, self.shown_criterion)
+        # A guide, whose view has nothing above the neurons, adds its step to the figure's title.
+        return Stack([*above, neurons._repr_png_()]) if above else neurons, findings.text(repr(coverage))
 
     def show_findings(self, findings: Findings) -> None:
         with self._lock, self.hold_sync():

@@ -2,9 +2,10 @@
 
 import { Dialog, InputDialog, showDialog } from "@jupyterlab/apputils";
 
-import { insertCell } from "./cells";
+import { insertCell, runAsCell } from "./cells";
 import type { Link } from "./link";
 import type { Action, Answer, Order } from "./protocol";
+import { chooseScan } from "./scanning";
 import type { Workspace } from "./workspace";
 
 const TOO_BUSY: Answer = {
@@ -16,8 +17,8 @@ const TOO_BUSY: Answer = {
 /** Those models or results that the action applies to, by id. */
 export function targetsOf(link: Link | null, action: Action): Map<string, string> {
   const { models = [], monitors = [], results = [] } = link?.state ?? {};
-  const fitting = models.filter(
-    ({ id }) => monitors.some(({ model }) => model === id) !== (action === "attach"),
+  const fitting = models.filter(({ id, expression }) =>
+    action === "scan" ? expression : monitors.some(({ model }) => model === id) !== (action === "attach"),
   );
   const named = fitting.map(({ id, expression, name }) => [id, expression || name] as const);
   return new Map([
@@ -78,6 +79,11 @@ export async function act(
       ? TOO_BUSY
       : await (command === "save" ? save(link, order, targets.get(id) ?? "") : link.order(order));
   if (!answer) return false;
+  if (answer.dataSets) {
+    const line = await chooseScan(answer.dataSets);
+    if (line && !notebook.isDisposed) void runAsCell(notebook, line);
+    return line !== null;
+  }
   const inserts = workspace.settings.insertCells && answer.code !== "" && !notebook.isDisposed;
   if (inserts) insertCell(notebook, answer.code);
   link.answer = inserts ? { ...answer, code: "" } : answer;

@@ -4,32 +4,13 @@ import { drawCurve } from "../coverage/curve";
 import { Tiles } from "../coverage/tiles";
 import { drawTrend } from "../drift/trend";
 import { rows } from "../shared/binary";
+import { Deck } from "../shared/deck";
 import { button, el, keepingFocus, setText } from "../shared/dom";
 import { plural } from "../shared/words";
 import { drawLayers, type Paths } from "./layerTree";
 import { headline, type Action, type Model, type Monitor, type Result } from "./protocol";
 
 export type Act = (action: Action, id: string, monitor?: string) => void;
-
-/** Keeps a card for each item, in the items' order. */
-export class Deck<Item extends { id: string }, Card extends { element: HTMLElement }> {
-  readonly element = el("div");
-  private cards = new Map<string, Card>();
-
-  constructor(private readonly make: (item: Item) => Card) {}
-
-  update(items: Item[], fill: (card: Card, item: Item) => void): void {
-    const dealt = items.map((item) => [item, this.cards.get(item.id) ?? this.make(item)] as const);
-    this.cards = new Map(dealt.map(([{ id }, card]) => [id, card]));
-    const [elements, now] = [dealt.map(([, card]) => card.element), this.element.children];
-    if (elements.length !== now.length || elements.some((element, at) => element !== now[at])) {
-      keepingFocus(this.element, () => {
-        this.element.replaceChildren(...elements);
-      });
-    }
-    for (const [item, card] of dealt) fill(card, item);
-  }
-}
 
 class MonitorCard {
   readonly element: HTMLElement;
@@ -132,12 +113,18 @@ export class ModelCard {
   readonly element: HTMLElement;
   private readonly row: Row;
   private readonly monitors: Deck<Monitor, MonitorCard>;
+  private readonly scan: HTMLButtonElement;
   private action: Action = "attach";
 
   constructor({ id }: Model, act: Act, redraw: () => void) {
     this.row = new Row(() => {
       act(this.action, id);
     });
+    this.scan = button("Scan", () => {
+      act("scan", id);
+    });
+    this.scan.title = "Find out what is wrong with this model";
+    this.row.button.before(this.scan);
     this.monitors = new Deck((monitor) => new MonitorCard(monitor, act, redraw));
     this.element = Object.assign(el("div", "dxnb-card", this.row.line, this.monitors.element), {
       role: "group",
@@ -147,6 +134,7 @@ export class ModelCard {
   update({ expression, name }: Model, monitors: Monitor[], criterion: string): void {
     this.action = monitors.length ? "detach" : "attach";
     this.element.ariaLabel = expression || name;
+    Object.assign(this.scan, { hidden: !expression, ariaLabel: `Scan ${expression}` });
     this.row.show(
       expression || name,
       expression ? name : "held by no variable",

@@ -26,6 +26,11 @@ export function insertCell(panel: NotebookPanel, code: string): void {
   latest.set(notebook, notebook.activeCell);
 }
 
+export async function runAsCell(panel: NotebookPanel, code: string): Promise<void> {
+  insertCell(panel, code);
+  await NotebookActions.run(panel.content, panel.sessionContext);
+}
+
 /** In a cell that the user can see: the notebook's own, if it has one that does only that. */
 export async function loadDxnb(panel: NotebookPanel): Promise<void> {
   const notebook = panel.content;

@@ -11,6 +11,7 @@ import { request } from "./server";
 import type { Workspace } from "./workspace";
 
 const LABELS: Record<Action, string> = {
+  scan: "Scan a Model…",
   attach: "Attach a Coverage Monitor…",
   detach: "Detach a Coverage Monitor…",
   reset: "Reset a Coverage Monitor…",

@@ -56,18 +56,31 @@ export interface State {
   badges: Record<string, Badge[]>;
 }
 
+export type Part = "x_test" | "y_test" | "x_train" | "y_train";
+
+export interface DataSets {
+  model: string;
+  /** A name that no variable has. */
+  keptAs: string;
+  /** `options` go on the line if it is chosen as the test inputs. */
+  candidates: { expression: string; detail: string; options: string }[];
+  guesses: Record<Part, string | null>;
+}
+
 export interface Answer {
   outcome: "done" | "failed" | "exists";
   text: string;
   /** A cell that does the same. Empty if there is none. */
   code: string;
+  /** In answer to `scan`. */
+  dataSets?: DataSets;
 }
 
 export type Message = { protocol: number; version: string } & (
   ({ type: "state" } & State) | ({ type: "answer"; ticket: string } & Answer) | { type: "refusal" }
 );
 
-export type Action = "attach" | "detach" | "reset" | "save";
+export type Action = "attach" | "detach" | "reset" | "save" | "scan";
 
 export interface Order {
   command: Action;

@@ -3,9 +3,10 @@
 import type { Message } from "@lumino/messaging";
 import { Widget } from "@lumino/widgets";
 
+import { Deck } from "../shared/deck";
 import { button, el, setText } from "../shared/dom";
 import { insertCell } from "./cells";
-import { Deck, ModelCard, ResultCard, type Act } from "./cards";
+import { ModelCard, ResultCard, type Act } from "./cards";
 import { icon } from "./icon";
 import { noticeOf, REMEDIES, type Notice } from "./notice";
 import type { Model, Result } from "./protocol";

@@ -17,11 +17,14 @@ interface Parts {
   draw: (hasKernel: boolean) => void;
 }
 
-/** `make` is given how to send a message and how to ask for a redraw. Gives the function that undoes it all. */
+/**
+ * `make` is given how to send a message, how to ask for a redraw, and the place of any view that this one opens, which
+ * it may move. Gives the function that undoes it all.
+ */
 export function mount(
   model: AnyModel<CommandedTraits>,
   host: HTMLElement,
-  make: (send: (message: object) => void, schedule: () => void) => Parts,
+  make: (send: (message: object) => void, schedule: () => void, opened: HTMLDivElement) => Parts,
 ): () => void {
   let isLive = true;
   const { schedule, stop } = redrawing(
@@ -35,10 +38,14 @@ export function mount(
       courier.stop();
     },
   );
-  const { courier, element, draw } = make(({ buffers, ...message }: { buffers?: ArrayBuffer[] }) => {
-    if (isLive) model.send(message, undefined, buffers);
-  }, schedule);
   const below = new OpenedView(model);
+  const { courier, element, draw } = make(
+    ({ buffers, ...message }: { buffers?: ArrayBuffer[] }) => {
+      if (isLive) model.send(message, undefined, buffers);
+    },
+    schedule,
+    below.element,
+  );
   host.replaceChildren(hidingStill(model.get("view_id")), element, below.element);
 
   model.on("change", schedule);

@@ -16,7 +16,7 @@ import { pngUrl, unframed } from "../shared/binary";
 import { el } from "../shared/dom";
 import { onThemeChange } from "../shared/widget";
 import type { Places, Scene, View } from "./scene";
-import { coverageView, excitationView, gapsView, suiteView } from "./views";
+import { coverageView, excitationView, gapsView, scanView, suiteView } from "./views";
 
 export const FACTORY = "dxnb Viewer";
 const POLL_INTERVAL = 2000;
@@ -113,6 +113,8 @@ class Content extends Widget {
         return suiteView(scene, choose) as View<Scene>;
       case "excitation":
         return excitationView(scene, choose) as View<Scene>;
+      case "scan":
+        return scanView() as View<Scene>;
       case "gaps":
         return gapsView(scene, choose) as View<Scene>;
       case "picture":

@@ -3,6 +3,7 @@
 import type { Network, Neuron, Progress } from "../coverage/scene";
 import type { Gaps, Pointed } from "../gaps/scene";
 import type { Ranking } from "../inspector/scene";
+import type { Scene as Scan } from "../scan/scene";
 import type { InputView } from "../shared/inputs";
 import type { Layer } from "../shared/cells";
 import type { Card } from "../shared/gallery";
@@ -45,8 +46,11 @@ export interface GapsScene {
   pointed: Pointed | null;
 }
 
+export type ScanScene = Scan & { kind: "scan" };
+
 export type Scene =
   | GapsScene
+  | ScanScene
   | CoverageScene
   | SuiteScene
   | ExcitationScene

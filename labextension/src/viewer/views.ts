@@ -5,12 +5,22 @@ import { GapsSection } from "../gaps/view";
 import { chooser } from "../inspector/controls";
 import { colouring } from "../inspector/glyphs";
 import { drawRanking } from "../inspector/ranking";
+import { ScanView } from "../scan/view";
 import { bytes } from "../shared/binary";
 import { button, el, keepingFocus, keyed, setText } from "../shared/dom";
 import { drawInputView } from "../shared/inputs";
 import { drawCard } from "../shared/gallery";
 import { NeuronMap } from "../shared/neuronMap";
-import type { Choose, CoverageScene, ExcitationScene, GapsScene, Places, SuiteScene, View } from "./scene";
+import type {
+  Choose,
+  CoverageScene,
+  ExcitationScene,
+  GapsScene,
+  Places,
+  ScanScene,
+  SuiteScene,
+  View,
+} from "./scene";
 
 export function coverageView({ network }: CoverageScene, choose: Choose): View<CoverageScene> {
   let chosen: Places = {};
@@ -45,6 +55,16 @@ export function gapsView({ gaps }: GapsScene, choose: Choose): View<GapsScene> {
     element: el("div", "dxnb-view", section.element),
     update: ({ pointed }) => {
       section.update(pointed, true);
+    },
+  };
+}
+
+export function scanView(): View<ScanScene> {
+  const view = new ScanView();
+  return {
+    element: view.element,
+    update: (scene) => {
+      view.update(scene);
     },
   };
 }
