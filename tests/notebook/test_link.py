@@ -65,7 +65,7 @@ def test_every_kind_of_result_but_a_profile_is_listed_and_saved(link, sent, shel
     results = {path.stem: dxnb.load(path) for path in FIXTURES}
     shell.push({"results": results})
     shell.run_cell("pass")
-    assert len(sent[-1]["results"]) == len(results) - 1
+    assert len(sent[-1]["results"]) == sum(not isinstance(it, dxnb.Profile) for it in results.values())
     order(link, sent, "save", "results['format1-pollution']", path=str(tmp_path / "ranked.dxnb"))
     assert repr(dxnb.load(tmp_path / "ranked.dxnb")) == repr(results["format1-pollution"])
 

@@ -40,7 +40,9 @@ def test_a_card_reopens_its_finding_and_opens_the_inspector(names):
     assert (card["seed"], card["who"]) == (seed, ", ".join(wrong))
 
     scene = click("reopen", seed=seed)
-    assert scene["isReopened"] and scene["title"].startswith(f"Seed {seed} ") and scene["step"] == suite.steps[0]
+    assert scene["isReopened"]
+    assert scene["title"].startswith(f"Seed {seed} ")
+    assert scene["step"] == suite.steps[0]
     assert scene["finding"]["verdict"].startswith(f"Seed {seed}: {' and '.join(wrong)} ")
     assert (search.n_steps, len(search.suite), len(view.gallery["items"])) == (position, len(suite), len(suite))
 
@@ -59,7 +61,8 @@ def test_a_card_reopens_its_finding_and_opens_the_inspector(names):
     click("reopen", seed=seed)
     search.rewind(search.n_steps)
     click("reopen", seed=seed)
-    assert "has no finding now" in view.error and not view.scene["isReopened"]
+    assert "has no finding now" in view.error
+    assert not view.scene["isReopened"]
 
 
 def test_each_model_is_written_with_its_own_preprocess(names):

@@ -49,7 +49,8 @@ def test_cards_arrive_one_by_one_and_open_each_view(shell, lenet, digits, tmp_pa
     assert (card["name"], view.scene["level"], len(view.scene["sound"])) == ("fragile", "serious", 1)
     before, after = (row["inputs"] for row in card["rows"])
     assert [it["name"] for it in after] == [f"Test {place}" for place in problem.index[:6]]
-    assert [it["isWrong"] for it in (before[0], after[0])] == [False, True] and after[0]["png"].startswith(b"\x89PNG")
+    assert [it["isWrong"] for it in (before[0], after[0])] == [False, True]
+    assert after[0]["png"].startswith(b"\x89PNG")
     assert view.scene["views"] == {"0": ["stepper", "inspector", "coverage"]}
 
     first = digits.x_test[problem.index[:20]]
@@ -116,6 +117,7 @@ def test_the_magic_returns_the_scan_and_writes_code_with_the_lines_names(shell, 
         ("(x+0)", "pair[0]", "pair[1]"),
     ]
     report = shell.run_line_magic("dnn_scan", "model x y --skip fragile")
-    assert report.accuracy == (shell.user_ns["model"](x).numpy().argmax(1) == y).mean() and "fragile" in report.skipped
+    assert report.accuracy == (shell.user_ns["model"](x).numpy().argmax(1) == y).mean()
+    assert "fragile" in report.skipped
     with pytest.raises(UsageError, match="Did you mean 'leak'"):
         shell.run_line_magic("dnn_scan", "model x y --skip leek")
