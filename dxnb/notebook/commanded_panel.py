@@ -26,7 +26,8 @@ class CommandedPanel:
     def catch_up(self) -> None:
         """Called after every cell, which may have moved a search on."""
         if self._view is not None:
-            self._view.refresh()
+            for view in self._view.with_those_below():
+                view.refresh()
 
     def update_still(self, saved: SavedRevisions | None = None) -> None:
         if (view := self._view) is not None and view.lock.acquire(timeout=_LOCK_TIMEOUT):

@@ -1,4 +1,4 @@
-"""The five widgets in Notebook 6, which has no sidebar and gives no cell ids. `run.py --colab test` has it."""
+"""The widgets in Notebook 6, which has no sidebar and gives no cell ids. `run.py --colab test` has it."""
 
 import contextlib
 import importlib.metadata
@@ -28,6 +28,7 @@ CELLS = [
     "ex = %dnn_excite model x y",
     "dxnb.Pad(models)",
     "dxnb.Walkthrough('deepxplore')",
+    "report = %dnn_scan model data.x_test[:120] data.y_test[:120] --conditions Conditions(rotate=60)",
 ]
 
 
@@ -69,7 +70,7 @@ def stroke(page, canvas):
     drag(page, *((box["x"] + box["width"] / 2, box["y"] + share * box["height"]) for share in (0.2, 0.8)))
 
 
-def test_the_magics_and_the_five_widgets(browser, address, tmp_path):
+def test_the_magics_and_the_widgets(browser, address, tmp_path):
     page, errors = browser.new_page(viewport={"width": 1280, "height": 1300}), []
     page.set_default_timeout(SLOW)
     page.on("pageerror", lambda error: errors.append(str(error)))
@@ -108,7 +109,11 @@ def test_the_magics_and_the_five_widgets(browser, address, tmp_path):
     stroke(page, guide.get_by_label("Drawing pad"))
     expect(guide.locator(".dxnb-guide")).to_contain_text("step 2 of")
 
-    expect(page.locator(".dxnb-still")).to_have_count(6)
+    card = run(8).locator(".dxnb-problem").first
+    press(card, "Open the coverage view")
+    expect(card.locator(".dxnb-view")).to_contain_text("20 inputs", timeout=SLOW)
+
+    expect(page.locator(".dxnb-still")).to_have_count(7)
     expect(page.locator(".dxnb-still:visible, .dxnb-error:not(:empty)")).to_have_count(0)
     if folder := os.environ.get("DXNB_SCREENSHOTS"):
         cells = {"coverage": live, "stepper": stepper, "inspector": inspector, "pad": pad, "guide": guide}

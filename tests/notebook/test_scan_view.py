@@ -121,3 +121,21 @@ def test_the_magic_returns_the_scan_and_writes_code_with_the_lines_names(shell, 
     assert "fragile" in report.skipped
     with pytest.raises(UsageError, match="Did you mean 'leak'"):
         shell.run_line_magic("dnn_scan", "model x y --skip leek")
+
+
+def test_an_interrupt_keeps_the_cards_so_far(shell, monkeypatch):
+    scanner, session = scanner_of("model x y", shell.user_ns), Session.of(shell)
+    step, first = scanner.step, scanner.waiting[0]
+
+    def interrupted_after_one():
+        if scanner.waiting[0] != first:
+            raise KeyboardInterrupt
+        step()
+
+    monkeypatch.setattr(scanner, "step", interrupted_after_one)
+    with pytest.raises(dxnb.Interrupted) as caught:
+        session.scan(scanner)
+    scene = session._panels[-1][1]._view.scene
+    assert (scene["progress"], caught.value.partial.complete) == (None, False)
+    assert len(scene["sound"]) + len(scene["problems"]) == len(caught.value.partial.checked) == 1
+    assert session.was_just_shown(caught.value.partial)

@@ -18,7 +18,7 @@ from dxnb.model import tasks
 from dxnb.notebook.calls import Call
 
 KEPT_INPUTS, KEPT_LABELS = "dxnb_inputs", "dxnb_labels"
-_MOST_INPUTS = 20
+_MOST_INPUTS, _MOST_TRIED = 20, 200
 _SHARED = "preprocess", "task", "output", "domain", "class_names"
 
 
@@ -87,17 +87,14 @@ class CloserLook:
         return Line("%dnn_explore", about, [self._model, self._rows(seeds), labels], options)
 
     def _inspector(self) -> Line | None:
-        """Where a step along the gradient is no real change or no change at all, it needs a search's findings."""
+        """A step along the gradient is no everyday change, and cannot be taken in text. A search's findings serve."""
         if not self._context.has_neurons:
             return None
-        if (self._problem.kind == "fragile" and self._context.judge.has_verdicts) or not self._is_fractional:
-            search = self._stepper() if self._context.judge.has_verdicts else None
-            if search is None or "tolerance" in search.options:
-                return None if not self._is_fractional else self._along_the_gradient()
-            return dataclasses.replace(search, magic="%dnn_excite", about=f"what misleads it among {search.about}")
-        return self._along_the_gradient()
-
-    def _along_the_gradient(self) -> Line:
+        search = self._stepper() if self._problem.kind == "fragile" or not self._is_fractional else None
+        if search is not None and "tolerance" not in search.options:  # Which %dnn_excite does not take.
+            return dataclasses.replace(search, magic="%dnn_excite", about=f"the findings from {search.about}")
+        if not self._is_fractional:
+            return None
         few = self._first(self._inputs)
         arguments = [self._model, self._rows(few), *filter(None, [self._labels(few)])]
         return Line("%dnn_excite", self._counted(few), arguments, self._options(*_SHARED))
@@ -124,18 +121,13 @@ class CloserLook:
         return Line("%dnn_cover", self._counted(few), [self._model, self._rows(few)], options)
 
     def _still_right(self) -> Sample:
-        context = self._context
-        sample = context.test if self._problem.among == "test" else context.train
-        if self._inputs.y is None:
-            return self._first(self._inputs)
-        # The tests have been through the model already, and the training inputs may not have been.
-        likely = self._inputs if sample is context.test else self._inputs.at(np.arange(len(self._inputs))[:200])
-        is_wrong = (
-            context.predictions(sample).is_wrong[np.searchsorted(sample.places, likely.places)]
-            if sample is context.test
-            else context.predictions(likely).is_wrong
-        )
-        return self._first(likely.at(np.flatnonzero(~is_wrong)))
+        """The tests have been through the model already. Of the training inputs, only the first few are tried."""
+        context, inputs = self._context, self._inputs
+        if inputs.among == "test":
+            is_wrong = context.predictions(context.test).is_wrong[np.searchsorted(context.test.places, inputs.places)]
+        else:
+            is_wrong = context.predictions(self._first(inputs, _MOST_TRIED)).is_wrong
+        return self._first(inputs.at(np.flatnonzero(~is_wrong)))
 
     def _constraint(self) -> Given:
         context = self._context
@@ -176,8 +168,8 @@ class CloserLook:
         return Given(said, repr(said))
 
     @staticmethod
-    def _first(sample: Sample) -> Sample:
-        return sample.at(np.arange(min(len(sample), _MOST_INPUTS)))
+    def _first(sample: Sample, most: int = _MOST_INPUTS) -> Sample:
+        return sample.at(np.arange(min(len(sample), most)))
 
     @staticmethod
     def _counted(sample: Sample) -> str:

@@ -46,6 +46,9 @@ class Opening(anywidget.AnyWidget):
             yield view
             view = view.below
 
+    def refresh(self) -> None:
+        """Called after every cell, which may have changed what the view shows."""
+
     def still_state(self) -> tuple[object, ...]:
         """The objects that the still is drawn from. It is drawn again when one has been replaced."""
         raise NotImplementedError

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from dxnb.audit.problem import View
 from dxnb.audit.result import Scan
 from dxnb.audit.scanner import Scanner
-from dxnb.core.errors import Error
+from dxnb.core.errors import Error, summarize_error
 from dxnb.notebook.scan.closer_look import CloserLook, Line
 from dxnb.notebook.scan.opening import opened
 from dxnb.notebook.scan.scene import ScanScene
@@ -36,7 +36,10 @@ class ScanView(Commanded):
         """`waiting` holds the kinds of check that are still to run."""
         with self.lock:
             self._scan, self._waiting = scan, waiting
-            self.refresh()
+            try:
+                self._draw()
+            except Exception as error:  # It must not end the scan, as an interrupt must.
+                self.error = f"The cards could not be drawn. {type(error).__name__}: {summarize_error(error)}."
 
     def still_state(self) -> tuple[object, ...]:
         return (self._scan,)
@@ -55,8 +58,10 @@ class ScanView(Commanded):
 
     def _draw(self) -> None:
         scene = self._parts.of(self._scan, self._waiting)
-        if self._scanner is not None and not self._waiting:
+        try:
             for card in {it["id"] for it in scene["problems"]} - set(self._lines):
-                self._lines[card] = CloserLook(self._scanner, self._parts.problem(card)).lines()
-        views = {str(card): list(lines) for card, lines in self._lines.items()}
-        self.scene = {**scene, "views": views, "openedFrom": self._opened_from}
+                if self._scanner is not None and not self._waiting:
+                    self._lines[card] = CloserLook(self._scanner, self._parts.problem(card)).lines()
+        finally:  # A card is worth seeing without its buttons too.
+            views = {str(card): list(lines) for card, lines in self._lines.items()}
+            self.scene = {**scene, "views": views, "openedFrom": self._opened_from}
