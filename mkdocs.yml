@@ -33,6 +33,7 @@ plugins:
 nav:
   - index.md
   - Tasks:
+      - scan.md
       - coverage.md
       - gaps.md
       - surprise.md

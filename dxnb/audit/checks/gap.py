@@ -53,16 +53,19 @@ def _inside(context: Context, y_test: Array | None, y_train: Array | None) -> tu
     )
     for it in found.regions:
         is_class = it.whole_class is not None
-        subject, about = (f"class {it.whole_class}", "") if is_class else ("", _about(it))
+        subject, about = (f"class {it.whole_class}", "") if is_class else _described(it)
         gaps.append(_Gap(it.train_index, it.n_test, it.expected, it.p_value, subject, is_class, about))
     return gaps, found.detectable
 
 
-def _about(region: Region) -> str:
+def _described(region: Region) -> tuple[str, str]:
+    """A subject, and a sentence or none."""
     if region.columns:
-        return f" In these rows {'; '.join(region._statements()[:2])}."
+        return f"some values of {next(iter(region.columns))}", f" In these rows {'; '.join(region._statements()[:2])}."
     name, share = next(iter(region.classes.items()), ("", 0))
-    return f" {'They are all' if share == 1 else 'Most are'} of class {name}." if share > 0.5 else ""
+    if share <= 0.5:
+        return "one kind of input", ""
+    return f"part of class {name}", f" {'They are all' if share == 1 else 'Most are'} of class {name}."
 
 
 def _by_class(context: Context, y_test: Array, y_train: Array) -> list[_Gap]:
@@ -82,7 +85,7 @@ def _problem(context: Context, gap: _Gap, limits: Limits) -> Problem:
     train, size = context.train, (gap.expected - gap.n_test) / len(context.test)
     if gap.is_class and gap.n_test <= MISSING_SHARE * gap.expected:
         size = max(size, _SIZE)
-    kind = gap.subject or "one kind of input"
+    kind = gap.subject if gap.is_class else "one kind of input"
     arguments = "$model, $x_test, $x_train"
     if context.is_classifier and context.request.y_test is not None and context.request.y_train is not None:
         arguments += ", y_test=$y_test, y_train=$y_train"
@@ -90,7 +93,7 @@ def _problem(context: Context, gap: _Gap, limits: Limits) -> Problem:
     return Problem(
         kind="gap",
         severity=limits.severity(size),
-        title=f"The tests {'hardly cover' if gap.n_test else 'leave out'} {kind}",
+        title=f"The tests {'hardly cover' if gap.n_test else 'leave out'} {gap.subject}",
         summary=(
             f"{kind[0].upper()}{kind[1:]} makes up {percent_of(len(gap.rows) / len(train))} of the training inputs and "
             f"has {plural(gap.n_test, 'test') if gap.n_test else 'no test'}, where about {gap.expected:,.0f} would be "
