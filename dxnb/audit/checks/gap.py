@@ -99,7 +99,7 @@ def _problem(context: Context, gap: _Gap, limits: Limits) -> Problem:
             f"has {plural(gap.n_test, 'test') if gap.n_test else 'no test'}, where about {gap.expected:,.0f} would be "
             f"its share, so the test results say {'little' if gap.n_test else 'nothing'} of it.{gap.about}"
         ),
-        advice="Add tests of this kind, and scan again.",
+        advice="Add tests of this kind, or if real inputs are never like these, take them out of the training data.",
         index=train.places[gap.rows],
         among="train",
         code=code if context.has_neurons else context.closer_look(train, gap.rows),
