@@ -26,7 +26,14 @@ ROOT = Path(__file__).parents[1]
 PUBLIC = {f"{module.__name__}.{name}": getattr(module, name) for module in (dxnb, dxnb.zoo) for name in module.__all__}
 del PUBLIC["dxnb.zoo"]
 # Users get these from functions, so their constructors are no part of the surface.
-RESULTS = {"Data", "Defect", "Inputs", "Monitor", "Problem", *(cls.__name__ for cls in typing.get_args(registry.Result))}
+RESULTS = {
+    "Data",
+    "Defect",
+    "Inputs",
+    "Monitor",
+    "Problem",
+    *(cls.__name__ for cls in typing.get_args(registry.Result)),
+}
 
 
 def signature(function):
