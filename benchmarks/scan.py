@@ -36,7 +36,7 @@ def _planted(name: str) -> Iterator[str]:
             report = one.run()
             cells.append(next((it.severity for it in report.problems if case.is_named_by(it)), "missed"))
             if not _is_hit(plant in planted.SERIOUS, cells[-1]):
-                said = [it.summary for it in report.problems] or [(report.sound | report.skipped).get(kind)]
+                said = [it.summary for it in report.problems] or [(report.sound | report.skipped)[kind]]
                 yield f"  {name}, {kind}, seed {seed}: {said}"
         n_hits = sum(_is_hit(plant in planted.SERIOUS, cell) for cell in cells)
         yield f"| {name} | {kind} | {', '.join(cells)} | {n_hits} of {N_SEEDS} |"

@@ -40,7 +40,7 @@ class Calls:
             return f"{self[name]}.iloc[{listed}]"
         if isinstance(value, Mapping):
             return f"{{key: part[{listed}] for key, part in {self[name]}.items()}}"
-        if isinstance(value, list | tuple) and getattr(value[0], "shape", ()):
+        if isinstance(value, list | tuple) and len(getattr(value[0], "shape", ())):
             return f"[part[{listed}] for part in {self[name]}]"
         if isinstance(value, list | tuple):
             return f"[{self[name]}[at] for at in {listed}]"

@@ -114,7 +114,7 @@ class Scanner:
     def _notes(self) -> list[str]:
         context = self.context
         notes = [*context.judge.notes, *order.notes_on(context.request.x_test, "x_test")]
-        if count := np.count_nonzero(~np.isfinite(context.predictions(context.test).outputs).all(1)):
+        if count := int((~np.isfinite(context.predictions(context.test).outputs).all(1)).sum()):
             notes.insert(0, f"The model gives NaN or infinity for {plural(count, 'test')}. Those count as wrong.")
         if context.has_train and len(train := context.train) < train.n_all:
             notes.append(f"Of the {train.n_all:,} training inputs, a random {len(train):,} were used.")

@@ -46,7 +46,7 @@ def _run(asked: argparse.Namespace) -> bool:
     if asked.model is not None and asked.inputs is None:
         raise Error(f"MODEL {asked.model!r} has no TESTS after it. Pass {inputs.HELP}.")
     path, accepted = outputs.checked(asked.output, "scan"), accepting.accepted_names(asked.accept or ())
-    options = {"serious": _sizes(asked.serious), "skip": parsing.words(asked.skip)}
+    options: dict[str, Any] = {"serious": _sizes(asked.serious), "skip": parsing.words(asked.skip)}
     options |= parsing.given(asked, "task", "tolerance", "seed", "batch_size")
     options["output"] = int(asked.head) if asked.head and asked.head.isdecimal() else asked.head
     if asked.conditions:

@@ -54,7 +54,7 @@ def from_files(asked: argparse.Namespace) -> Subject:
     setup["test"], names["x_test"], names["y_test"] = f"test = {reading}", "test.x", labelling or "test.y"
     arguments |= {"x_test": test.x, "y_test": test.y, "class_names": test.class_names or class_names}
     if asked.domain:
-        arguments["domain"] = Domain(*asked.domain, sample_rate=test.domain and test.domain.sample_rate)
+        arguments["domain"] = Domain(*asked.domain, sample_rate=test.domain.sample_rate if test.domain else None)
         names["domain"] = f"dxnb.{arguments['domain']!r}"
     elif test.domain:
         arguments["domain"], names["domain"] = test.domain, "test.domain"

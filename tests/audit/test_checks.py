@@ -112,7 +112,8 @@ def test_a_tables_measurements_get_noise_and_its_codes_do_not():
         return np.eye(2)[(rows.b > rows.a) * 1]
 
     (problem,) = scanned("fragile", model, table, y).problems
-    assert (problem.severity, "in 2 columns" in problem.summary) == ("serious", True)
+    assert "in 2 columns, accuracy goes from 100% to 5" in problem.summary
+    assert problem.severity == "notable"  # A default change must cost twice as much.
     assert "No column holds measurements" in scanned("fragile", counts_positives, X.round(), Y).skipped["fragile"]
 
 

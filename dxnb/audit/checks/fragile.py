@@ -11,6 +11,7 @@ from dxnb.core.text import number, plural
 from dxnb.evaluate import paired_tests
 
 _MOST_TESTS, _NOTABLE = 1000, 0.05
+_WEIGHT_OF_DEFAULTS = 0.5  # Nobody has said that real inputs undergo those changes.
 
 
 def run(context: Context, limits: Limits) -> list[Problem] | str:
@@ -32,9 +33,10 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
         return figures + f" That is the worst of {len(means)} changes." * (len(means) > 1)
     broken = np.lexsort((predicted.badness[rows], -harm))[: (harm > 0).sum()]
     others = [f"With {told}, {context.moved(before.mean(), mean)}." for told, mean in means.items()]
+    weight = _WEIGHT_OF_DEFAULTS if context.request.conditions is None else 1
     problem = Problem(
         kind="fragile",
-        severity=limits.severity(size),
+        severity=limits.severity(weight * size),
         title="A small change to the input misleads the model",
         summary=figures,
         advice="If real inputs can vary so, add such changes to the training data and train again.",
@@ -42,7 +44,8 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
         code=change.code,
         details=(
             f"Paired randomisation test, corrected for {plural(len(means), 'change')}: p = {number(p_value, 2)}.",
-            f"Serious where one change costs {context.told_size(limits.size)} or more.",
+            f"Serious where one change costs {context.told_size(limits.size / weight)} or more"
+            + (f", or {context.told_size(limits.size)} if you name it as a condition." if weight < 1 else "."),
             *others * (len(others) > 1),
         ),
         _shown=(
