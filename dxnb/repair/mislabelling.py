@@ -1,4 +1,7 @@
-"""The odds that a label is wrong, from a classifier's logits and the rates at which classes are confused."""
+"""The odds that a label is wrong, from a classifier's logits and the rates at which classes are confused.
+
+It takes the model at its word, so it serves only sets that are too small for the fits in `noise`.
+"""
 
 import numpy as np
 

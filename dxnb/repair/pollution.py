@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -17,14 +17,15 @@ from dxnb.data import infer_domain
 from dxnb.data.labelled import Examples
 from dxnb.data.order import check_in_order
 from dxnb.data.reader import Limit
-from dxnb.data.sampling import shuffled
 from dxnb.model import tasks
 from dxnb.model.predictor import PredictOptions, Predictor
 from dxnb.repair import differences, mislabelling
+from dxnb.repair.halves import TRAINING_BATCH, Halves
+from dxnb.repair.noise import evidence
 from dxnb.repair.pollution_result import Pollution, Verdict
 from dxnb.repair.trainable_copy import TrainableCopy
 
-_TRAINING_BATCH, _FEWEST_BATCHES = 64, 400
+_FEWEST_BATCHES = 400
 _LEARNT_BY_HEART = 0.001
 _DOUBTED = -3  # Log-odds, or one in twenty. A wrong label that stays in is learnt, and then never found.
 
@@ -53,7 +54,8 @@ def find_pollution(
 ) -> Pollution:
     """Rank a training set by how likely each label is wrong, and name the suspects.
 
-    A copy of the model trains on without the examples that it doubts, and ranks them all again.
+    A copy of the model trains on without the examples that it doubts, on one half at a time, and judges the other
+    half. The suspects end where the model's own mistakes explain the rest, and `notes` says how far to trust them.
 
     Args:
         model: It was trained on these examples, and is left as it was.
@@ -96,10 +98,10 @@ def find_pollution(
             verdict, note = differences.verdict(predictor, reference, examples.x, labels, options, domain, names, seed)
             return ranked(verdict, {"method": "differences"}, [note])
         outputs = _usable_outputs(predictor, examples.x)
-        verdict, doubted = _asked(predictor, outputs, labels)
-        notes = [_BY_HEART] if doubted.mean() < _LEARNT_BY_HEART and not from_scratch else []
-        notes += predictor.notes_on(outputs, "whose labels it cannot judge")
-        result = ranked(verdict, {"method": "retraining", "rounds": 0}, notes, complete=not rounds)
+        asked = _asked(predictor, outputs, labels)
+        is_by_heart = predictor.is_wrong(outputs, labels).mean() < _LEARNT_BY_HEART and not from_scratch
+        notes = [*[_BY_HEART] * bool(is_by_heart), *predictor.notes_on(outputs, "whose labels it cannot judge")]
+        result = ranked(asked.verdict, {"method": "retraining", "rounds": 0}, [*notes, asked.trust], not rounds)
         if not rounds:
             return result
         trainable = TrainableCopy(
@@ -113,14 +115,12 @@ def find_pollution(
             seed=seed,
             from_scratch=from_scratch,
         )
-        n_batches = math.ceil(epochs * max(_FEWEST_BATCHES, len(labels) / _TRAINING_BATCH))
+        n_batches = math.ceil(epochs * max(_FEWEST_BATCHES, len(labels) / TRAINING_BATCH))
+        halves = Halves(trainable, examples.x, seed)
         for number in range(1, rounds + 1):
-            trusted = np.flatnonzero(~doubted if not doubted.all() else doubted)
-            rows = shuffled(trusted, _TRAINING_BATCH, np.random.default_rng([seed, number]))
-            trainable.train((trainable.batch(at) for at in rows), n_batches, f"Round {number}")
-            verdict, doubted = _asked(trainable.predictor, _usable_outputs(trainable.predictor, examples.x), labels)
+            asked = _asked(trainable.predictor, halves.round(number, asked.is_doubted, n_batches), labels)
             settings = {"method": "retraining", "rounds": number, "epochs": epochs, "from_scratch": from_scratch}
-            result = ranked(verdict, settings, notes, complete=number == rounds)
+            result = ranked(asked.verdict, settings, [*notes, asked.trust], complete=number == rounds)
         return result
     except KeyboardInterrupt:
         raise Interrupted(result, plural(result._settings["rounds"] if result else 0, "round")) from None
@@ -129,6 +129,10 @@ def find_pollution(
 _BY_HEART = (
     "The model agreed with nearly every label. Either they are right, or it has learnt the wrong ones by heart: "
     "pass from_scratch=True to tell."
+)
+_UNTESTED = (
+    f"Wrong labels can be told from the model's own mistakes only among {evidence.FEWEST_EXAMPLES} examples or more, "
+    "with one label or row of labels each. So any suspect here may be either."
 )
 
 
@@ -139,19 +143,23 @@ def _usable_outputs(predictor: Predictor, x: Array) -> Array:
     return outputs
 
 
-def _asked(predictor: Predictor, outputs: Array, labels: Array) -> tuple[Verdict, Array]:
-    """Also those that the next round leaves out: more than the suspects, since a clean one costs little."""
+class _Asked(NamedTuple):
+    verdict: Verdict
+    is_doubted: Array  # Those that the next round leaves out: more than the suspects, since a clean one costs little.
+    trust: str
+
+
+def _asked(predictor: Predictor, outputs: Array, labels: Array) -> _Asked:
     task = predictor.task
     is_wrong, said = predictor.is_wrong(outputs, labels), task.predictions(outputs[:, None])[:, 0]
+    found = evidence.weighed(task, outputs, labels)
     if isinstance(task, tasks.Classify):
-        score = mislabelling.log_odds(outputs, labels)
-        return Verdict(score, score > 0, said), is_wrong | (score > _DOUBTED)
-    score = np.nan_to_num(
-        xp.to_numpy(
-            task.loss(
-                predictor.runner.backend.xp.asarray(outputs[:, None]), predictor.runner.backend.xp.asarray(labels)
-            )
-        )[:, 0],
-        nan=np.inf,
-    )
-    return Verdict(score.astype(np.float64), is_wrong, said), is_wrong
+        score = found.log_odds if found else mislabelling.log_odds(outputs, labels)
+        is_suspect, is_doubted = score > 0, (score > _DOUBTED) | (is_wrong if not found else False)
+    else:
+        as_tensor = predictor.runner.backend.xp.asarray
+        loss = xp.to_numpy(task.loss(as_tensor(outputs[:, None]), as_tensor(labels)))[:, 0]
+        score = np.nan_to_num(loss, nan=np.inf).astype(np.float64)
+        is_suspect, is_doubted = (is_wrong & (found.log_odds > bar if found else True) for bar in (0, _DOUBTED))
+    is_doubted = is_doubted | ~np.isfinite(outputs).all(1)
+    return _Asked(Verdict(score, is_suspect, said), is_doubted, found.trust(is_suspect) if found else _UNTESTED)
