@@ -77,11 +77,14 @@ def test_private_modules_of_keras_and_tensorflow_are_imported_in_one_place():
     assert {file for file, name in imports if name.startswith(private)} == {"internals.py"}
 
 
-def test_only_the_back_end_and_the_zoo_know_a_framework():
-    frameworks = ("tensorflow", "keras", "tf_keras", "dxnb.backends.tensorflow")
+@pytest.mark.parametrize(
+    ("backend", "packages"), [("tensorflow", ("keras", "tf_keras")), ("torch", ("timm", "transformers", "lightning"))]
+)
+def test_only_the_back_end_and_the_zoo_know_a_framework(backend, packages):
+    frameworks = (backend, f"dxnb.backends.{backend}", *packages)
     knowing = {
         path.relative_to(PACKAGE).parts[:2]
         for path in PACKAGE.rglob("*.py")
         if any(name.startswith(frameworks) for name in imported(path.read_text("utf-8")))
     }
-    assert {parts for parts in knowing if parts[0] != "zoo"} == {("backends", "tensorflow")}
+    assert {parts for parts in knowing if parts[0] != "zoo"} == {("backends", backend)}

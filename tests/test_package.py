@@ -67,14 +67,14 @@ def test_another_back_end_is_refused():
     assert "dxnb.Error: Keras runs on the 'jax' back end" in done.stderr
 
 
-def test_the_python_examples_in_the_docs_run_and_tensorflow_stays_quiet(tmp_path):
+def test_the_python_examples_in_the_docs_run_quietly_and_without_pytorch(tmp_path):
     """Those marked `py` need a download or a cluster, and other tests run their like."""
     pages = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
     blocks = [
         block for page in pages for block in re.findall(r"```python\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
     ]
     assert len(blocks) > 3
-    done = in_new_process("\n".join(blocks), tmp_path)
+    done = in_new_process("\n".join([*blocks, "import sys; assert 'torch' not in sys.modules"]), tmp_path)
     assert (done.returncode, done.stderr) == (0, "")
 
 

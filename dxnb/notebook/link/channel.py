@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import dxnb
+from dxnb.backends.base import adapt
 from dxnb.core.errors import Error, summarize_error, warn
 from dxnb.coverage import monitor
 from dxnb.coverage.watch import Watch
@@ -107,7 +108,7 @@ class Link:
         results = {str(id(value)): {"expression": name, **inventory.described(value)} for name, value in stock.results}
         self._listed = {
             "models": [
-                {"id": key, "expression": name, "name": value.name}
+                {"id": key, "expression": name, "name": adapt(value).name}
                 for key, (name, value) in targets.items()
                 if key not in results
             ],

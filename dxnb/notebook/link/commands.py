@@ -47,14 +47,14 @@ def carry_out(session: "Session", order: dict[str, Any], target: Named, inventor
     attached = [watch for watch in attached_watches() if watch.model() is value]
     watches = [watch for watch in attached if order.get("monitor") in (None, str(id(watch)))]
     if not watches:
-        raise Error(f"No monitor is attached to {name or value.name} any more.")
+        raise Error(f"No monitor is attached to {name or adapt(value).name} any more.")
     reported = next((watch for watch in attached if session.has_adopted(watch)), attached[-1])  # By --report.
     if command == "detach":
         return _detach(session, target, watches, reported)
     if command == "reset":
         for watch in watches:
             watch.reset()
-        text = f"Reset {plural(len(watches), 'monitor')} on {value.name}."
+        text = f"Reset {plural(len(watches), 'monitor')} on {adapt(value).name}."
         return Done(text, f"%dnn_cover --reset {name}" if name and watches == attached else "")
     watch, kept_as = reported if reported in watches else watches[0], _free_name(session.shell.user_ns)
     code = f"{kept_as} = %dnn_cover --report {name}\n{kept_as}.save({order.get('path')!r})"
@@ -69,7 +69,8 @@ def _detach(session: "Session", target: Named, watches: list[Watch], reported: W
             session.keep(kept[-1], coverage)
             lines += [f"{kept[-1]} = %dnn_cover --report {target.expression}"] if watch is reported else []
         watch.detach(quietly=True)
-    text = f"Detached from {target.value.name}." + (f" Its coverage is kept as {' and '.join(kept)}." if kept else "")
+    text = f"Detached from {adapt(target.value).name}."
+    text += f" Its coverage is kept as {' and '.join(kept)}." if kept else ""
     return Done(text, "\n".join([*lines, f"%dnn_cover --detach {target.expression}"]) if target.expression else "")
 
 

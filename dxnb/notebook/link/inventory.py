@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, get_args
 
 from dxnb import registry
-from dxnb.backends.base import is_model
+from dxnb.backends.base import adapt, is_model
+from dxnb.core.errors import Error
 from dxnb.core.text import number, plural
 from dxnb.coverage import layout_text
 from dxnb.coverage.profile_result import Profile
@@ -51,6 +52,17 @@ def _inside(name: str, value: Any) -> list[Named]:
     return [Named(f"{name}[{key!r}]", item) for key, item in items if type(key) in (str, int)]
 
 
+def _is_network(value: Any) -> bool:
+    """In PyTorch, a loss and a transform are modules too. They have no parameters."""
+    if not is_model(value) or (hasattr(type(value), "parameters") and next(value.parameters(), None) is None):
+        return False
+    try:
+        adapt(value)
+    except Error:
+        return False
+    return True
+
+
 class Inventory(NamedTuple):
     """All that the sidebar lists."""
 
@@ -63,7 +75,7 @@ class Inventory(NamedTuple):
         """Each object once, under its first name."""
         found: dict[int, Named] = {}
         for named in variables(shell):
-            if is_model(named.value) or issubclass(type(named.value), (*_RESULTS, Profile)):
+            if _is_network(named.value) or issubclass(type(named.value), (*_RESULTS, Profile)):
                 found.setdefault(id(named.value), named)
         models = [it for it in found.values() if is_model(it.value)]
         return cls(models, *([it for it in found.values() if isinstance(it.value, of)] for of in (_RESULTS, Profile)))
