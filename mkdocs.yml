@@ -49,6 +49,7 @@ nav:
       - teaching.md
   - Your setup:
       - models.md
+      - pytorch.md
       - keras2.md
       - inputs.md
       - colab.md

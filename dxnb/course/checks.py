@@ -308,3 +308,17 @@ def no_regression(answer: Any, old: Any, x: Any, y: Any) -> str | None:
     if diff.regressed:
         return repr(diff).partition("\n")[0]
     return None if len(diff.better) > len(diff.worse) else "It has not regressed, but it is no more accurate."
+
+
+@exercise("13.1", "x was made as (pixels / 255 - mean) / std. Undo that, step by step.")
+def finding_in_pixels(answer: Any, finding: Any, mean: Any, std: Any) -> str | None:
+    shares = finding * std + mean
+    if abs(answer - shares).max() < 0.01:
+        return "Those run from 0 to 1. One more step."
+    return None if abs(answer - 255 * shares).max() < 0.51 else "Multiply by std first, and then add the mean."
+
+
+@exercise("13.2", "x * std + mean holds the photos from 0 to 1. Compare the model's answers on those with y.")
+def without_normalising(answer: Any, model: Any, x: Any, y: Any, mean: Any, std: Any) -> str | None:
+    n_changed = (model(x * std + mean).argmax(1) != y).sum()
+    return None if int(answer) == int(n_changed) else "Count the photos whose answer differs from y."

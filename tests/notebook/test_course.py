@@ -1,5 +1,6 @@
 """Every notebook runs, and each check fails on the blank and passes on the solution."""
 
+import importlib.util
 import os
 import re
 
@@ -41,6 +42,7 @@ os.environ.update({})
 def kernel(tmp_path_factory):
     folder, manager = tmp_path_factory.mktemp("course"), AsyncKernelManager()
     environment = {name: value for name, value in os.environ.items() if name != "TF_CPP_MIN_LOG_LEVEL"}
+    environment["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"  # They are widgets too.
     run_sync(manager.start_kernel)(cwd=folder, env=environment)
     yield manager, folder
     run_sync(manager.shutdown_kernel)(now=True)
@@ -91,6 +93,11 @@ def one_class_is_lost_at_a_like_accuracy(text):
     assert losses[1] < min(losses[2:4])  # The first row is the twin's.
 
 
+def two_levels_change_the_espresso(text):
+    before, after = re.search("Before: (.*)\nAfter: (.*)", text).groups()
+    assert before == "espresso" != after
+
+
 # What a lesson's prose says of its output.
 PROSE = {
     "01": convolutions_stay_empty,
@@ -99,6 +106,7 @@ PROSE = {
     "10": a_wrong_scale_hits_corners_and_the_gate_fails,
     "11": coverage_misses_the_hidden_digit_and_the_gap_shows_it,
     "12": one_class_is_lost_at_a_like_accuracy,
+    "13": two_levels_change_the_espresso,
 }
 
 
@@ -109,7 +117,9 @@ def test_a_notebook(path, kernel, request):
         write_small(CASES[number], request.getfixturevalue("real_data"), folder / "small")
     if number == "09c":  # It turns oneDNN off, which works only before TensorFlow starts.
         run_sync(manager.restart_kernel)(now=True)
-    if number == "09d":
+    if number == "13" and not importlib.util.find_spec("timm"):
+        pytest.skip("needs timm: python run.py --torch test")
+    if number in ("09d", "13"):
         request.getfixturevalue("pretrained")
     usual = USUAL.format({name: value for name, value in os.environ.items() if name.startswith("DXNB_")})
     notebook.cells.insert(0, nbformat.v4.new_code_cell((SMALL if number in CASES else usual) + FRESH))

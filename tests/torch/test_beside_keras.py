@@ -49,7 +49,7 @@ def test_the_gradient_of_a_keras_models_neurons_crosses_too(lenets, port, digits
     both = make_group(runners, x, None, None, needs_gradient=True)
 
     def gradient(backend, neurons):
-        return backend.value_and_grad(lambda x: (xp.square(neurons(x).values), None), backend.xp.asarray(x))[2]
+        return backend.compile(lambda x: backend.value_and_grad(lambda x: (neurons(x).values ** 2, None), x)[2])(x)
 
     expected = gradient(runners[0].backend, lambda x: runners[0].run(x, plan)[1])
     crossed = gradient(both.backend, lambda x: both.run(x, [plan, None])[1][0])

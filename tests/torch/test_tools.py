@@ -79,7 +79,8 @@ def test_a_dict_of_tensors_is_searched_as_a_whole():
     labels = model(**inputs).argmax(1)
     suite = dxnb.explore(model, {name: it.as_subclass(OffTheHost) for name, it in inputs.items()}, labels)
     assert len(suite)
-    assert (model.joined(torch.tensor(suite.inputs)).argmax(1) != labels[suite.seed_index.copy()]).all()
+    found = {name: torch.tensor(part) for name, part in suite.inputs.items()}
+    assert (model(**found).argmax(1).numpy() != labels.numpy()[suite.seed_index]).all()
 
 
 def test_tensors_on_an_accelerator_stay_there_unless_one_is_not_finite(monkeypatch):
