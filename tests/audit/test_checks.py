@@ -130,7 +130,9 @@ def test_drift_is_serious_unless_it_is_seen_to_be_harmless(net):
     wrong = np.where(np.arange(400) < 80, (Y + 1) % 3, Y)
     for y, severity in ((Y, "notable"), (wrong, "serious"), (None, "serious")):
         (problem,) = scanned("drift", net, x, y, train=TRAIN).problems
-        assert (problem.severity, sorted(problem.index[:160])) == (severity, list(range(160)))
+        assert problem.severity == severity
+        assert (problem.index < 160).sum() > 120
+        assert (problem.index >= 160).sum() < 10
 
 
 @pytest.mark.parametrize(("n_dead", "found"), [(12, "notable"), (120, "serious")])

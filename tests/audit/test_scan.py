@@ -18,9 +18,9 @@ TRAIN, (X, Y) = quadrants(600, 1), quadrants(400)
 
 @pytest.fixture(scope="module")
 def report():
-    """The tests lack class 2, and a sixth of their labels are wrong."""
+    """The tests lack class 2, and a sixth of each other class has a wrong label."""
     x, y = X[Y < 2], Y[Y < 2].copy()
-    y[::6] ^= 1
+    y[np.argsort(y, kind="stable")[::6]] ^= 1
     return dxnb.scan(counts_positives, x, y, train=list(TRAIN), class_names=["none", "one", "it's <two>"])
 
 
