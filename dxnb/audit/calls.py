@@ -1,6 +1,7 @@
 """Write the code that a problem offers, with the user's own names for their model and data."""
 
 import ast
+import contextlib
 import string
 from collections.abc import Mapping
 from typing import Any
@@ -12,7 +13,7 @@ from dxnb.core import checks
 from dxnb.core.domain import Domain
 from dxnb.core.types import Array
 
-_MOST_LISTED = 20
+MOST_LISTED = 20
 
 
 class Calls:
@@ -35,18 +36,24 @@ class Calls:
 
         A dataset cannot be indexed, and stands whole.
         """
-        value, listed = self._arguments[name], np.asarray(places)[:_MOST_LISTED].tolist()
-        if hasattr(value, "iloc"):
-            return f"{self[name]}.iloc[{listed}]"
+        value, listed = self._arguments[name], np.asarray(places)[:MOST_LISTED].tolist()
         if isinstance(value, Mapping):
-            return f"{{key: part[{listed}] for key, part in {self[name]}.items()}}"
+            return f"{{key: part{_index(next(iter(value.values())), listed)} for key, part in {self[name]}.items()}}"
         if isinstance(value, list | tuple) and len(getattr(value[0], "shape", ())):
-            return f"[part[{listed}] for part in {self[name]}]"
+            return f"[part{_index(value[0], listed)} for part in {self[name]}]"
         if isinstance(value, list | tuple):
             return f"[{self[name]}[at] for at in {listed}]"
-        if isinstance(value, np.ndarray):
-            return f"{self[name]}[{listed}]"
-        return f"{self[name]}[:][{listed}]" if hasattr(value, "shape") else self[name]
+        return self[name] + _index(value, listed) if hasattr(value, "shape") else self[name]
+
+
+def _index(array: Any, listed: list[int]) -> str:
+    """A TensorFlow tensor and an HDF5 dataset take no such list."""
+    if hasattr(array, "iloc"):
+        return f".iloc[{listed}]"
+    with contextlib.suppress(Exception):
+        if tuple(array[listed].shape) == (len(listed), *array.shape[1:]):
+            return f"[{listed}]"
+    return f"{'.numpy()' if hasattr(array, 'numpy') else '[:]'}[{listed}]"
 
 
 def with_setup(code: str, setup: Mapping[str, str]) -> str:

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from dxnb.audit import sample, slices
-from dxnb.audit.calls import Calls
+from dxnb.audit.calls import MOST_LISTED, Calls
 from dxnb.audit.problem import ShownInput
 from dxnb.audit.sample import Sample
+from dxnb.core import nests
 from dxnb.core.arguments import naming
 from dxnb.core.domain import Domain
 from dxnb.core.errors import Error
@@ -18,7 +19,7 @@ from dxnb.core.types import Array, Nest
 from dxnb.coverage.gaps.reader import FeatureReader
 from dxnb.coverage.profile import profile
 from dxnb.coverage.profile_result import Profile
-from dxnb.data import batches
+from dxnb.data import batches, order
 from dxnb.data.reader import Limit
 from dxnb.evaluate.evaluation import Evaluation
 from dxnb.excitable.explanation.explain import explain
@@ -211,12 +212,21 @@ class Context:
 
     def closer_look(self, of: Sample, rows: Array) -> str:
         """Code that shows where the model looks in the first few of these rows. Without a gradient it gives them."""
-        inputs = self.calls.rows(f"x_{of.among}", of.places[rows])
-        if not self._can_explain:
-            return inputs
-        few = "max_batches=1" * (inputs == self.calls[f"x_{of.among}"])
-        arguments = ", ".join(filter(None, ["$model", inputs.replace("$", "$$"), few]))
-        return self.calls.call("explain", arguments, *READING, "domain", "class_names")
+        name, places, lines = f"x_{of.among}", of.places[rows], []
+        inputs, given = self.calls.rows(name, places), getattr(self.request, name)
+        if batches.is_stream(given):
+            if nests.is_nested(of.inputs) or order.shuffles(given):  # Its inputs cannot be found again by place.
+                inputs += ", max_batches=1" * self._can_explain
+            else:
+                listed = places[:MOST_LISTED].tolist()
+                each = f"(row for it in {inputs} for row in (it[0] if isinstance(it, tuple | list) else it))"
+                first = f"list(itertools.islice({each}, {max(listed) + 1}))"
+                lines, inputs = ["import itertools", "import numpy as np"], f"np.stack({first})[{listed}]"
+        if self._can_explain:
+            inputs = self.calls.call(
+                "explain", f"$model, {inputs.replace('$', '$$')}", *READING, "domain", "class_names"
+            )
+        return "\n".join([*lines, inputs])
 
     @functools.cached_property
     def _can_explain(self) -> bool:

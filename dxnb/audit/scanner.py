@@ -114,6 +114,7 @@ class Scanner:
     def _notes(self) -> list[str]:
         context = self.context
         notes = [*context.judge.notes, *order.notes_on(context.request.x_test, "x_test")]
+        notes += order.notes_on(context.request.x_train, "x_train") if context.has_train else []
         if count := int((~np.isfinite(context.predictions(context.test).outputs).all(1)).sum()):
             notes.insert(0, f"The model gives NaN or infinity for {plural(count, 'test')}. Those count as wrong.")
         if context.has_train and len(train := context.train) < train.n_all:

@@ -183,6 +183,7 @@ FORMS = {
     "NumPy preprocess": (lambda x, y: (x / 2, y), lambda x: np.asarray(x) * 2),
     "dataset and preprocess": (lambda x, y: as_dataset(x / 2, y), lambda x: x * 2),
     "DataFrame": (lambda x, y: (pd.DataFrame(x, columns=list("abcd")), pd.Series(y)), None),
+    "tensors": (lambda x, y: (tf.constant(x), tf.constant(y)), None),
     "one-hot labels": (lambda x, y: (x, np.eye(3)[y]), None),
 }
 
