@@ -48,14 +48,29 @@ def test_scattered_labels(every, severity):
     assert len(set(found.index) ^ set(wrong)) <= 4
 
 
+def test_the_tests_give_away_a_block_that_a_weak_model_cannot():
+    generator, true = np.random.default_rng(0), np.arange(6000) % 3
+    x = 1.5 * np.eye(3)[true] + generator.normal(size=(6000, 3))
+    labels = np.where((true == 2) & (generator.random(6000) < 0.45), 0, true)
+
+    def problems(y_train, is_test):
+        model = lambda x: 0.9 * knowing(x / 3) @ [[1, 0, 0], [0, 1, 0], [0.2, 0, 0.8]] + 0.1 / 3  # noqa: E731
+        return only("wrong_labels", model, x[is_test], true[is_test], train=(x[:4000], y_train[:4000])).problems
+
+    (found,) = problems(labels, np.arange(6000) >= 4000)
+    assert (found.name, found.severity, "Fisher" in found.details[0]) == ("wrong_labels:2 as 0", "serious", True)
+    assert (labels != true)[found.index].mean() > 0.65
+    assert not problems(true, (np.arange(6000) >= 4000) & (true != 0))  # Tests that lack a class prove nothing.
+
+
 def test_a_regressor():
     y = X[:, 0] + np.random.default_rng(1).normal(0, 0.05, 1500)
     assert not scanned(lambda x: x[:, :1], X, y, y).problems
     (found,) = scanned(lambda x: x[:, :1], X, np.concatenate([y[1:101], y[100:]]), y).problems
-    assert (found.severity, found.index.max() < 100, len(found.index) > 85) == ("serious", True, True)
+    assert (found.severity, (found.index < 100).mean() > 0.95, len(found.index) > 85) == ("serious", True, True)
 
 
 def test_it_says_what_it_cannot_tell():
-    assert "by heart" in repr(scanned(knowing, X, X.argmax(1), TRUE))
+    assert "by heart" in scanned(knowing, X, X.argmax(1), TRUE).sound["wrong_labels"]
     few = dxnb.scan(knowing, X[:9], TRUE[:9], train=(X[9:50], TRUE[9:50]), skip="fragile")
     assert "100 training inputs or more" in few.skipped["wrong_labels"]

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from dxnb.audit import label_blocks
 from dxnb.audit.checks.base import Check, Limits, Skipped
 from dxnb.audit.context import READING, Context
 from dxnb.audit.error_rates import Rates, p_in_words
@@ -20,9 +21,10 @@ _ADVICE = "Look at the suspects, correct or drop those that are wrong, and train
 
 def run(context: Context, limits: Limits) -> list[Problem] | str:
     train, predicted = context.train, context.predictions(context.train)
-    found = evidence.weighed(context.task, predicted.outputs, predicted.labels, limits.rate)
+    found = evidence.weighed(context.task, predicted.outputs, predicted.labels, limits.rate / 2)
     if found is None:
         raise Skipped(f"It needs {FEWEST_EXAMPLES} training inputs or more, with one label or row of labels each.")
+    found = label_blocks.with_those_that_tests_show(context, found, limits.rate / 2)
     problems = [_block(context, block, found, limits) for block in found.blocks if (block.log_odds > 0).any()]
     problems, is_left = problems[:_MOST_BLOCKS], np.ones(len(train), bool)
     for problem in problems:
@@ -45,7 +47,7 @@ def _block(context: Context, block: Block, found: Evidence, limits: Limits) -> P
     rows, n_wrong = block.rows[block.log_odds > 0], found.chances[block.rows].sum()
     share = n_wrong / (n_wrong + (context.predictions(context.train).labels == block.true).sum())
     in_window = [
-        (it.labels == block.given)[blocks.inside(it.outputs, block.true, block.given, block.window)]
+        blocks.inside(it.outputs[it.labels == block.given], block.true, block.given, block.window)
         for it in map(context.predictions, (context.train, context.test))
     ]
     return _problem(
@@ -59,8 +61,7 @@ def _block(context: Context, block: Block, found: Evidence, limits: Limits) -> P
         title=f"Training inputs of class {true} are labelled {given}",
         figures=f"{plural(len(rows), 'training input')} labelled {given} look like class {true} to the model, and "
         f"about {percent_of(share)} of that class may have this label",
-        test=f"{block.n_inside:,} inputs labelled {given} lie among those of class {true}, and {block.n_between:,} in "
-        f"as wide a range between the classes: {p_in_words(block.p_value)} by a corrected binomial test.",
+        test=f"{block.test}, corrected for the pairs of classes: {p_in_words(block.p_value)}.",
     )
 
 

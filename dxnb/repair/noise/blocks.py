@@ -22,8 +22,7 @@ class Block(NamedTuple):
     rows: Array  # The examples with the given label that the model would otherwise take for the true class.
     log_odds: Array  # For each of those.
     window: tuple[float, float]  # The margins of `true` over `given` in half of the true class.
-    n_inside: int  # With the given label.
-    n_between: int  # The same, in a window as wide between the two classes.
+    test: str  # The counts and the test's name, in words.
     p_value: float  # Corrected for the pairs of classes and the windows.
 
 
@@ -76,7 +75,11 @@ def _likeliest(logits: Array, labels: Array, rivals: Array, true: int, given: in
     rows = rows[np.argsort(logits[rows, true] - logits[rows, given])]
     log_odds = _log_odds(heap, margins, logits[rows, true] - logits[rows, given])
     p_value = min(1.0, 2 * n_pairs * heap.p_value)
-    return Block(true, given, rows, log_odds, heap.window, heap.n_inside, heap.n_between, p_value)
+    test = (
+        f"{heap.n_inside:,} inputs with this label lie among those of the other class, and {heap.n_between:,} in as "
+        "wide a range between the two. Binomial test"
+    )
+    return Block(true, given, rows, log_odds, heap.window, test, p_value)
 
 
 def _heap(margins: Array, home: float, window: tuple[float, float], n_inside: int, n_own: int) -> _Heap:
