@@ -61,6 +61,7 @@ class Backend(Protocol):
     """One framework. Shared code never branches on a tensor's value, or reads a batch's length, in Python."""
 
     xp: Namespace
+    has_text_tensors: bool  # If not, arrays of text pass through `compile` as they are.
     is_eager: bool  # `compile` traces nothing, so each operation of each call costs some Python.
 
     def compile(

@@ -37,7 +37,7 @@ class Decoder:
         if self.preprocess is None:
             return inputs
         made = self.preprocess(inputs)
-        return nests.map_structure(_tensor, _arrays(made)) if self.is_eager else made
+        return as_tensors(made) if self.is_eager else made
 
     def _split(self, x: Tensor) -> Nest:
         assert self.encoding is not None
@@ -69,10 +69,16 @@ _ON_THE_HOST: dict[str, Callable[[Encoding, Array], Nest]] = {
 }
 
 
-def _arrays(made: Any) -> Nest:
+def as_tensors(made: Any) -> Nest:
     """A tokeniser may give lists of ids, and a scikit-learn transformer a DataFrame or a sparse matrix."""
     made = batches.sliceable(made)
-    return nests.map_structure(lambda it: it if is_tensor(it) else batches.in_memory(it, as_column=False), made)
+    arrays = nests.map_structure(lambda it: it if is_tensor(it) else batches.in_memory(it, as_column=False), made)
+    return nests.map_structure(_tensor, arrays)
+
+
+def from_text(preprocess: Callable[[Any], Nest], x: Array) -> Nest:
+    """For a back end that has no tensors of text. A tokeniser takes a list."""
+    return as_tensors(preprocess(x.ravel().tolist() if x.size == len(x) else x))
 
 
 def _tensor(part: Any) -> Tensor:

@@ -21,8 +21,12 @@ def has_integers(piece: Nest) -> bool:
 
 def tensors(backend: Backend, piece: Nest, dtype: str | None = None) -> Nest:
     """With the whole numbers in `dtype`, if that is given."""
-    piece = _cast(piece, dtype)
-    return nests.map_structure(lambda it: backend.xp.asarray(it) if isinstance(it, np.ndarray) else it, piece)
+
+    def tensor(part: Any) -> Any:
+        is_held = isinstance(part, np.ndarray) and (backend.has_text_tensors or part.dtype.kind not in "OSUT")
+        return backend.xp.asarray(part) if is_held else part
+
+    return nests.map_structure(tensor, _cast(piece, dtype))
 
 
 def narrow_as_float(part: Any) -> Any:

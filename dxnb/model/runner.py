@@ -5,6 +5,8 @@ import weakref
 from collections.abc import Callable, Mapping, ValuesView
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from dxnb.backends.base import Backend, FunctionModel, ModelAdapter, adapt, is_tensor, xp
 from dxnb.backends.functions.adapter import no_neurons
 from dxnb.backends.functions.runtimes import Callee
@@ -146,11 +148,12 @@ class ModelRunner:
         if self.preprocess is None:
             return narrowed(xp.permute_dims(x, self.axes) if self.axes else x)
         name = f"{option('preprocess')} for model {self.name!r}"
-        with wrap_user_error(name, decoding.AS_X if self.is_eager else ON_TENSORS), self.adapter.unobserved():
-            try:
-                inputs = self.preprocess(x)  # In float64 if the seeds need it: a timestamp less its mean, say.
-            except Exception:
-                inputs = self.preprocess(xp.astype(x, "float32"))  # It may hold float32 constants.
+        is_text = isinstance(x, np.ndarray) and x.dtype.kind in "OSUT"
+        with (
+            wrap_user_error(name, decoding.AS_X if self.is_eager or is_text else ON_TENSORS),
+            self.adapter.unobserved(),
+        ):
+            inputs = decoding.from_text(self.preprocess, x) if is_text else _in_either_width(self.preprocess, x)
         length = nests.flatten(x)[0].shape[:1]
         for part in nests.flatten(inputs) or [None]:
             if not len(getattr(part, "shape", ())) or not are_compatible(length, part.shape[:1]):
@@ -206,6 +209,13 @@ class ModelRunner:
             "NumPy all cut it. Search from what follows them, such as the embeddings, and measure the whole with "
             "dxnb.cover."
         )
+
+
+def _in_either_width(preprocess: Preprocess, x: Nest) -> Nest:
+    try:
+        return preprocess(x)  # In float64 if the seeds need it: a timestamp less its mean, say.
+    except Exception:
+        return preprocess(xp.astype(x, "float32"))  # It may hold float32 constants.
 
 
 def is_smooth(part: Any) -> bool:

@@ -83,6 +83,35 @@ def test_a_dict_of_tensors_is_searched_as_a_whole():
     assert (model(**found).argmax(1).numpy() != labels.numpy()[suite.seed_index]).all()
 
 
+def test_sentences_go_through_a_tokeniser_and_their_tokens_are_no_table():
+    def tokenised(sentences):
+        assert isinstance(sentences, list)
+        return [[ord(letter) % 32 for letter in sentence.ljust(12)[:12]] for sentence in sentences]
+
+    random = np.random.default_rng(0)
+    labels = random.integers(2, size=300)
+    sentences = [["zzz ", "good "][label] + "".join(random.choice(list("abcdef"), 6)) for label in labels]
+    torch.manual_seed(0)
+    model = torch.nn.Sequential(torch.nn.Embedding(32, 4), torch.nn.Flatten(), torch.nn.Linear(48, 2))
+    optimizer, tokens = torch.optim.Adam(model.parameters(), 0.1), torch.tensor(tokenised(sentences))
+    for _ in range(10):
+        optimizer.zero_grad()
+        torch.nn.functional.cross_entropy(model(tokens), torch.tensor(labels)).backward()
+        optimizer.step()
+
+    good = [sentence for sentence in sentences if "good" in sentence]
+    gaps = dxnb.find_gaps(model, good, sentences, preprocess=tokenised)
+    assert set(labels[gaps.regions[0].train_index]) == {0}
+    report = dxnb.scan(model, tokens[:100], labels[:100], train=(tokens[100:], labels[100:]), skip="wrong_labels")
+    assert "In text, one word may rightly decide" in report.skipped["shortcut"]
+
+    def by_its_first_word(batch):
+        return torch.eye(2, requires_grad=True)[[int("good" in sentence) for sentence in batch]]
+
+    diff = dxnb.compare(by_its_first_word, model, sentences, labels, preprocess=[None, tokenised])
+    assert (len(diff.worse), len(diff.better)) == (0, 0)
+
+
 def test_tensors_on_an_accelerator_stay_there_unless_one_is_not_finite(monkeypatch):
     expected = dxnb.profile(network(), x, batch_size=50, max_batches=3)
     copied, in_memory = [], model_batches.in_memory

@@ -18,17 +18,19 @@ from dxnb.excitable.shortcuts.find import CannotTransplant, find_shortcuts
 from dxnb.excitable.shortcuts.result import Shortcuts
 from dxnb.excitable.shortcuts.shortcut import Shortcut
 
+_NOT_FOR_TEXT = "It is for pictures, sounds and tables. In text, one word may rightly decide a class."
+
 
 def run(context: Context, limits: Limits) -> list[Problem] | str:
     train, options = context.train, context.options(*READING, "domain", "class_names", "batch_size", "seed")
+    if _takes_words(context) and any(map(_are_tokens, nests.flatten(train.inputs))):
+        raise Skipped(_NOT_FOR_TEXT)
     try:
         with naming(x_train="The training set"):
             found = find_shortcuts(context.model, train.x, context.labels(train), **options)
     except Error as error:
         if _takes_words(context):
-            raise Skipped(
-                "It is for pictures, sounds and tables. In text, one word may rightly decide a class."
-            ) from None
+            raise Skipped(_NOT_FOR_TEXT) from None
         if isinstance(error, CannotTransplant):
             raise Skipped(str(error)) from None
         raise
@@ -38,6 +40,11 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
         by_subject.setdefault(problem.subject, problem)  # One column may decide every class.
     looked = plural(found._settings["n_sampled"], "training input")
     return list(by_subject.values()) or f"No small part of {looked} was found to decide a class by itself."
+
+
+def _are_tokens(part: object) -> bool:
+    """A model that declares no input would take them for a table's columns."""
+    return isinstance(part, np.ndarray) and part.dtype.kind in "iu" and part.ndim == 2 and part.shape[1] > 1
 
 
 def _takes_words(context: Context) -> bool:

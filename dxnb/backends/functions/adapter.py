@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from dxnb.backends.base import Backend, default_backend
+from dxnb.backends.base import Backend, default_backend, is_tensor, xp
 from dxnb.backends.functions.input_form import InputForm
 from dxnb.backends.functions.outputs import Heads, heads_of
 from dxnb.backends.functions.runtimes import Callee
@@ -79,7 +79,7 @@ class FunctionAdapter:
         if self._preprocess is not None:
             with wrap_user_error(f"{option('preprocess')} for model {self.name!r}", _CALLED_WITH):
                 inputs = self._preprocess(inputs)
-                inputs = nests.map_structure(lambda it: it.numpy() if self.backend.is_tensor(it) else it, inputs)
+                inputs = nests.map_structure(lambda it: xp.to_numpy(it) if is_tensor(it) else it, inputs)
         with wrap_user_error(f"model {self.name!r}", _CALLED_WITH):
             returned = self._callee.function(inputs)
         return heads_of(returned, nests.flatten(x)[0].shape[0], self.name)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from dxnb.backends.base import is_tensor, xp
 from dxnb.core import checks
 from dxnb.core.errors import Error
 from dxnb.core.types import Array
@@ -43,7 +44,9 @@ def _array(part: Any) -> Array:
     if isinstance(part, list) and part and all(isinstance(row, Mapping) for row in part):  # ONNX's ZipMap.
         part = [list(row.values()) for row in part]
     try:
-        return np.array(part)  # A copy, since a runtime may use its buffer again.
+        return np.array(
+            xp.to_numpy(part) if is_tensor(part) else part
+        )  # A copy, since a runtime may use its buffer again.
     except (TypeError, ValueError, RuntimeError):
         return np.array(None)
 

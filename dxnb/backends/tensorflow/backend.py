@@ -28,6 +28,7 @@ _OPAQUE_STEPS = ("FlatMap", "Interleave")
 class TensorFlowBackend:
     """`backends.base.Backend` documents each method."""
 
+    has_text_tensors = True
     xp: Namespace = ops
     is_eager = False
     ending = staticmethod(logits.ending)

@@ -30,6 +30,7 @@ class TorchBackend:
     """`backends.base.Backend` documents each method."""
 
     is_eager = True
+    has_text_tensors = False
     ending = staticmethod(logits.ending)
     squash = staticmethod(logits.squash)
     logits = staticmethod(logits.logits_behind)
@@ -62,7 +63,7 @@ class TorchBackend:
 
     def _argument(self, part: Any) -> Any:
         if isinstance(part, np.ndarray):
-            return self.xp.asarray(part)
+            return part if part.dtype.kind in "OSUT" else self.xp.asarray(part)
         if not isinstance(part, torch.Tensor):
             return part
         if type(part) is not tensors.DeviceArray or part.is_inference():  # The user's own, which a tape would mark.
