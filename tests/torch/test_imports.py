@@ -39,7 +39,7 @@ for line in (
 
 
 def test_the_manual_the_tools_the_magics_and_the_command_import_no_tensorflow(tmp_path):
-    blocks = re.findall(r"```py title=\"PyTorch\"\n(.*?)```", (ROOT / "docs/pytorch.md").read_text("utf-8"), re.S)
+    blocks = re.findall(r"```python3\n(.*?)```", (ROOT / "docs/pytorch.md").read_text("utf-8"), re.S)
     assert blocks
     imported = "import sys; print({'tensorflow', 'keras', 'tf_keras'} & set(sys.modules))"
     done = in_new_process("\n".join([*blocks, EVERYTHING, imported]), tmp_path, PYTHONPATH=str(ROOT))
