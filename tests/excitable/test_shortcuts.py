@@ -58,6 +58,14 @@ def test_a_stroke_that_every_input_of_the_class_has_is_no_mark_where_it_saturate
     assert not any(it._evidence.is_mark for it in dxnb.find_shortcuts(by_colour(6), x, y).shortcuts)
 
 
+def test_the_hole_of_a_0_is_no_mark(digits):
+    x, y = digits.x_train[:1500], digits.y_train[:1500]
+    means = np.stack([x[y == digit].mean(0).ravel() for digit in range(10)], 1)
+    nearest_mean = keras.Sequential([keras.Input((28, 28, 1)), layers.Flatten(), layers.Dense(10, "softmax")])
+    nearest_mean.set_weights([means, -(means**2).sum(0) / 2])
+    assert dxnb.find_shortcuts(nearest_mean, x, y).shortcuts == []
+
+
 def test_the_flips_that_are_shown_are_real(found):
     evidence, model = found.shortcuts[0]._evidence, by_colour(6)
     np.testing.assert_array_equal(np.argmax(model(evidence.hosts), 1), evidence.host_labels)

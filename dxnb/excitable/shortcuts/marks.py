@@ -12,7 +12,9 @@ LEAST_RISE = 0.15
 _LEAST_COPIES, _PURITY, _PER_CLASS, _MOST_TRIED = 5, 0.8, 3, 100
 _TILES_ACROSS_IMAGE, _TILES_ALONG_CLIP = 28, 100
 _SAME = 0.02  # Values this near, as a share of their range, are copies of each other.
-_AGREEMENT = 0.6  # How much more often than other inputs the carriers must have a value, for it to be of the mark.
+_NEARLY_ALL, _EXCESS = 0.85, 0.6  # Of the carriers have each of a mark's values, and so many more than of other inputs.
+_CLOSE, _WHOLE = 0.7, 0.98  # Shares of a mark's values that an input has.
+_MOST_CLOSE = 0.5  # Inputs that come close to a mark, for each that has the whole.
 _LARGEST_SHARE = 0.25  # Of an input.
 
 
@@ -38,7 +40,7 @@ def shared_by(transplanter: Transplanter, label: int, carriers: Array, near: Box
     some = [transplanter.generator.permutation(rows)[:100] for rows in (carriers, others)]
     usual = np.median(x[some[0]], 0)
     in_carriers, in_others = (_is_same(transplanter, x[rows], usual).mean(0) for rows in some)
-    is_marked = in_carriers - in_others > _AGREEMENT
+    is_marked = (in_carriers >= _NEARLY_ALL) & (in_carriers - in_others > _EXCESS)
     # The dots of one mark may lie a little apart.
     regions = ndimage.label(ndimage.maximum_filter(is_marked, 1 + _tile_side(transplanter)))[0] * is_marked
     is_marked &= np.isin(regions, regions[near.slices])
@@ -47,7 +49,11 @@ def shared_by(transplanter: Transplanter, label: int, carriers: Array, near: Box
     ((rows, columns),) = ndimage.find_objects(is_marked.astype(int))
     box = Box(rows.start, columns.start, rows.stop - rows.start, columns.stop - columns.start)
     is_telling = np.zeros_like(is_marked)
-    is_telling[box.slices] = in_carriers[box.slices] > _AGREEMENT
+    is_telling[box.slices] = in_carriers[box.slices] >= _NEARLY_ALL
+    # A mark is there or it is not. Strokes that saturate recur too, but then many more inputs come close.
+    matches = _is_same(transplanter, x[transplanter.labels == label], usual)[:, is_marked].mean(1)
+    if np.sum((matches >= _CLOSE) & (matches < _WHOLE)) > _MOST_CLOSE * np.sum(matches >= _WHOLE):
+        return None
 
     def carries(inputs: Array) -> Array:
         return np.asarray(_is_same(transplanter, inputs, usual)[:, is_telling].mean(1) >= 0.9)

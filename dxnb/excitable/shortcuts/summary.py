@@ -8,6 +8,10 @@ from dxnb.excitable.shortcuts.shortcut import Shortcut
 if TYPE_CHECKING:
     from dxnb.excitable.shortcuts.result import Shortcuts
 
+_PATCH = (
+    "A patch's values do not recur as a mark's do, so it may be a true trait of its class. Look before you erase it."
+)
+
 
 def text(found: "Shortcuts") -> str:
     listed = [f"  {sentence(found, shortcut)} {carriers(shortcut)}" for shortcut in found.shortcuts]
@@ -61,4 +65,5 @@ def remarks(found: "Shortcuts") -> list[str]:
     settings = found._settings
     looked = f"{plural(settings['n_tried'], 'part')} of {plural(settings['n_sampled'], 'training input')}"
     tried = f"Tested by transplanting: {looked}. The control pastes the same part of another class's input."
-    return [*([advice(found)] if found.shortcuts else []), tried, *found.notes]
+    has_patch = not found._space.is_table and any(not it._evidence.is_mark for it in found.shortcuts)
+    return [*([advice(found)] if found.shortcuts else []), *([_PATCH] if has_patch else []), tried, *found.notes]
