@@ -92,7 +92,10 @@ class Game:
         )
 
     def relative_changes(self, activation_pair: ActivationPair) -> Array:
-        """(inputs, layers): the length of each layer's change, as a share of the length of its clean output."""
+        """(inputs, layers): the length of each layer's change, as a share of the length of its clean output.
+
+        Where that is 0, the share is infinite, or NaN if nothing changes.
+        """
         return xp.to_numpy(self._measure(activation_pair.clean.activations, activation_pair.changes))
 
     def worth(self, activation_pair: ActivationPair, layer: int, inputs: Array, coalitions: Tensor) -> Array:
@@ -247,9 +250,7 @@ def _relative_changes(clean: LayerOutputs, changes: LayerOutputs) -> Tensor:
         squares = [xp.sum(xp.square(call), feature_axes(call)) for call in calls]
         return xp.astype(xp.sqrt(xp.add_all(squares)), "float32")
 
-    return xp.stack(
-        [xp.divide_or_zero(length(change), length(own)) for own, change in zip(clean, changes, strict=True)], 1
-    )
+    return xp.stack([length(change) / length(own) for own, change in zip(clean, changes, strict=True)], 1)
 
 
 def _sign(gradient: Tensor) -> Tensor:

@@ -11,7 +11,8 @@ from PIL import Image
 import dxnb
 from dxnb.backends.tensorflow.runtime import keras
 from dxnb.notebook.inspector.blocks import block_names
-from tests.networks import layers, linear, rows
+from dxnb.notebook.inspector.shares import as_map
+from tests.networks import layers, linear, mlp, rows
 from tests.notebook.driving import open_inspector
 
 
@@ -32,7 +33,7 @@ def test_a_deep_model_opens_on_the_sweep_and_refines_a_layer():
     assert change("layer", 1)["canRefine"]
     change("layer", 0)
     assert change("notch", 10)["canRefine"]
-    assert view.scene["strip"]["figures"] == ["50%"] * 14
+    assert view.scene["strip"]["moves"] == ["by 50% of its size"] * 14
     assert open_inspector("m x [3] --perturbed moved --method path --layers sum", **names)[0].scene["method"] == ""
 
 
@@ -113,3 +114,17 @@ def test_blocks_follow_the_names_or_else_the_kinds():
         "conv2d_0 to add_3",
         "conv2d_4 to add_7",
     ]
+
+
+def test_a_move_from_all_zeros_and_a_small_rise_of_the_loss_are_told():
+    model = keras.Sequential([keras.Input((1,)), layers.ReLU(name="first"), linear([[0, 1]], [0, 0], "softmax")])
+    scene = open_inspector("m x [0] --perturbed moved", m=model, x=rows([0]), moved=rows([0.0002]))[0].scene
+    assert scene["strip"]["caption"].startswith("The first layer's output moves from all 0")
+    assert "rises from 0.6931 to 0.6932." in scene["story"]["sentence"]  # ln 2, and a half of 0.0002 more.
+
+
+def test_a_folded_block_counts_its_excitable_neurons():
+    layout = dxnb.cover(mlp(), np.ones((1, 4), np.float32))._data.layout
+    marked, values = np.isin(np.arange(layout.size), [0, 1, layout.size - 1]), np.ones(layout.size)
+    for blocks, figures in ((["one", "one"], ["3"]), (["one", "two"], ["2", "1"]), (None, [])):
+        assert as_map(layout, values, marked, marked, blocks=blocks)["blockFigures"] == figures

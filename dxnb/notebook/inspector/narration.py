@@ -44,7 +44,8 @@ def cause(inspection: Inspection) -> str:
         if cause and inspection.findings and not inspection.findings.space.is_text
         else effect
     )
-    return f"{effect} The loss {way} from {number(before)} to {number(after)}. {_blame(inspection)}"
+    digits = next((count for count in range(3, 7) if number(before, count) != number(after, count)), 3)
+    return f"{effect} The loss {way} from {number(before, digits)} to {number(after, digits)}. {_blame(inspection)}"
 
 
 def _blame(inspection: Inspection) -> str:

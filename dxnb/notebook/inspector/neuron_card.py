@@ -67,8 +67,8 @@ def _heat_maps(inspection: Inspection, neuron: int) -> dict[str, Any]:
 
 
 def _drawn(inspection: Inspection, name: str, seen: Explanation, place: int) -> CaptionedImage:
-    """Of a move, the parts are named that drive it, whether that is up or down."""
-    sign = -1 if name == "What moved it" and seen.values[0] < seen.baseline_values[0] else 1
+    """The parts are named that drive it away from the baseline, whether that is up or down."""
+    sign = -1 if seen.values[0] < seen.baseline_values[0] else 1
     caption = summary.strongest(seen, 0, sign)
     if len(seen._parts) <= place or summary.labels(seen, place, 0) is not None:
         return CaptionedImage(name, caption, None)

@@ -36,10 +36,13 @@ def network(inspection: Inspection) -> dict[str, Any]:
 def scene(inspection: Inspection) -> dict[str, Any]:
     look = inspection.look
     reset = inspection.outputs_with_reset(look.chosen) if look.resets else None
-    maps = [shares.as_map(look.layout, look.values, look.excitable, look.chosen)]
+    blocks = block_names(look.layout)
+    maps = [shares.as_map(look.layout, look.values, look.excitable, look.chosen, blocks=blocks)]
     lists = [_ranking(inspection, "excitable", look.values, look.excitable)]
     if look.compares:
-        maps.append(shares.as_map(look.layout, look.activations, look.most_active, look.chosen, look.excitable))
+        maps.append(
+            shares.as_map(look.layout, look.activations, look.most_active, look.chosen, look.excitable, blocks=blocks)
+        )
         lists.append(_ranking(inspection, "active", look.activations, look.most_active))
     return {
         **{name: getattr(look, name) for name in ("input", "notch", "threshold", "layer", "resets", "compares")},
@@ -101,16 +104,21 @@ def error_bars(inspection: Inspection) -> tuple[Array, Array] | None:
 
 
 def _strip(look: Look) -> dict[str, Any]:
+    """A layer whose clean output is all 0 has no size to measure its move by. It gets a full bar if it moves."""
+    is_from_zero = np.isinf(look.played.relative_changes)
     changes = np.nan_to_num(look.played.relative_changes, posinf=0)
-    peak = look.layout.groups[int(changes.argmax())].key
-    figures = [f"{number(100 * change, 2)}%" for change in changes]
+    heights = np.where(is_from_zero, 1, changes / (changes.max() or 1))
+    moves = [
+        "from all 0" if zero else f"by {number(100 * it, 2)}% of its size"
+        for it, zero in zip(changes, is_from_zero, strict=True)
+    ]
+    peak = int(heights.argmax())
+    caption = f"The first layer's output moves {moves[0]}"
+    caption += f", and that of {look.layout.groups[peak].key} most, {moves[peak]}." if peak else ", and no other more."
     return {
-        "heights": np.round(255 * changes / (changes.max() or 1)).astype(np.uint8).tobytes(),
-        "figures": figures,
-        "caption": f"The first layer's output moves by {figures[0]} of its size, and that of {peak} most: "
-        f"{figures[int(changes.argmax())]}."
-        if changes.any()
-        else "No layer moves.",
+        "heights": np.round(255 * heights).astype(np.uint8).tobytes(),
+        "moves": moves,
+        "caption": caption if heights.any() else "No layer moves.",
     }
 
 

@@ -1,5 +1,6 @@
 """Neurons' values as a map and a ranked list. They need no model, so a saved result is drawn by them too."""
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -31,17 +32,33 @@ def input_names(excitation: Excitation, count: int) -> list[str]:
     return [name(at) for at in range(count)]
 
 
-def as_map(layout: Layout, values: Array, marked: Array, chosen: Array, among: Array | None = None) -> dict[str, Any]:
-    """A layer's figure is how many are marked, after how many of those are also `among`."""
-    parts, figures = [], []
+def as_map(
+    layout: Layout,
+    values: Array,
+    marked: Array,
+    chosen: Array,
+    among: Array | None = None,
+    *,
+    blocks: list[str] | None = None,
+) -> dict[str, Any]:
+    """A layer's or a block's figure is how many are marked, after how many of those are also `among`."""
+
+    def figure(span: slice) -> str:
+        both = "" if among is None else f"{(marked[span] & among[span]).sum():,}/"
+        return f"{both}{marked[span].sum():,}"
+
+    parts = []
     for group, span in layout.spans():
         shown = span.start + cells.strongest(values[span], cells.per_cell(group))
         sizes = np.ceil(_LEVELS * np.abs(values[shown]) / (np.abs(values[span]).max() or 1))
         flags = [cells.pooled(flags[span].astype(float), cells.per_cell(group)) > 0 for flags in (marked, chosen)]
         parts.append(sizes.clip(0, _LEVELS) + _NEGATIVE * (values[shown] < 0) + _MARKED * flags[0] + _CHOSEN * flags[1])
-        both = "" if among is None else f"{(marked[span] & among[span]).sum():,}/"
-        figures.append(f"{both}{marked[span].sum():,}")
-    return {"cells": np.concatenate(parts).astype(np.uint8).tobytes(), "figures": figures}
+    starts = [layout.starts[at] for at, name in enumerate(blocks) if not at or name != blocks[at - 1]] if blocks else []
+    return {
+        "cells": np.concatenate(parts).astype(np.uint8).tobytes(),
+        "figures": [figure(span) for _, span in layout.spans()],
+        "blockFigures": [figure(slice(*ends)) for ends in itertools.pairwise([*starts, layout.size])],
+    }
 
 
 def highest(values: Array) -> Array:

@@ -34,6 +34,23 @@ export function drawNeuron(neuron: Neuron | null, change: Change): Node[] {
   const box = tick("Chosen", neuron.isChosen, () => {
     change("toggle", neuron.neuron);
   });
+  const inThisInput = el(
+    "div",
+    "",
+    el("div", "dxnb-portraits dxnb-heat", ...drawPortraits(neuron.heat)),
+    el("small", "dxnb-caption", neuron.heatKey),
+    ...(neuron.maps.length ? [el("div", "dxnb-heading dxnb-spaced", "Its feature map")] : []),
+    el("div", "dxnb-portraits dxnb-feature-maps", ...drawPortraits(neuron.maps)),
+  );
+  const inOthers = el(
+    "div",
+    "",
+    el("div", "dxnb-heading", "In other inputs"),
+    el("small", "dxnb-caption", neuron.cropsCaption),
+    drawCards(neuron.crops, "crop", change),
+    el("small", "dxnb-caption dxnb-spaced", neuron.caption),
+    drawCards(neuron.inputs, "input", change),
+  );
   return [
     el(
       "div",
@@ -42,12 +59,6 @@ export function drawNeuron(neuron: Neuron | null, change: Change): Node[] {
       el("label", "dxnb-choice", keyed(box, "chosen"), "chosen"),
     ),
     el("p", "", neuron.facts),
-    el("div", "dxnb-portraits dxnb-heat", ...drawPortraits(neuron.heat)),
-    el("small", "dxnb-caption", neuron.heatKey),
-    el("small", "dxnb-caption dxnb-spaced", neuron.cropsCaption),
-    drawCards(neuron.crops, "crop", change),
-    el("div", "dxnb-portraits dxnb-feature-maps", ...drawPortraits(neuron.maps)),
-    el("small", "dxnb-caption", neuron.caption),
-    drawCards(neuron.inputs, "input", change),
+    el("div", "dxnb-neuron-parts", inThisInput, inOthers),
   ];
 }

@@ -71,9 +71,9 @@ export interface Scene extends InputView {
   outputs: Outputs;
   nChosen: number;
   /** By share, and while comparing by activation too. */
-  maps: { cells: DataView; figures: string[] }[];
+  maps: { cells: DataView; figures: string[]; blockFigures: string[] }[];
   lists: Ranking[];
-  strip: { heights: DataView; figures: string[]; caption: string };
+  strip: { heights: DataView; moves: string[]; caption: string };
   /** Which game the layer's values are of. Empty unless the model was swept. */
   method: string;
   canRefine: boolean;

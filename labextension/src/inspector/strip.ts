@@ -5,6 +5,8 @@ import type { Layer } from "../shared/cells";
 import { el, setText } from "../shared/dom";
 import type { Change, Scene } from "./scene";
 
+const MOST_NAMED = 12;
+
 export class Strip {
   readonly element: HTMLElement;
   private readonly bars: HTMLElement[];
@@ -15,8 +17,12 @@ export class Strip {
     private readonly layers: Layer[],
     change: Change,
   ) {
-    this.bars = layers.map((_, at) => {
-      const bar = el("span");
+    this.bars = layers.map(({ key }, at) => {
+      const bar = el(
+        "span",
+        "",
+        ...(layers.length > MOST_NAMED ? [] : [el("small", "dxnb-layer-name", key)]),
+      );
       bar.addEventListener("click", () => {
         change("layer", at);
       });
@@ -32,7 +38,7 @@ export class Strip {
     setText(this.caption, strip.caption);
     this.bars.forEach((bar, at) => {
       bar.style.setProperty("--height", `${Math.max(3, (heights[at] ?? 0) / 2.55)}%`);
-      bar.title = `${this.layers[at]?.key ?? ""} moves by ${strip.figures[at] ?? ""} of its size`;
+      bar.title = `${this.layers[at]?.key ?? ""} moves ${strip.moves[at] ?? ""}`;
       bar.toggleAttribute("data-current", at === layer);
     });
   }

@@ -115,8 +115,11 @@ export class InspectorView {
         this.draw(scene);
       });
     this.maps.forEach(({ element }, at) => (element.hidden = at >= scene.maps.length));
-    scene.maps.forEach(({ cells, figures }, at) => {
-      this.maps[at]?.map.update(colouring(bytes(cells), figures, at === 0), scene.neuron);
+    scene.maps.forEach(({ cells, figures, blockFigures }, at) => {
+      this.maps[at]?.map.update(
+        { ...colouring(bytes(cells), figures, at === 0), blockFigures },
+        scene.neuron,
+      );
       this.maps[at]?.map.mark(scene.layer);
     });
   }

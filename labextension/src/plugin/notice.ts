@@ -17,8 +17,7 @@ export const REMEDIES = {
 };
 
 export function noticeOf(link: Link | null): Notice {
-  if (!link)
-    return { state: "No notebook", text: "Open a notebook to see its models.", remedy: "course" };
+  if (!link) return { state: "No notebook", text: "Open a notebook to see its models.", remedy: "course" };
   if (link.phase === "no kernel")
     return { state: "No kernel", text: "This notebook has no running kernel.", remedy: "kernel" };
   if (!link.isConnected) return { state: "Connecting", text: "Waiting for the connection to the kernel." };

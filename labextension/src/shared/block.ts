@@ -5,6 +5,7 @@ import type { LayerRow } from "./layerRow";
 
 export class Block {
   readonly heading: HTMLButtonElement;
+  readonly figure = el("span", "dxnb-block-figure");
 
   constructor(
     name: string,
@@ -20,7 +21,7 @@ export class Block {
       "dxnb-block",
     );
     const count = rows.length === 1 ? "1 layer" : `${rows.length} layers`;
-    this.heading.append(el("bdi", "", name), el("small", "", count));
+    this.heading.append(el("bdi", "", name), el("small", "", count), this.figure);
     this.setOpen(false);
   }
 

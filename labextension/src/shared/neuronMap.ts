@@ -11,6 +11,8 @@ export interface Colouring {
   /** One of each for every layer. */
   glyphs: Glyph[];
   figures: string[];
+  /** One for every block, if the layers are folded. */
+  blockFigures?: string[];
   legend: { glyph: Glyph; level: number; caption: string }[];
 }
 
@@ -70,6 +72,9 @@ export class NeuronMap {
   }
 
   update(colouring: Colouring, selected: Place | null): void {
+    this.blocks.forEach(({ figure }, at) => {
+      setText(figure, colouring.blockFigures?.[at] ?? "");
+    });
     this.redraw = () => {
       this.draw(colouring, selected);
     };
