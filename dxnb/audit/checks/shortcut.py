@@ -20,6 +20,8 @@ from dxnb.excitable.shortcuts.shortcut import Shortcut
 
 _NOT_FOR_TEXT = "It is for pictures, sounds and tables. In text, one word may rightly decide a class."
 
+_FEW_CLASSES = 3  # One trait may rightly tell so few apart, as its hole tells a 0 from a 1.
+
 
 def run(context: Context, limits: Limits) -> list[Problem] | str:
     train, options = context.train, context.options(*READING, "domain", "class_names", "batch_size", "seed")
@@ -64,9 +66,13 @@ def _problem(context: Context, found: Shortcuts, shortcut: Shortcut, limits: Lim
         subject, part = f"class {name}", summary.part(found, shortcut)
         title = f"The model takes a small {'signal' if found._space.is_sound else 'mark'} for class {name}"
         advice = "Find out how it got into the training inputs. Erase it or drop them, and train again."
+    severity = limits.severity(shortcut.flip_rate - shortcut.control_rate)
+    if column is None and not evidence.is_mark and context.judge.n_classes <= _FEW_CLASSES:
+        severity, title = "notable", f"One small part of a picture can decide class {name}"
+        advice = "With so few classes it may be a true trait. If it is not, erase it from the training inputs."
     return Problem(
         kind="shortcut",
-        severity=limits.severity(shortcut.flip_rate - shortcut.control_rate),
+        severity=severity,
         title=title,
         summary=(
             f"Copied from training inputs of class {name} into {plural(evidence.n_hosts, 'input')} of other classes, "
