@@ -12,7 +12,7 @@ from dxnb.backends.torch.hooks import Findings
 from dxnb.backends.torch.layer_call import LayerCall
 from dxnb.backends.torch.signature import Arguments
 from dxnb.core import nests
-from dxnb.core.arguments import argument
+from dxnb.core.arguments import argument, either
 from dxnb.core.errors import Error, summarize_error
 from dxnb.core.interrupts import DeferInterrupt
 from dxnb.core.types import Layer, Model, Tensor
@@ -90,8 +90,10 @@ def _refusal(model: Model, given: list[Tensor], error: Exception) -> Error:
     fix = "Pass a batch of what its forward takes."
     if errors.is_out_of_memory(error):
         fix = "Pass smaller inputs, or free the device of other models."
-    elif "channels" in str(error) and given and given[0].ndim == 4 and given[0].shape[-1] in (1, 3):
-        fix = "PyTorch takes pictures with their channels first: pass np.moveaxis(x, -1, 1)."
+    elif given and given[0].ndim == 4 and given[0].shape[-1] in (1, 3) and given[0].shape[1] not in (1, 3):
+        rows, columns, n_channels = given[0].shape[1:]
+        way = either("np.moveaxis(x, -1, 1)", f"them so, or for a folder --shape {n_channels} {rows} {columns}")
+        fix = f"PyTorch takes pictures with their channels first: pass {way}."
     name = layer_kinds.kind_of(tree.unwrapped(model))
     return Error(
         f"{argument('x')} of shape {shapes} does not run through model {name!r}: {summarize_error(error)}. {fix}"
