@@ -25,7 +25,7 @@ model, x, y = models["timm_resnet50"], data.x_test[:1], data.y_test[:1]"""
 _SWEEP = """from dxnb.notebook.session import Session
 inspection = Session.of(get_ipython())._panels[-1][1]._view.inspection
 run = inspection.excitation_run
-other = lambda: run.sweep.shares(inspection.look.played.activation_pair, run.steps)"""
+other = lambda: run.sweep.shares(inspection.look.played.activation_pair, run.steps, run._rows_of_a_sweep)"""
 _MOVE = """Object.assign(view.querySelector("[aria-label=ε]"), { value: NOTCH })
     .dispatchEvent(new Event("input"))"""
 # From the act until the frame after the one that shows its answer, with the images decoded.
@@ -57,6 +57,8 @@ def _raced(loading: str, magic: str, act: str, other: str, rounds: int = _N_TIME
         ours = [page.evaluate(_TIME.replace("ACT", act), [view.element_handle(), at]) for at in range(rounds)]
         page.wait_for_timeout(3000)  # For the still image, which would slow the other side.
         printed = notebook.run("other =").locator(".jp-OutputArea-output").inner_text()
+    if not printed.startswith("seconds:"):
+        raise RuntimeError(f"The other side was not timed: {printed}")
     theirs = [float(number) for number in re.findall(r"\d+\.\d+", printed)]
     return timing.Race((ours[0], theirs[0]), ours[1:], theirs[1:])
 

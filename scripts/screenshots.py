@@ -30,6 +30,9 @@ model, x, y = models["lenet5"], data.x_test, data.y_test""",
     "search = %dnn_explore models x[:20] --constraint occlusion",
     "ex = %dnn_excite model x[:20] y[:20] --eps 0.1",
     'dxnb.Walkthrough("deepgauge")',
+    """defect = dxnb.zoo.defect("patch")
+marked, train = defect.model, (defect.data.x_train, defect.data.y_train)
+report = %dnn_scan marked x y --train train""",
 ]
 
 
@@ -62,6 +65,9 @@ def _scenes(notebook: Any) -> Iterator[tuple[str, Any]]:
     walkthrough.get_by_role("button", name="Example").click()
     notebook.page.wait_for_timeout(3000)
     yield "walkthrough", walkthrough
+    scan = notebook.run("%dnn_scan")
+    expect(scan.locator(".dxnb-scan")).to_contain_text("Not ready to ship")
+    yield "scan", scan
 
 
 def _frame(notebook: Any, cell: Any, width: int, height: int) -> None:
@@ -70,6 +76,11 @@ def _frame(notebook: Any, cell: Any, width: int, height: int) -> None:
     notebook.page.wait_for_timeout(500)
     cell.evaluate("cell => cell.scrollIntoView({ block: 'start' })")
     notebook.page.wait_for_timeout(500)
+
+
+def _down_to_the_first_card(cell: Any) -> Any:
+    view, card = (cell.locator(part).first.bounding_box() for part in (".dxnb-scan", ".dxnb-problem"))
+    return {**view, "height": card["y"] + card["height"] + 8 - view["y"]}
 
 
 def main(review: Path | None) -> None:
@@ -83,6 +94,9 @@ def main(review: Path | None) -> None:
             if review is None and name in _FINDINGS:
                 _frame(notebook, cell, 1280, 1300)
                 cell.locator(_FINDINGS[name]).screenshot(path=path)
+            elif review is None and name == "scan":
+                _frame(notebook, cell, 1280, 1300)
+                page.screenshot(path=path, clip=_down_to_the_first_card(cell))
             elif review is None and name in _IN_MANUAL:
                 _frame(notebook, cell, *_IN_MANUAL[name])
                 (page if name == "coverage" else cell.locator(".jp-OutputArea-output").first).screenshot(path=path)

@@ -22,7 +22,7 @@ def test_from_a_scan_to_a_neuron(open_notebook):
     notebook.command("dxnb:show-sidebar")
     notebook.run("import dxnb")
     press(notebook.sidebar, "Scan model")
-    expect(page.get_by_label("Their labels", exact=True)).to_have_value("y_test")
+    expect(page.get_by_label("Test labels", exact=True)).to_have_value("y_test")
     press(page.get_by_role("dialog"), "Scan")
     started = notebook.cell("report = %dnn_scan model x_test y_test")
     expect(started.locator(".dxnb-scan")).to_contain_text("checks ran", timeout=SLOW)
@@ -44,6 +44,7 @@ def test_from_a_scan_to_a_neuron(open_notebook):
     expect(card.locator(".dxnb-view")).to_have_count(0)
 
     page.set_viewport_size({"width": 800, "height": 1000})
+    cell.get_by_text("Not checked").click()
     view = cell.locator(".dxnb-scan").element_handle()
     page.wait_for_function(f"view => !({FAULTS})(view).length", arg=view, timeout=10_000)
     notebook.command("docmanager:open", path="scan.dxnb")

@@ -26,6 +26,7 @@ def test_a_deep_model_opens_on_the_sweep_and_refines_a_layer():
         own = layers.Rescaling(2.0 if number == 5 else 1.0, name=f"side{number}")(own)
     names = {"m": keras.Model(x, layers.Add(name="sum")([x, own])), "x": rows([1]), "moved": rows([2])}
     view, change = open_inspector("m x [3] --perturbed moved", **names)
+    change("layer", 0)
     assert (view.scene["method"].startswith("From the sweep"), view.scene["canRefine"]) == (True, True)
     assert view.scene["lists"][0]["rows"][0]["text"] == "6"  # Two thirds of 3².
     scene = change("refine", True)
@@ -128,3 +129,12 @@ def test_a_folded_block_counts_its_excitable_neurons():
     marked, values = np.isin(np.arange(layout.size), [0, 1, layout.size - 1]), np.ones(layout.size)
     for blocks, figures in ((["one", "one"], ["3"]), (["one", "two"], ["2", "1"]), (None, [])):
         assert as_map(layout, values, marked, marked, blocks=blocks)["blockFigures"] == figures
+
+
+def test_it_opens_on_a_layer_that_no_skip_connection_goes_past():
+    x = keras.Input((1,))
+    wide = layers.Dense(3, kernel_initializer="ones", name="wide")(x)
+    joined = layers.Add(name="joined")([x, layers.Dense(1, kernel_initializer="ones", name="narrow")(wide)])
+    model = keras.Model(x, layers.Dense(1, kernel_initializer="ones", name="out")(joined))
+    view, _ = open_inspector("m x [4] --perturbed moved", m=model, x=rows([1]), moved=rows([2]))
+    assert view.network["layers"][view.scene["layer"]]["key"] == "joined"  # "wide" carries three quarters.

@@ -82,27 +82,32 @@ def other_inputs(x, y):
 
 
 @pytest.mark.parametrize(
-    ("line", "views"),
+    ("line", "kind", "views"),
     [
-        ("model batches", 3),
+        ("model batches", "leak", 3),
         *(
             pytest.param(*case, marks=pytest.mark.slow)
             for case in [
-                ("model x", 3),
-                ("model x y --preprocess double", 3),
-                ("sum_of x x.sum(1)", 3),
-                ("by_city frame [1,0]*20", 3),
-                ("reader ['good film']*40 [1]*40 --conditions Conditions(drop=1)", 3),
-                ("model.predict_on_batch x y", 0),
+                ("model x", "dead_neurons", 3),
+                ("model x y --train (x, y)", "gap", 3),
+                ("model x y --preprocess double", "leak", 3),
+                ("sum_of x x.sum(1)", "fragile", 3),
+                ("by_city frame [1,0]*20", "leak", 3),
+                ("in_torch x", "leak", 3),
+                ("reader ['good film']*40 [1]*40 --conditions Conditions(drop=1)", "leak", 3),
+                ("model.predict_on_batch x y", "leak", 0),
             ]
         ),
     ],
 )
-def test_every_view_that_is_offered_opens(shell, x, y, line, views):
+def test_every_view_that_is_offered_opens(shell, x, y, line, kind, views):
     shell.push(other_inputs(x, y))
+    if "in_torch" in line:
+        nn = pytest.importorskip("torch").nn
+        shell.push({"in_torch": nn.Sequential(nn.Linear(4, 8), nn.ReLU(), nn.Linear(8, 3))})
     scanner = scanner_of(f"{line} --skip {','.join(QUESTIONS)}", shell.user_ns)
     words = dict.fromkeys(["title", "summary", "advice", "code"], "")
-    scanner._outcomes.problems.append(Problem(kind="leak", severity="notable", index=np.arange(30), **words))
+    scanner._outcomes.problems.append(Problem(kind=kind, severity="notable", index=np.arange(30), **words))
     view = ScanView(scanner.result(), scanner, Session.of(shell), lambda: None)
     assert (view.error, len(view.scene["views"]["0"])) == ("", views)
     for name in view.scene["views"]["0"]:

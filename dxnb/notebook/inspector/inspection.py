@@ -137,7 +137,8 @@ class Inspection:
         layout, count = excitation_run.game.layout, len(self._kept)
         broken = np.flatnonzero(excitation._is_changed[:count])
         first = int(broken[0] if len(broken) else excitation.loss_change[:count].argmax())
-        self.look = Look(layout, first, FULL, self._played(first, FULL), first_layer(layout), excitation_run.threshold)
+        played = self._played(first, FULL)
+        self.look = Look(layout, first, FULL, played, first_layer(layout, played.figures), excitation_run.threshold)
 
     @classmethod
     def of_suite(cls, model: Any, suite: Suite, labels: Any = None, *, may_sweep: bool = True, **options: Any) -> Self:

@@ -7,18 +7,24 @@ import numpy as np
 
 from dxnb.core.text import number
 from dxnb.core.types import Array
-from dxnb.excitable.result import Excitation
+from dxnb.excitable.result import Excitation, Figures
 from dxnb.generate import summary
 from dxnb.model.layout import Layout
 from dxnb.plots import cells
 
 _N_LISTED = 8
 _LEVELS, _NEGATIVE, _MARKED, _CHOSEN = 31, 32, 64, 128  # What a cell's byte holds.
+_LEEWAY = 0.1
 
 
-def first_layer(layout: Layout) -> int:
-    """The widest. The output layer's neurons would always be to blame, which says little."""
-    return int(np.argmax(layout.widths[:-1] or [0]))
+def first_layer(layout: Layout, figures: Figures) -> int:
+    """The widest, if possible of those that no skip connection goes past, since they hold only part of the blame.
+
+    The output layer's neurons would always be to blame, which says little.
+    """
+    change, widths = np.diff(figures.losses).sum(), np.array(layout.widths[:-1] or [0])
+    is_whole = np.abs(figures.total.sum(0)[: len(widths)] - change) <= _LEEWAY * abs(change)
+    return int(np.argmax(widths * is_whole if is_whole.any() else widths))
 
 
 def input_names(excitation: Excitation, count: int) -> list[str]:

@@ -28,8 +28,9 @@ def offered(shell: Any, model: str) -> dict[str, Any]:
         with contextlib.suppress(Exception):  # A variable may hold anything, even an object that cannot be looked at.
             found += _entries(named)
     del found[_MOST_LISTED:]
-    # The data of `defect.model` is likelier to be `defect.data` than any other.
-    near = sorted(found, key=lambda it: it["expression"].partition(".")[0] != model.partition(".")[0])
+    # The data of `defect.model` is likeliest to be `defect.data`. Otherwise the user's own go before the zoo's.
+    owner = f"{model.partition('.')[0]}."
+    near = sorted(found, key=lambda it: (not it["expression"].startswith(owner), bool(it["options"])))
     guesses = {}
     for part in ("test", "train"):
         inputs = _guess(near, part, "inputs") or (_guess(near, None, "inputs") if part == "test" else None)

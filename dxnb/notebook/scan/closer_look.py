@@ -112,12 +112,14 @@ class CloserLook:
             return Line("%dnn_cover", self._counted(few), [self._model, x], {})
         if kind in ("gap", "drift"):
             options = {"train": self._whole(context.train), **options, **self._options("max_batches")}
-            about = "the tests beside the training inputs"
+            is_anew = any(it.source is None and len(it) < it.n_all for it in (context.test, context.train))
+            about = "the tests beside the training inputs" + " (the scan's samples, numbered anew)" * is_anew
             return Line("%dnn_cover", about, [self._model, self._whole(context.test)], options)
         if kind == "dead_neurons":
             options["criteria"] = Given([NC(0, scaling="none")], "[NC(0, scaling='none')]")
             options |= {"layers": Given("activations", "activations"), **self._options("max_batches")}
-            return Line("%dnn_cover", self._counted(self._inputs), [self._model, self._whole(self._inputs)], options)
+            about = "the tests" if self._problem.among == "test" else "the training inputs"
+            return Line("%dnn_cover", about, [self._model, self._whole(self._inputs)], options)
         return Line("%dnn_cover", self._counted(few), [self._model, self._rows(few)], options)
 
     def _still_right(self) -> Sample:
@@ -153,8 +155,10 @@ class CloserLook:
         )
 
     def _whole(self, sample: Sample) -> Given:
-        """The view reads the scan's sample, and its code all the inputs."""
-        return Given(sample.x, self._context.calls[f"x_{sample.among}"])
+        """All of an array, so that the view numbers its inputs as the user does. Of a dataset, the scan's sample."""
+        name = f"x_{sample.among}"
+        given = sample.x if sample.source is None else getattr(self._context.request, name)
+        return Given(given, self._context.calls[name])
 
     def _labels(self, few: Sample) -> Given | None:
         """Without any, a classifier is held to its own answers."""

@@ -112,7 +112,7 @@ def _excitation(excitation: Excitation, places: Places) -> dict[str, Any]:
     chosen = _place(places, "input", count + 1)
     part = excitation[chosen - 1] if chosen else excitation
     values, frequency = (np.concatenate(list(by_layer.values())) for by_layer in (part.mean, part.frequency))
-    layer = _place(places, "layer", len(layout.groups), shares.first_layer(layout))
+    layer = _place(places, "layer", len(layout.groups), shares.first_layer(layout, excitation._figures))
     span, marked, none = list(layout.spans())[layer][1], frequency >= 0.5, np.zeros(layout.size, bool)
     has_errors = len(part) == 1 and part._settings["method"] == "sampled"
     errors = (values[span], part._figures.stderr[0, span]) if has_errors else None

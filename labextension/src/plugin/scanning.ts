@@ -8,9 +8,9 @@ import type { DataSets, Part } from "./protocol";
 
 const FIELDS: Record<Part, string> = {
   x_test: "Test inputs",
-  y_test: "Their labels",
+  y_test: "Test labels",
   x_train: "Training inputs",
-  y_train: "Their training labels",
+  y_train: "Training labels",
 };
 
 class Choices extends Widget {
