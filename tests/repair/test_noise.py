@@ -58,14 +58,15 @@ def test_the_fits_gradient():
     assert optimize.check_grad(*parts, np.array([-2, 0.3, 0.1, -0.2, 0, 0.4, 1])) < 1e-5
 
 
-@pytest.mark.parametrize("has_learnt_it", [True, False])
-def test_a_block_also_where_the_model_expects_it(has_learnt_it):
+@pytest.mark.parametrize(("has_learnt_it", "bias"), [(True, 0), (True, 1.5), (False, 0)])
+def test_a_block_also_where_the_model_expects_or_prefers_the_wrong_label(has_learnt_it, bias):
     logits, true = overlapping(4)
     labels = np.where((true == 3) & (np.arange(N) % 10 < 3), 1, true)
     if has_learnt_it:
         rates = np.eye(5)
         rates[3, [1, 3]] = 0.3, 0.7
         logits = np.log(special.softmax(logits, 1) @ rates) + np.random.default_rng(2).normal(0, 0.1, (N, 5))
+    logits[:, 1] += bias
     logits[7] = np.nan
     found = weighed(logits, labels)
     assert [(it.true, it.given) for it in found.blocks] == [(3, 1)]
