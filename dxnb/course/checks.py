@@ -272,6 +272,14 @@ def read_table(answer: Any) -> str | None:
     return None if np.asarray(answer.x).tolist() == [[7.5, 150], [6.25, 170]] else "The inputs are width and weight."
 
 
+@exercise("10.3", "slices= takes a dict, from a group's name to True or False for each test.")
+def faint_slice(answer: Any) -> str | None:
+    if "weak_slice" not in answer.checked:
+        return "Pass the labels too, so that the scan can count mistakes."
+    names = [problem.name for problem in answer.problems]
+    return None if "weak_slice:faint" in names else 'It has no problem with a group "faint". Scan mixed, with slices=.'
+
+
 @exercise("11.1", "Pass mystery to dxnb.find_gaps, and look at the row of digits.")
 def missing_digit(answer: Any, data: Any, mystery: Any) -> str | None:
     kept = {digit.tobytes() for digit in mystery}

@@ -53,7 +53,9 @@ def printed(notebook, tag):
     return [re.search("[✓✗].*", "".join(output.get("text", "") for output in cell.outputs))[0] for cell in cells]
 
 
-def convolutions_stay_empty(text):
+def convolutions_stay_empty_and_the_scan_finds_the_flaw(text):
+    assert "Serious: Training inputs of class 9 are labelled 1" in text
+    assert float(re.search(r"is right on (\S+)% of 1,000 tests", text)[1]) > 90
     assert set(re.findall(r"^  (?:conv|pool)\d +\d+ +(\S+)", text, re.M)) == {"0%"}
 
 
@@ -71,7 +73,9 @@ def flipped_labels_show_and_the_speck_is_found_and_cured(text):
     assert re.search("mark at row 1, column 1 decides class 3.*No shortcut was found in reader", text, re.S)
 
 
-def a_wrong_scale_hits_corners_and_the_gate_fails(text):
+def both_slips_fail_the_gate_and_a_wrong_scale_hits_corners(text):
+    assert re.search(r"Serious: .*\[leak\]", text)
+    assert re.search(r"Serious: .*\[wrong_labels:7 as 1\]", text)
     right, wrong = map(float, re.findall(r"scale: NBC (\S+)%", text))
     assert wrong > right + 20
     assert "The exit status was 1" in text
@@ -100,10 +104,10 @@ def two_levels_change_the_espresso(text):
 
 # What a lesson's prose says of its output.
 PROSE = {
-    "01": convolutions_stay_empty,
+    "01": convolutions_stay_empty_and_the_scan_finds_the_flaw,
     "06": the_gap_stays_and_the_same_six_are_blamed,
     "07": flipped_labels_show_and_the_speck_is_found_and_cured,
-    "10": a_wrong_scale_hits_corners_and_the_gate_fails,
+    "10": both_slips_fail_the_gate_and_a_wrong_scale_hits_corners,
     "11": coverage_misses_the_hidden_digit_and_the_gap_shows_it,
     "12": one_class_is_lost_at_a_like_accuracy,
     "13": two_levels_change_the_espresso,
@@ -143,7 +147,7 @@ def test_a_notebook(path, kernel, request):
     if number in PROSE:
         PROSE[number](text + "".join(output.get("data", {}).get("text/plain", "") for output in outputs))
     if number == "10":
-        assert dxnb.load(folder / "my-project/coverage.dxnb").n_inputs == 200
+        assert dxnb.load(folder / "my-project/scan.dxnb").n_test == 400
     numbers = [it for it in SOLUTIONS if it.partition(".")[0] == number.lstrip("0")]
     assert len(numbers) in ((0,) if number == "00" else (2, 3))
     assert [line.partition(" Put your")[0] for line in printed(notebook, "exercise")] == [
