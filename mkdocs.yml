@@ -34,6 +34,7 @@ nav:
   - index.md
   - Tasks:
       - scan.md
+      - data-checks.md
       - coverage.md
       - gaps.md
       - surprise.md

@@ -147,7 +147,7 @@ def test_a_notebook(path, kernel, request):
     if number in PROSE:
         PROSE[number](text + "".join(output.get("data", {}).get("text/plain", "") for output in outputs))
     if number == "10":
-        assert dxnb.load(folder / "my-project/scan.dxnb").n_test == 400
+        assert dxnb.load(folder / "my-project/scan.dxnb").n_inputs == 400
     numbers = [it for it in SOLUTIONS if it.partition(".")[0] == number.lstrip("0")]
     assert len(numbers) in ((0,) if number == "00" else (2, 3))
     assert [line.partition(" Put your")[0] for line in printed(notebook, "exercise")] == [
