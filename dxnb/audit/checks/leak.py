@@ -22,7 +22,9 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
     test, train = context.test, context.train
     found, n_by_chance, is_table = _repeats(context)
     n_compared = len(train) if train.source is None else train.n_all
-    among = f"the {n_compared:,} training inputs" + f" sampled from {train.n_all:,}" * (n_compared < train.n_all)
+    among = f"the {plural(n_compared, 'training input')}" + f" sampled from {train.n_all:,}" * (
+        n_compared < train.n_all
+    )
     is_repeat = found.twins != NONE
     count, n_exact = int(is_repeat.sum()), int(found.is_exact.sum())
     if not count:

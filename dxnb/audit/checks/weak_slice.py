@@ -149,7 +149,7 @@ def _commonest_answer(context: Context, rows: Array) -> str:
 def _sound(context: Context, candidates: list[_Candidate], failed: Failures) -> str:
     count = len(failed.is_failed)
     named = [it.group for it in candidates if it.source in ("slices", "class") and it.group.is_member.any()]
-    if not failed.is_failed.any():
+    if not failed.is_failed.any() and context.judge.has_verdicts:
         return f"The model is {failed.words} on none of {plural(count, 'test')}."
     sentence = f"In {plural(count, 'test')}, no group was found that fails significantly and much more often."
     if not named:

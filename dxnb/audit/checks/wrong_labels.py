@@ -120,7 +120,8 @@ def _problem(
         among="train",
         code=_code(context, rows),
         details=tuple(details),
-        _shown=tuple(context.shown("The likeliest suspects", train, rows)),
+        # The model's answer is not to be marked as a mistake where the label is in doubt.
+        _shown=tuple(it._replace(is_wrong=False) for it in context.shown("The likeliest suspects", train, rows)),
     )
 
 
