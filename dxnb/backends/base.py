@@ -236,6 +236,9 @@ class ModelAdapter(Protocol):
     def heads(self, outputs: Nest) -> dict[str | int, Any]:
         """The outputs by name, or else by position."""
 
+    def has_channels_first(self, shape: tuple[int, ...]) -> bool:
+        """Of an output of this shape for one input, from a model that has been run."""
+
     def loss_hint(self, name: str | int, position: int) -> LossHint: ...
 
     def architecture(self) -> str:

@@ -13,8 +13,8 @@ from dxnb.model.layout import NeuronGroup
 CHANGING = "changing-from-"
 NOTHING_ARRIVED = (
     "A monitor sees only calls of the model itself: not of its parts, and not from a tf.function "
-    "or another model's predict or fit that was traced before attaching. In PyTorch, call model(x), and not "
-    "model.forward(x)."
+    "or another model's predict or fit that was traced before attaching. In PyTorch, call model(x) and not "
+    "model.forward(x), and monitor what torch.compile returned."
 )
 
 

@@ -81,7 +81,7 @@ class Watch:
             structure = None  # It needs real inputs, or their real size.
         if structure:
             self._bind(model, structure)
-        elif adapt(model).is_built():
+        elif adapt(model).is_built() and not adapt(model).backend.is_eager:  # Only a call shows an F.relu.
             selection.select(model, self._request.layers, adapt(model).leaves())
 
     def _bind(self, model: Model, structure: Structure) -> Recorder:

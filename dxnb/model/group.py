@@ -25,7 +25,7 @@ from dxnb.model.segment import DEFAULT_SHARE, Segment
 
 T = TypeVar("T")
 # In logits. Batch size and device move a logit by far less at each precision.
-_MARGINS = {"bfloat16": 0.5, "float16": 0.1}
+_MARGINS = {"bfloat16": 0.5, "float16": 0.1, "int8": 0.5}
 _MARGIN = 0.01
 _NOT_SMOOTH = "its output does not depend smoothly on its input"
 _REASONS = {"softmax": "a softmax", "sigmoid": "a sigmoid", "linear": "no softmax or sigmoid"}
@@ -45,6 +45,8 @@ class ModelGroup:
     without_gradient: tuple[int, ...] = dataclasses.field(default=(), compare=False)  # The models' positions.
     has_places: bool = dataclasses.field(default=False, compare=False)  # An output for each pixel or step.
     _bridges: dict[Hashable, Bridge] = dataclasses.field(default_factory=dict, init=False, compare=False)
+
+    classes_first: tuple[int, ...] = ()  # The positions of the segmenters whose outputs have their classes first.
 
     @property
     def backend(self) -> Backend:
@@ -93,6 +95,8 @@ class ModelGroup:
     def comparable(self, index: int, head: Tensor, dtype: str = "float32") -> Tensor:
         """One model's output as (inputs, width)."""
         logits = self.runners[index].backend.logits(head, self.endings[index])
+        if index in self.classes_first:
+            logits = xp.permute_dims(logits, [0, *range(2, len(logits.shape)), 1])
         width = self.task.width if None in (sizes := tuple(logits.shape[1:])) else math.prod(sizes)
         if width != self.task.width and (width, self.task.width) != (1, 2):
             raise Error(
@@ -170,10 +174,13 @@ def make_group(
         about = tuple(notes), tuple(guesses), without_gradient, probes[0].rank > 1
         return ModelGroup(runners, chosen, tuple(undone), head, *about)
 
-    if by_place and _is_segment(runners, probes, task, tolerance, guesses_logits=needs_tolerance):
-        ends = [_ending(probe, by_place=True) for probe in probes]
+    moved = tuple(at for at, probe in enumerate(probes) if by_place and _has_classes_first(runners[at], probe))
+    by_class = [_with_classes_last(probe) if at in moved else probe for at, probe in enumerate(probes)]
+    if by_place and _is_segment(runners, by_class, task, tolerance, guesses_logits=needs_tolerance):
+        ends = [_ending(probe, by_place=True) for probe in by_class]
         guesses = notes = _notes_on_segment(runners[0].name, task, tolerance)
-        return grouped(_segment(runners, probes, ends, tolerance or DEFAULT_SHARE), ends)
+        group = grouped(_segment(runners, by_class, ends, tolerance or DEFAULT_SHARE), ends)
+        return dataclasses.replace(group, classes_first=moved)
     if task is None and not needs_tolerance and probes[0].rank > 1:
         task = "regress"
         notes.append(f"The task was taken to be 'regress': {runners[0].name} has an output for each pixel or step.")
@@ -207,6 +214,16 @@ def make_group(
         )
     chosen = tasks.BY_NAME[task](widths[0]) if tolerance is None else tasks.Regress(widths[0], tolerance)
     return grouped(chosen, ends if tolerance is None else ["linear"] * len(runners))
+
+
+def _has_classes_first(runner: ModelRunner, probe: Probe) -> bool:
+    """Sigmoids are a yes or no each, in whatever order."""
+    return probe.rank > 1 and not probe.ending.startswith("sigmoid") and runner.adapter.has_channels_first(probe.shape)
+
+
+def _with_classes_last(probe: Probe) -> Probe:
+    values = np.moveaxis(probe.values.reshape(-1, *probe.shape), 1, -1)
+    return probe._replace(values=values.reshape(len(values), -1), shape=values.shape[1:])
 
 
 def _is_segment(

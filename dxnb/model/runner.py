@@ -28,7 +28,7 @@ from dxnb.model.loading import as_model, function_model, model_or_callee
 Preprocess: TypeAlias = Callable[[Tensor], Nest]
 ON_TENSORS = "It is given batched tensors: write it with keras.ops, TensorFlow or torch, as the model is, not NumPy."
 # How far another batch size may move an output, as a share of the largest.
-_ROUNDING_ERROR = {"bfloat16": 0.1, "float16": 0.02}
+_ROUNDING_ERROR = {"bfloat16": 0.1, "float16": 0.02, "int8": 0.1}
 _SINGLE_ROUNDING_ERROR = 2e-3
 _FLOATS = "works on floats"
 N_PROBED = 8  # The inputs that a model is tried on first.

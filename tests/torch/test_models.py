@@ -304,3 +304,62 @@ def test_explain_and_the_sweep_agree_with_captum(device):
         theirs = conductance.attribute(on(device, twins), on(device, x), None, on(device, y), 1024, "riemann_trapezoid")
         expected = theirs.detach().sum((2, 3)).cpu().numpy()
         assert np.abs(swept.values[key] - expected).sum() < 0.01 * np.abs(expected).sum()
+
+
+def test_a_segmenter_has_its_classes_first(device):
+    model = nn.Sequential(nn.Conv2d(3, 4, 3, padding=1), nn.ReLU(), nn.Conv2d(4, 5, 1, bias=False)).to(device)
+    suite = dxnb.attack(model, PICTURES[:2], predicted(model, PICTURES[:2], device), eps=0.5, domain=UNIT)
+    assert len(suite) == 2
+    np.testing.assert_array_equal(suite.predictions[:, 0], predicted(model, suite.inputs, device))
+
+
+def test_a_model_that_was_made_under_inference_mode_has_a_gradient(device):
+    with torch.inference_mode():
+        model = nn.Linear(2, 2).to(device)
+    maps = dxnb.explain(model, np.float32([[1, 2]]), target=0, baseline=0).maps
+    np.testing.assert_allclose(maps[0], model.weight[0].detach().cpu().numpy() * [1, 2], 1e-5)
+
+
+def test_a_module_with_weights_and_children_counts_unless_it_repeats_a_child(device):
+    """As timm's BatchNormAct2d does, with and without its activation."""
+
+    class Scaled(nn.Module):
+        def __init__(self, act):
+            super().__init__()
+            self.scale, self.act = nn.Parameter(torch.ones(8)), act
+
+        def forward(self, x):
+            return self.act(x * self.scale)
+
+    model = nn.Sequential(Scaled(nn.Identity()), Scaled(nn.ReLU(inplace=True))).to(device)
+    assert list(highest(model, PICTURES[:, 0, 0])) == ["0", "1/act"]
+
+
+@pytest.mark.filterwarnings("ignore:.*deprecated")
+def test_torchscript_is_one_layer(device):
+    model = nn.Sequential(nn.Linear(8, 4), nn.ReLU(), nn.Linear(4, 3)).to(device)
+    found = highest(torch.jit.script(model), PICTURES[:, 0, 0])
+    assert list(found) == ["Sequential"]
+    np.testing.assert_allclose(found["Sequential"], highest(model, PICTURES[:, 0, 0])["2"], 1e-5)
+
+
+def test_batches_on_a_gpu_do_not_each_wait_for_it(device):
+    if device.type != "cuda":
+        pytest.skip("needs --torch cuda")
+    model, x = Cnn().to(device), on(device, np.tile(PICTURES, (100, 1, 1, 1)))
+    profile = dxnb.profile(model, x)
+
+    def n_waits(work):
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            torch.cuda.set_sync_debug_mode("warn")
+            try:
+                work()
+            finally:
+                torch.cuda.set_sync_debug_mode("default")
+        return sum("called a synchronizing" in str(warning.message) for warning in caught)
+
+    # The curve takes its points ever further apart, so most of these 1,200 batches read nothing.
+    assert 0 < n_waits(lambda: dxnb.cover(model, x, profile=profile, batch_size=1)) < 300
+    with dxnb.monitor(model, profile=profile):
+        assert 0 < n_waits(lambda: [model(batch).sum().backward() for batch in x.split(1)]) < 300

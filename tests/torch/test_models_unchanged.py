@@ -4,6 +4,7 @@ import copy
 import gc
 import io
 import signal
+import types
 import warnings
 import weakref
 
@@ -222,3 +223,19 @@ def test_retraining_learns_follows_the_users_optimizer_and_repeats(device):
     assert torch.allclose(first[2].weight, again[2].weight, atol=1e-5)
     assert torch.equal(first[0].bias, model[0].bias)
     assert (first.training, optimizer.state, optimizer.param_groups[0]["lr"]) == (False, {}, 0.1)
+
+
+def test_a_monitors_first_look_leaves_the_models_attributes_and_its_arguments(device):
+    class Remembering(nn.Linear):
+        hidden = 0
+
+        def forward(self, x, cache):
+            cache.n_calls += 1
+            self.hidden = F.relu(super().forward(x)).detach() + self.hidden
+            return self.hidden
+
+    model, x, cache = Remembering(8, 2).to(device), on(device, PICTURES[:, 0, 0]), types.SimpleNamespace(n_calls=0)
+    with dxnb.monitor(model, layers="F.relu") as monitor:
+        output = model(x, cache)
+    assert (cache.n_calls, monitor.coverage.n_inputs) == (1, 12)
+    assert torch.equal(output, F.linear(x, model.weight, model.bias).relu())

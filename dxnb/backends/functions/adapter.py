@@ -132,6 +132,9 @@ class FunctionAdapter:
     def is_embedding(self, layer: Layer) -> bool:
         return False
 
+    def has_channels_first(self, shape: tuple[int, ...]) -> bool:
+        return False
+
     def loss_hint(self, name: str | int, position: int) -> LossHint:
         return LossHint()
 

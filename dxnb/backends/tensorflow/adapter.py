@@ -97,6 +97,9 @@ class KerasAdapter:
     def heads(self, outputs: Nest) -> dict[str | int, Any]:
         return logits.heads(self._model, outputs)
 
+    def has_channels_first(self, shape: tuple[int, ...]) -> bool:
+        return False
+
     def loss_hint(self, name: str | int, position: int) -> LossHint:
         return logits.loss_hint(self._model, name, position)
 

@@ -72,7 +72,8 @@ class TorchAdapter:
         dtypes = {weight.dtype for weight in self._model.parameters() if weight.is_floating_point()}
         if autocast := state.autocast_dtype(self._device):
             dtypes.add(autocast)
-        return (set(map(tensors.name_of, dtypes)) | self._findings.precisions) or {"float32"}
+        rounded = {"int8"} if any(map(layer_kinds.is_quantized, self._model.modules())) else set()
+        return (set(map(tensors.name_of, dtypes)) | self._findings.precisions | rounded) or {"float32"}
 
     def inputs(self) -> list[InputSpec] | None:
         return None
@@ -106,11 +107,13 @@ class TorchAdapter:
         return passes.beside(self._model, self.backend)
 
     def state_preserved(self) -> AbstractContextManager[DeferInterrupt]:
-        """Each pass puts the buffers back by itself."""
-        return DeferInterrupt()
+        return state.preserved(self._model)
 
     def heads(self, outputs: Nest) -> dict[str | int, Any]:
         return logits.heads(outputs)
+
+    def has_channels_first(self, shape: tuple[int, ...]) -> bool:
+        return layer_kinds.has_classes_first([leaf.layer for leaf in tree.leaves(self._model)], shape)
 
     def loss_hint(self, name: str | int, position: int) -> LossHint:
         return logits.loss_hint(tree.unwrapped(self._model), name)

@@ -120,14 +120,14 @@ def _watched(tap: taps.Tap, model: Model, call: Arguments, passes: list[hooks.Pa
         with hooks.watching(passes):
             return hooks.call_module(tap, model, *call)
     with (
-        state.buffers_preserved(model, is_needed=model.training),
+        state.preserved(model),
         state.random_state_preserved(state.device_of(model)),
         state.casts_uncached(),
         torch.no_grad(),
         internals.uncompiled(),
         hooks.watching(passes),
     ):
-        args, kwargs = nests.map_structure(lambda it: it.clone() if torch.is_tensor(it) else it, tuple(call))
+        args, kwargs = signature.copied(call)
         inner = tree.unwrapped(model)
         hooks.call_module(vars(inner)[internals.CALL_SLOT], inner, args, kwargs)
     return tap.proceed(model, *call)

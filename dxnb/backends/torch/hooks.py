@@ -112,9 +112,8 @@ def call_module(tap: taps.Tap, module: Layer, args: tuple[Any, ...], kwargs: dic
         outer = _thread.entered
         try:
             _thread.entered = [*outer, (module, collections.Counter())]
-            # cuDNN's recurrent layers have no backward pass in evaluation mode.
-            if _thread.is_private and torch.is_grad_enabled() and layer_kinds.is_recurrent(module):
-                with _without_cudnn():
+            if _thread.is_private and torch.is_grad_enabled():
+                with _for_backward_pass(module):
                     return tap.proceed(module, args, kwargs)
             return tap.proceed(module, args, kwargs)
         finally:
@@ -127,7 +126,7 @@ def _noted(run: Callable[[], Any], watchers: list[tuple[Pass, Layer]], given: An
     if not watchers:
         return run()
     before, n_writes = None, 0
-    if is_tensor := isinstance(given, torch.Tensor):
+    if isinstance(given, torch.Tensor):
         with internals.unseen_by_modes():
             n_writes = internals.n_writes(given)
             if _thread.is_private and given.requires_grad and layer_kinds.is_rectifier(watchers[0][1]):
@@ -137,8 +136,7 @@ def _noted(run: Callable[[], Any], watchers: list[tuple[Pass, Layer]], given: An
         for one, layer in watchers:
             call = one.call_of(layer, given, result)
             call.before = before
-            # Under `inference_mode` nothing counts the writes, and a layer that returns its input may have made one.
-            call.was_overwritten = is_tensor and (internals.n_writes(given) != n_writes or given.is_inference())
+            call.n_writes_before = n_writes
             assert one.hook is not None
             one.hook.note(call)
             if _thread.is_private:
@@ -154,6 +152,14 @@ def _in_own_dtype(module: Layer, x: Tensor) -> Tensor:
         if x.is_floating_point() or x.is_quantized or not layer_kinds.takes_floats(module):
             return x
         return x.to(next((weight.dtype for weight in module.parameters()), torch.float32))
+
+
+def _for_backward_pass(module: Layer) -> contextlib.AbstractContextManager[Any]:
+    """A quantised layer has none. Nor have cuDNN's recurrent layers in evaluation mode, but PyTorch's own do."""
+    if layer_kinds.is_quantized(module):
+        manager: contextlib.AbstractContextManager[Any] = torch.no_grad()
+        return manager
+    return _without_cudnn() if layer_kinds.is_recurrent(module) else contextlib.nullcontext()
 
 
 @contextlib.contextmanager

@@ -1,4 +1,4 @@
-"""Every use of PyTorch's private API. tests/torch/test_internals.py pins each."""
+"""Every use of PyTorch's private API. tests/torch/test_models*.py fail if one changes."""
 
 import contextlib
 import sys
@@ -41,9 +41,19 @@ def own_buffers(module: Layer) -> dict[str, Tensor | None]:
     return buffers
 
 
+def is_registered(module: Layer, name: str) -> bool:
+    """As a module, a parameter or a buffer, which a plain attribute of that name would hide."""
+    return name in module._modules or name in module._parameters or name in module._buffers
+
+
+def has_hooks(module: Layer) -> bool:
+    """One of the user's may change what the module takes or gives."""
+    return bool(module._forward_hooks or module._forward_pre_hooks)
+
+
 def compiled_original(module: Layer) -> Layer | None:
     """What `torch.compile` was given, if it returned this module."""
-    return vars(module).get("_modules", {}).get("_orig_mod")
+    return module._modules.get("_orig_mod") if isinstance(module._modules, dict) else None
 
 
 def is_compiler_loaded() -> bool:

@@ -17,7 +17,7 @@ class LayerCall:
         """`padding` is the model's attention mask: (inputs, steps), and 0 where a step is padding."""
         self.layer, self.given, self.result = layer, given, result
         self.before: Tensor | None = None  # A ReLU's input, where a gradient may be wanted through it.
-        self.was_overwritten = False  # The module changed its input in place.
+        self.n_writes_before = 0  # To its input, which the module may then have changed in place.
         self._batch_axis, self._padding = batch_axis, padding
         self._first = first = first_output(result)
         self._held: Tensor | None = None

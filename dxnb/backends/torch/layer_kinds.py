@@ -45,10 +45,13 @@ def kind_of(layer: Layer) -> str:
     return str(getattr(layer, "original_name", None) or type(layer).__name__.removeprefix("Parametrized"))
 
 
+def is_quantized(layer: Layer) -> bool:
+    return type(layer).__module__.startswith(("torch.ao.nn.quantized", "torch.ao.nn.intrinsic.quantized"))
+
+
 def is_opaque(layer: Layer) -> bool:
     """Its inner modules are never called from Python."""
-    is_quantized = type(layer).__module__.startswith("torch.ao.nn.")
-    return is_quantized or isinstance(layer, nn.MultiheadAttention | torch.jit.ScriptModule)
+    return is_quantized(layer) or isinstance(layer, nn.MultiheadAttention | torch.jit.ScriptModule)
 
 
 def is_embedding(layer: Layer) -> bool:
@@ -96,3 +99,13 @@ def declares_channels_first(layer: Layer, shape: tuple[int, ...]) -> bool | None
     sizes = {weight.numel() for weight in layer.parameters(recurse=False) if weight.squeeze().ndim == 1}
     fits_first, fits_last = shape[0] in sizes, shape[-1] in sizes
     return None if fits_first == fits_last else fits_first
+
+
+def has_classes_first(layers: list[Layer], shape: tuple[int, ...]) -> bool:
+    """By the last-listed layer whose width is at one end of a model's output, or else by that output's rank."""
+    for layer in reversed(layers):
+        if _is_one_of(layer, _CONVOLVING) and layer.out_channels == shape[0]:
+            return True
+        if _is_one_of(layer, "Linear") and layer.out_features == shape[-1]:
+            return False
+    return len(shape) > 2 and shape[0] < shape[-1]

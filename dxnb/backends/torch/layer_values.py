@@ -23,7 +23,7 @@ class OutputReader:
     def read(self, call: LayerCall, neurons: Neurons) -> LayerValues:
         mask, is_map = call.mask(neurons.channel_axis), len(call.shape) > 2 and self._neurons == "channel"
         if is_map and mask is None and not self._with_gradient:
-            values, floor, ceiling = self._maps.of(call, neurons.channel_axis)
+            values, floor, ceiling, _ = self._maps.of(call, neurons.channel_axis)
             return LayerValues(*(None if it is None else tensors.wrapped(it) for it in (values, None, floor, ceiling)))
         output = _leaking(call) if self._with_gradient else call.raw.detach()
         output = output.to(torch.float32, copy=not is_map or (self._with_gradient and self._with_extremes))

@@ -1,5 +1,6 @@
 """Hand a batch to a model in the way that its `forward` takes it."""
 
+import copy
 import inspect
 from collections.abc import Mapping
 from typing import Any, NamedTuple
@@ -76,6 +77,16 @@ def arguments(model: Model, x: Nest, device: torch.device) -> Arguments:
     n_places = sum(kind in _BY_POSITION for kind in kinds)
     is_spread = not parameters or inspect.Parameter.VAR_POSITIONAL in kinds or n_places >= len(x)
     return Arguments(tuple(x) if is_spread else (x,), {})
+
+
+def copied(call: Arguments) -> Arguments:
+    """For a second run of one of the user's calls. A model may write into its arguments, such as a cache of keys."""
+
+    def own(part: Any) -> Any:
+        return part.detach().clone() if isinstance(part, torch.Tensor) else copy.deepcopy(part)
+
+    with torch.inference_mode(False):
+        return Arguments(*nests.map_structure(own, (tuple(map(arranged, call.args)), arranged(call.kwargs))))
 
 
 def inputs_of(model: Model, call: Arguments) -> Nest:

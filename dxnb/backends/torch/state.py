@@ -6,11 +6,12 @@ from contextlib import AbstractContextManager
 from typing import Any
 
 import torch
+from torch.nn.modules.lazy import LazyModuleMixin
 from torch.nn.parameter import is_lazy
 
 from dxnb.backends.torch import internals, tensors
 from dxnb.core.interrupts import DeferInterrupt
-from dxnb.core.types import Model
+from dxnb.core.types import Layer, Model
 
 
 def device_of(model: Model) -> torch.device:
@@ -54,21 +55,23 @@ def casts_uncached() -> Iterator[None]:
         torch.set_autocast_cache_enabled(is_caching)
 
 
-class Buffers:
-    """A model's buffers as they are now."""
+class Kept:
+    """A model's buffers and plain attributes as they are now. A cache or a hidden state may lie in either."""
 
     def __init__(self, model: Model) -> None:
-        self._kept = [
+        # Building a lazy module changes both for good.
+        modules = [it for it in model.modules() if not isinstance(it, LazyModuleMixin | torch.jit.ScriptModule)]
+        self._attributes = [(module, dict(vars(module))) for module in modules]
+        self._buffers = [
             (own, name, buffer, None if buffer is None else buffer.detach().clone())
-            for own in map(internals.own_buffers, model.modules())
+            for own in map(internals.own_buffers, modules)
             for name, buffer in own.items()
-            if not is_lazy(buffer)
         ]
 
     def restore(self) -> bool:
         """Had any changed? One that has not is not written, which would spoil a backward pass that is yet to come."""
-        has_moved = False
-        for own, name, buffer, value in self._kept:
+        has_moved = sum(_with_attributes(module, before) for module, before in self._attributes) > 0
+        for own, name, buffer, value in self._buffers:
             has_moved |= own.get(name) is not buffer
             own[name] = buffer
             if buffer is not None and not _are_equal(buffer, value):
@@ -78,20 +81,37 @@ class Buffers:
         return has_moved
 
 
+def _with_attributes(module: Layer, before: dict[str, Any]) -> bool:
+    now = vars(module)
+    changed = [
+        name
+        for name in now.keys() | before.keys()
+        if now.get(name, now) is not before.get(name, now)
+        and name != internals.CALL_SLOT
+        and not internals.is_registered(module, name)
+    ]
+    for name in changed:
+        if name in before:
+            now[name] = before[name]
+        else:
+            del now[name]
+    return bool(changed)
+
+
 def _are_equal(one: Any, other: Any) -> bool:
     return one.layout != torch.strided or one.is_meta or torch.equal(one, other)
 
 
 @contextlib.contextmanager
-def buffers_preserved(model: Model, *, is_needed: bool = True) -> Iterator[DeferInterrupt]:
-    """An interrupt waits until they are put back."""
-    buffers = Buffers(model) if is_needed else None
+def preserved(model: Model, *, is_needed: bool = True) -> Iterator[DeferInterrupt]:
+    """An interrupt waits until all is put back."""
+    kept = Kept(model) if is_needed else None
     with DeferInterrupt() as held:
         try:
             yield held
         finally:
-            if buffers:
-                buffers.restore()
+            if kept:
+                kept.restore()
 
 
 def random_state_preserved(device: torch.device) -> AbstractContextManager[None]:

@@ -1,7 +1,6 @@
 """Run a model on two rows and on three, to learn which layers run, what each puts out, and where its rows lie."""
 
 import contextlib
-from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import torch
@@ -43,10 +42,11 @@ class _Outputs:
         if not (_is_dense(output) and output.is_floating_point()):
             self.seen.append(_Seen(call.layer, call.shape, None, True))
             return
-        is_view = _share_memory(output, call.given) and not call.was_overwritten
+        is_view = _share_memory(output, call.given) and internals.n_writes(call.given) == call.n_writes_before
         if self._latest and tree.children(call.layer):
             is_view |= _share_memory(output, self._latest[0]) and internals.n_writes(output) == self._latest[1]
-        self._latest = output, internals.n_writes(output)
+        if not is_view:
+            self._latest = output, internals.n_writes(output)
         self.seen.append(_Seen(call.layer, call.shape, tensors.name_of(output.dtype), not is_view))
 
     def finish(self) -> None:
@@ -63,20 +63,19 @@ def _share_memory(one: Tensor, other: Any) -> bool:
 
 def trace_structure(model: Model, call: Arguments, findings: Findings) -> Structure:
     """A lazy module is built. Nothing else changes, not even the next random number."""
-    given = [part for part in nests.flatten(_plain(call)) if isinstance(part, torch.Tensor) and part.ndim]
+    given = [
+        part for part in nests.flatten(signature.inputs_of(model, call)) if isinstance(part, torch.Tensor) and part.ndim
+    ]
     length = len(given[0]) if given else 0
     # A lazy module draws its first weights, which must be those that it would have had without dxnb.
     is_built, device = state.is_built(model), state.device_of(model)
     with DeferInterrupt(), state.random_state_preserved(device) if is_built else contextlib.nullcontext():
-        buffers = state.Buffers(model)
         try:
             seen = _traced(model, call, findings, length)
         except Error:
             raise
         except Exception as error:
             raise _refusal(model, given, error) from None
-        finally:
-            findings.moves_state = buffers.restore()
     if not state.autocast_dtype(device):
         findings.precisions = {one.precision for one in seen if one.precision}
     for one in seen:
@@ -100,22 +99,19 @@ def _refusal(model: Model, given: list[Tensor], error: Exception) -> Error:
     )
 
 
-def _plain(call: Arguments) -> tuple[list[Any], dict[str, Any]]:
-    args = [signature.arranged(part) if isinstance(part, Mapping) else part for part in call.args]
-    return args, signature.arranged(call.kwargs)
-
-
 def _traced(model: Model, call: Arguments, findings: Findings, length: int) -> list[_Seen]:
     def run(n_rows: int | None) -> list[_Seen]:
         def resized(part: Any) -> Any:
-            if not _is_dense(part):
-                return part
-            has_rows = n_rows is not None and part.ndim and len(part) == length
-            return (part[:1].expand(n_rows, *part.shape[1:]) if has_rows else part).detach().clone()
+            has_rows = n_rows is not None and _is_dense(part) and part.ndim and len(part) == length
+            return part[:1].repeat(n_rows, *[1] * (part.ndim - 1)) if has_rows else part
 
         with torch.inference_mode(False):
-            args, kwargs = nests.map_structure(resized, _plain(call))
-        passes.infer(model, Arguments(tuple(args), kwargs), findings, outputs := _Outputs(), is_trace=True)
+            own = nests.map_structure(resized, signature.copied(call))
+        kept = state.Kept(model)
+        try:
+            passes.infer(model, own, findings, outputs := _Outputs(), is_trace=True)
+        finally:
+            findings.moves_state = kept.restore()
         return outputs.seen
 
     with contextlib.suppress(Exception):  # Its batch size may be fixed. Any other fault shows again below.
