@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import dxnb
-from dxnb.audit.problem import ShownInput
+from dxnb.audit.problem import QUESTIONS, ShownInput
 from dxnb.plots import shown_inputs
 from dxnb.plots.report import allowed_changes
 from dxnb.plots.report.page import head_and_body
@@ -46,8 +46,8 @@ def test_a_suite_has_a_verdict_no_jargon_and_the_input_that_already_failed(tmp_p
     searched(0.1).save(tmp_path / "suite.dxnb")
     suite = dxnb.load(tmp_path / "suite.dxnb")
     text, n_pictures = seen(suite)
-    assert "Yes: a change led to another answer on 2 of 4 inputs (50.0%) 1 more failed with no change" in text
-    assert re.search("brightened by 10%.*model: light.*What failed with no change at all Input 4", text)
+    assert "Yes: a change led to another answer on 2 of 4 inputs that had passed Of all 5 inputs, 1 failed" in text
+    assert re.search("brightened by 10%.*model says: light.*What failed with no change at all Input 4", text)
     assert not re.search("seed|exhausted|objective|L2", text, re.I)
     assert n_pictures == 2 * 2 + 1
     np.testing.assert_array_equal(suite[:1]._data.already_failing, PICTURES[4:])
@@ -71,7 +71,7 @@ def test_a_scan_lists_every_problem_and_every_question():
     scan = dxnb.load(DATA / "format1-scan.dxnb")
     text, _ = seen(scan)
     assert all(it.summary in text and it.advice in text and it.code not in text for it in scan.problems)
-    assert text.count("Not checked") == len(scan.skipped)
+    assert text.count("Not checked") == len(QUESTIONS) - len(scan.checked)
     assert len(scan.plot().subfigs) > len(scan.problems) > 0
 
 
@@ -87,7 +87,7 @@ def test_an_outline_lies_around_its_box():
     [
         (dxnb.Ball(0.1), "by up to 0.1. Such changes are made on purpose"),
         (dxnb.Features(max_changed=2), "At most 2 columns"),
-        (dxnb.Conditions(typo=2), "given 2 × typo"),
+        (dxnb.Conditions(typo=2), "given 2 typos"),
         (dxnb.Conditions(shift=2, rain=(np.add, 0.5)), "changed by rain, at a strength of 0.5, shifted by 2 px"),
     ],
 )

@@ -9,10 +9,10 @@ from dxnb.core.text import number, plural
 _ON_PURPOSE = "Such changes are made on purpose, and seldom happen by accident."
 _EDITS = {
     "typo": "typo",
-    "case": "change of case",
-    "punctuation": "change of punctuation",
+    "case": "case change",
+    "punctuation": "punctuation change",
     "drop": "dropped word",
-    "swap": "swap of words",
+    "swap": "word swap",
 }
 
 
@@ -50,7 +50,7 @@ def at_limit(conditions: Mapping[str, Any], name: str, are_sounds: bool) -> str:
     if name in conditions.get("own", ()) or name not in {**known, **_EDITS}:
         return f"changed by {name}, at a strength of {number(limit)}"
     if name in _EDITS:
-        return f"given {limit:g} × {_EDITS[name]}"
+        return f"given {plural(int(limit), _EDITS[name])}"
     if known[name].width > 1:
         return f"shifted by {number(limit)} px"
     return known[name].describe(limit) + " (or the reverse)" * known[name].is_signed

@@ -43,7 +43,7 @@ def _parts(result: Comparison) -> Iterator[str]:
         rows += [(f"All, {_condition(result, name, are_sounds)}", it) for name, it in result.conditions.items()]
         yield markup.heading("Where it changed") + markup.table(header, (_row(result, *row) for row in rows))
     rest = repr(result).partition("\n")[2]
-    yield markup.folded("Details", markup.verbatim(rest), markup.figure(result, rest))
+    yield markup.folded("For engineers", markup.verbatim(rest), markup.figure(result, rest))
 
 
 def _counts(result: Comparison) -> str:

@@ -2,7 +2,7 @@
 
 import base64
 import html
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal, NamedTuple, TypeAlias
 
 from dxnb.core.text import printable
@@ -84,6 +84,12 @@ def gallery(caption: str, tiles: Sequence[Tile]) -> str:
     kind = "told" if any(tile.image.picture is None for tile in tiles) else "pictures"
     drawn = f'<div class="{kind}">{"".join(map(_tile, tiles))}</div>\n'
     return paragraph(caption, kind="caption") + drawn if tiles else ""
+
+
+def side_by_side(columns: Mapping[str, Sequence[Tile]]) -> str:
+    """Inputs that are told in words, each beside the one that belongs with it."""
+    rows = ([f'<td class="told">{_tile(tile)}</td>' for tile in pair] for pair in zip(*columns.values(), strict=False))
+    return table(columns, rows)
 
 
 def key_to_sounds(are_sounds: bool) -> str:

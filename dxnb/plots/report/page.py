@@ -21,7 +21,8 @@ def head_and_body(results: Mapping[str, Result]) -> str:
     sections = list(map(_section, results.values()))
     if len(sections) == 1:
         title = markup.text(sections[0].title)
-        body = f'{sections[0].html}<footer class="small">Made by dxnb from {names[0]}.</footer>'
+        footer = f"Made from {names[0]} by dxnb, a tool for testing models."
+        body = f'{sections[0].html}<footer class="small">{footer}</footer>'
     else:
         title = "dxnb report"
         links = [f'<li><a href="#r{at}">{markup.text(it.title)}</a></li>' for at, it in enumerate(sections)]

@@ -14,6 +14,8 @@ from dxnb.plots.input_views.renderer import CaptionedImage, InputRenderer
 from dxnb.plots.report import allowed_changes, markup
 
 _N_SHOWN, _MOST_MODELS, _MOST_LISTED = 6, 5, 500
+_MANY = 50  # Of fewer inputs, a percentage would look surer than it is.
+_WORST_CASE = "The search hunts for a change that breaks each input, so changes by chance would break fewer."
 
 
 def section(suite: Suite) -> markup.Section:
@@ -23,7 +25,7 @@ def section(suite: Suite) -> markup.Section:
         return markup.Section(f"Inputs that reach a neuron of {names}: {summary.title(suite)}", drawn)
     question = f"make {names} disagree" if _by_disagreement(suite) else f"break {names}"
     details = markup.paragraph(f"{summary.title(suite)}: a seed is an input that a search began from.")
-    details = markup.folded("Details", details, markup.verbatim(rest), markup.figure(suite, rest))
+    details = markup.folded("For engineers", details, markup.verbatim(rest), markup.figure(suite, rest))
     return markup.Section(f"Can changed inputs {question}?", "".join([*_parts(suite), details, _every_finding(suite)]))
 
 
@@ -60,14 +62,15 @@ def _verdict(suite: Suite) -> str:
     n_tried, n_left = n_found + counts.get("exhausted", 0) + n_blocked, counts.get("unfinished", 0)
     fails = "made the models disagree" if _by_disagreement(suite) else "led to another answer"
     grounds = [
-        f"{n_failing:,} more failed with no change at all, and were not searched." * bool(n_failing),
+        f"Of all {len(suite.outcomes):,} inputs, {n_failing:,} failed with no change at all." * bool(n_failing),
         f"On {n_blocked:,} the search found no direction to move in, which does not make them safe." * bool(n_blocked),
         f"The search was stopped with {plural(n_left, 'input')} unfinished." * bool(n_left),
         f"{len(suite):,} of the changed inputs were chosen for this page." * (len(suite) != n_found),
     ]
     if n_found:
-        headline = f"Yes: a change {fails} on {n_found:,} of {plural(n_tried, 'input')} ({percent(n_found, n_tried)})"
-        return markup.verdict("serious", headline, *grounds)
+        which = f"{n_found:,} of {plural(n_tried, 'input')}{' that had passed' * bool(n_failing)}"
+        headline = f"Yes: a change {fails} on {which}" + f" ({percent(n_found, n_tried)})" * (n_tried >= _MANY)
+        return markup.verdict("serious", headline, *grounds, _WORST_CASE)
     if not n_tried:
         return markup.verdict("unsure", "No input could be searched", *grounds)
     level: markup.Level = "unsure" if n_left or n_blocked or n_failing else "sound"
@@ -93,12 +96,14 @@ def _findings(suite: Suite) -> Iterator[str]:
         name, label = f"Input {suite.seed_index[at]:,}", summary.prediction(suite.labels[at], class_names)
         names = suite.model_names[:_MOST_MODELS] if len(suite.model_names) > 1 else ["model"]
         sayings = [summary.prediction(it, class_names) for it in suite.predictions[at][: len(names)]]
-        lines = [f"{model}: {said}" for model, said in zip(names, sayings, strict=True)]
+        lines = [f"{model} says: {said}" for model, said in zip(names, sayings, strict=True)]
         is_wrong = [said != label for said in sayings]
         if suite.predictions.dtype.kind == "f":  # No two numbers are the same, so the farthest is marked.
             is_wrong = [place == found.odd_one_out[at] for place in range(len(names))]
         if is_told:
-            image, first = CaptionedImage(name, findings.change(suite, at), None), f"before the change: {label}"
+            pair = found.seeds[at], found.inputs[at]
+            change = sentences.marked(*pair, sentences.LONG) if space.is_text else findings.change(suite, at)
+            image, first = CaptionedImage(name, change, None), f"before the change: {label}"
         else:
             before.append(markup.Tile(_image(suite, name, found.seeds[at]), [f"answer: {label}"], [False]))
             angles = Angles(suite.predictions[at], suite.labels[at])
@@ -106,11 +111,11 @@ def _findings(suite: Suite) -> Iterator[str]:
         lead = [first] if first else []
         after.append(markup.Tile(image, [*lines, *lead], [*is_wrong, *[False] * len(lead)]))
     which = "The worst" if suite.confidence is not None else "The first"
-    caption = f"{which} {len(after)} of {len(suite):,}" if len(after) < len(suite) else "All of them"
+    caption = f"{which} {len(after)} of {len(suite):,}" if len(after) < len(suite) else "Each input that broke"
     if is_told:
         yield markup.gallery(f"{caption}. {sentences.KEY}" if space.is_text else caption, after)
     else:
-        yield markup.gallery(f"{caption}, as they were", before) + markup.gallery("The same, changed", after)
+        yield markup.gallery(f"{caption}, before the change", before) + markup.gallery("The same, changed", after)
 
 
 def _every_finding(suite: Suite) -> str:
