@@ -118,13 +118,13 @@ def _ranges(column: _Column, is_searched: Array) -> Iterator[Group]:
             return
     else:
         levels = np.quantile(known, np.arange(1, _N_BINS) / _N_BINS, method="lower")
-    digits = next((it for it in range(3, 12) if _are_told_apart(levels, it)), 12)
+    digits = next((it for it in range(2, 12) if _are_told_apart(levels, it)), 12)
     bounds = sorted({(float(text.replace(",", "")), text) for text in (number(level, digits) for level in levels)})
     for at, (low, low_text) in enumerate(bounds):
         yield Group(name, f"where {name} is below {low_text}", values < low)
         yield Group(name, f"where {name} is {low_text} or more", is_above := values >= low)
         for high, high_text in bounds[at + 1 :]:
-            yield Group(name, f"where {name} is from {low_text} to below {high_text}", is_above & (values < high))
+            yield Group(name, f"where {name} is at least {low_text} and below {high_text}", is_above & (values < high))
 
 
 def _are_told_apart(levels: Array, digits: int) -> bool:

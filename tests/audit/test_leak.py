@@ -65,6 +65,8 @@ def test_the_accuracy_without_them():
     (streamed,) = only("leak", by_sign, in_batches(x, y), train=in_batches(ROWS[:600])).problems
     assert streamed.summary == found.summary
     assert only("leak", by_sign, x, ~y, train=ROWS[:600]).problems[0].severity == "notable"
+    barely = (x[:, 0] > 0) ^ (np.arange(150) % 5 == 0) ^ (np.arange(150) == 51)  # 20% wrong, and 21% without them.
+    assert only("leak", by_sign, x, barely, train=ROWS[:600]).problems[0].severity == "notable"
     assert "none is left" in only("leak", by_sign, x, train=x).problems[0].summary
 
 

@@ -49,7 +49,7 @@ def test_a_range_is_exactly_what_its_words_say():
     bound = int(found.summary.split("where age is ")[1].split(" or more")[0])
     assert (found.name, found.severity, abs(bound - 75) < 4) == ("weak_slice:age", "serious", True)
     assert f"of {(age >= bound).sum()} tests" in found.summary
-    assert "the other half" in found.details[1]
+    assert "kept back as a check" in found.details[1]
 
 
 @pytest.mark.parametrize(

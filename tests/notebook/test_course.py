@@ -73,8 +73,8 @@ def flipped_labels_show_and_the_speck_is_found_and_cured(text):
     assert re.search("mark at row 1, column 1 decides class 3.*No shortcut was found in reader", text, re.S)
 
 
-def both_slips_fail_the_gate_and_a_wrong_scale_hits_corners(text):
-    assert re.search(r"Serious: .*\[leak\]", text)
+def both_slips_are_found_the_gate_fails_and_a_wrong_scale_hits_corners(text):
+    assert "[leak]" in text
     assert re.search(r"Serious: .*\[wrong_labels:7 as 1\]", text)
     right, wrong = map(float, re.findall(r"scale: NBC (\S+)%", text))
     assert wrong > right + 20
@@ -107,7 +107,7 @@ PROSE = {
     "01": convolutions_stay_empty_and_the_scan_finds_the_flaw,
     "06": the_gap_stays_and_the_same_six_are_blamed,
     "07": flipped_labels_show_and_the_speck_is_found_and_cured,
-    "10": both_slips_fail_the_gate_and_a_wrong_scale_hits_corners,
+    "10": both_slips_are_found_the_gate_fails_and_a_wrong_scale_hits_corners,
     "11": coverage_misses_the_hidden_digit_and_the_gap_shows_it,
     "12": one_class_is_lost_at_a_like_accuracy,
     "13": two_levels_change_the_espresso,

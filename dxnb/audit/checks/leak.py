@@ -15,6 +15,7 @@ from dxnb.core.text import number, percent, percent_of, plural
 from dxnb.core.types import Array
 
 _FEWEST_NEAR = 0.01  # Of the tests. Fewer near repeats are look-alikes, which any large set has.
+_FLATTERY = 0.1  # The share by which the errors must grow without the repeats. One point of accuracy counts too.
 _N_SHUFFLED = 500
 
 
@@ -29,8 +30,10 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
     count, n_exact = int(is_repeat.sum()), int(found.is_exact.sum())
     if not count:
         return f"None of {plural(len(test), 'test')} repeats one of {among}, or nearly does."
-    if not n_exact and count < min(_FEWEST_NEAR, limits.size) * len(test):
-        return f"None of {plural(len(test), 'test')} repeats one of {among}, and only {count:,} came close."
+    if count - n_exact < min(_FEWEST_NEAR, limits.size) * len(test):
+        if not n_exact:
+            return f"None of {plural(len(test), 'test')} repeats one of {among}, and only {count:,} came close."
+        is_repeat, count = found.is_exact, n_exact
     if count <= 2 * n_by_chance:
         return (
             f"{count:,} of {plural(len(test), 'test')} match a training row, but the table has so few possible rows "
@@ -43,9 +46,12 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
         details.append(f"Fisher's exact test that the other tests fail more often: {p_in_words(p_value)}.")
         if is_table and n_exact < limits.size * len(test):  # Rows may be alike by nature.
             is_flattered = is_flattered and p_value <= limits.rate
-    details.append(f"Serious where {percent_of(limits.size)} of the tests or more are repeats and flatter the score.")
+    details.append(
+        f"Serious where {percent_of(limits.size)} of the tests or more are repeats, and without them the errors grow "
+        "by a tenth or the accuracy falls by a point."
+    )
     how = "repeat a training input exactly" if n_exact == count else "nearly repeat a training input"
-    how = f"repeat a training input, {n_exact:,} of them exactly" if 0 < n_exact < count else how
+    how = f"repeat a training input, {n_exact:,} exactly and the others nearly" if 0 < n_exact < count else how
     rows = np.flatnonzero(is_repeat)[np.argsort(found.distance[is_repeat], kind="stable")]
     problem = Problem(
         kind="leak",
@@ -97,11 +103,15 @@ def _effect(context: Context, is_repeat: Array) -> tuple[str, bool]:
         errors = predicted.errors
         whole, fair = number(errors.mean()), number(errors[~is_repeat].mean())
         words = f"; without them the mean error is {fair}"
-    return words + (" too" if fair == whole else f", not {whole}"), bool(errors[~is_repeat].mean() > errors.mean())
+    rise = errors[~is_repeat].mean() - errors.mean()
+    is_flattered = rise > 0 and (rise >= _FLATTERY * errors.mean() or (context.judge.has_verdicts and rise >= 0.01))
+    return words + (" too" if fair == whole else f", not {whole}"), bool(is_flattered)
 
 
 def _pairs(context: Context, rows: Array, found: Repeats) -> tuple[ShownInput, ...]:
-    """From the closest pair to the farthest, so that the reader sees how near "nearly" is."""
+    """Of the commoner kind. They run from the closest to the farthest, so that the reader sees how near that is."""
+    are_exact = found.is_exact[rows].mean() >= 0.5
+    rows, nearly = rows[found.is_exact[rows] == are_exact], "" if are_exact else "nearly "
     rows = rows[np.unique(np.linspace(0, len(rows) - 1, N_SHOWN).astype(int))]
     train, twins = context.train, []
     for place in found.twins[rows].tolist():
@@ -110,7 +120,7 @@ def _pairs(context: Context, rows: Array, found: Repeats) -> tuple[ShownInput, .
         else:
             inputs = sample.taken(train.source, np.array([place]))
         drawn = context.drawing.shown(inputs, 0)
-        twins.append(ShownInput("The training inputs that they repeat", "train", place, "", "", False, drawn))
+        twins.append(ShownInput(f"The training inputs that they {nearly}repeat", "train", place, "", "", False, drawn))
     return (*context.shown("Tests", context.test, rows), *twins)
 
 

@@ -102,11 +102,13 @@ def _problem(context: Context, candidate: _Candidate, failed: Failures, limits: 
     expected, details = judged.others_rate, [f"Fisher's exact test, one-sided: {p_in_words(judged.p_value)}."]
     if not candidate.is_judge.all():
         details.append(
-            f"Half of the tests suggested this group. The test and size are from the other half, where the model is "
-            f"{failed.words} on {judged.n_failed:,} of the group's {judged.count:,}, and on "
-            f"{percent(judged.n_others_failed, judged.n_others)} of the rest."
+            f"A search can find such a group by luck, so half of the tests were kept back as a check. In that half "
+            f"alone, the model is {failed.words} on {percent(judged.n_failed, judged.count)} of the group and on "
+            f"{percent(judged.n_others_failed, judged.n_others)} of the others. The test and the size use that half."
         )
-    details.append(f"Serious where a group fails {number(100 * limits.size)} points or more above the other tests.")
+    details.append(
+        f"Serious where a group's error rate is {number(100 * limits.size)} points or more above the others'."
+    )
     if candidate.source == "region" and context.is_classifier:
         # Every model errs where its classes meet, and says there that it is unsure.
         doubt = 1 - predicted.probabilities[is_member & candidate.is_judge].max(1).mean()
@@ -151,7 +153,9 @@ def _sound(context: Context, candidates: list[_Candidate], failed: Failures) -> 
     named = [it.group for it in candidates if it.source in ("slices", "class") and it.group.is_member.any()]
     if not failed.is_failed.any() and context.judge.has_verdicts:
         return f"The model is {failed.words} on none of {plural(count, 'test')}."
-    sentence = f"In {plural(count, 'test')}, no group was found that fails significantly and much more often."
+    sentence = (
+        f"In {plural(count, 'test')}, no group was found on which the model does clearly worse than on the others."
+    )
     if not named:
         return sentence
     worst = max(named, key=lambda group: failed.is_failed[group.is_member].mean())

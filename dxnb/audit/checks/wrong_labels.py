@@ -35,11 +35,11 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
         return problems
     labels = plural(len(train), "training label")
     if not context.judge.has_verdicts:
-        return f"The model's own errors explain how far it is from {labels}, or nearly all of them."
+        return f"No sign of wrong labels was found among {labels}: the model's errors on them look ordinary."
     agreement = f"The model agrees with {percent((~predicted.is_wrong).sum(), len(train))} of {labels}"
     if predicted.is_wrong.mean() < _BY_HEART:
         return f"{agreement}. It would too if it knew wrong ones by heart, which only training a new copy can tell."
-    return f"{agreement}, and its own mistakes are enough to explain the others, or nearly all of them."
+    return f"{agreement}. Where it disagrees, that looks like its own ordinary mistakes, not like wrong labels."
 
 
 def _block(context: Context, block: Block, found: Evidence, limits: Limits) -> Problem:
@@ -101,7 +101,8 @@ def _problem(
     """`is_odd` marks, among comparable training inputs and then tests, those with such a label."""
     train, rows = context.train, rows[np.argsort(-found.log_odds[rows], kind="stable")]
     severity, advice = limits.severity(share), _ADVICE
-    details = [test, f"Serious where {percent_of(limits.size)} of a class's labels, or of all, seem wrong."]
+    details = [test, f"Serious where {percent_of(limits.size)} of all labels, or of one class's, seem wrong."]
+    details.append("The estimate of how many suspects are wrong runs high for a weak model.")
     rates = Rates(int(is_odd[0].sum()), len(is_odd[0]), int(is_odd[1].sum()), len(is_odd[1]))
     if context.test.y is not None and rates.p_value <= limits.rate:
         details.append(f"The tests have far fewer such labels: {p_in_words(rates.p_value)} by Fisher's exact test.")
@@ -114,7 +115,7 @@ def _problem(
         severity=severity,
         subject=subject,
         title=title,
-        summary=f"{figures}; by estimate {trust} of the suspects are wrong.",
+        summary=f"{figures}; by the model's own estimate, {trust} of the suspects are wrong.",
         advice=advice,
         index=train.places[rows],
         among="train",

@@ -38,7 +38,8 @@ class Evidence(NamedTuple):
                 return f"By estimate {plural(n_hidden, 'label')} may be wrong, but this model cannot tell which."
             return "Where the model disagrees with a label, its own mistakes are enough to explain that."
         hidden = f", and {n_hidden:,} more that this model cannot tell from its own mistakes" * bool(n_hidden)
-        return f"By estimate {percent_of(min(chances[is_suspect].mean(), 0.99))} of the suspects are wrong{hidden}."
+        share = percent_of(min(chances[is_suspect].mean(), 0.99))
+        return f"By estimate {share} of the suspects are wrong{hidden}. The estimate runs high for a weak model."
 
 
 def weighed(task: tasks.Task, outputs: Array, labels: Array, rate: float = 0.01) -> Evidence | None:
