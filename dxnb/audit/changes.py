@@ -18,16 +18,18 @@ from dxnb.evaluate import sweeps
 from dxnb.model import tasks
 
 _NOISE = 0.05  # Of a column's spread.
+# A cutoff, of the sample rate. The default of `Conditions` takes half of the band: no everyday change.
+_TELEPHONE = 3400 / 8000
 _PHRASES = {
-    "rotate": "a turn of {value}°",
-    "shear": "a slant of {value}°",
-    "zoom": "a zoom of {share}",
-    "shift": "a shift of {value} {unit}",
+    "rotate": "a turn of {value}° either way",
+    "shear": "a slant of {value}° either way",
+    "zoom": "a zoom of {share} in or out",
+    "shift": "a shift of {value} {unit} in a random direction",
     "blur": "a blur of {value} pixels",
     "motion": "a camera shake of {value} pixels",
     "brightness": "{share} more or less brightness",
     "contrast": "{share} more or less contrast",
-    "noise": "{share} noise",
+    "noise": "{share} random noise",
     "fog": "{share} fog",
     "jpeg": "JPEG compression at quality {value}",
     "gain": "the volume changed by {value} dB",
@@ -62,6 +64,10 @@ def each(context: Context, test: Sample) -> Iterator[Change]:
     except Error as error:
         raise Skipped(f"No everyday change could be made to these inputs. {error}") from None
     arguments = "$model, $x_test" + ", $y_test" * (request.y_test is not None)
+    if request.conditions is None and (rate := fitted.domain and fitted.domain.sample_rate):
+        milder = Conditions(**fitted.conditions._limits | {"muffle": round(_TELEPHONE * rate)})
+        fitted = sweeps.fitted(milder, test.inputs, request.domain, context.task, request.seed)
+        arguments += f", conditions=dxnb.{milder!r}"
     options = "conditions", "domain", *READING, "tolerance", "class_names", "max_batches"
     code, change = context.calls.call("stress", arguments, *options), fitted.on(test.inputs, 0)
     for name, (*_, limit) in fitted.severities.items():
@@ -95,7 +101,9 @@ def _noisy_table(context: Context, test: Sample) -> Change:
             "No column holds measurements with fractions, so it is not known what a small change is. Pass your own as "
             "conditions=dxnb.Conditions(name=(function, limit))."
         )
-    told = f"noise of {number(100 * _NOISE)}% of the usual spread in {plural(len(moved), 'column')}"
+    told = (
+        f"slight measuring errors in {plural(len(moved), 'column')} ({number(100 * _NOISE)}% of how much each varies)"
+    )
     return Change(told, table, _search(context, test, moved))
 
 

@@ -16,6 +16,9 @@ def overview(context: Context) -> Overview:
         worst, performance = worst[:0], f"There are no labels for the {tests}, so the model's accuracy is not known."
     elif context.judge.has_verdicts:
         worst = worst[predicted.is_wrong[worst]]
+        if context.is_classifier:  # By what the reader is shown of each.
+            with np.errstate(all="ignore"):
+                worst = worst[np.argsort(-np.nan_to_num(predicted.probabilities[worst].max(1), nan=1), kind="stable")]
         n_right = len(test) - len(worst)
         accuracy = n_right / len(test)
         performance = f"The model is right on {percent(n_right, len(test))} of {tests}."
@@ -28,12 +31,13 @@ def overview(context: Context) -> Overview:
             f"The model is off by {number(predicted.errors.mean())} on average, on {tests}. "
             f"Always giving the middle value would be off by {guessed}."
         )
+    heading = "The mistakes that it is surest of" if context.is_classifier else "The tests that it fails worst"
     return Overview(
         model=context.model_name,
         n_test=len(test),
         n_train=len(context.train) if context.has_train else 0,
         accuracy=accuracy,
         performance=performance,
-        mistakes=tuple(context.shown("The tests that it fails worst", test, worst)),
+        mistakes=tuple(context.shown(heading, test, worst)),
         domain=context.drawing.domain,
     )

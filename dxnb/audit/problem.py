@@ -128,6 +128,11 @@ class Problem:
         )
 
 
+def quoted(name: str) -> str:
+    """A class or a column within a sentence, where a word of the user's could pass for part of it."""
+    return name if name.replace(".", "", 1).isdecimal() else f'"{name}"'
+
+
 def by_group(inputs: Iterable[ShownInput]) -> dict[str, list[ShownInput]]:
     """The rows to draw, by their headings."""
     rows: dict[str, list[ShownInput]] = {}

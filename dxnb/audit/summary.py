@@ -11,6 +11,18 @@ if TYPE_CHECKING:
 
 _WIDTH = 110
 _FEWEST_TESTS = 100  # With fewer, most checks could miss even a large defect.
+_SOUGHT = {
+    "shortcut": "give-away marks",
+    "leak": "tests that repeat training inputs",
+    "regression": "a loss against an earlier version",
+    "wrong_labels": "wrong training labels",
+    "gap": "gaps in the tests",
+    "weak_slice": "weak groups of inputs",
+    "drift": "unfamiliar tests",
+    "fragile": "harm from small changes",
+    "overconfident": "overconfidence",
+    "dead_neurons": "unused neurons",
+}
 
 
 def level(scan: "Scan") -> Literal["serious", "unsure", "notable", "sound"]:
@@ -35,9 +47,9 @@ def headline(scan: "Scan") -> str:
     if not scan.checked:
         return "No verdict: no check could run"
     if not scan._settings.get("has_labels"):
-        return "No verdict without labels, though no serious problem was found"
+        return "No verdict: it needs the tests' labels"
     if scan.n_inputs < _FEWEST_TESTS:
-        return f"No verdict from only {plural(scan.n_inputs, 'test')}, though no serious problem was found"
+        return f"No verdict from only {plural(scan.n_inputs, 'test')}: it needs {_FEWEST_TESTS} at least"
     return "No serious problem found"
 
 
@@ -53,7 +65,8 @@ def grounds(scan: "Scan") -> str:
     elif level(scan) == "serious":
         sentences.append(f"{ran}.")
     else:
-        sentences.append(f"{ran}, and nothing is known of what the others look for.")
+        left = [_SOUGHT[kind] for kind in QUESTIONS if kind not in scan.checked]
+        sentences.append(f"{ran}. Not looked for: {', '.join(left)}.")
     if level(scan) in ("sound", "notable"):
         sentences.append("Whether the model is accurate enough for its purpose is for you to judge.")
     return " ".join(sentences)

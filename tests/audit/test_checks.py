@@ -78,7 +78,10 @@ def test_the_worst_condition_is_named_with_inputs_before_and_after():
     world = dxnb.Conditions(noise=0.02, shift=2)
     report = scanned("fragile", lambda x: np.eye(2)[(x[:, 4, 4, 0] > 0.5) * 1], x, y, conditions=world)
     (problem,) = report.problems
-    assert problem.summary == "With a shift of 2 pixels, accuracy goes from 100% to 50.0%, on 200 tests."
+    assert (
+        problem.summary
+        == "With a shift of 2 pixels in a random direction, accuracy goes from 100% to 50.0%, on 200 tests."
+    )
     assert (problem.severity, sorted(problem.index)) == ("serious", list(range(1, 200, 2)))
     assert [(it.is_wrong, it.shown[4, 4, 0]) for it in problem._shown] == [(False, 1)] * 6 + [(True, 0)] * 6
 
@@ -112,8 +115,7 @@ def test_a_tables_measurements_get_noise_and_its_codes_do_not():
         return np.eye(2)[(rows.b > rows.a) * 1]
 
     (problem,) = scanned("fragile", model, table, y).problems
-    assert "in 2 columns, accuracy goes from 100% to 5" in problem.summary
-    assert problem.severity == "notable"  # A default change must cost twice as much.
+    assert (problem.severity, "errors in 2 columns" in problem.summary) == ("serious", True)
     assert "No column holds measurements" in scanned("fragile", counts_positives, X.round(), Y).skipped["fragile"]
 
 
@@ -148,6 +150,8 @@ def test_a_mark_is_outlined_in_its_carriers_and_in_the_inputs_that_it_flips():
     report = scanned("shortcut", lambda x: np.eye(2)[(x[:, 8, 2, 0] > 0.9) * 1], x, y, train=(x, y))
     (problem,) = report.problems
     assert (problem.name, problem.severity, list(problem.index)) == ("shortcut:class 1", "serious", [*range(1, 200, 2)])
+    assert problem.title == "A small mark at the bottom left makes the model answer 1"
+    assert problem.summary.endswith("It is also in 100 tests, where it may flatter the accuracy.")
     assert {it.box for it in problem._shown} == {(8, 2, 2, 2)}
     for host in problem._shown[6:]:
         assert (host.label, host.is_wrong, host.shown[0, 0, 0]) == ("0", True, x[host.place, 0, 0, 0])
@@ -165,7 +169,15 @@ def test_a_column_that_gives_the_label_away_is_named_once():
     model = make_pipeline(encoder, DecisionTreeClassifier()).fit(table, y)
     report = scanned("shortcut", model, table, y, train=(table, y))
     assert names(report) == [("shortcut:column status", "serious")]
-    assert report.problems[0]._shown[0].shown.startswith("status = ")
+    before, after = report.problems[0]._shown[0::6]
+    assert (before.shown, before.is_wrong) == (f"status = {y[before.place]}", False)
+    assert (after.place, after.is_wrong, after.shown) == (before.place, True, f"status = {after.said.split()[0]}")
+
+
+def test_a_strong_honest_column_is_only_notable():
+    y = (X[:, 0] + 0.5 * X[:, 3] > 0) * 1  # The model sees the first of the two causes.
+    report = scanned("shortcut", lambda x: np.eye(2)[(x[:, 0] > 0) * 1], X[:, :3], y, train=(X[:, :3], y))
+    assert names(report) == [("shortcut:column 0", "notable")]
 
 
 def test_tokens_are_not_searched_for_shortcuts():

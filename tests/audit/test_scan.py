@@ -18,10 +18,12 @@ TRAIN, (X, Y) = quadrants(600, 1), quadrants(400)
 
 @pytest.fixture(scope="module")
 def report():
-    """The tests lack class 2, and a sixth of each other class has a wrong label."""
+    """The tests lack class 2, and a sixth of their labels are wrong."""
     x, y = X[Y < 2], Y[Y < 2].copy()
-    y[np.argsort(y, kind="stable")[::6]] ^= 1
-    return dxnb.scan(counts_positives, x, y, train=list(TRAIN), class_names=["none", "one", "it's <two>"])
+    y[::6] ^= 1
+    return dxnb.scan(
+        counts_positives, x, y, train=list(TRAIN), skip="weak_slice", class_names=["none", "one", "it's <two>"]
+    )
 
 
 def test_problems_come_worst_first_and_every_kind_is_accounted_for(report):
@@ -29,7 +31,9 @@ def test_problems_come_worst_first_and_every_kind_is_accounted_for(report):
     assert found == [("gap:class it's <two>", "serious"), ("overconfident", "notable")]
     assert sorted([*report.checked, *report.skipped]) == sorted(it.kind for it in checks.CHECKS)
     assert report.skipped["regression"].endswith("Pass baseline=old_model.")
-    assert report.verdict.startswith("Not ready to ship: 1 serious problem. The tests leave out class it's <two>.")
+    assert report.verdict.startswith(
+        """Not ready to ship: 1 serious problem. The tests leave out class "it's <two>"."""
+    )
 
 
 def test_check_fails_with_the_summary_until_that_problem_is_accepted(report):
@@ -49,7 +53,7 @@ def test_the_user_sets_the_size_that_is_serious():
 
 
 def test_there_is_no_verdict_without_labels_or_from_few_tests():
-    assert dxnb.scan(counts_positives, X).verdict.startswith("No verdict without labels")
+    assert dxnb.scan(counts_positives, X).verdict.startswith("No verdict: it needs the tests' labels")
     assert dxnb.scan(counts_positives, X[:30], Y[:30]).verdict.startswith("No verdict from only 30 tests")
 
 

@@ -26,9 +26,9 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
     sample = context.train if context.has_train else context.test
     inputs = plural(len(sample), "training input" if context.has_train else "test")
     counts = f"{every.sum():,} of {plural(len(every), 'neuron')} ({percent(every.sum(), len(every))})"
-    figures = f"{counts} stay at 0 on all {inputs}."
+    figures = f"{counts} never react to any of {inputs}."
     if dead[worst].mean() < min(_NOTABLE, limits.size) or not every.any():
-        return figures
+        return f"{figures} A few unused ones are normal."
     problem = Problem(
         kind="dead_neurons",
         severity=limits.severity(dead[worst].mean()),

@@ -11,7 +11,6 @@ from dxnb.core.text import number, plural
 from dxnb.evaluate import paired_tests
 
 _MOST_TESTS, _NOTABLE = 1000, 0.05
-_WEIGHT_OF_DEFAULTS = 0.5  # Nobody has said that real inputs undergo those changes.
 
 
 def run(context: Context, limits: Limits) -> list[Problem] | str:
@@ -27,30 +26,32 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
     change, after = worst
     with np.errstate(invalid="ignore"):  # An output that is not finite has an infinite error.
         harm = np.nan_to_num(after - before, posinf=context.error_scale, neginf=0)
-    figures = f"With {change.told}, {context.moved(before.mean(), after.mean())}, on {plural(len(test), 'test')}."
+    tests = f"a random {len(test):,} of the tests" if len(test) < len(context.test) else plural(len(test), "test")
     size, p_value = harm.mean() / context.error_scale, min(1, len(means) * paired_tests.sign_flip(harm, 0) / 2)
     if p_value > limits.rate or size < min(_NOTABLE, limits.size):
-        return figures + f" That is the worst of {len(means)} changes." * (len(means) > 1)
+        cost = f"at most {context.told_size(size)}" if size > 0 else "nothing"
+        return (
+            f"Tried on {tests}, one at a time: {'; '.join(means)}. That cost {cost}. A search for each input's worst "
+            "case would find more."
+        )
     broken = np.lexsort((predicted.badness[rows], -harm))[: (harm > 0).sum()]
     others = [f"With {told}, {context.moved(before.mean(), mean)}." for told, mean in means.items()]
-    weight = _WEIGHT_OF_DEFAULTS if context.request.conditions is None else 1
     problem = Problem(
         kind="fragile",
-        severity=limits.severity(weight * size),
+        severity=limits.severity(size),
         title="A small change to the input misleads the model",
-        summary=figures,
+        summary=f"With {change.told}, {context.moved(before.mean(), after.mean())}, on {tests}.",
         advice="If real inputs can vary so, add such changes to the training data and train again.",
         index=test.places[broken],
         code=change.code,
         details=(
             f"Paired randomisation test, corrected for {plural(len(means), 'change')}: p = {number(p_value, 2)}.",
-            f"Serious where one change costs {context.told_size(limits.size / weight)} or more"
-            + (f", or {context.told_size(limits.size)} if you name it as a condition." if weight < 1 else "."),
+            f"Serious where one change costs {context.told_size(limits.size)} or more.",
             *others * (len(others) > 1),
         ),
         _shown=(
             *context.shown("As they are", test, broken),
-            *context.shown(f"The same, with {change.told}", test, broken, inputs=taken(change.inputs, broken)),
+            *context.shown("The same, changed so", test, broken, inputs=taken(change.inputs, broken)),
         ),
         _view="stepper",
     )

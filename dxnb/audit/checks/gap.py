@@ -6,7 +6,7 @@ import numpy as np
 
 from dxnb.audit.checks.base import Check, Limits, Skipped
 from dxnb.audit.context import READING, Context
-from dxnb.audit.problem import Problem
+from dxnb.audit.problem import Problem, quoted
 from dxnb.core.text import number, percent_of, plural
 from dxnb.core.types import Array
 from dxnb.coverage.gaps.find import find_gaps
@@ -33,24 +33,22 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
     y_test, y_train = (None, None) if labels[0] is None or labels[1] is None else labels
     if context.has_neurons:
         gaps, detectable = _inside(context, y_test, y_train)
-        sound = f"No kind of training input that makes up {percent_of(detectable)} of them or more is missing"
+        sound = f"The tests cover every common kind of input. One under {percent_of(detectable)} could be missed."
     elif y_test is not None and y_train is not None:
-        gaps, detectable, sound = _by_class(context, y_test, y_train), 0, "No common class is missing"
+        gaps, detectable, sound = _by_class(context, y_test, y_train), 0, "The tests cover every common class."
     else:
         raise Skipped("It needs the network itself, or else the classes of the tests and of the training inputs.")
     problems = [_problem(context, gap, limits) for gap in gaps if gap.p_value <= limits.rate]
     if not problems and detectable > _TOO_COARSE:
         raise Skipped(f"{plural(len(test), 'test')} and {plural(len(train), 'training input')} are too few to tell.")
     serious, notable = ([it for it in problems if it.severity == kind] for kind in ("serious", "notable"))
-    return [*serious, *notable[:_MOST_NOTABLE]] or f"{sound} from the tests."
+    return [*serious, *notable[:_MOST_NOTABLE]] or sound
 
 
 def _inside(context: Context, y_test: Array | None, y_train: Array | None) -> tuple[list[_Gap], float]:
     options = context.options(*READING, "domain", "class_names", "batch_size", "seed")
-    found, gaps = (
-        find_gaps(context.model, context.test.x, context.train.x, y_test=y_test, y_train=y_train, **options),
-        [],
-    )
+    found = find_gaps(context.model, context.test.x, context.train.x, y_test=y_test, y_train=y_train, **options)
+    gaps = []
     for it in found.regions:
         is_class = it.whole_class is not None
         subject, about = (f"class {it.whole_class}", "") if is_class else _described(it)
@@ -65,7 +63,7 @@ def _described(region: Region) -> tuple[str, str]:
     name, share = next(iter(region.classes.items()), ("", 0))
     if share <= 0.5:
         return "one kind of input", ""
-    return f"part of class {name}", f" {'They are all' if share == 1 else 'Most are'} of class {name}."
+    return f"part of class {name}", f" {'They are all' if share == 1 else 'Most are'} of class {quoted(name)}."
 
 
 def _by_class(context: Context, y_test: Array, y_train: Array) -> list[_Gap]:
@@ -85,7 +83,9 @@ def _problem(context: Context, gap: _Gap, limits: Limits) -> Problem:
     train, size = context.train, (gap.expected - gap.n_test) / len(context.test)
     if gap.is_class and gap.n_test <= MISSING_SHARE * gap.expected:
         size = max(size, _SIZE)
-    kind = gap.subject if gap.is_class else "one kind of input"
+    before, is_named, name = gap.subject.partition("class ")
+    what = f"{before}class {quoted(name)}" if is_named and before in ("", "part of ") else gap.subject
+    kind = what if gap.is_class else "one kind of input"
     arguments = "$model, $x_test, $x_train"
     if context.is_classifier and context.request.y_test is not None and context.request.y_train is not None:
         arguments += ", y_test=$y_test, y_train=$y_train"
@@ -93,7 +93,7 @@ def _problem(context: Context, gap: _Gap, limits: Limits) -> Problem:
     return Problem(
         kind="gap",
         severity=limits.severity(size),
-        title=f"The tests {'hardly cover' if gap.n_test else 'leave out'} {gap.subject}",
+        title=f"The tests {'hardly cover' if gap.n_test else 'leave out'} {what}",
         summary=(
             f"{kind[0].upper()}{kind[1:]} makes up {percent_of(len(gap.rows) / len(train))} of the training inputs and "
             f"has {plural(gap.n_test, 'test') if gap.n_test else 'no test'}, where about {gap.expected:,.0f} would be "

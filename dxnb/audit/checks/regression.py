@@ -4,7 +4,7 @@ import numpy as np
 
 from dxnb.audit.checks.base import Check, Limits
 from dxnb.audit.context import READING, Context
-from dxnb.audit.problem import Problem
+from dxnb.audit.problem import Problem, quoted
 from dxnb.core.text import number, percent_of, plural
 from dxnb.core.types import Array
 from dxnb.evaluate.compare import compare
@@ -50,20 +50,22 @@ def _problem(context: Context, it: Difference, rows: Array, limits: Limits, clas
     has_verdicts, weight = context.judge.has_verdicts, _WEIGHT_OF_WHOLE if class_name is None else 1
     loss = it.old - it.new if has_verdicts else (it.new - it.old) / context.error_scale
     subject, least = "all" if class_name is None else f"class {class_name}", limits.size / weight
-    figures = _figures(context, it) + f" of {subject}" * (class_name is not None)
+    which = "" if class_name is None else f"class {quoted(class_name)}"
+    figures = _figures(context, it) + (which and f" of {which}")
     test = "McNemar's exact test" if has_verdicts else "Paired randomisation test"
+    bar = f"{number(100 * least)} points of accuracy" if has_verdicts else context.told_size(least)
     arguments = "$baseline, $model, $x_test" + ", $y_test" * (context.request.y_test is not None)
     return Problem(
         kind="regression",
         severity=limits.severity(weight * loss),
-        title="It is worse than the earlier version" + f" on {subject}" * (class_name is not None),
+        title="It is worse than the earlier version" + (which and f" on {which}"),
         summary=f"{figures}: {it.n_worse:,} got worse and {it.n_better:,} better.",
         advice="Find what changed in the training data or the recipe, and keep the earlier version until then.",
         index=context.test.places[rows],
         code=context.calls.call("compare", arguments, *READING, "tolerance", "domain", "class_names", "max_batches"),
         details=(
             f"{test}: p = {number(it.p_value, 2)}.",
-            f"Serious from a loss of {f'{number(100 * least)} points' if has_verdicts else context.told_size(least)}.",
+            f"Serious from a loss of {bar}.",
         ),
         subject=subject,
         _shown=tuple(context.shown("The earlier version did better on these", context.test, rows)),
