@@ -83,8 +83,9 @@ def explore() -> Iterator[str]:
     (lenets, ports), (x, _) = _lenets(), authors.seeds(N_SEEDS)
     groups = (lenets, x), (ports, channels_first(x)), ({**ports, "lenet1": lenets["lenet1"]}, x)
     for name in ("lighting", "occlusion", "blackout"):
-        options = {"constraint": authors.data().constraints[name], "domain": authors.data().domain, "shrink": False}
-        yields = (len(dxnb.explore(models, seeds, **options)) / N_SEEDS for models, seeds in groups)
+        constraint, domain = authors.data().constraints[name], authors.data().domain
+        search = functools.partial(dxnb.explore, constraint=constraint, domain=domain, shrink=False)
+        yields = (len(search(models, seeds)) / N_SEEDS for models, seeds in groups)
         yield f"| {name} | {' | '.join(f'{share:.1%}' for share in yields)} |"
 
 
