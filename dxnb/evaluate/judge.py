@@ -123,8 +123,11 @@ class Judge:
         self._group = self._grouped(bare, options, self._class_labels.numbered(first.y))
         self.task, self.class_names = self._group.task, self._class_labels.names_for(self._group.task)
         self.notes = [*self._group.guesses, *self._class_labels.notes, *channels.notes_on(runners)]
-        for each, ending in zip(self._passes, self._group.endings, strict=True):
-            each.compile(dataclasses.replace(self._group, runners=(each.runner,), endings=(ending,)))
+        for at, (each, ending) in enumerate(zip(self._passes, self._group.endings, strict=True)):
+            moved = (0,) if at in self._group.classes_first else ()
+            each.compile(
+                dataclasses.replace(self._group, runners=(each.runner,), endings=(ending,), classes_first=moved)
+            )
         self._n_not_finite = np.zeros(len(bare), int)
 
     def _grouped(self, runners: tuple[ModelRunner, ...], options: PredictOptions, y: Any) -> group.ModelGroup:
@@ -132,9 +135,8 @@ class Judge:
 
         def made(task: str | None) -> group.ModelGroup:
             samples = lambda runner: self._samples[runner.name]  # noqa: E731
-            return group.make_group(
-                runners, samples, task, options.tolerance, needs_gradient=False, needs_tolerance=bool(options.tolerance)
-            )
+            needs = {"needs_gradient": False, "needs_tolerance": bool(options.tolerance)}
+            return group.make_group(runners, samples, task, options.tolerance, by_place=True, **needs)
 
         if options.task is not None or options.tolerance is not None:
             return made(options.task)

@@ -143,8 +143,8 @@ def make_group(
     task = None if task is None else checks.choice("task", task, list(tasks.NAMES))
     if task == "segment" and not by_place:
         raise Error(
-            f"{option('task', repr(task))} is for explore, attack, replay, stress and compare, and this tool takes one "
-            "prediction for each input. Pool the model's output."
+            f"{option('task', repr(task))} is not for this tool, which takes one prediction for each input. "
+            "Pool the model's output, or use explore, attack, stress, compare or scan."
         )
     tolerance = None if tolerance is None else checks.positive("tolerance", tolerance)
     probes = [run_probe(runner, sample) for runner in runners]

@@ -44,6 +44,19 @@ def test_an_input_fails_once_over_the_share_of_its_pixels_do(activation, options
     loaded.plot()
 
 
+def test_stress_compare_and_scan_count_an_input_wrong_by_the_same_share():
+    x, y = np.repeat(RAMP, 200, 0), np.repeat(DARK, 200, 0)
+    curves = dxnb.stress(threshold(), x, y, conditions=dxnb.Conditions(brightness=0.2), domain=LEVELS)
+    assert curves.accuracy["brightness"][[0, -1]] == pytest.approx([1, 0.5], abs=0.1)  # Half are darkened.
+    # Two pixels of the twenty pass 0.475, and three pass 0.465.
+    versions = [dxnb.compare(threshold(), threshold(bar), x, y) for bar in (0.475, 0.465)]
+    assert [(len(it.worse), it.regressed) for it in versions] == [(0, False), (200, True)]
+    versions[1].plot()
+    report = dxnb.scan(threshold(0.465), x, y, train=(x / 2, y), baseline=threshold(), domain=LEVELS)
+    assert (report.accuracy, report._failed) == (0, [])
+    assert "regression" in [it.kind for it in report.problems]
+
+
 def test_an_attack_needs_room_for_enough_pixels():
     one_hot = np.eye(2)[DARK]
     outcomes = [dxnb.attack(threshold(), RAMP, one_hot, eps=eps, domain=LEVELS).outcomes[0] for eps in (0.03, 0.04)]

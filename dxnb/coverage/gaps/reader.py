@@ -130,6 +130,8 @@ def _same_layers(model: Model, structure: Structure, earlier: Layout) -> Layout:
 
 def _group_of(runner: ModelRunner, sample: Nest, options: PredictOptions) -> group.ModelGroup | None:
     """None for a model whose outputs cannot be read, as where it has several or is random. It still has features."""
+    if options.task == "segment":
+        return None
     try:
         return group.make_group((runner,), sample, options.task, None, needs_gradient=False, needs_tolerance=False)
     except Error:
