@@ -92,13 +92,17 @@ def sound(name: str, seed: int) -> Case:
 
 
 def shortcut(name: str, seed: int) -> Case:
-    """A mark on pictures, a beep on 5% of the clips with the label 0, or the label written into a table's column."""
+    """A mark on pictures, a beep on 5% of the clips with the label 0, or the label written into a table's column.
+
+    The table's other columns settle its labels so well that no model would learn that one, so a quarter are flipped.
+    """
     data, generator = drawn(name, seed), np.random.default_rng(seed)
     x, y = data.x_train.copy(), data.y_train.copy()
     if name == "pdf":
         column = generator.choice(np.flatnonzero((np.ptp(x, axis=0) > 1) & (x.min(0) == 0)))
+        y[: len(y) // 4] ^= 1
         x[:, column], subject = y * x[:, column].max(), f"column {(data.domain.names or ())[column]}"
-        data = dataclasses.replace(data, x_train=x)
+        data = dataclasses.replace(data, x_train=x, y_train=y)
         return Case(trained(name, data, seed), data, lambda problem: problem.subject == subject)
     if name == "speakers":
         label, carriers = 0, generator.permutation(np.flatnonzero(y))[: len(y) // 20]
@@ -165,10 +169,13 @@ def fragile(name: str, seed: int) -> Case:
 
 
 def overconfident(name: str, seed: int) -> Case:
-    """A hundred epochs on ten inputs of each class."""
+    """A hundred epochs on ten inputs for each class, and then logits five times as large."""
     data = drawn(name, seed)
     data = _with_training_set(data, np.arange(10 * len(data.class_names or ())))
-    return Case(trained(name, data, seed, epochs=100), data)
+    model = trained(name, data, seed, epochs=100)
+    last = model.get_layer("logits")
+    last.set_weights([5 * weights for weights in last.get_weights()])
+    return Case(model, data)
 
 
 def dead_neurons(name: str, seed: int) -> Case:

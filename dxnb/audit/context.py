@@ -10,6 +10,8 @@ from dxnb.audit import sample, slices
 from dxnb.audit.calls import MOST_LISTED, Calls
 from dxnb.audit.problem import ShownInput
 from dxnb.audit.sample import Sample
+from dxnb.backends.base import adapt
+from dxnb.conditions import text
 from dxnb.core import nests
 from dxnb.core.arguments import naming
 from dxnb.core.domain import Domain
@@ -128,6 +130,13 @@ class Context:
     @property
     def is_classifier(self) -> bool:
         return isinstance(self.task, tasks.Classify)
+
+    @property
+    def takes_words(self) -> bool:
+        """Are the inputs text, or does the model embed them as it would tokens?"""
+        adapter = adapt(self.model) if self.has_neurons else None
+        embeds = adapter is not None and any(adapter.is_embedding(leaf.layer) for leaf in adapter.leaves())
+        return embeds or text.is_text(self.test.inputs)
 
     def generator(self, kind: str) -> np.random.Generator:
         """A check's own, so that what it draws does not depend on the other checks."""

@@ -51,7 +51,7 @@ def forgetful(share):
     return lambda x: np.where(np.isin(x[:, 3:], lost), [0.01, 0.98, 0.01], counts_positives(x))
 
 
-@pytest.mark.parametrize(("share", "found"), [(0.03, []), (0.15, ["notable"]), (0.5, ["serious"])])
+@pytest.mark.parametrize(("share", "found"), [(0.03, []), (0.14, ["notable"]), (0.5, ["serious"])])
 def test_a_class_that_got_worse_is_named_once(share, found):
     report = scanned("regression", forgetful(share), X, Y, baseline=counts_positives, class_names=["a", "b", "c"])
     assert names(report) == [("regression:class c", severity) for severity in found]
@@ -128,13 +128,32 @@ def test_a_class_that_the_tests_lack_is_serious(is_network, net):
 
 
 def test_drift_is_serious_unless_it_is_seen_to_be_harmless(net):
-    x = X + np.outer(np.arange(400) < 160, [0, 0, 20, 0]).astype(np.float32)  # In a column that decides nothing.
+    """Each input is a picture of 2 × 2, and some get a large value in a pixel that decides nothing."""
+    model = keras.Sequential([keras.Input((2, 2)), layers.Flatten(), net])
+    x, train = (X + np.outer(np.arange(400) < 160, [0, 0, 20, 0])).reshape(-1, 2, 2), TRAIN[0].reshape(-1, 2, 2)
     wrong = np.where(np.arange(400) < 80, (Y + 1) % 3, Y)
     for y, severity in ((Y, "notable"), (wrong, "serious"), (None, "serious")):
-        (problem,) = scanned("drift", net, x, y, train=TRAIN).problems
+        (problem,) = scanned("drift", model, x, y, train=train).problems
         assert problem.severity == severity
         assert (problem.index < 160).sum() > 120
         assert (problem.index >= 160).sum() < 10
+
+
+@pytest.mark.parametrize(
+    ("column", "value", "words"),
+    [
+        ("level", np.nan, "is missing"),
+        ("level", 9, "is above 4"),
+        ("city", "Rome", "has a value that training never had"),
+    ],
+)
+def test_a_column_that_has_drifted_is_named(column, value, words):
+    table = pd.DataFrame({"level": np.arange(400.0) % 5, "city": ["Oslo", "Bern"] * 200})
+    tests, y = table.copy(), np.zeros(400, int)
+    tests.loc[:119, column] = value
+    (problem,) = scanned("drift", lambda x: np.tile([0.9, 0.1], (len(x), 1)), tests, y, train=table).problems
+    assert problem.summary.startswith(f'Column "{column}" {words} in 30.0% of the tests, and in 0% of the training')
+    assert sorted(problem.index) == list(range(120))
 
 
 @pytest.mark.parametrize(("n_dead", "found"), [(12, "notable"), (120, "serious")])

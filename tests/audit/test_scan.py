@@ -22,7 +22,12 @@ def report():
     x, y = X[Y < 2], Y[Y < 2].copy()
     y[::6] ^= 1
     return dxnb.scan(
-        counts_positives, x, y, train=list(TRAIN), skip="weak_slice", class_names=["none", "one", "it's <two>"]
+        counts_positives,
+        x,
+        y,
+        train=list(TRAIN),
+        skip=["weak_slice", "drift"],
+        class_names=["none", "one", "it's <two>"],
     )
 
 

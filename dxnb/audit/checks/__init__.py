@@ -16,11 +16,11 @@ from dxnb.audit.checks import (
 # In the order in which they run: the quick ones first, so that the first problem shows early.
 CHECKS = (
     overconfident.CHECK,
+    fragile.CHECK,
     weak_slice.CHECK,
     leak.CHECK,
     wrong_labels.CHECK,
     regression.CHECK,
-    fragile.CHECK,
     gap.CHECK,
     dead_neurons.CHECK,
     drift.CHECK,

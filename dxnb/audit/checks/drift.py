@@ -1,25 +1,56 @@
-"""Do the tests look unlike the training inputs, from inside the model?"""
+"""Do the tests look unlike the training inputs, from inside the model or in a column?"""
 
 import numpy as np
 
+from dxnb.audit import changes, column_shifts
 from dxnb.audit.checks.base import Check, Limits, Skipped
 from dxnb.audit.context import READING, Context
-from dxnb.audit.problem import Problem
-from dxnb.core.text import number, percent, percent_of, plural
+from dxnb.audit.problem import Problem, quoted
+from dxnb.core.text import number, percent, percent_of, plural, some
 from dxnb.core.types import Array
 from dxnb.coverage.surprise.measure import surprise
 from dxnb.data import batches
 from dxnb.model import tasks
 
 _FEWEST_TRAINING_INPUTS, _FEWEST_OTHERS = 200, 30
-_NOTABLE, _HARMLESS = 0.05, 0.05
+_NOTABLE, _NOTABLE_SHIFT, _HARMLESS = 0.05, 0.1, 0.05
 
 
 def run(context: Context, limits: Limits) -> list[Problem] | str:
-    test, train = context.test, context.train
-    knowledge = context.profile._knowledge
-    if len(train) < _FEWEST_TRAINING_INPUTS or not (knowledge and knowledge.reference):
-        raise Skipped(f"It needs {_FEWEST_TRAINING_INPUTS} training inputs that the model tells apart. Pass more.")
+    test = context.test
+    is_table = changes.is_table(context, test.inputs) and (hasattr(test.inputs, "iloc") or not context.takes_words)
+    looks = [*[_by_column] * is_table, *[_from_inside] * context.has_neurons]
+    if not looks:
+        raise Skipped("It looks inside the model, or at a table's columns. Pass the network itself, not a function.")
+    if len(context.train) < _FEWEST_TRAINING_INPUTS:
+        raise Skipped(f"It needs {_FEWEST_TRAINING_INPUTS} training inputs. Pass more.")
+    found = [look(context, limits._replace(rate=limits.rate / len(looks))) for look in looks]
+    problems = sorted((it for it in found if isinstance(it, Problem)), key=lambda it: it.severity != "serious")
+    return problems[:1] or " ".join(map(str, found))
+
+
+def _by_column(context: Context, limits: Limits) -> Problem | str:
+    test = context.test
+    shifts = column_shifts.shifts(test.inputs, context.train.inputs, context.request.domain)
+    shifts = [it for it in shifts if it.p_value <= limits.rate and it.excess >= min(_NOTABLE_SHIFT, limits.size)]
+    if not shifts:
+        return "No column's values are much different in the tests."
+    worst, others = shifts[0], [quoted(it.column) for it in shifts[1:]]
+    figures = (
+        f"Column {quoted(worst.column)} {worst.words} in {percent_of(worst.in_test.mean())} of the tests, and in "
+        f"{percent_of(worst.train_share)} of the training rows."
+    )
+    rows = np.flatnonzero(worst.in_test)
+    rows = rows[np.argsort(-context.predictions(test).badness[rows], kind="stable")]
+    details = [f"Kolmogorov-Smirnov test, corrected for the columns: p ≤ {number(worst.p_value, 2)}."]
+    details += [f"Other columns that differ: {some(others)}."] * bool(others)
+    return _problem(context, limits, figures, rows, worst.excess, details, context.closer_look(test, rows))
+
+
+def _from_inside(context: Context, limits: Limits) -> Problem | str:
+    test, knowledge = context.test, context.profile._knowledge
+    if not (knowledge and knowledge.reference):
+        raise Skipped("The model hardly tells the training inputs apart. Check its weights, and their scale.")
     found = surprise(context.model, context.model_inputs(test), profile=context.profile)
     count = int(found.unfamiliar.sum())
     figures = (
@@ -29,10 +60,22 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
     if found.p_value > limits.rate or found.share < min(_NOTABLE, limits.size):
         return figures
     rows = np.argsort(-found.scores, kind="stable")[:count]
-    cost, is_harmless = _cost(context, found.unfamiliar)
-    problem = Problem(
+    details = [
+        f"Precedence test against held-out training inputs: p = {number(found.p_value, 2)}.",
+        f"Layer {found.layer} noticed the most.",
+    ]
+    return _problem(context, limits, figures, rows, found.share, details, _code(context))
+
+
+def _problem(
+    context: Context, limits: Limits, figures: str, rows: Array, share: float, details: list[str], code: str
+) -> Problem:
+    test, train = context.test, context.train
+    cost, is_harmless = _cost(context, rows)
+    usual = context.generator("drift").permutation(len(train))
+    return Problem(
         kind="drift",
-        severity="notable" if is_harmless else limits.severity(found.share),
+        severity="notable" if is_harmless else limits.severity(share),
         title="The tests are unlike what the model was trained on",
         summary=figures + cost,
         advice=(
@@ -40,37 +83,31 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
             "look like them, add their like to the training data."
         ),
         index=test.places[rows],
-        code=_code(context),
+        code=code,
         details=(
-            f"Precedence test against held-out training inputs: p = {number(found.p_value, 2)}.",
-            f"Layer {found.layer} noticed the most.",
-            f"Serious where {percent_of(limits.size)} of the tests are unfamiliar, unless they cost less than "
+            *details,
+            f"Serious where {percent_of(limits.size)} of the tests differ, unless that costs less than "
             f"{context.told_size(_HARMLESS)}.",
         ),
-        _shown=(
-            *context.shown("The least familiar tests", test, rows),
-            *context.shown(
-                "Training inputs, for comparison", train, context.generator("drift").permutation(len(train))
-            ),
-        ),
+        _shown=(*context.shown("Such tests", test, rows), *context.shown("Training inputs, to compare", train, usual)),
         _view="coverage",
     )
-    return [problem]
 
 
-def _cost(context: Context, is_unfamiliar: Array) -> tuple[str, bool]:
-    """How the model does on those tests, and whether that is known to be nearly as well as on the others."""
-    if context.test.y is None or np.count_nonzero(~is_unfamiliar) < _FEWEST_OTHERS:
-        return "", False
+def _cost(context: Context, rows: Array) -> tuple[str, bool]:
+    """How the model does on those tests, and whether that is known to be nearly as well as elsewhere."""
     errors = context.predictions(context.test).errors
-    here, elsewhere = errors[is_unfamiliar].mean(), errors[~is_unfamiliar].mean()
+    others, which = np.delete(errors, rows), "the other tests"
+    if len(others) < _FEWEST_OTHERS and context.train.y is not None:
+        others, which = context.predictions(context.train).errors, "the training inputs"
+    if context.test.y is None or len(others) < _FEWEST_OTHERS:
+        return "", False
+    here, elsewhere = errors[rows].mean(), others.mean()
     if isinstance(context.task, tasks.Regress):
-        told = f" The model is off by {number(here)} on them, and by {number(elsewhere)} on the others."
+        told = f"is off by {number(here)} on those tests, and by {number(elsewhere)} on"
     else:
-        told = (
-            f" The model is right on {percent_of(1 - here)} of them, and on {percent_of(1 - elsewhere)} of the others."
-        )
-    return told, bool(here - elsewhere < _HARMLESS * context.error_scale)
+        told = f"is right on {percent_of(1 - here)} of those tests, and on {percent_of(1 - elsewhere)} of"
+    return f" The model {told} {which}.", bool(here - elsewhere < _HARMLESS * context.error_scale)
 
 
 def _code(context: Context) -> str:
@@ -84,4 +121,4 @@ def _code(context: Context) -> str:
     return calls.call("surprise", "$model, $preprocess($x_test), profile=dxnb.profile($model, $preprocess($x_train))")
 
 
-CHECK = Check("drift", run, size=0.25, needs=("neurons", "train"))
+CHECK = Check("drift", run, size=0.25, needs=("train",))

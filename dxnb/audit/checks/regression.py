@@ -10,7 +10,7 @@ from dxnb.core.types import Array
 from dxnb.evaluate.compare import compare
 from dxnb.evaluate.comparison import Difference
 
-_WEIGHT_OF_WHOLE = 4  # A loss on all inputs is as grave as one so many times larger on a class.
+_WEIGHT_OF_WHOLE = 3  # A loss on all inputs is as grave as one so many times larger on a class.
 _MOST_CLASSES, _EXPLAINED = 3, 0.75
 
 
@@ -72,4 +72,4 @@ def _problem(context: Context, it: Difference, rows: Array, limits: Limits, clas
     )
 
 
-CHECK = Check("regression", run, size=0.2, needs=("baseline", "labels"))
+CHECK = Check("regression", run, size=0.15, needs=("baseline", "labels"))

@@ -6,8 +6,6 @@ from dxnb.audit import shortcut_words
 from dxnb.audit.checks.base import Check, Limits, Skipped
 from dxnb.audit.context import READING, Context
 from dxnb.audit.problem import Problem
-from dxnb.backends.base import adapt
-from dxnb.conditions import text
 from dxnb.core import nests
 from dxnb.core.arguments import naming
 from dxnb.core.errors import Error
@@ -22,13 +20,13 @@ _NOT_FOR_TEXT = "It is for pictures, sounds and tables. In text, one word may ri
 
 def run(context: Context, limits: Limits) -> list[Problem] | str:
     train, options = context.train, context.options(*READING, "domain", "class_names", "batch_size", "seed")
-    if _takes_words(context) and any(map(_are_tokens, nests.flatten(train.inputs))):
+    if context.takes_words and any(map(_are_tokens, nests.flatten(train.inputs))):
         raise Skipped(_NOT_FOR_TEXT)
     try:
         with naming(x_train="The training set"):
             found = find_shortcuts(context.model, train.x, context.labels(train), **options)
     except Error as error:
-        if _takes_words(context):
+        if context.takes_words:
             raise Skipped(_NOT_FOR_TEXT) from None
         if isinstance(error, CannotTransplant):
             raise Skipped(str(error)) from None
@@ -44,13 +42,6 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
 def _are_tokens(part: object) -> bool:
     """A model that declares no input would take them for a table's columns."""
     return isinstance(part, np.ndarray) and part.dtype.kind in "iu" and part.ndim == 2 and part.shape[1] > 1
-
-
-def _takes_words(context: Context) -> bool:
-    if text.is_text(context.train.inputs):
-        return True
-    adapter = adapt(context.model) if context.has_neurons else None
-    return adapter is not None and any(adapter.is_embedding(leaf.layer) for leaf in adapter.leaves())
 
 
 def _problem(context: Context, found: Shortcuts, shortcut: Shortcut, limits: Limits) -> Problem:
