@@ -20,7 +20,7 @@ import dxnb
 from benchmarks import timing
 from dxnb.core.types import Array, Model, Tensor
 
-_MEAN, _DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+_MEAN, _DEVIATION = np.array([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]], np.float32)
 _EPS = 2 / 255
 
 

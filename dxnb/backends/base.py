@@ -364,7 +364,8 @@ def _backend_of_model(model: object) -> Backend | None:
 
 
 def _package(x: object) -> str:
-    return _package_of_type(type(x))
+    cls: Any = type(x)
+    return _package_of_type(cls)
 
 
 @functools.lru_cache(256)

@@ -5,7 +5,7 @@ import functools
 import weakref
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 import torch
@@ -42,7 +42,7 @@ class TorchBackend:
 
     def __init__(self, device: torch.device) -> None:
         self._device = device
-        self.xp: Namespace = Operations(device)
+        self.xp = cast(Namespace, Operations(device))  # The contract holds it to that.
 
     def compile(
         self,

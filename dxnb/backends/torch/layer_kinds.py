@@ -32,7 +32,8 @@ def _classes(names: str) -> tuple[type, ...]:
 
 
 def _is_called(layer: Layer, words: tuple[str, ...]) -> bool:
-    return _has_word(type(layer), words)
+    cls: Any = type(layer)
+    return _has_word(cls, words)
 
 
 @functools.lru_cache(1024)

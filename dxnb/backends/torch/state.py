@@ -82,7 +82,7 @@ class Kept:
 
 
 def _with_attributes(module: Layer, before: dict[str, Any]) -> bool:
-    now = vars(module)
+    now = module.__dict__
     changed = [
         name
         for name in now.keys() | before.keys()
@@ -99,7 +99,7 @@ def _with_attributes(module: Layer, before: dict[str, Any]) -> bool:
 
 
 def _are_equal(one: Any, other: Any) -> bool:
-    return one.layout != torch.strided or one.is_meta or torch.equal(one, other)
+    return bool(one.layout != torch.strided or one.is_meta or torch.equal(one, other))
 
 
 @contextlib.contextmanager

@@ -41,7 +41,7 @@ def hold(modules: Iterable[Layer], around: Around) -> list[Tap]:
     with _lock:
         for module in modules:
             if not isinstance(tap := vars(module).get(internals.CALL_SLOT), Tap) or tap._module() is not module:
-                tap = vars(module)[internals.CALL_SLOT] = Tap(module, around)
+                tap = module.__dict__[internals.CALL_SLOT] = Tap(module, around)
             tap.n_holders += 1
             taps.append(tap)
     return taps
@@ -53,6 +53,6 @@ def release(taps: Iterable[Tap]) -> None:
             tap.n_holders -= 1
             module = tap._module()
             if not tap.n_holders and module is not None and vars(module).get(internals.CALL_SLOT) is tap:
-                del vars(module)[internals.CALL_SLOT]
+                del module.__dict__[internals.CALL_SLOT]
                 if tap.compiled:
-                    vars(module)[internals.CALL_SLOT] = tap.compiled
+                    module.__dict__[internals.CALL_SLOT] = tap.compiled
