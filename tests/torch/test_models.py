@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 
 import dxnb
+from dxnb.backends.base import adapt
+from dxnb.coverage.collector import allocate, collecting_pass
 from tests.torch.modules import CLASSES, PICTURES, Cnn, F, Lstm, nn, on, outputs_of, predicted, torch
 
 TOKENS = np.random.default_rng(0).integers(1, 10, (6, 6))  # As many steps as inputs, so that no shape tells them apart.
@@ -341,6 +343,27 @@ def test_torchscript_is_one_layer(device):
     found = highest(torch.jit.script(model), PICTURES[:, 0, 0])
     assert list(found) == ["Sequential"]
     np.testing.assert_allclose(found["Sequential"], highest(model, PICTURES[:, 0, 0])["2"], 1e-5)
+
+
+def test_a_batch_is_measured_on_the_models_device_with_no_reading_by_the_host():
+    """PyTorch's "meta" device holds no values, so reading one fails, as does mixing its tensors with the host's."""
+    model = Cnn()
+    profile = dxnb.profile(model, PICTURES)
+    criteria = tuple(dxnb.cover(model, PICTURES, profile=profile))
+    adapter = adapt(model.to("meta"))
+    batch = adapter.conformed(PICTURES)
+    collector, run = collecting_pass(model, adapter.structure(batch), profile._layout, criteria)
+    run(batch, variables := allocate(adapter.backend, collector.blueprint(profile)))
+    assert len(criteria) == 6
+    assert {variable.device.type for part in variables for variable in part.values()} == {"meta"}
+
+
+def test_a_cluster_gets_the_weights_and_the_function_that_builds_the_model(device):
+    model = Cnn().to(device)
+    twin = adapt(model).serialize(None, Cnn).unpacked()
+    assert dxnb.profile(twin, PICTURES)._weights == dxnb.profile(model, PICTURES)._weights
+    with pytest.raises(dxnb.Error, match="does not send model 'Cnn' as a pickle"):
+        adapt(model).serialize(None, None)
 
 
 def test_batches_on_a_gpu_do_not_each_wait_for_it(device):

@@ -23,7 +23,8 @@ def device_of(model: Model) -> torch.device:
 
 def autocast_dtype(device: torch.device) -> torch.dtype | None:
     """That of the autocast which the user has put around dxnb, if any."""
-    return torch.get_autocast_dtype(device.type) if torch.is_autocast_enabled(device.type) else None
+    is_on = torch.amp.is_autocast_available(device.type) and torch.is_autocast_enabled(device.type)
+    return torch.get_autocast_dtype(device.type) if is_on else None
 
 
 def is_built(model: Model) -> bool:

@@ -58,7 +58,7 @@ def _is_dense(x: Any) -> bool:
 
 
 def _share_memory(one: Tensor, other: Any) -> bool:
-    return _is_dense(other) and one.untyped_storage().data_ptr() == other.untyped_storage().data_ptr()
+    return _is_dense(other) and one.untyped_storage() is other.untyped_storage()
 
 
 def trace_structure(model: Model, call: Arguments, findings: Findings) -> Structure:
