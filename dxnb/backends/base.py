@@ -303,8 +303,17 @@ def ambient_backend() -> Backend:
     """For work on no tensor at all. It starts no second framework."""
     if running := _running.get():
         return running
-    loaded = [package for package, module in _BACKENDS.items() if module in sys.modules]
-    return _backend(loaded[0]) if loaded else default_backend()
+    return _backend(loaded[0]) if (loaded := backends_in_use()) else default_backend()
+
+
+def backends_in_use() -> list[str]:
+    return [package for package, module in _BACKENDS.items() if module in sys.modules]
+
+
+def start_backends(packages: Sequence[str]) -> None:
+    """In another process: those that `backends_in_use` named."""
+    for package in packages:
+        _backend(package)
 
 
 @contextlib.contextmanager

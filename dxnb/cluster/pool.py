@@ -10,7 +10,7 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 
-from dxnb.backends.base import Serialized, default_backend
+from dxnb.backends.base import Serialized, backends_in_use, start_backends
 from dxnb.backends.records import PASS_BUILD
 from dxnb.cluster import shards
 from dxnb.core import checks
@@ -46,7 +46,7 @@ class WorkerPool:
 
     def first(self, read: Callable[[Any], T], shard: Any) -> T:
         """Of one shard, with no model."""
-        return self._result(self._submit(_read, read, shard))  # type: ignore[no-any-return]
+        return self._result(self._submit(_read, read, shard, backends_in_use()))  # type: ignore[no-any-return]
 
     @contextlib.contextmanager
     def working(
@@ -63,7 +63,7 @@ class WorkerPool:
             remaining, heard = iter(pieces), set[str]()
             while True:
                 while len(waiting) < _AHEAD * self.n_workers and (shard := next(remaining, None)) is not None:
-                    waiting.append(self._submit(_work, name, shard))
+                    waiting.append(self._submit(_work, name, shard, backends_in_use()))
                 if not waiting:
                     return
                 result, messages = self._result(waiting[0])
@@ -111,20 +111,20 @@ def _plugin(cargo: bytes) -> Any:
     return plugin
 
 
-def _read(read: Callable[[Any], T], shard: Any) -> T:
+def _read(read: Callable[[Any], T], shard: Any, backends: list[str]) -> T:
     with _one_at_a_time:
-        default_backend()
+        start_backends(backends)
         return read(shards.opened(shard))
 
 
-def _work(name: str, shard: Any) -> tuple[Any, set[str]]:
+def _work(name: str, shard: Any, backends: list[str]) -> tuple[Any, set[str]]:
     from distributed import get_worker
 
     plugin = get_worker().plugins[name]
     with _one_at_a_time, warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", Warning)
         if plugin.job is None:
-            default_backend()  # Started before a tensor is unpickled, which would take all of the GPU's memory.
+            start_backends(backends)  # Before a tensor is unpickled, which would take all of the GPU's memory.
             serialized_models, work = pickle.loads(plugin.packed)  # From the user's own client, as is every Dask task.
             plugin.job = functools.partial(work, [serialized.unpacked() for serialized in serialized_models])
         return plugin.job(shards.opened(shard)), {str(it.message) for it in caught if it.category is Warning}

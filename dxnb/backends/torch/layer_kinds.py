@@ -1,6 +1,7 @@
 """What sort of module this is, as far as neurons are concerned."""
 
 import functools
+from typing import Any
 
 import torch
 from torch import nn
