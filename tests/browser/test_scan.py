@@ -38,9 +38,10 @@ def test_from_a_scan_to_a_neuron(open_notebook):
     expect(card).to_contain_text("This is an earlier finding")
     press(card, "Open lenet1 in the inspector")
     expect(card.locator(".dxnb-excite .dxnb-story")).to_contain_text("The input is turned", timeout=SLOW)
-    press(card.locator(".dxnb-opened-bar").last, "Copy as code")
-    expect(card.locator(".dxnb-opened-bar .dxnb-code").last).to_contain_text("%dnn_excite model finding")
-    press(card.locator(".dxnb-opened-bar").first, "Close")
+    bars = card.locator(".dxnb-opened-bar:visible")
+    press(bars.last, "Copy as code")
+    expect(bars.last.locator(".dxnb-code")).to_contain_text("%dnn_excite model finding")
+    press(bars.first, "Close")
     expect(card.locator(".dxnb-view")).to_have_count(0)
 
     page.set_viewport_size({"width": 800, "height": 1000})

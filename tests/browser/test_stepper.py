@@ -31,7 +31,7 @@ def take_the_tour(page, cell):
         press(guide, "Next")
         expect(guide).to_contain_text(f"step {number} of 6", timeout=SLOW)
     stroke(view.locator(".dxnb-overlay"), (0.1, 0.1), (0.45, 0.55))
-    expect(view.locator(".dxnb-code")).to_contain_text("Occlusion(top=13, left=10")
+    expect(view.locator(".dxnb-findings > .dxnb-code")).to_contain_text("Occlusion(top=13, left=10")
     expect(guide).to_contain_text("step 4 of 6")
     press(view, "Play")
     expect(guide).to_contain_text("One model gave way")
@@ -129,7 +129,7 @@ models = {{{name!r}: zoo["lenet1"], "b": zoo["lenet4"]}}"""
     expect(rectangle).to_have_attribute("title", re.compile("16 × 11 at row 5, column 11"))
     drag(page, at(24.5, 3.5), at(4.5, 20.5))
     page.keyboard.press("ArrowRight")
-    expect(view.locator(".dxnb-code")).to_contain_text("Occlusion(top=4, left=4, height=21, width=18)")
+    expect(view.locator(".dxnb-findings > .dxnb-code")).to_contain_text("Occlusion(top=4, left=4, height=21, width=18)")
 
     press(view, "Next seed")
     expect(view).to_contain_text("Seed 1 ")

@@ -31,7 +31,7 @@ def offered(shell: Any, model: str) -> dict[str, Any]:
     # The data of `defect.model` is likeliest to be `defect.data`. Otherwise the user's own go before the zoo's.
     owner = f"{model.partition('.')[0]}."
     near = sorted(found, key=lambda it: (not it["expression"].startswith(owner), bool(it["options"])))
-    guesses = {}
+    guesses: dict[str, Any] = {}
     for part in ("test", "train"):
         inputs = _guess(near, part, "inputs") or (_guess(near, None, "inputs") if part == "test" else None)
         alike = [it for it in near if inputs and it["length"] and it["length"] == inputs["length"]]

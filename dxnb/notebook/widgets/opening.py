@@ -14,7 +14,7 @@ class Opening(anywidget.AnyWidget):
     """The base class of the views. A click has no cell to display in, so what it opens lies within this view."""
 
     view_id = traitlets.Unicode().tag(sync=True)
-    opened = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
+    opened: Any = traitlets.Dict(default_value=None, allow_none=True).tag(sync=True)
 
     below: "Opening | None" = None
 

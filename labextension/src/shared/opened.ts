@@ -32,10 +32,14 @@ export class OpenedView {
   private readonly title = el("b");
   private readonly copier = new Copier();
   private readonly bar: HTMLElement;
+  /** What had the keyboard's focus when the view was opened. */
+  private opener: Element | null = null;
   private shown: { id: string; view?: WidgetView } | null = null;
 
   constructor(private readonly model: AnyModel<OpeningTraits>) {
     const close = button("Close", () => {
+      this.element.hidden = true; // At once, since the kernel may be busy or gone.
+      if (this.opener instanceof HTMLElement) this.opener.focus();
       model.send({ command: "close" });
     });
     const { status, button: copy, code } = this.copier;
@@ -58,6 +62,7 @@ export class OpenedView {
     this.element.hidden = !opened;
     if (!opened) return;
     const shown: { id: string; view?: WidgetView } = (this.shown = { id: opened.id });
+    this.opener = isNew ? document.activeElement : null;
     setText(this.title, `↳ ${opened.title}`);
     this.copier.set(opened.code);
     const manager = this.model.widget_manager as unknown as Manager;
