@@ -62,7 +62,7 @@ class Layout:
     def size(self) -> int:
         return sum(self.widths)
 
-    @property
+    @functools.cached_property
     def identities(self) -> list[tuple[int, int]]:
         return [group.identity for group in self.groups]
 
