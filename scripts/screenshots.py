@@ -15,7 +15,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.browser.lab import SLOW, Notebook, find_chromium, serving, write_notebook
 
-_IN_MANUAL = {"coverage": (1280, 1040), "stepper": (1280, 1300), "inspector": (1280, 1300), "walkthrough": (1500, 1300)}
+_IN_MANUAL = {"coverage": (1280, 1040), "stepper": (1280, 1300), "inspector": (1280, 1700), "walkthrough": (1500, 1300)}
 _FINDINGS = {"live-drift": ".dxnb-drift", "gaps-view": ".dxnb-gaps"}  # Parts of a coverage view.
 _WIDTHS = 1280, 1920, 900
 _CELLS = [

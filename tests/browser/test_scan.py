@@ -45,7 +45,7 @@ def test_from_a_scan_to_a_neuron(open_notebook):
     expect(card.locator(".dxnb-view")).to_have_count(0)
 
     page.set_viewport_size({"width": 800, "height": 1000})
-    cell.get_by_text("Not checked").click()
+    cell.locator("summary", has_text="Not checked").click()
     view = cell.locator(".dxnb-scan").element_handle()
     page.wait_for_function(f"view => !({FAULTS})(view).length", arg=view, timeout=10_000)
     notebook.command("docmanager:open", path="scan.dxnb")

@@ -11,7 +11,15 @@ function drawInput({ name, caption, png, sound, label, said, isWrong }: ShownInp
     png ? showPng(el("img"), png, name) : el("span", "dxnb-in-words", caption),
     el("small", "", name),
     ...(label ? [el("small", "", `label: ${label}`)] : []),
-    ...(said ? [el("small", isWrong ? "dxnb-wrong" : "", `${isWrong ? "✗ " : ""}model: ${said}`)] : []),
+    ...(said
+      ? [
+          el(
+            "small",
+            isWrong ? "dxnb-wrong" : "",
+            `${isWrong ? "✗ " : ""}model: ${said.replace("% sure", "%\u00a0sure")}`,
+          ),
+        ]
+      : []),
     ...(sound ? [drawPlayer(name, sound, "▶")] : []),
   );
 }

@@ -12,7 +12,7 @@ const SIGNS = { serious: "▲", unsure: "?", notable: "✓", sound: "✓" };
 
 class Outcomes {
   private readonly summary = el("summary");
-  private readonly list = el("dl");
+  private readonly list = el("div", "dxnb-answers");
   readonly element = el("details", "dxnb-outcomes", this.summary, this.list);
 
   constructor(private readonly heading: string) {}
@@ -22,7 +22,7 @@ class Outcomes {
     setText(this.summary, `${this.heading} (${outcomes.length})`);
     if (this.list.children.length !== 2 * outcomes.length)
       this.list.replaceChildren(
-        ...outcomes.flatMap(([asked, told]) => [el("dt", "", asked), el("dd", "", told)]),
+        ...outcomes.flatMap(([asked, told]) => [el("div", "", asked), el("div", "dxnb-hint", told)]),
       );
   }
 }

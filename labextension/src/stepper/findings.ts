@@ -18,7 +18,8 @@ export class Findings {
   private chosen: Finding | null = null;
 
   constructor(private readonly ask: (command: Command) => void) {
-    const actions = el("div", "dxnb-actions", this.verdict, this.one.status, this.inspect, this.one.button);
+    const buttons = el("span", "dxnb-actions", this.inspect, this.one.button, this.one.status);
+    const actions = el("div", "dxnb-actions", this.verdict, buttons);
     this.finding = el("div", "dxnb-chosen-finding", actions, this.one.code);
     this.element = el(
       "div",
