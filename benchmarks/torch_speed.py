@@ -78,7 +78,8 @@ class _Sweeps:
         self.model = timm.create_model("resnet50.a1_in1k", pretrained=not asked.weights).to(asked.device).eval()
         if asked.weights:
             self.model.load_state_dict(load_file(asked.weights))
-        photo = np.asarray(Image.fromarray(load_sample_image("flower.jpg")).resize((224, 224)), np.float32) / 255
+        picture = Image.fromarray(load_sample_image("flower.jpg")).resize((asked.side, asked.side))
+        photo = np.asarray(picture, np.float32) / 255
         self.x = torch.tensor(((photo - _MEAN) / _DEVIATION).transpose(2, 0, 1)[None].copy(), device=asked.device)
         self.y = self.model(self.x).argmax(1)
         (gradient,) = torch.autograd.grad(self._loss(moving := self.x.clone().requires_grad_(), self.y).sum(), moving)
@@ -135,6 +136,7 @@ def main() -> None:
     parser.add_argument("--device", default="cuda" if torch.cuda.is_available() else "cpu")
     parser.add_argument("--weights", help="resnet50.a1_in1k as a safetensors file, where there is no network")
     parser.add_argument("--every", type=int, default=1, help="give Captum only every Nth layer")
+    parser.add_argument("--side", type=int, default=224, help="of the photo that is swept, in pixels")
     parser.add_argument("--inputs", type=int)
     parser.add_argument("--rounds", type=int, default=3)
     asked = parser.parse_args()
