@@ -136,7 +136,7 @@ def speakers() -> Iterator[str]:
 
 def gradient() -> Iterator[str]:
     """Each default condition, and all: the seeds that 3 steps of the search break, and 10 of a gradient."""
-    for name in _N_SEEDS:
+    for name in ("digits", "cifar10"):
         case, cells = _Case(name), []
         limits = case.fitted(dxnb.Conditions()).conditions._limits
         for label, chosen in [*((it, {it: limit}) for it, limit in limits.items()), ("all", limits)]:

@@ -107,7 +107,7 @@ def _two_by_two(pack: Callable[[dict[str, Any]], Any]) -> Case:
     joined = layers.Dense(6, "tanh")(layers.Concatenate()([seen, inputs["size"]]))
     outputs = {"kind": layers.Dense(3, "softmax", name="kind")(joined), "price": layers.Dense(1, name="price")(joined)}
     x = pack({"picture": _random(4, 4, 1), "size": _random(2)})
-    return Case(keras.Model(pack(inputs), pack(outputs)), x, {"output": "kind"}, "a search changes one")
+    return Case(keras.Model(pack(inputs), pack(outputs)), x, {"output": "kind"})
 
 
 def lists_in_and_out() -> Case:
@@ -131,7 +131,7 @@ def string_and_integer_features() -> Case:
     }
     x["town"] = tf.constant(x["town"])  # `predict` takes no text in NumPy.
     model, twins = keras.Model(inputs, layers.Dense(3, "softmax")(hidden)), {**x, "town": x["town"][::-1]}
-    return Case(model, x, why_no_search="a search changes one", twins=twins)
+    return Case(model, x, {"constraint": "features"}, twins=twins)
 
 
 def autoencoder() -> Case:
