@@ -1,7 +1,8 @@
 """The scan's checks of the data: real leaks, look-alikes, and false alarms where nothing is wrong."""
 
 import dataclasses
-from collections.abc import Iterator
+import functools
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -34,12 +35,12 @@ def _raw(name: str, file: str, labels: str) -> Data:
 
 def repeats() -> Iterator[str]:
     yield "| Data and split | Tests | Exact repeats | Near repeats |\n|---|--:|--:|--:|"
-    sets = {
+    sets: dict[str, Callable[[], Data]] = {
         "Drebin, at random": lambda: _raw("drebin", "drebin215.npz", "y"),
         "Driving frames, at random": lambda: _raw("driving", "driving.npz", "angle"),
     }
     for name in ("drebin", "driving", "pdf", "mnist", "cifar10", "speakers"):
-        sets[f"The zoo's `{name}`"] = lambda name=name: dxnb.zoo.data(name)  # type: ignore[misc]
+        sets[f"The zoo's `{name}`"] = functools.partial(dxnb.zoo.data, name)
     for name, made in sets.items():
         data = made()
         x = data.x_test[:3000]

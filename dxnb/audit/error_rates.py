@@ -28,7 +28,7 @@ class Rates(NamedTuple):
     """Of a group, and of the other tests."""
 
     n_failed: int
-    count: int
+    n_members: int
     n_others_failed: int
     n_others: int
 
@@ -39,7 +39,7 @@ class Rates(NamedTuple):
 
     @property
     def rate(self) -> float:
-        return self.n_failed / max(1, self.count)
+        return self.n_failed / max(1, self.n_members)
 
     @property
     def others_rate(self) -> float:
@@ -52,8 +52,8 @@ class Rates(NamedTuple):
 
         if not (self.n_failed and self.n_others):
             return 1.0
-        n_all, n_all_failed = self.count + self.n_others, self.n_failed + self.n_others_failed
-        return float(hypergeom.sf(self.n_failed - 1, n_all, n_all_failed, self.count))
+        n_all, n_all_failed = self.n_members + self.n_others, self.n_failed + self.n_others_failed
+        return float(hypergeom.sf(self.n_failed - 1, n_all, n_all_failed, self.n_members))
 
 
 def p_in_words(p_value: float) -> str:

@@ -4,7 +4,7 @@ import numpy as np
 
 from dxnb.audit.context import Context
 from dxnb.audit.error_rates import p_in_words
-from dxnb.audit.problem import Problem
+from dxnb.audit.problem import Problem, quoted
 from dxnb.core.text import number, percent, plural
 from dxnb.core.types import Array
 from dxnb.evaluate.paired_tests import sign_flip
@@ -51,7 +51,7 @@ def _against_constant(context: Context) -> tuple[Array, Array, str] | None:
         commonest = int(np.bincount(labels).argmax())
         ours, constant = predicted.is_wrong.astype(float), (labels != commonest).astype(float)
         own, guessed = (percent(int((part == 0).sum()), len(part)) for part in (ours, constant))
-        answer = context.class_name(commonest)
+        answer = quoted(context.class_name(commonest))
         return ours, constant, f"The model is right on {own} of {tests}, and always saying {answer} scores {guessed}."
     if context.task.name != "regress":
         return None

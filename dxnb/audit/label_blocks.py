@@ -30,7 +30,7 @@ def with_those_that_tests_show(context: Context, found: Evidence, rate: float) -
         in_training = said[is_given & is_open] == true
         rates = Rates(int(in_training.sum()), len(in_training), int(in_tests.sum()), len(in_tests))
         usual = (rates.n_others_failed + 1) / (rates.n_others + 1)
-        n_beyond = rates.n_failed - usual * rates.count
+        n_beyond = rates.n_failed - usual * rates.n_members
         is_large = rates.rate >= _LEAST_RATIO * usual and n_beyond >= _LEAST_SHARE * (train.labels == true).sum()
         if is_large and (p_value := rates.p_value * len(tried)) <= rate:
             rows = np.flatnonzero(is_given & (said == true) & np.isfinite(train.outputs).all(1))
@@ -38,7 +38,7 @@ def with_those_that_tests_show(context: Context, found: Evidence, rate: float) -
             own = np.log(chance / (1 - chance)) + 1e-3 * train.badness[rows]  # The last term breaks ties.
             log_odds[rows] = np.maximum(log_odds[rows], own)
             test_in_words = (
-                f"The model takes {rates.n_failed:,} of {rates.count:,} training inputs with this label for the other "
+                f"The model takes {rates.n_failed:,} of {rates.n_members:,} training inputs with this label for the other "
                 f"class, and {rates.n_others_failed:,} of {rates.n_others:,} tests. Fisher's exact test"
             )
             blocks.append(Block(true, given, rows, log_odds[rows], (0, np.inf), test_in_words, p_value))

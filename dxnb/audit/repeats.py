@@ -82,7 +82,7 @@ class Matcher:
     def matched(self, training: Iterable[tuple[Array, Nest]]) -> Repeats:
         """`training` gives each batch with the places of its inputs."""
         tests, waiting = np.concatenate(self._sketches), dict(self._rows)
-        exact, nearest = np.full((2, len(tests)), NONE)
+        exact, nearest = np.full(len(tests), NONE), np.full(len(tests), NONE)
         closest, n_seen = np.full((len(tests), _N_NEIGHBOURS), np.inf, np.float32), 0
         for places, batch in training:
             parts = self._parts(batch)
@@ -101,7 +101,8 @@ class Matcher:
         # In a small set the 20th nearest input is no neighbour.
         around = closest[:, min(np.clip(n_seen // 100, 5, _N_NEIGHBOURS), n_seen) - 1]
         distance = np.sqrt((closest[:, 0] + _ROUNDING) / (around + _ROUNDING))
-        is_near, is_exact = distance < (_NEAR_IN_TABLES if self.is_table else _NEAR), exact != NONE
+        is_near: Array = distance < (_NEAR_IN_TABLES if self.is_table else _NEAR)
+        is_exact: Array = exact != NONE
         return Repeats(np.where(is_near & ~is_exact, nearest, exact), is_exact, np.where(is_exact, 0, distance))
 
     def _parts(self, batch: Nest) -> list[Part]:

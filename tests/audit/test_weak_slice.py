@@ -36,7 +36,8 @@ def test_a_class():
     (found,) = problems(failing(is_wrong), class_names=list("abcd"))
     assert (found.name, found.severity) == ("weak_slice:class c", "serious")
     assert found.summary == (
-        "The model is wrong on 50.0% of 300 tests of class c, against 1.0% of the others; it takes 150 of them for d."
+        'The model is wrong on 50.0% of 300 tests of class "c", against 1.0% of the others; '
+        'it takes 150 of them for "d".'
     )
     assert sorted(found.index) == list(range(2, 600, 4))
     assert problems(failing(is_wrong), serious={"weak_slice": 0.5})[0].severity == "notable"

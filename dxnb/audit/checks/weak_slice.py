@@ -10,7 +10,7 @@ from dxnb.audit.checks.base import Check, Limits
 from dxnb.audit.context import Context
 from dxnb.audit.error_rates import Failures, Rates, failures, p_in_words
 from dxnb.audit.parts import digests, parts_of
-from dxnb.audit.problem import Problem
+from dxnb.audit.problem import Problem, quoted
 from dxnb.audit.suggestions import Group
 from dxnb.core.text import number, percent, plural
 from dxnb.core.types import Array
@@ -67,7 +67,7 @@ def _classes(context: Context) -> Iterator[Group]:
     labels = context.predictions(context.test).labels
     for at in range(context.judge.n_classes):
         if (is_member := labels == at if context.is_classifier else labels[:, at]).any():
-            yield Group(f"class {context.class_name(at)}", f"of class {context.class_name(at)}", is_member)
+            yield Group(f"class {context.class_name(at)}", f"of class {quoted(context.class_name(at))}", is_member)
 
 
 def _half(context: Context) -> Array:
@@ -103,7 +103,7 @@ def _problem(context: Context, candidate: _Candidate, failed: Failures, limits: 
     if not candidate.is_judge.all():
         details.append(
             f"A search can find such a group by luck, so half of the tests were kept back as a check. In that half "
-            f"alone, the model is {failed.words} on {percent(judged.n_failed, judged.count)} of the group and on "
+            f"alone, the model is {failed.words} on {percent(judged.n_failed, judged.n_members)} of the group and on "
             f"{percent(judged.n_others_failed, judged.n_others)} of the others. The test and the size use that half."
         )
     details.append(
@@ -120,8 +120,8 @@ def _problem(context: Context, candidate: _Candidate, failed: Failures, limits: 
         subject=subject,
         title=f"It fails more often on {'some ' * (candidate.source == 'region')}tests {words}",
         summary=(
-            f"The model is {failed.words} on {percent(whole.n_failed, whole.count)} of "
-            f"{plural(whole.count, 'test')} {words}, against {percent(whole.n_others_failed, whole.n_others)} of the "
+            f"The model is {failed.words} on {percent(whole.n_failed, whole.n_members)} of "
+            f"{plural(whole.n_members, 'test')} {words}, against {percent(whole.n_others_failed, whole.n_others)} of the "
             f"others{_commonest_answer(context, rows) if candidate.source == 'class' else ''}."
         ),
         advice="Check the labels of these tests. If they are right, train on more inputs like them, or do not rely on "
@@ -137,7 +137,7 @@ def _named_region(context: Context, is_member: Array) -> tuple[str, str]:
     counts = np.bincount(context.predictions(context.test).labels[is_member])
     name = context.class_name(int(counts.argmax()))
     share = "mostly" if counts.max() > counts.sum() / 2 else "most often"
-    return f"region of {name}", f"that look alike to it ({share} of class {name})"
+    return f"region of {name}", f"that look alike to it ({share} of class {quoted(name)})"
 
 
 def _commonest_answer(context: Context, rows: Array) -> str:
@@ -145,7 +145,8 @@ def _commonest_answer(context: Context, rows: Array) -> str:
         return ""
     outputs = context.predictions(context.test).outputs[rows]
     counts = np.bincount(outputs[np.isfinite(outputs).all(1)].argmax(1), minlength=1)
-    return f"; it takes {counts.max():,} of them for {context.class_name(int(counts.argmax()))}" * bool(counts.max())
+    answer = quoted(context.class_name(int(counts.argmax())))
+    return f"; it takes {counts.max():,} of them for {answer}" * bool(counts.max())
 
 
 def _sound(context: Context, candidates: list[_Candidate], failed: Failures) -> str:
@@ -160,7 +161,7 @@ def _sound(context: Context, candidates: list[_Candidate], failed: Failures) -> 
         return sentence
     worst = max(named, key=lambda group: failed.is_failed[group.is_member].mean())
     rates = Rates.of(worst.is_member, failed.is_failed)
-    return f"{sentence} At worst, it is {failed.words} on {rates.n_failed:,} of {rates.count:,} {worst.words}."
+    return f"{sentence} At worst, it is {failed.words} on {rates.n_failed:,} of {rates.n_members:,} {worst.words}."
 
 
 CHECK = Check("weak_slice", run, size=0.3, needs=("labels",))

@@ -7,7 +7,7 @@ from dxnb.audit.checks.base import Check, Limits, Skipped
 from dxnb.audit.context import READING, Context
 from dxnb.audit.error_rates import Rates, p_in_words
 from dxnb.audit.parts import parts_of
-from dxnb.audit.problem import Problem
+from dxnb.audit.problem import Problem, quoted
 from dxnb.core.text import number, percent, percent_of, plural
 from dxnb.core.types import Array
 from dxnb.repair.noise import blocks, evidence
@@ -43,7 +43,8 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
 
 
 def _block(context: Context, block: Block, found: Evidence, limits: Limits) -> Problem:
-    true, given = context.class_name(block.true), context.class_name(block.given)
+    names = context.class_name(block.true), context.class_name(block.given)
+    true, given = map(quoted, names)
     rows, n_wrong = block.rows[block.log_odds > 0], found.chances[block.rows].sum()
     share = n_wrong / (n_wrong + (context.predictions(context.train).labels == block.true).sum())
     in_window = [
@@ -57,7 +58,7 @@ def _block(context: Context, block: Block, found: Evidence, limits: Limits) -> P
         limits,
         share,
         in_window,
-        subject=f"{true} as {given}",
+        subject=" as ".join(names),
         title=f"Training inputs of class {true} are labelled {given}",
         figures=f"{plural(len(rows), 'training input')} labelled {given} look like class {true} to the model, and "
         f"about {percent_of(share)} of that class may have this label",
