@@ -38,8 +38,8 @@ def with_those_that_tests_show(context: Context, found: Evidence, rate: float) -
             own = np.log(chance / (1 - chance)) + 1e-3 * train.badness[rows]  # The last term breaks ties.
             log_odds[rows] = np.maximum(log_odds[rows], own)
             test_in_words = (
-                f"The model takes {rates.n_failed:,} of {rates.n_members:,} training inputs with this label for the other "
-                f"class, and {rates.n_others_failed:,} of {rates.n_others:,} tests. Fisher's exact test"
+                f"The model takes {rates.n_failed:,} of {rates.n_members:,} training inputs with this label for "
+                f"the other class, and {rates.n_others_failed:,} of {rates.n_others:,} tests. Fisher's exact test"
             )
             blocks.append(Block(true, given, rows, log_odds[rows], (0, np.inf), test_in_words, p_value))
     return found._replace(log_odds=log_odds, blocks=blocks)
