@@ -121,8 +121,8 @@ def _problem(context: Context, candidate: _Candidate, failed: Failures, limits: 
         title=f"It fails more often on {'some ' * (candidate.source == 'region')}tests {words}",
         summary=(
             f"The model is {failed.words} on {percent(whole.n_failed, whole.n_members)} of "
-            f"{plural(whole.n_members, 'test')} {words}, against {percent(whole.n_others_failed, whole.n_others)} of the "
-            f"others{_commonest_answer(context, rows) if candidate.source == 'class' else ''}."
+            f"{plural(whole.n_members, 'test')} {words}, against {percent(whole.n_others_failed, whole.n_others)} "
+            f"of the others{_commonest_answer(context, rows) if candidate.source == 'class' else ''}."
         ),
         advice="Check the labels of these tests. If they are right, train on more inputs like them, or do not rely on "
         "the model for such inputs.",
