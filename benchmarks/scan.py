@@ -80,7 +80,7 @@ def sound() -> Iterator[str]:
 
 def _timed_scan() -> list[float]:
     """Seconds to the first problem and to the end, in a process that has scanned nothing yet."""
-    data, model = dxnb.zoo.data("digits"), dxnb.zoo.models("digits", only="lenet5")["lenet5"]
+    model, data, *_ = planted.shortcut("digits", 0)
     times, began = [], time.perf_counter()
 
     def show(one: Scanner) -> None:
@@ -98,6 +98,8 @@ def _timed_epoch() -> list[float]:
 
 
 def speed() -> Iterator[str]:
+    """On a LeNet-5 that has learnt a mark, since the zoo's own has no problem to show."""
+    planted.shortcut("digits", 0)  # It is trained here, and not in a process that is timed.
     first, whole, epoch = np.array([_apart("_timed_scan") + _apart("_timed_epoch") for _ in range(N_ROUNDS)]).T
     for work, seconds, most in (("The first problem", first, 0.5), ("The whole scan", whole, 3)):
         ratios = seconds / epoch

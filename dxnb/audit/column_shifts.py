@@ -1,25 +1,32 @@
-"""Find the columns of a table whose values lie elsewhere in the tests than in the training set."""
+"""Find the columns of a table whose values lie elsewhere in the tests than in the training set.
 
+Pictures and sounds get a few columns too, such as their sharpness.
+"""
+
+import collections
 import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from dxnb.audit.parts import parts_of
+from dxnb.audit import repeats
+from dxnb.audit.parts import Part, parts_of
 from dxnb.audit.problem import quoted
+from dxnb.audit.sample import Sample
 from dxnb.core.domain import Domain
 from dxnb.core.text import number
-from dxnb.core.types import Array, Nest
+from dxnb.core.types import Array
+from dxnb.data import batches
 
 _MOST_CATEGORIES = 50  # A column of more strings holds names or free text, which always differ.
-_MOST_COLUMNS = 2048
+_MOST_COLUMNS, _MOST_DIGITS = 2048, 12
 
 
 class Shift(NamedTuple):
     """Values of one column that are commoner in the tests."""
 
-    column: str
+    column: str  # Such as "column 3" or "the contrast".
     words: str  # Such as "is above 3".
     in_test: Array  # For each test: does it have such a value?
     train_share: float
@@ -30,10 +37,10 @@ class Shift(NamedTuple):
         return float(self.in_test.mean() - self.train_share)
 
 
-def shifts(test: Nest, train: Nest, domain: Domain | None) -> list[Shift]:
+def shifts(test: Sample, train: Sample, domain: Domain | None) -> list[Shift]:
     """The largest of each column, the largest first. The p-values are bounds, as for Kolmogorov and Smirnov's test."""
-    theirs, found = dict(_columns(train, domain)), []
-    for name, ours in _columns(test, domain):
+    theirs, found = _columns(train, domain), []
+    for name, ours in _columns(test, domain).items():
         if name not in theirs or ours.dtype != theirs[name].dtype:
             continue
         if groups := list((_categories if ours.dtype == object else _ranges)(ours, theirs[name])):
@@ -44,13 +51,32 @@ def shifts(test: Nest, train: Nest, domain: Domain | None) -> list[Shift]:
     return sorted(found, key=lambda it: -it.excess)
 
 
-def _columns(x: Nest, domain: Domain | None) -> Iterator[tuple[str, Array]]:
-    for kind, values, names in parts_of(x, domain):
-        if kind == "table":
-            names = names or list(map(str, range(values.shape[1])))
-            yield from zip(names[:_MOST_COLUMNS], values.T, strict=False)
-        elif kind == "text" and names:
-            yield names[0], values
+def _columns(sample: Sample, domain: Domain | None) -> dict[str, Array]:
+    """In batches, since a part is a copy."""
+    size, pieces = repeats.rows_at_a_time(sample.inputs), collections.defaultdict(list)
+    for start in range(0, len(sample), size):
+        parts = parts_of(batches.sliced(sample.inputs, start, size), domain)
+        for at, part in enumerate(parts):
+            suffix = f" of input {at}" * (len(parts) > 1 and not part.names)
+            for name, values in _measures(part):
+                pieces[name + suffix].append(values)
+    return {name: np.concatenate(values) for name, values in pieces.items()}
+
+
+def _measures(part: Part) -> Iterator[tuple[str, Array]]:
+    kind, values, names = part
+    if kind == "table":
+        names = names or list(map(str, range(values.shape[1])))
+        yield from ((f"column {quoted(name)}", it) for name, it in zip(names[:_MOST_COLUMNS], values.T, strict=False))
+    elif kind == "text":
+        yield from ((f"column {quoted(name)}", values) for name in names or ())
+    else:
+        flat = values.reshape(len(values), -1)
+        spread, steps = flat.std(1), np.abs(np.diff(values, axis=1)).reshape(len(values), -1).mean(1)
+        if kind == "picture":
+            yield "the mean brightness", flat.mean(1)
+        yield "the contrast" if kind == "picture" else "the loudness (RMS)", spread
+        yield "the sharpness" if kind == "picture" else "the treble", steps / np.where(spread > 0, spread, 1)
 
 
 def _categories(ours: Array, theirs: Array) -> Iterator[tuple[str, Array, Array]]:
@@ -68,6 +94,13 @@ def _ranges(ours: Array, theirs: Array) -> Iterator[tuple[str, Array, Array]]:
         return
     below = [np.searchsorted(np.sort(it), values, "right") / len(it) for it in (ours, theirs)]
     above = [np.mean(~np.isnan(it)) - share for it, share in zip((ours, theirs), below, strict=True)]
-    low, high = (float(f"{values[np.argmax(one - other)]:.6g}") for one, other in (below, above))
-    yield f"is at most {number(low, 6)}", ours <= low, theirs <= low
-    yield f"is above {number(high, 6)}", ours > high, theirs > high
+    low, high = (_rounded(values, int(np.argmax(one - other))) for one, other in (below, above))
+    yield f"is at most {number(low, _MOST_DIGITS)}", ours <= low, theirs <= low
+    yield f"is above {number(high, _MOST_DIGITS)}", ours > high, theirs > high
+
+
+def _rounded(values: Array, at: int) -> float:
+    """A short number that has the same of these rising values above it as the one at `at`, or nearly."""
+    least, beyond = float(values[at]), float(values[min(at + 1 + len(values) // 200, len(values) - 1)])
+    tried = (float(f"{it:.{digits}g}") for digits in range(1, _MOST_DIGITS) for it in (least, (least + beyond) / 2))
+    return next((bound for bound in tried if least <= bound < beyond), least)

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 import dxnb
+from dxnb.audit import column_shifts
 from tests.audit.scans import counts_positives, quadrant_net, quadrants, scanned
 from tests.networks import keras, layers, linear, tf
 
@@ -127,8 +128,9 @@ def test_a_class_that_the_tests_lack_is_serious(is_network, net):
     assert f"has no test, where about {(Y < 2).sum() * (TRAIN[1] == 2).mean():.0f} would be" in problem.summary
 
 
-def test_drift_is_serious_unless_it_is_seen_to_be_harmless(net):
+def test_drift_is_serious_unless_it_is_seen_to_be_harmless(net, monkeypatch):
     """Each input is a picture of 2 × 2, and some get a large value in a pixel that decides nothing."""
+    monkeypatch.setattr(column_shifts, "shifts", lambda *_: [])  # So that it is seen from inside.
     model = keras.Sequential([keras.Input((2, 2)), layers.Flatten(), net])
     x, train = (X + np.outer(np.arange(400) < 160, [0, 0, 20, 0])).reshape(-1, 2, 2), TRAIN[0].reshape(-1, 2, 2)
     wrong = np.where(np.arange(400) < 80, (Y + 1) % 3, Y)
@@ -154,6 +156,15 @@ def test_a_column_that_has_drifted_is_named(column, value, words):
     (problem,) = scanned("drift", lambda x: np.tile([0.9, 0.1], (len(x), 1)), tests, y, train=table).problems
     assert problem.summary.startswith(f'Column "{column}" {words} in 30.0% of the tests, and in 0% of the training')
     assert sorted(problem.index) == list(range(120))
+
+
+def test_blurred_pictures_have_drifted():
+    train, x = np.random.default_rng(0).random((2, 300, 12, 12, 1), np.float32)
+    x[:100] = (x[:100] + np.roll(x[:100], 1, 1) - 1) / 2**0.5 + 0.5  # With the same brightness and contrast.
+    (problem,) = scanned("drift", lambda x: np.tile([0.9, 0.1], (len(x), 1)), x, train=train).problems
+    assert (problem.severity, problem.summary.startswith("The sharpness is at most")) == ("serious", True)
+    assert set(range(100)) <= set(problem.index)
+    assert len(problem.index) < 110
 
 
 @pytest.mark.parametrize(("n_dead", "found"), [(12, "notable"), (120, "serious")])

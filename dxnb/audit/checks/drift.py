@@ -5,7 +5,7 @@ import numpy as np
 from dxnb.audit import changes, column_shifts
 from dxnb.audit.checks.base import Check, Limits, Skipped
 from dxnb.audit.context import READING, Context
-from dxnb.audit.problem import Problem, quoted
+from dxnb.audit.problem import Problem
 from dxnb.core.text import number, percent, percent_of, plural, some
 from dxnb.core.types import Array
 from dxnb.coverage.surprise.measure import surprise
@@ -17,11 +17,10 @@ _NOTABLE, _NOTABLE_SHIFT, _HARMLESS = 0.05, 0.1, 0.05
 
 
 def run(context: Context, limits: Limits) -> list[Problem] | str:
-    test = context.test
-    is_table = changes.is_table(context, test.inputs) and (hasattr(test.inputs, "iloc") or not context.takes_words)
-    looks = [*[_by_column] * is_table, *[_from_inside] * context.has_neurons]
+    has_columns = hasattr(context.test.inputs, "columns") or not context.takes_words
+    looks = [*[_by_column] * has_columns, *[_from_inside] * context.has_neurons]
     if not looks:
-        raise Skipped("It looks inside the model, or at a table's columns. Pass the network itself, not a function.")
+        raise Skipped("For text, it looks inside the model. Pass the network itself, not a function.")
     if len(context.train) < _FEWEST_TRAINING_INPUTS:
         raise Skipped(f"It needs {_FEWEST_TRAINING_INPUTS} training inputs. Pass more.")
     found = [look(context, limits._replace(rate=limits.rate / len(looks))) for look in looks]
@@ -31,19 +30,20 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
 
 def _by_column(context: Context, limits: Limits) -> Problem | str:
     test = context.test
-    shifts = column_shifts.shifts(test.inputs, context.train.inputs, context.request.domain)
+    shifts = column_shifts.shifts(test, context.train, context.request.domain)
     shifts = [it for it in shifts if it.p_value <= limits.rate and it.excess >= min(_NOTABLE_SHIFT, limits.size)]
     if not shifts:
-        return "No column's values are much different in the tests."
-    worst, others = shifts[0], [quoted(it.column) for it in shifts[1:]]
+        what = "columns" if changes.is_table(context, test.inputs) else "overall level and fine detail"
+        return f"In their {what}, the tests are much like the training inputs."
+    worst, others = shifts[0], [it.column for it in shifts[1:]]
     figures = (
-        f"Column {quoted(worst.column)} {worst.words} in {percent_of(worst.in_test.mean())} of the tests, and in "
-        f"{percent_of(worst.train_share)} of the training rows."
+        f"{worst.column[0].upper()}{worst.column[1:]} {worst.words} in {percent_of(worst.in_test.mean())} of the "
+        f"tests, and in {percent_of(worst.train_share)} of the training inputs."
     )
     rows = np.flatnonzero(worst.in_test)
     rows = rows[np.argsort(-context.predictions(test).badness[rows], kind="stable")]
     details = [f"Kolmogorov-Smirnov test, corrected for the columns: p ≤ {number(worst.p_value, 2)}."]
-    details += [f"Other columns that differ: {some(others)}."] * bool(others)
+    details += [f"These differ too: {some(others)}."] * bool(others)
     return _problem(context, limits, figures, rows, worst.excess, details, context.closer_look(test, rows))
 
 
