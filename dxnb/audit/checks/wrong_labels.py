@@ -103,7 +103,7 @@ def _problem(
     train, rows = context.train, rows[np.argsort(-found.log_odds[rows], kind="stable")]
     severity, advice = limits.severity(share), _ADVICE
     details = [test, f"Serious where {percent_of(limits.size)} of all labels, or of one class's, seem wrong."]
-    details.append("The estimate of how many suspects are wrong runs high for a weak model.")
+    details.append("The estimate of how many suspects are wrong can run high for a weak model.")
     rates = Rates(int(is_odd[0].sum()), len(is_odd[0]), int(is_odd[1].sum()), len(is_odd[1]))
     if context.test.y is not None and rates.p_value <= limits.rate:
         details.append(f"The tests have far fewer such labels: {p_in_words(rates.p_value)} by Fisher's exact test.")

@@ -39,7 +39,7 @@ class Evidence(NamedTuple):
             return "Where the model disagrees with a label, its own mistakes are enough to explain that."
         hidden = f", and {n_hidden:,} more that this model cannot tell from its own mistakes" * bool(n_hidden)
         share = percent_of(min(chances[is_suspect].mean(), 0.99))
-        return f"By estimate {share} of the suspects are wrong{hidden}. The estimate runs high for a weak model."
+        return f"By estimate {share} of the suspects are wrong{hidden}. The estimate can run high for a weak model."
 
 
 def weighed(task: tasks.Task, outputs: Array, labels: Array, rate: float = 0.01) -> Evidence | None:
