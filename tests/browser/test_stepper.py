@@ -84,6 +84,7 @@ def test_the_lesson_on_differential_testing(open_notebook):
     expect(view).to_contain_text("from 20 finished seeds")
 
     coverage = notebook.run("cov = %dnn_cover").locator(".dxnb-view")
+    coverage.get_by_role("radio", name="NC threshold").click()
     coverage.get_by_label("Neurons of fc1.").click(position={"x": 4, "y": 4})
     expect(coverage).to_contain_text("Excited most")
     expect(coverage.locator(".dxnb-reach")).to_have_count(0)
