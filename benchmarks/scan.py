@@ -108,7 +108,7 @@ def speed() -> Iterator[str]:
 
 
 def _scaled(n_copies: str) -> list[float]:
-    """Seconds, and peak MB beyond the data. Copies of MNIST are shifted, so that none repeats another."""
+    """Seconds, peak MB, and the MB of the data. Copies of MNIST are shifted, so that none repeats another."""
     data, model = dxnb.zoo.data("mnist"), dxnb.zoo.models("digits", only="lenet5")["lenet5"]
     sets = []
     for x, y, count in ((data.x_test, data.y_test, 5000), (data.x_train, data.y_train, 10000)):
@@ -126,9 +126,11 @@ def _scaled(n_copies: str) -> list[float]:
 def memory() -> Iterator[str]:
     runs = {n_copies: _apart("_scaled", n_copies) for n_copies in (1, 10)}
     for n_copies, (seconds, peak, held) in runs.items():
-        ratios = f"{seconds / runs[1][0]:.2f}×", f"{peak / runs[1][1]:.2f}×"
-        inputs = f"{15000 * n_copies:,} inputs, {held:.0f} MB"
-        yield f"| {inputs} | {seconds:.0f} s, {ratios[0]} | {peak:,.0f} MB, {ratios[1]} |"
+        first_seconds, first_peak, first_held = runs[1]
+        yield (
+            f"| {15000 * n_copies:,} inputs | {seconds:.0f} s, {seconds / first_seconds:.2f}× | {peak:,.0f} MB, "
+            f"{peak / first_peak:.2f}× | {peak - held:,.0f} MB, {(peak - held) / (first_peak - first_held):.2f}× |"
+        )
 
 
 def _apart(*arguments: object) -> list[float]:

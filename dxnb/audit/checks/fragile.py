@@ -29,7 +29,7 @@ def run(context: Context, limits: Limits) -> list[Problem] | str:
     tests = f"a random {len(test):,} of the tests" if len(test) < len(context.test) else plural(len(test), "test")
     size, p_value = harm.mean() / context.error_scale, min(1, len(means) * paired_tests.sign_flip(harm, 0) / 2)
     if p_value > limits.rate or size < min(_NOTABLE, limits.size):
-        cost = f"at most {context.told_size(size)}" if size > 0 else "nothing"
+        cost = f"at most {context.told_size(np.ceil(1000 * size) / 1000)}" if size > 0 else "nothing"
         return (
             f"Tried on {tests}, one at a time: {'; '.join(means)}. That cost {cost}. A search for each input's worst "
             "case would find more."
