@@ -97,7 +97,12 @@ class Row {
 
   constructor(onClick: () => void) {
     this.button = button("", onClick);
-    this.line = el("div", "dxnb-line", el("div", "dxnb-names", this.title, this.detail), this.button);
+    this.line = el(
+      "div",
+      "dxnb-line",
+      el("div", "dxnb-names", this.title, this.detail),
+      el("span", "dxnb-line", this.button),
+    );
   }
 
   show(title: string, detail: string, verb: string): void {
