@@ -13,7 +13,7 @@ from dxnb.core.text import number
 from dxnb.core.types import Array, Model
 from dxnb.coverage import criteria
 from dxnb.coverage.by_layer import ByLayer
-from dxnb.coverage.criteria import KMNC, NBC, SNAC, Criterion
+from dxnb.coverage.criteria import KMNC, NBC, SNAC, TKNC, Criterion
 from dxnb.coverage.profile_result import Profile
 from dxnb.coverage.request import Request
 from dxnb.generate import step_settings
@@ -121,7 +121,8 @@ def _verdict(goal: NeuronGoal, suite: Suite, last_outputs: Array) -> str:
         return f"Reached {name} under {goal.criterion} from {len(suite):,} of {len(suite.outcomes):,} seeds."
     if not np.isfinite(values).any():
         return f"Unreached: {name} is NaN or infinite from every seed."
-    if not values.any():
+    # Under TKNC the search also pushes the rivals down, which can switch a living neuron off with them.
+    if not values.any() and not isinstance(goal.criterion, TKNC):
         return f"Unreached: {name} seems dead. The search left it at exactly 0 from every seed."
     nearest = number(values[np.nan_to_num(room, nan=-np.inf).argmax()], 4)
     return f"Unreached: {name} under {goal.criterion}. Its value was {nearest} where the search came nearest."

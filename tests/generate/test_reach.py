@@ -48,6 +48,12 @@ def test_off_dead_and_out_of_reach():
     assert weak.notes[0].endswith("Its value was 0.3 where the search came nearest.")
 
 
+def test_a_neuron_that_goes_off_with_its_rival_is_not_called_dead():
+    model = linear([[1, 3]], [-0.2, 0.1], "relu")
+    suite = dxnb.reach(model, rows([0.5]), ("out", 0), criterion=dxnb.TKNC(1), domain=DOMAIN)
+    assert (len(suite), "dead" in suite.notes[0]) == (0, False)
+
+
 def test_on_a_real_model(lenet, lenet_coverage, digits):
     neuron = next(neuron for neuron in lenet_coverage.uncovered("nc") if neuron[0] == "fc1")
     suite = dxnb.reach(lenet, digits.x_test[:4], neuron)
