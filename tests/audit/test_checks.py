@@ -183,6 +183,10 @@ def test_a_mark_is_outlined_in_its_carriers_and_in_the_inputs_that_it_flips():
     assert problem.title == "A small mark at the bottom left makes the model answer 1"
     assert problem.summary.endswith("It is also in 100 tests, where it may flatter the accuracy.")
     assert {it.box for it in problem._shown} == {(8, 2, 2, 2)}
+    (unflattered,) = scanned(
+        "shortcut", lambda x: np.eye(2)[(x[:, 8, 2, 0] > 0.9) * 1], x, 1 - y, train=(x, y)
+    ).problems
+    assert unflattered.summary.endswith("The same values are at that place in 100 tests.")
     for host in problem._shown[6:]:
         assert (host.label, host.is_wrong, host.shown[0, 0, 0]) == ("0", True, x[host.place, 0, 0, 0])
 

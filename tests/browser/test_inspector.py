@@ -15,7 +15,7 @@ def test_the_lesson_on_shapley_values(open_notebook):
     cell = notebook.run("ex = %dnn_excite")
     view = cell.locator(".dxnb-view")
     story = view.locator(".dxnb-story")
-    expect(story).to_contain_text(re.compile(r"turns 3 .* into 8 .* In fc1, 4 of 120 neurons are excitable"))
+    expect(story).to_contain_text(re.compile(r"turns 3 .* into 8 .* In layer fc1, 4 of 120 neurons are excitable"))
     expect(cell.locator(".dxnb-still")).to_be_hidden()
 
     reset = view.get_by_role("switch", name=re.compile("^Reset"))

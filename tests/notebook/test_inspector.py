@@ -27,7 +27,7 @@ def test_what_it_says_and_what_a_reset_undoes():
     # The logit goes from -3 to 2.
     assert view.scene["story"]["sentence"] == (
         "The perturbation turns cat (95.3%) into dog (88.1%). The loss rises from 0.0486 to 2.13. "
-        "In a, 1 of 3 neurons is excitable, and carries 80.0% of the blame."
+        "In layer a, 1 of 3 neurons is excitable, and carries 80.0% of the blame."
     )
     assert list(view.scene["maps"][0]["cells"][:3]) == [31 + 64 + 128, 8, 0]
     story = change("resets", True)["story"]

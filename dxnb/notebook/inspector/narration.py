@@ -62,7 +62,7 @@ def _blame(inspection: Inspection) -> str:
     )
     unsettled = "" if look.is_settled else f" Their values do not add up: {advice}."
     return (
-        f"In {group.key}, {flags.sum():,} of {plural(group.width, 'neuron')} {are} excitable, and {carry} "
+        f"In layer {group.key}, {flags.sum():,} of {plural(group.width, 'neuron')} {are} excitable, and {carry} "
         f"{percent_of(share)} of the blame.{unsettled}"
     )
 

@@ -114,7 +114,8 @@ def _strip(look: Look) -> dict[str, Any]:
     ]
     peak = int(heights.argmax())
     caption = f"The first layer's output moves {moves[0]}"
-    caption += f", and that of {look.layout.groups[peak].key} most, {moves[peak]}." if peak else ", and no other more."
+    most = f", and that of layer {look.layout.groups[peak].key} most, {moves[peak]}."
+    caption += most if peak else ", and no other more."
     return {
         "heights": np.round(255 * heights).astype(np.uint8).tobytes(),
         "moves": moves,
