@@ -40,7 +40,7 @@ def report(folder: Path) -> None:
         subprocess.run([sys.executable, "-m", *shlex.split(line)], cwd=folder, check=True)
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=find_chromium())
-        page = browser.new_page(viewport={"width": 1000, "height": 555})
+        page = browser.new_page(viewport={"width": 1000, "height": 620})
         page.goto((folder / "report.html").as_uri())
         page.screenshot(path=_DOCS / "images/report.png")
 

@@ -108,7 +108,7 @@ def _in_tests(context: Context, space: Space, shortcut: Shortcut) -> str:
     has_it = (np.abs(tests[:, mask] - carriers[0]) <= tolerance)[:, is_shared].mean(1) >= 0.9
     count, labels = int(has_it.sum()), context.labels(context.test)
     if not count:
-        return " No test has it, so the tests cannot show this."
+        return " No test has it."
     if labels is None or np.mean(labels[has_it] == shortcut.label) <= 0.5:  # A white sky matches a white mark.
         return f" The same values are at that place in {plural(count, 'test')}."
     return f" It is also in {plural(count, 'test')}, where it may flatter the accuracy."
