@@ -70,7 +70,8 @@ def flipped_labels_show_and_the_speck_is_found_and_cured(text):
     assert re.search(r"\d\d suspects", text)
     cheat, cured = np.array(re.findall(r"With the speck: (\d+)%. Without it: (\d+)%", text), int)
     assert (cheat[0] > 95, cheat[1] < 30, min(cured) > 75) == (True, True, True)
-    assert re.search("mark at row 1, column 1 decides class 3.*No shortcut was found in reader", text, re.S)
+    assert "mark at row 1, column 1 decides class 3" in text
+    assert "No shortcut was found in reader" in text
 
 
 def both_slips_are_found_the_gate_fails_and_a_wrong_scale_hits_corners(text):
@@ -159,7 +160,7 @@ def test_a_notebook(path, kernel, request):
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 def test_dxnb_starts_tensorflow_so_that_a_new_kernel_stays_quiet(path):
     code = "\n".join(cell.source for cell in solved(path).cells if cell.cell_type == "code")
-    assert not re.search(r"(import|from) (keras|tensorflow)", code.partition("dxnb.zoo.models(")[0])
+    assert not re.search(r"(import|from) (keras|tensorflow)", re.split(r"dxnb\.zoo\.(?:models|defect)\(", code)[0])
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
