@@ -11,7 +11,7 @@ from dxnb.core import nests
 from dxnb.core.text import number, percent_of, plural
 from dxnb.core.types import Array
 from dxnb.data.space import Space
-from dxnb.excitable.shortcuts import summary
+from dxnb.excitable.shortcuts import marks, summary
 from dxnb.excitable.shortcuts.grid import Box, Grid
 from dxnb.excitable.shortcuts.result import Shortcuts
 from dxnb.excitable.shortcuts.shortcut import Shortcut
@@ -19,7 +19,6 @@ from dxnb.excitable.shortcuts.shortcut import Shortcut
 # A column gives a class away if values that so much of the class has are nearly never found in another.
 _LEAST_COVERED, _PURE = 0.5, 0.98
 _FEW_CLASSES = 3  # One trait may rightly tell so few apart, as its hole tells a 0 from a 1.
-_SAME = 0.02  # Of a part's range.
 
 
 class Told(NamedTuple):
@@ -101,7 +100,7 @@ def _in_tests(context: Context, space: Space, shortcut: Shortcut) -> str:
     if tests.shape[1:] != mask.shape:
         return ""
     carriers = shortcut._evidence.carriers[:, mask].astype(np.float64)
-    tolerance = _SAME * (np.ptp(carriers) if space.is_sound else space.span.max())
+    tolerance = marks.SAME * (np.ptp(carriers) if space.is_sound else space.span.max())
     is_shared = np.ptp(carriers, axis=0) <= tolerance
     if not is_shared.any():
         return ""

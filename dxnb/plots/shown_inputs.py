@@ -1,4 +1,4 @@
-"""The inputs that a scan keeps to show, as pictures and sounds."""
+"""The inputs that a scan or a comparison keeps to show, as pictures and sounds."""
 
 from collections.abc import Sequence
 
@@ -17,17 +17,23 @@ _LEAST_SIDE = 112  # Of a picture with an outline, which would hide the pixels o
 
 
 def captioned(inputs: Sequence[ShownInput], domain: Domain | None) -> list[CaptionedImage]:
-    """A row of a table and a sentence have no picture, and stand in the caption."""
-    pictured = [it.shown for it in inputs if not isinstance(it.shown, str)]
+    return named_images([(it.caption[0], it.shown, it.box) for it in inputs], domain)
+
+
+def named_images(
+    inputs: Sequence[tuple[str, Array | str, tuple[int, int, int, int] | None]], domain: Domain | None
+) -> list[CaptionedImage]:
+    """From each one's name, values and box to outline. A table's row or a sentence stands in the caption."""
+    pictured = [shown for _, shown, _ in inputs if not isinstance(shown, str)]
     drawers, images = iter(renderers(pictured, domain)), []
-    for it in inputs:
-        if isinstance(it.shown, str):
-            images.append(CaptionedImage(it.caption[0], it.shown, None))
+    for name, shown, box in inputs:
+        if isinstance(shown, str):
+            images.append(CaptionedImage(name, shown, None))
             continue
         renderer = next(drawers)
-        image = renderer.captioned(it.caption[0], "", np.nan_to_num(it.shown))
-        if it.box and image.picture is not None:
-            image = image._replace(picture=_outlined(image.picture, it.box, Grid.of(renderer.space)))
+        image = renderer.captioned(name, "", np.nan_to_num(shown))
+        if box and image.picture is not None:
+            image = image._replace(picture=_outlined(image.picture, box, Grid.of(renderer.space)))
         images.append(image)
     return images
 

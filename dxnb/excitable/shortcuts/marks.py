@@ -11,7 +11,7 @@ from dxnb.excitable.shortcuts.transplant import Candidate, Transplanter
 LEAST_RISE = 0.15
 _LEAST_COPIES, _PURITY, _PER_CLASS, _MOST_TRIED = 5, 0.8, 3, 100
 _TILES_ACROSS_IMAGE, _TILES_ALONG_CLIP = 28, 100
-_SAME = 0.02  # Values this near, as a share of their range, are copies of each other.
+SAME = 0.02  # Values this near, as a share of their range, are copies of each other.
 _NEARLY_ALL, _EXCESS = 0.85, 0.6  # Of the carriers have each of a mark's values, and so many more than of other inputs.
 _CLOSE, _WHOLE = 0.7, 0.98  # Shares of a mark's values that an input has.
 _MOST_CLOSE = 0.5  # Inputs that come close to a mark, for each that has the whole.
@@ -91,5 +91,5 @@ def _tile_side(transplanter: Transplanter) -> int:
 def _is_same(transplanter: Transplanter, x: Array, usual: Array) -> Array:
     """(inputs, rows, columns). An audio clip uses little of its range."""
     space = transplanter.space
-    tolerance = _SAME * (np.ptp(usual) if space.is_sound else space.span)
+    tolerance = SAME * (np.ptp(usual) if space.is_sound else space.span)
     return np.asarray(transplanter.grid.laid_out(np.abs(x - usual) <= tolerance).all(3))

@@ -3,15 +3,12 @@
 import itertools
 from collections.abc import Iterator
 
-import numpy as np
-
 from dxnb.core import shapes
 from dxnb.core.text import INCOMPLETE, plural
 from dxnb.evaluate import comparison_summary as summary
 from dxnb.evaluate.comparison import Comparison, Difference
 from dxnb.evaluate.shown_inputs import Example
-from dxnb.plots import examples
-from dxnb.plots.input_views.renderer import CaptionedImage
+from dxnb.plots import shown_inputs
 from dxnb.plots.report import allowed_changes, markup
 
 _N_SHOWN = 6
@@ -67,14 +64,8 @@ def _caption(result: Comparison, group: str, are_sounds: bool) -> str:
 
 
 def _tiles(result: Comparison, shown: list[Example]) -> list[markup.Tile]:
-    pictured = [it.shown for it in shown if not isinstance(it.shown, str)]
-    renderers, tiles = iter(examples.renderers(pictured, result._data.domain)), []
-    for it in shown:
-        name = f"Input {it.place:,}"
-        if isinstance(it.shown, str):
-            image = CaptionedImage(name, it.shown, None)
-        else:
-            image = next(renderers).captioned(name, "", np.nan_to_num(it.shown))
+    named, tiles = [(f"Input {it.place:,}", it.shown, None) for it in shown], []
+    for it, image in zip(shown, shown_inputs.named_images(named, result._data.domain), strict=True):
         label = [f"label: {it.label}"] if it.label else []
         lines = [*label, f"old: {it.sayings[0]}", f"new: {it.sayings[1]}"]
         tiles.append(markup.Tile(image, lines, [False] * len(label) + list(it.is_wrong)))

@@ -35,7 +35,7 @@ def _totals(coverage: Coverage) -> Iterator[str]:
         for it, n in counts.items()
     )
     yield markup.table(["Criterion", "Reached", "Count", "Meaning"], rows)
-    yield from (f'<p class="note">{markup.text(note)}</p>\n' for note in coverage.notes)
+    yield from (markup.paragraph(note, kind="note") for note in coverage.notes)
 
 
 def _layers(coverage: Coverage) -> Iterator[str]:
@@ -53,10 +53,10 @@ def _layers(coverage: Coverage) -> Iterator[str]:
             ]
             for key, layer in coverage.layers.items()
         )
-        yield "<h3>Layers</h3>" + markup.table(
+        yield markup.heading("Layers") + markup.table(
             ["Layer", "Neurons", *columns.values(), f"Not reached under {label}"], rows
         )
-    yield from (f"<p>{markup.text(line)}</p>\n" for line in left_out(coverage._data.layout))
+    yield from map(markup.paragraph, left_out(coverage._data.layout))
 
 
 def _some(indices: list[str]) -> str:
